@@ -1,0 +1,64 @@
+//! Record a browser job once, replay it with no model, and heal it when the site changes.
+//!
+//! [`Record`] writes a routine from a person's input, and [`Run`] replays one and gives a [`Report`].
+//! Both need a Tokio runtime. `docs/design.md` says how the modules fit together.
+
+// A module imports only from those above it. `tests/all/layers.rs` holds this.
+
+// Pure: no runtime, files, network or clock.
+mod words;
+
+mod element;
+
+mod routine;
+
+mod matcher;
+mod naming;
+mod query;
+mod report;
+
+mod lesson;
+mod transcript;
+
+// One outside system each.
+mod cdp;
+mod files;
+
+mod browser;
+mod config;
+mod workspace;
+
+mod cache;
+mod page;
+mod secrets;
+
+mod model;
+mod profile;
+
+// Workflows.
+mod heal;
+
+mod replay;
+
+mod record;
+mod review;
+mod run;
+
+mod demo;
+mod login;
+
+// Front ends.
+mod cli;
+
+pub use record::{Record, Recording};
+pub use report::{Failure, FailureKind, FoundBy, Heal, Report, Status, StepReport, StepStatus};
+pub use run::Run;
+
+/// What the binary and the project's own tools need. It is no part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::cli::main;
+    pub use crate::demo::{PASSWORD as DEMO_PASSWORD, Site as DemoSite};
+    pub use crate::element::{Element, Fingerprint};
+    pub use crate::matcher::{Candidate, FEATURES, Purpose, SURE, Verdict, Wanted, decide, rank, weigh};
+}

@@ -1,0 +1,5 @@
+//! The `retread` program.
+
+fn main() -> std::process::ExitCode {
+    retread::unstable::main()
+}

@@ -1,0 +1,131 @@
+//! What the tabs have done since the last mark, and whether they are still at it.
+
+use std::time::{Duration, Instant};
+
+use super::network::Answered;
+use super::state::{Answerer, Cause, Download, Signal};
+use super::{Frame, Page};
+use crate::element::address_pattern;
+
+/// Everything that has followed a step so far.
+#[derive(Debug, Default)]
+pub struct Observed {
+    /// Whether a tab got a new document.
+    pub loaded: bool,
+    /// The addresses that tabs have reached.
+    pub addresses: Vec<String>,
+    /// The requests that began, as effects list them.
+    pub requested: Vec<String>,
+    pub answered: Vec<Answered>,
+    /// The requests that are still on their way.
+    pub open: Vec<String>,
+    pub opened_tab: Option<usize>,
+    pub closed_tab: bool,
+    /// What the dialogs said.
+    pub dialogs: Vec<String>,
+    /// Why a dialog was dismissed against the plan.
+    pub unanswered: Option<String>,
+    pub downloading: bool,
+    /// The requests that were held back.
+    pub held: Vec<String>,
+}
+
+impl Observed {
+    /// The answers to the requests, other than GET, that began since the mark.
+    pub fn writes(&self) -> impl Iterator<Item = &Answered> {
+        self.answered
+            .iter()
+            .filter(|answered| !answered.pattern.starts_with("GET ") && self.requested.contains(&answered.pattern))
+    }
+
+    /// Whether anything at all happened outside the document.
+    pub fn is_some(&self) -> bool {
+        !(self.addresses.is_empty() && self.requested.is_empty() && self.dialogs.is_empty())
+            || self.opened_tab.is_some()
+            || self.closed_tab
+            || self.downloading
+    }
+}
+
+impl Page {
+    /// Starts a new account of what happens, and plans the answers to the dialogs that will come.
+    pub fn mark(&self, answers: Vec<Answerer>) {
+        let mut state = self.state();
+        state.log.clear();
+        state.answers = answers.into();
+        state.network.note_input();
+    }
+
+    /// What has happened since the mark.
+    pub fn observed(&self) -> Observed {
+        let state = self.state();
+        let mut observed = Observed {
+            open: state.network.open().map(|request| request.pattern.clone()).collect(),
+            ..Observed::default()
+        };
+        for (_, tab, signal) in &state.log {
+            match signal {
+                Signal::Arrived { address, loads, .. } => {
+                    observed.loaded |= loads;
+                    observed.addresses.push(address.clone());
+                }
+                Signal::Requested(pattern) => observed.requested.push(pattern.clone()),
+                Signal::Answered(answered) => observed.answered.push(answered.clone()),
+                Signal::TabOpened => observed.opened_tab = Some(*tab),
+                Signal::TabClosed => observed.closed_tab = true,
+                Signal::Dialog { message, .. } => observed.dialogs.push(message.clone()),
+                Signal::Unanswered(why) => observed.unanswered = Some(why.clone()),
+                Signal::Download => observed.downloading = true,
+                Signal::Held(request) => observed.held.push(request.clone()),
+                _ => {}
+            }
+        }
+        observed
+    }
+
+    /// Waits until a tab has reached another address since the mark. Returns whether one did.
+    pub async fn arrival(&self, limit: Duration) -> bool {
+        self.until(limit, |state| {
+            state.log.iter().any(|(_, _, signal)| matches!(signal, Signal::Arrived { .. })).then_some(())
+        })
+        .await
+        .is_some()
+    }
+
+    /// Whether the last address that was opened led to another page.
+    pub fn was_redirected(&self) -> bool {
+        let entered = self.state().log.iter().find_map(|(_, _, signal)| {
+            if let Signal::Arrived { cause: Cause::Entered(asked), .. } = signal { Some(asked.clone()) } else { None }
+        });
+        entered.is_some_and(|asked| address_pattern(&asked) != address_pattern(&self.address()))
+    }
+
+    /// Whether the frame's document, or its tab's, is about to be replaced.
+    pub fn is_navigating(&self, frame: &Frame) -> bool {
+        let state = self.state();
+        std::iter::successors(Some(&frame.0), |id| state.frames.get(*id)?.parent.as_ref())
+            .any(|id| state.is_navigating(id))
+    }
+
+    /// How long the current tab has had no input and no request that counts. Zero while it is busy.
+    pub fn idle_for(&self) -> Duration {
+        let state = self.state();
+        if state.is_busy() {
+            Duration::ZERO
+        } else {
+            state.network.active.as_ref().map_or(Duration::MAX, Instant::elapsed)
+        }
+    }
+
+    /// Hands over the downloads that have ended, and tells when one that has not last made progress.
+    pub fn take_downloads(&self) -> (Vec<Download>, Option<Instant>) {
+        let mut state = self.state();
+        let ended = state.downloads.extract_if(.., |download| download.complete.is_some()).collect();
+        (ended, state.downloads.iter().map(|download| download.progressed).max())
+    }
+
+    /// The latest console and network errors.
+    pub fn errors(&self) -> Vec<String> {
+        self.state().errors.iter().cloned().collect()
+    }
+}

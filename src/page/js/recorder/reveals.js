@@ -1,0 +1,137 @@
+// What came into view since the last gesture, and whether a hover brought it.
+
+const WATCHED = `${CONTROLS}, h1, h2, h3, [role=heading], [role=status], [role=alert], output, p, span, li, td, div:not(:has(*))`;
+/** A menu opens within this long of the pointer's arrival. */
+const HOVER_DELAY_MS = 700;
+/** A change this soon after a gesture is the gesture's own doing. */
+const AT_ONCE_MS = 150;
+
+const view = {
+  /** What was on show at the last look, with the heading's words. @type {Map<Element, string>} */
+  shown: new Map(),
+  /** What has come since the last gesture, and when. @type {Map<Element, number>} */
+  appeared: new Map(),
+  /** @type {WeakMap<Element, Element>} */
+  revealedBy: new WeakMap(),
+  /** @type {{ element: Element, at: number } | null} */
+  hovered: null,
+  gestureAt: -Infinity,
+  changedAtOnce: false,
+  timer: 0,
+};
+
+/** Whether hovering over `trigger` could be what shows `element`. @param {Element} trigger @param {Element} element */
+function couldReveal(trigger, element) {
+  if (holds(element, trigger) || trigger.getBoundingClientRect().height > 200) return false;
+  const family = [rowOf(trigger), ...lineage(trigger).slice(0, 3)].some((at) => at && at.getBoundingClientRect().height < 300 && at !== document.body && holds(at, element));
+  const floating = closestWhere(element, (at) => /absolute|fixed/.test(getComputedStyle(at).position));
+  if (family || !floating || dialogOf(element) !== dialogOf(trigger)) return family;
+  const [from, to] = [trigger.getBoundingClientRect(), floating.getBoundingClientRect()];
+  const gap = Math.max(from.left - to.right, to.left - from.right, from.top - to.bottom, to.top - from.bottom);
+  return gap > -8 && gap < 24;
+}
+
+function look() {
+  remembered.clear();
+  const now = performance.now();
+  const { hovered } = view;
+  const hovering = hovered && hovered.at > view.gestureAt && now - hovered.at < HOVER_DELAY_MS && view.shown.has(hovered.element) ? hovered.element : null;
+  const shown = new Map();
+  for (const element of queryAll(WATCHED)) {
+    if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
+    const words = element.childElementCount > 2 ? '' : (element.textContent ?? '').slice(0, LONGEST_LABEL);
+    shown.set(element, words);
+    if (view.shown.get(element) === words) continue;
+    if (hovering && !view.shown.has(element) && couldReveal(hovering, element)) {
+      view.revealedBy.set(element, hovering);
+    } else {
+      view.revealedBy.delete(element);
+      view.appeared.set(element, now);
+    }
+  }
+  view.shown = shown;
+}
+
+/** Tells Rust what the last gesture has brought into view so far. */
+function reportView() {
+  clearTimeout(view.timer);
+  view.timer = 0;
+  look();
+  const fresh = [...view.appeared.keys()].filter((element) => view.shown.has(element) && !element.closest('[contenteditable], [role=tooltip]')
+    && (changes.tallies.get(element)?.times ?? 0) < RESTLESS_AFTER);
+  const worthy = (/** @type {Element} */ element) => (isControl(element) || standsAlone(element)) && element.getBoundingClientRect().height > 2;
+  const first = (/** @type {string} */ selector) => fresh.filter((element) => element.matches(selector)).slice(0, 20).filter(worthy).slice(0, 3);
+  const chosen = new Set(['h1', 'h2, h3, [role=heading]', '[role=status], [role=alert], output', '[role=option]', '*'].flatMap(first));
+  report({
+    kind: 'seen',
+    changed: view.changedAtOnce,
+    complained: signs().complaints.length > 0,
+    appeared: [...chosen].map((element) => ({ role: kindOf(element), label: labelOf(element), ago_ms: Math.round(performance.now() - (view.appeared.get(element) ?? 0)) })),
+  });
+}
+
+/** Closes the account of the last gesture and opens one for the next. @param {Element | null} target */
+function beginGesture(target) {
+  noteSecretFields();
+  reportView();
+  view.appeared.clear();
+  noteComplaints();
+  continueGesture(target);
+}
+
+/** More of the same gesture, such as the next letter. @param {Element | null} target */
+function continueGesture(target) {
+  view.gestureAt = performance.now();
+  view.changedAtOnce = false;
+  beginInput(target);
+}
+
+/** Reports the hovers that revealed an element, outermost first. @param {Element} element */
+function reportHovers(element) {
+  /** @type {Element[]} */
+  const chain = [];
+  for (let at = element; chain.length < 5;) {
+    const revealed = closestWhere(at, (each) => view.revealedBy.has(each));
+    const trigger = revealed && view.revealedBy.get(revealed);
+    if (!revealed || !trigger || chain.includes(trigger) || !trigger.isConnected) break;
+    chain.unshift(trigger);
+    at = trigger;
+  }
+  for (const trigger of chain) {
+    const row = rowOf(trigger);
+    const whole = row && rowKind(row) !== 'list' && holds(row, element) && !closestWhere(trigger, isControl);
+    report({ kind: 'hover', target: describe(whole ? row : gestureTarget(trigger)) });
+  }
+  view.revealedBy = new WeakMap();
+}
+
+function lookSoon() {
+  view.timer ||= setTimeout(() => {
+    reportView();
+    noteSecretFields();
+    if (possibleHosts().length) emit({ kind: 'hosts' });
+  }, 80);
+}
+
+changes.listeners.add(() => {
+  if (changes.count && performance.now() - view.gestureAt < AT_ONCE_MS) view.changedAtOnce = true;
+  lookSoon();
+});
+
+addEventListener('pointerover', (event) => {
+  const element = event.isTrusted && !event.buttons && closestWhere(elementAt(event.clientX, event.clientY), (at) => view.shown.has(at));
+  if (!element || element === view.hovered?.element) return;
+  // The browser also sends this when the page moves under a resting pointer.
+  if (view.hovered && event.screenX === restingAt[0] && event.screenY === restingAt[1]) return;
+  view.hovered = { element, at: performance.now() };
+  lookSoon();
+}, true);
+
+/** Where the pointer last was. */
+let restingAt = [NaN, NaN];
+addEventListener('pointermove', (event) => { restingAt = [event.screenX, event.screenY]; }, true);
+addEventListener('transitionend', lookSoon, true);
+addEventListener('DOMContentLoaded', () => {
+  look();
+  if (possibleHosts().length) emit({ kind: 'hosts' });
+});

@@ -1,0 +1,135 @@
+//! Turns what the browser reports into the transcript's events, asking the browser for what only it knows.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::cdp::Text;
+use crate::element::{Kind, Wiring};
+use crate::page::{Cause, Frame, Page, Signal, Stamped};
+use crate::routine::{Answer, Go, Template};
+use crate::transcript::{Event, Happening, Input};
+
+/// A page that is busy, or showing a dialog, must not hold up the recording.
+const ASK_WITHIN: Duration = Duration::from_millis(500);
+/// A page says that it is moving in its history this shortly before the move.
+const TRAVERSAL_WITHIN: Duration = Duration::from_secs(2);
+
+/// What one signal means to the recorder.
+pub enum Meaning {
+    Events(Vec<Event>),
+    /// A toolbar button, by name.
+    Command(String),
+    /// A gesture that can't be captured.
+    Warning(String),
+    /// A document has loaded, and needs the toolbar.
+    Loaded,
+}
+
+pub struct Watcher {
+    began: Instant,
+    /// Each tab's place in its history.
+    places: HashMap<usize, usize>,
+    traversed: Option<Instant>,
+}
+
+async fn briefly<T, E>(asking: impl Future<Output = Result<T, E>>) -> Option<T> {
+    tokio::time::timeout(ASK_WITHIN, asking).await.ok()?.ok()
+}
+
+impl Watcher {
+    pub async fn new(page: &Page) -> Self {
+        let place = briefly(page.history(page.current_tab())).await.map(|(place, _)| (page.current_tab(), place));
+        Self { began: Instant::now(), places: place.into_iter().collect(), traversed: None }
+    }
+
+    pub fn event(&self, at: Instant, tab: usize, what: Happening) -> Event {
+        Event { at_ms: at.saturating_duration_since(self.began).as_millis() as u64, tab, what }
+    }
+
+    pub async fn interpret(&mut self, page: &Page, (at, tab, signal): Stamped) -> Meaning {
+        let happenings = match signal {
+            Signal::Message(frame, message) => match message.text("kind") {
+                "command" => return Meaning::Command(message.text("name").to_owned()),
+                "warning" => return Meaning::Warning(message.text("text").to_owned()),
+                "loaded" => {
+                    briefly(page.frame_label(&Frame(frame))).await;
+                    return Meaning::Loaded;
+                }
+                "hosts" => {
+                    briefly(page.open_shadow_roots(&Frame(frame))).await;
+                    Vec::new()
+                }
+                "traversal" => {
+                    self.traversed = Some(at);
+                    Vec::new()
+                }
+                _ => input(page, &Frame(frame), message).await.into_iter().collect(),
+            },
+            Signal::Arrived { address, loads, cause } => {
+                let mut happenings = self.own_move(page, tab, cause, at).await;
+                happenings.push(Happening::Arrived { address, loads });
+                happenings
+            }
+            Signal::Requested(request) => vec![Happening::Request(request)],
+            Signal::Answered(answered)
+                if answered.refusal().is_some() && (answered.main || !answered.pattern.starts_with("GET ")) =>
+            {
+                vec![Happening::Refused]
+            }
+            Signal::Polling(request) => vec![Happening::Polling(request)],
+            Signal::TabOpened => vec![Happening::TabOpened],
+            Signal::TabClosed => vec![Happening::TabClosed],
+            Signal::Dialog { message, reply, prompts } => {
+                let answer = reply.map_or(Answer::Dismiss, |text| {
+                    if prompts { Answer::Type(Template::text(&text)) } else { Answer::Accept }
+                });
+                vec![Happening::Dialog(message, answer)]
+            }
+            Signal::Download => vec![Happening::Download],
+            _ => Vec::new(),
+        };
+        Meaning::Events(happenings.into_iter().map(|what| self.event(at, tab, what)).collect())
+    }
+
+    /// The steps for a navigation that the person made with the browser's own controls.
+    async fn own_move(&mut self, page: &Page, tab: usize, cause: Cause, at: Instant) -> Vec<Happening> {
+        let place = briefly(page.history(tab)).await.map(|(place, _)| place);
+        let before = place.and_then(|place| self.places.insert(tab, place));
+        let scripted = self.traversed.take().is_some_and(|when| at.saturating_duration_since(when) < TRAVERSAL_WITHIN);
+        match (cause, before.zip(place)) {
+            (Cause::Entered(address), _) if address.starts_with("http") => vec![Happening::Opened(address)],
+            (Cause::Reload, _) => vec![Happening::Went(Go::Reload)],
+            (Cause::History, Some((before, now))) if !scripted => {
+                vec![Happening::Went(if now > before { Go::Forward } else { Go::Back }); before.abs_diff(now).max(1)]
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+async fn input(page: &Page, frame: &Frame, message: Value) -> Option<Happening> {
+    let mut input = Input::deserialize(message).ok()?;
+    let mut wiring = Wiring::None;
+    match &mut input {
+        Input::Files { files, paths, .. } => {
+            for file in files {
+                paths.extend(briefly(page.chosen_file(frame, *file)).await);
+            }
+        }
+        // A link or a submit button works before any script has run.
+        Input::Press { target, .. } if target.element.kind() != Kind::Text && target.element.href.is_empty() => {
+            wiring = briefly(page.wiring(frame, target.element.node, target.element.tag == "select", Wiring::Document))
+                .await
+                .unwrap_or_default();
+        }
+        Input::Value { target, first: true, .. } | Input::Chosen { target, .. } => {
+            wiring = briefly(page.wiring(frame, target.element.node, true, Wiring::Document)).await.unwrap_or_default();
+        }
+        _ => {}
+    }
+    let label = briefly(page.frame_label(frame)).await.flatten();
+    Some(Happening::Input(Box::new(input), label, wiring))
+}

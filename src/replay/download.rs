@@ -1,0 +1,97 @@
+//! Waits for a step's download to be whole, checks that it is the file, and gives it a safe name.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::files;
+use crate::page::{Download, Frame, Page};
+use crate::report::{Failure, FailureKind, Outcome};
+use crate::routine::{Template, Values};
+
+const SLICE: Duration = Duration::from_millis(50);
+/// A server may take this many of the step's time-outs to produce a file, or between two parts of it.
+const PATIENCE: u32 = 6;
+/// Endings of files that may rightly hold HTML. Old systems export their spreadsheets that way.
+const MAY_BE_HTML: [&str; 7] = ["html", "htm", "xhtml", "mht", "xls", "doc", "txt"];
+
+fn failed(message: String) -> Box<Failure> {
+    Failure::new(FailureKind::Download, message)
+}
+
+/// Refuses a web page, typically a sign-in or error page, that came in place of a document.
+fn verify(file: &Path, name: &Path) -> Outcome<()> {
+    let mut start = Vec::new();
+    std::fs::File::open(file).and_then(|file| file.take(4096).read_to_end(&mut start)).map_err(|error| {
+        failed(format!("the downloaded file can't be read: {error}"))
+            .hint("Downloads need a browser that shares retread's disk.")
+    })?;
+    let start = String::from_utf8_lossy(&start).to_lowercase();
+    let ending = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_page = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with('<')
+        && ["<!doctype html", "<html", "<form", "<body"].iter().any(|tag| start.contains(tag));
+    let asks_password = start.contains("type=\"password\"") || start.contains("type=password");
+    if is_page && (asks_password || !MAY_BE_HTML.contains(&ending.as_str())) {
+        let kind = if asks_password { FailureKind::NeedsSignIn } else { FailureKind::Download };
+        return Err(Failure::new(
+            kind,
+            format!("the site sent a web page in place of {}; it was not saved", name.display()),
+        )
+        .hint("The sign-in may have expired."));
+    }
+    if ending == "pdf" && !start.contains("%pdf-") {
+        return Err(failed(format!("what the site sent as {} is not a PDF; it was not saved", name.display())));
+    }
+    Ok(())
+}
+
+/// Moves an ended download into `folder`, under the step's name for it or else the site's.
+pub fn keep(download: &Download, wanted: Option<&Template>, values: &Values, folder: &Path) -> Outcome<PathBuf> {
+    let written =
+        wanted.map(|name| name.render_with(values, |value, _| files::safe_name(value))).filter(|name| !name.is_empty());
+    let name: PathBuf = written.map_or_else(
+        || files::safe_name(&download.name).into(),
+        |path| path.split(['/', '\\']).map(files::safe_name).collect(),
+    );
+    if download.complete != Some(true) {
+        return Err(
+            failed(format!("the download of {} broke off", name.display())).hint("Run it again; nothing was saved.")
+        );
+    }
+    verify(&download.file, &name)?;
+    let path = folder.join(name);
+    files::move_without_overwriting(&download.file, &path).map_err(|error| files::write_failure(&path, &error))
+}
+
+/// Waits until no download is in progress, and with `expected`, until there has been one. `maker` is the step's frame.
+pub async fn wait(page: &Page, maker: &Frame, expected: bool, timeout: Duration) -> Outcome<Vec<Download>> {
+    let (began, mut ended, mut read_blob) = (Instant::now(), Vec::new(), false);
+    loop {
+        page.collect_documents().await;
+        let seen = page.observed();
+        if let Some(blob) = seen
+            .addresses
+            .iter()
+            .find(|address| expected && address.starts_with("blob:") && !std::mem::replace(&mut read_blob, true))
+        {
+            page.collect_blob(maker, blob).await;
+        }
+        let (done, progressed) = page.take_downloads();
+        ended.extend(done);
+        let refusal = seen.answered.iter().filter(|answered| answered.main).find_map(|answered| answered.refusal());
+        let limit = if page.idle_for().is_zero() { timeout * PATIENCE } else { timeout };
+        match progressed {
+            None if !expected || !ended.is_empty() => return Ok(ended),
+            None if let Some(refusal) = refusal => {
+                return Err(super::site_down(format!("the site answered the download with {refusal}")));
+            }
+            None if began.elapsed() > limit => {
+                return Err(failed(format!("no download began within {} s", limit.as_secs()))
+                    .hint("See the screenshot for what the site showed in its place."));
+            }
+            Some(last) if last.elapsed() > timeout * PATIENCE => return Err(failed("the download stalled".into())),
+            _ if !page.is_connected() => return Err(crate::cdp::CdpError::Closed.into()),
+            _ => page.pause(SLICE).await,
+        }
+    }
+}

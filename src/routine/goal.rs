@@ -1,0 +1,145 @@
+//! A step's goal in plain words, with no model.
+
+use super::{Action, Click, Gesture, Go, Step, Target, Template};
+use crate::element::Element;
+use crate::words::lexicon::Actions;
+use crate::words::{self, excerpt};
+
+/// Verbs that read well at the start of a goal, as the label of a button does.
+const IMPERATIVES: &str = "add apply approve archive assign attach cancel clear close confirm continue copy create delete discard download edit execute export \
+    filter get import invite log pay place print publish reject remove rename request reset run save search send share show sign start submit subscribe \
+    try unpublish unsubscribe update upload use view";
+/// Words in classes and ids that say nothing about an element's purpose.
+const MARKUP: &str = "btn button icon fa js el ui div span input id container wrapper default primary";
+
+/// Lowers a label's first letter, unless the word is an acronym or the label looks like a name.
+fn in_sentence(label: &str) -> String {
+    let mut letters = label.chars();
+    let first = letters.next();
+    if letters.as_str().contains(char::is_uppercase) {
+        label.to_owned()
+    } else {
+        first.into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+    }
+}
+
+/// What to call a target. A nameless one borrows words from its markup.
+fn name(target: &Target, element: Option<&Element>) -> String {
+    if let Some(name) = target.names.first().filter(|_| target.role != "css") {
+        return excerpt(&name.to_string(), 60);
+    }
+    let role = element.map_or(target.role.as_str(), |element| element.role.as_str());
+    let noun = match role {
+        "textbox" | "searchbox" | "spinbutton" => "field",
+        "combobox" | "listbox" => "list",
+        "css" => "element",
+        other => other,
+    };
+    let markup = element.into_iter().flat_map(|element| {
+        [element.test_id.as_str(), &element.id, element.class.rsplit(' ').next().unwrap_or_default()]
+    });
+    let telling = markup.map(|text| {
+        words::words(text)
+            .into_iter()
+            .filter(|word| word.len() > 2 && !MARKUP.split(' ').any(|dull| dull == word))
+            .collect::<Vec<_>>()
+    });
+    match telling.into_iter().find(|found| !found.is_empty()) {
+        Some(found) => format!("the {} {noun}", found[found.len().saturating_sub(2)..].join(" ")),
+        None => format!("the {noun}"),
+    }
+}
+
+fn listed(values: &[Template]) -> String {
+    values.iter().map(|value| excerpt(&value.to_string(), 40)).collect::<Vec<_>>().join(", ")
+}
+
+fn click(target: &Target, name: &str, step: &Step) -> String {
+    let first = words::words(name).into_iter().next().unwrap_or_default();
+    let element = step.fingerprint().map(|fingerprint| &fingerprint.element);
+    match target.role.as_str() {
+        _ if step.then.download.is_some() && !Actions::of(name).includes("download") => {
+            format!("Download {}", in_sentence(name))
+        }
+        "option" => format!("Choose {name}"),
+        "tab" => format!("Open the {name} tab"),
+        _ if IMPERATIVES.split(' ').any(|verb| verb == first) => {
+            name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
+        }
+        _ if first == "yes" || first == "ok" => "Confirm".to_owned(),
+        "link" => format!("Open {}", in_sentence(name)),
+        "combobox" => {
+            format!("Open the {} list", in_sentence(name.trim_start_matches("the ").trim_end_matches(" list")))
+        }
+        _ if element.is_some_and(|element| element.opens) => format!("Open {name}"),
+        _ => format!("Click {name}"),
+    }
+}
+
+/// What a person would say that the step does.
+pub fn describe(step: &Step) -> String {
+    let (target, gesture) = match &step.action {
+        Action::Open(address) => {
+            let address = address.to_string();
+            let place = address
+                .split_once("://")
+                .map_or(address.as_str(), |(_, rest)| rest)
+                .split(['?', '#'])
+                .next()
+                .unwrap_or_default();
+            return format!("Open {}", excerpt(place.trim_end_matches('/'), 60));
+        }
+        Action::Go(Go::Reload) => return "Reload the page".to_owned(),
+        Action::Go(go) => return format!("Go {}", go.word()),
+        Action::Tab(number) => return format!("Switch to tab {number}"),
+        Action::Press(key) => return format!("Press {key}"),
+        Action::On(target, gesture) => (target, gesture),
+    };
+    let called = name(target, step.fingerprint().map(|fingerprint| &fingerprint.element));
+    let the = if called.starts_with("the ") { called.clone() } else { format!("the {}", in_sentence(&called)) };
+    let row = step
+        .within
+        .as_ref()
+        .filter(|within| within.role == "row" && !within.names.is_empty())
+        .map(|row| listed(&row.names));
+    let goal = match gesture {
+        Gesture::Check(on)
+            if row.is_some() && (target.names.is_empty() || target.role == "css" || called.len() > 30) =>
+        {
+            return format!("{} {}", if *on { "Tick" } else { "Untick" }, row.unwrap_or_default());
+        }
+        Gesture::Click(Click::Single, ..) => click(target, &called, step),
+        Gesture::Click(Click::Double, ..) => format!("Double-click {called}"),
+        Gesture::Click(Click::Right, ..) => format!("Right-click {called}"),
+        Gesture::Hover => format!("Point at {called}"),
+        Gesture::Fill(value) if value.as_text() == Some("") => format!("Clear {the}"),
+        Gesture::Fill(_) if target.role == "searchbox" || words::fold(&called) == "search" => {
+            "Enter what to search for".to_owned()
+        }
+        Gesture::Fill(_) => format!("Enter {the}"),
+        Gesture::Type(_) => format!("Type in {the}"),
+        Gesture::Press(key) => format!("Press {key} in {the}"),
+        Gesture::Select(_) => format!("Choose {the}"),
+        Gesture::Check(true) if target.role == "radio" => format!("Choose {called}"),
+        Gesture::Check(true) => format!("Tick {called}"),
+        Gesture::Check(false) => format!("Untick {called}"),
+        Gesture::Upload(paths) => {
+            let names: Vec<_> = paths
+                .iter()
+                .map(|path| Template::text(path.to_string().rsplit(['/', '\\']).next().unwrap_or_default()))
+                .collect();
+            format!("Upload {}", listed(&names))
+        }
+        Gesture::Drag(_, to, _) => {
+            let destination = step.evidence.as_ref().and_then(|evidence| evidence.to.as_ref());
+            format!("Drag {called} to {}", name(to, destination.map(|fingerprint| &fingerprint.element)))
+        }
+        Gesture::Expect(_) => format!("Check that {called} is there"),
+        Gesture::Read(output) => format!("Read the {}", output.replace('_', " ")),
+    };
+    match row {
+        Some(row) if !goal.contains(' ') => format!("{goal} {row}"),
+        Some(row) if !goal.contains(&row) => format!("{goal} for {row}"),
+        _ => goal,
+    }
+}

@@ -1,0 +1,104 @@
+//! What the recorder sees, before it is folded into steps.
+
+use serde::Deserialize;
+
+use crate::element::{Description, Wiring};
+use crate::routine::{Answer, Go, Offset};
+
+/// Something that came into view.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Appearance {
+    pub role: String,
+    pub label: String,
+    /// How long before the report it came.
+    pub ago_ms: u64,
+}
+
+/// What a page reports about the person's input. `page/js/recorder` sends these.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Input {
+    /// A pointer button went down.
+    Press { target: Description, button: u8, modifiers: Vec<String>, at: Offset, editor: bool },
+    /// That press was the second of a double click.
+    Double,
+    /// That press became a drag.
+    Drag { to: Description, at: Offset },
+    /// That press only selected text.
+    Selected,
+    /// Resting the pointer here revealed the next target.
+    Hover { target: Description },
+    /// A key that is not part of filling a field. `listing` is set where Tab does more than move on.
+    Key { target: Option<Description>, key: String, listing: bool },
+    /// The Enter just pressed broke a line in a field.
+    LineBreak,
+    /// A field's value. Where a mask reshaped it, `typed` is what the keys alone spelled.
+    Value { target: Description, value: String, typed: Option<String>, masked: bool, first: bool },
+    /// A secret field changed. `purpose` is its `autocomplete`.
+    Secret { target: Description, purpose: String, empty: bool, boxed: bool },
+    /// Text typed into an editor.
+    Text { target: Description, text: String },
+    /// A select's options.
+    Chosen { target: Description, labels: Vec<String> },
+    /// A checkbox's or radio button's state.
+    Checked { target: Description, checked: bool },
+    /// Files were chosen. The page knows them by number; the recorder fills in `paths`.
+    Files {
+        target: Description,
+        files: Vec<usize>,
+        #[serde(default)]
+        paths: Vec<String>,
+    },
+    /// What the last gesture has brought into view so far.
+    Seen { changed: bool, complained: bool, appeared: Vec<Appearance> },
+    /// An element picked with a toolbar tool.
+    Picked { tool: Tool, target: Description },
+}
+
+/// The toolbar's tools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tool {
+    Expect,
+    Read,
+    Input,
+    Secret,
+}
+
+/// One thing that happened.
+#[derive(Clone, Debug)]
+pub enum Happening {
+    /// Input in a frame, which is named unless it is the main one.
+    Input(Box<Input>, Option<String>, Wiring),
+    /// The person entered an address.
+    Opened(String),
+    /// The person used the browser's own buttons.
+    Went(Go),
+    /// The tab's address changed, with a new document or not.
+    Arrived {
+        address: String,
+        loads: bool,
+    },
+    /// A request, as an effect lists it.
+    Request(String),
+    /// This request turned out to repeat by itself.
+    Polling(String),
+    /// The server refused a request.
+    Refused,
+    TabOpened,
+    TabClosed,
+    Dialog(String, Answer),
+    Download,
+    /// The person took back the last step.
+    Undo,
+}
+
+/// A [`Happening`] with its time and tab.
+#[derive(Clone, Debug)]
+pub struct Event {
+    /// Milliseconds since the recording began.
+    pub at_ms: u64,
+    /// The tab, counted from 1.
+    pub tab: usize,
+    pub what: Happening,
+}
