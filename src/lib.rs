@@ -57,6 +57,7 @@ pub use run::Run;
 /// What the binary and the project's own tools need. It is no part of the API, and changes without notice.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::browser::executable as browser_executable;
     pub use crate::cli::main;
     pub use crate::demo::{PASSWORD as DEMO_PASSWORD, Site as DemoSite};
     pub use crate::element::{Element, Fingerprint};

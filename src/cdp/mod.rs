@@ -123,6 +123,7 @@ impl Routes {
             }
             return;
         }
+        tracing::trace!(method, "event");
         // A target that has gone or crashed answers nothing more.
         let gone = match method.as_str() {
             "Target.detachedFromTarget" => params["sessionId"].as_str(),

@@ -102,7 +102,8 @@ impl Candidate {
             .collect();
         strong.sort_by(|((_, one), first), ((_, other), second)| (*other * *second).total_cmp(&(*one * *first)));
         let mut reasons: Vec<String> = strong.iter().map(|((feature, _), _)| feature.reason.to_owned()).collect();
-        reasons.dedup();
+        let mut said = std::collections::HashSet::new();
+        reasons.retain(|reason| said.insert(reason.clone()));
         reasons.truncate(3);
         let (old, new) = (&wanted.fingerprint.element.label, &page[self.index].label);
         let renamed = (!old.is_empty() && words::fold(old) != words::fold(new))

@@ -104,6 +104,8 @@ pub struct Page {
     state: Arc<Mutex<State>>,
     changed: Arc<Notify>,
     tokens: AtomicU64,
+    /// The frame of an editor whose text the page may not have taken in yet.
+    edited: Mutex<Option<Frame>>,
     _listening: Registration,
 }
 
@@ -137,7 +139,7 @@ impl Page {
                 changed.notify_waiters();
             }
         });
-        let page = Self { state, changed, tokens: AtomicU64::new(1), _listening: listening };
+        let page = Self { state, changed, tokens: AtomicU64::new(1), edited: Mutex::default(), _listening: listening };
         session.post("Target.setAutoAttach", json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] }));
         if let Some(folder) = downloads {
             session.post(
@@ -157,6 +159,8 @@ impl Page {
             waiting.sort_by_key(|each| each["targetInfo"]["targetId"] != target);
             waiting.iter().for_each(|each| state.consider(each, Some(target)));
         }
+        // A navigation that overtakes `Page.enable` on its way to the renderer is never reported.
+        page.tab()?.call("Page.getFrameTree", json!({})).await?;
         for (method, params) in emulation {
             page.tab()?.call(method, params).await.map_err(|error| {
                 if let CdpError::Refused { message, .. } = error { PageError::Setting(message) } else { error.into() }

@@ -21,6 +21,8 @@ use crate::words;
 const VERDICT_WITHIN: Duration = Duration::from_secs(2);
 /// How long a checkbox, a file chooser or a list of options may take to respond.
 const RESPOND_WITHIN: Duration = Duration::from_secs(3);
+/// The longest that editors commonly wait before they hand their text to the form.
+const MIRRORED_WITHIN: Duration = Duration::from_millis(1200);
 const DRAG_MOVES: u32 = 15;
 /// Sortable lists decide on a timer where a dragged item belongs.
 const DRAG_REST: Duration = Duration::from_millis(120);
@@ -91,6 +93,9 @@ fn holds(value: &str, typed: &str, masked: bool) -> bool {
 impl Page {
     /// Sends input to an element that [`Page::locate`] has just readied.
     pub async fn perform(&self, spot: &Spot, stroke: &Stroke<'_>) -> Result<Delivery, PageError> {
+        if spot.control == "editor" {
+            *crate::cdp::lock(&self.edited) = Some(spot.frame.clone());
+        }
         match *stroke {
             Stroke::Click(click, held) => self.click(spot, click, held).await,
             Stroke::Hover => {
@@ -134,6 +139,15 @@ impl Page {
             Stroke::Upload(files) => self.upload(spot, files).await,
             Stroke::Drag(to) => self.drag(spot, to).await,
         }
+    }
+
+    /// Waits until the page has taken in what was typed into an editor, so that a save includes it.
+    pub async fn flush_editor(&self) -> Result<(), PageError> {
+        let Some(frame) = crate::cdp::lock(&self.edited).take() else { return Ok(()) };
+        self.call::<Value>(&frame, "editorMirrored", json!([MIRRORED_WITHIN.as_millis() as u64]))
+            .await
+            .or_moved()
+            .map(drop)
     }
 
     /// Moves the pointer to the tab's corner, off any tooltip or menu that it keeps open.

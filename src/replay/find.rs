@@ -409,7 +409,10 @@ impl<'a> Search<'a> {
             format!("waited {:.0} s for {}{place}", self.began.elapsed().as_secs_f32(), target.rendered(values));
         let expects = matches!(step.gesture(), Some(Gesture::Expect(_)));
         let _ = self.healer.survey().await;
-        let again = format!("record the step again with `retread record --from-step {} --output FILE`", self.job.index);
+        let again = match self.job.index {
+            0 => "record the routine again".to_owned(),
+            kept => format!("record the step again with `retread record --from-step {kept} --output FILE`"),
+        };
         let (kind, message, hint) = match &self.last {
             Sighting::Blocked { why, cover, .. } => {
                 let by = cover.as_ref().map(|cover| format!(" by {cover}")).unwrap_or_default();

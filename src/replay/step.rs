@@ -225,6 +225,9 @@ impl Replay<'_> {
         let Some(gesture) = job.step.gesture() else { return Ok(()) };
         let rehearses = self.mode.dry_run && job.step.is_changing();
         let (need, at) = if rehearses { (Need::Sight, None) } else { find::need(gesture) };
+        if job.step.is_changing() && job.step.triggers() {
+            self.page.flush_editor().await?;
+        }
         let (spot, mut wait) = loop {
             let spot = match search.find(need, at, model.as_deref_mut()).await? {
                 Found::Spot(spot, by) => {

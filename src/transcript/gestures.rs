@@ -70,7 +70,8 @@ impl Transcript {
             Gesture::Click(if button == 2 { Click::Right } else { Click::Single }, held, surface.then_some(at));
         let Some(draft) = self.add_on(target, gesture, place) else { return };
         draft.pressed_at = Some(at);
-        draft.focusing = button == 0 && (element.kind() == Kind::Text || element.tag == "select") && !editor;
+        let native = matches!(element.tag.as_str(), "input" | "textarea") && element.kind() == Kind::Text;
+        draft.focusing = button == 0 && (native || element.tag == "select") && !editor;
         if let Some(fingerprint) = draft.fingerprint_mut().filter(|_| editor || element.role == "slider") {
             fingerprint.at = Some(at);
         }

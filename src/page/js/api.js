@@ -8,6 +8,7 @@ const api = {
   describeCover,
   destinationOf,
   disarm,
+  editorMirrored,
   locate,
   maskSecrets,
   openersOf,

@@ -84,3 +84,20 @@ function maskSecrets(secrets) {
 function unmaskSecrets() {
   for (const mask of masks.splice(0)) mask.cancel();
 }
+
+/** When an editor last took input, and what the fields that nobody sees held then. @type {{ at: number, held: Map<Element, string> } | null} */
+let lastEdit = null;
+
+/** @param {Event} event */
+function noteEdit(event) {
+  if (!event.isTrusted || !closestWhere(focusedElement(), isEditor)) return;
+  const unseen = [...document.querySelectorAll('input, textarea')].filter((field) => !field.checkVisibility());
+  lastEdit = { at: performance.now(), held: new Map(unseen.map((field) => [field, Reflect.get(field, 'value')])) };
+}
+for (const type of ['keydown', 'beforeinput']) addEventListener(type, noteEdit, true);
+
+/** Editors copy their text into a hidden field on a timer. Waits for that copy, until `ms` after the last input. @param {number} ms */
+async function editorMirrored(ms) {
+  const pending = () => !!lastEdit && performance.now() - lastEdit.at < ms && [...lastEdit.held].every(([field, value]) => Reflect.get(field, 'value') === value);
+  while (pending()) await nextChange(LOOK_AGAIN_MS);
+}

@@ -128,7 +128,7 @@ addEventListener('beforeinput', (event) => {
   if (!isPersonal(event) || !element) return;
   if (!takesKeys(element)) {
     if (isTextField(element) && !typing?.touched) typingIn(element).typed = null;
-    if (typing && event.inputType === 'insertLineBreak') report({ kind: 'line_break' });
+    if (element instanceof HTMLTextAreaElement && event.inputType === 'insertLineBreak') report({ kind: 'line_break' });
   } else if (event.inputType === 'insertText' && event.data && !editing?.keyed) typeInEditor(element, event.data, false);
 }, true);
 

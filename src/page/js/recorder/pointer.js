@@ -13,7 +13,9 @@ const isPersonal = (event) => event.isTrusted && !event.composedPath().some((nod
 function gestureTarget(hit) {
   const control = closestWhere(hit, (at) => isControl(at) || (at instanceof HTMLLabelElement && at.control));
   if (control instanceof HTMLLabelElement && control.control) return control.control;
-  if (control && roleOf(control) !== 'listbox') return control;
+  // A dressed-up select shows its choice in a box that only calls itself a textbox.
+  const dressed = control && !control.matches(FIELDS) && roleOf(control) === 'textbox' && closestWhere(control, (at) => roleOf(at) === 'combobox');
+  if (control && roleOf(control) !== 'listbox') return dressed || control;
   const slotted = shadowOf(hit)?.querySelector('slot:not([name])');
   if (slotted && closestWhere(slotted, (at) => isControl(at) || at instanceof HTMLLabelElement)) return gestureTarget(slotted);
   const field = lineage(hit).slice(0, 3).flatMap((box) => [...box.querySelectorAll(FIELDS)].slice(0, 2))

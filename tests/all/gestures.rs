@@ -1,0 +1,135 @@
+//! Each gesture is recorded as a readable step, and its replay sends the server what the person did.
+
+use crate::harness::*;
+
+const SEND: &str = "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
+
+#[track_caller]
+fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
+    let desk = Desk::recorded(site, script);
+    assert_eq!(site.take_posts(), posts, "while recording");
+    let steps = desk.steps();
+    assert!(written.iter().all(|line| steps.contains(line)), "{steps}");
+    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(site.take_posts(), posts, "{steps}");
+}
+
+#[test]
+fn every_native_control() {
+    let site = Site::with(
+        "<form method=post action=/save><label>Name <input name=a></label><label>Notes <textarea name=b></textarea></label>
+        <label>Day <input type=date name=c></label><label><input type=checkbox name=d checked> News</label>
+        <label><input type=radio name=e value=x> Post</label><button>Save</button></form>",
+    );
+    let script = "- { fill: textbox \"Name\", with: Zoë 日本 }\n- { type: textbox \"Notes\", with: \"a\\nb\" }\n- uncheck: checkbox \"News\"\n- check: radio \"Post\"\n- click: button \"Save\"";
+    let written = ["with: Zoë 日本", "with: \"a\\nb\"", "uncheck: checkbox \"News\"", "changes: true"];
+    repeats(&site, script, &written, &["/save a=Zo%C3%AB+%E6%97%A5%E6%9C%AC&b=a%0D%0Ab&c=&e=x"]);
+}
+
+#[test]
+fn enter_in_a_field_is_one_step() {
+    repeats(
+        &Site::with(FORM),
+        "- { fill: textbox, with: Acme }\n- { press: Enter, on: textbox }",
+        &["press: Enter"],
+        &["/save customer=Acme"],
+    );
+}
+
+#[test]
+fn a_row_is_anchored_on_its_number() {
+    let site = Site::with(&invoices(&["INV-1", "INV-2"], "Approve"));
+    repeats(
+        &site,
+        "- { click: button \"Approve\", in: row \"INV-2\" }",
+        &["in: row \"INV-2\""],
+        &["/approve id=INV-2"],
+    );
+}
+
+#[test]
+fn hover_double_click_right_click_and_a_shortcut() {
+    let site = Site::with(&format!(
+        "{SEND}<style>li button {{ display: none }} li:hover button {{ display: block }}</style><ul><li><span>Tools</span><button onclick='send(1)'>Sync</button></ul>
+        <p ondblclick='send(2)'>Title</p><p oncontextmenu='send(3); return false'>File</p><script>onkeydown = (e) => e.ctrlKey && e.key == 'k' && send(4)</script>"
+    ));
+    let script = "- hover: text \"Tools\"\n- click: button \"Sync\"\n- double_click: text \"Title\"\n- right_click: text \"File\"\n- press: Control+K";
+    repeats(
+        &site,
+        script,
+        &["hover:", "double_click:", "right_click:", "press: Control+K"],
+        &["/did 1", "/did 2", "/did 3", "/did 4"],
+    );
+}
+
+#[test]
+fn a_drag_and_a_point_on_a_canvas() {
+    let site = Site::with(&format!(
+        "{SEND}<p draggable=true>Card</p><h2 style='height:90px' ondragover='return false' ondrop='send(`dropped`)'>Done</h2>
+        <canvas onclick='send(Math.round(event.offsetX / 10))'></canvas>"
+    ));
+    let script = "- { drag: text \"Card\", to: heading \"Done\" }\n- { click: canvas, at: [40, 20] }";
+    repeats(&site, script, &["drag: text \"Card\"", "at: [40, 20]"], &["/did dropped", "/did 4"]);
+}
+
+#[test]
+fn a_cross_site_frame_a_closed_shadow_root_and_a_popup() {
+    let site = Site::new();
+    site.page("/", &format!(
+        "{SEND}<iframe title=Payment src={}/inner></iframe><x-box></x-box><a href=/popup target=_blank>Terms</a><script>
+        customElements.define('x-box', class extends HTMLElement {{ constructor() {{ super(); this.attachShadow({{ mode: 'closed' }}).innerHTML = '<button onclick=send(2)>Hidden</button>' }} }})</script>",
+        site.other_address()
+    ));
+    site.page("/inner", &format!("{SEND}<button onclick=send(1)>Check</button>"));
+    site.page("/popup", &format!("{SEND}<h1>Terms</h1><button onclick=send(3)>Read</button>"));
+    let script =
+        "- click: button \"Check\"\n- click: button \"Hidden\"\n- click: link \"Terms\"\n- click: button \"Read\"";
+    repeats(&site, script, &["frame: Payment", "button \"Hidden\""], &["/did 1", "/did 2", "/did 3"]);
+}
+
+#[test]
+fn dialogs_keep_their_answers_and_back_is_a_step() {
+    let site = Site::with(&format!(
+        "{SEND}<a href=/help>Help</a><button onclick='send(prompt(`Name?`) + confirm(`Share?`))'>Rename</button>"
+    ));
+    site.page("/help", "<h1>Help</h1>");
+    let script =
+        "- click: link \"Help\"\n- go: back\n- { click: button \"Rename\", dialog: [{ type: Plan }, dismiss] }";
+    repeats(&site, script, &["go: back", "dialog: [{ type: Plan }, dismiss]"], &["/did Planfalse"]);
+}
+
+#[test]
+fn an_upload_keeps_its_path() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "receipt").unwrap();
+    let site = Site::with(&format!(
+        "{SEND}<input type=file hidden id=f onchange='send(this.files[0])'><button onclick=f.click()>Attach</button>"
+    ));
+    let path = file.path().to_str().unwrap();
+    repeats(&site, &format!("- {{ upload: button \"Attach\", with: {path} }}"), &[path], &["/did receipt"]);
+}
+
+#[test]
+fn an_editor_that_hands_over_its_text_on_a_timer_is_saved_whole() {
+    let page = |ms: u32| {
+        format!(
+        "<form method=post action=/save><div contenteditable aria-label=Body id=e></div><input type=hidden name=body id=h><button>Save</button></form>
+        <script>let timer; e.oninput = () => {{ clearTimeout(timer); timer = setTimeout(() => h.value = e.innerText, {ms}) }}</script>"
+    )
+    };
+    let site = Site::with(&page(0));
+    let desk = Desk::recorded(&site, "- { type: textbox \"Body\", with: Hello }\n- click: button \"Save\"");
+    site.page("/", &page(500));
+    desk.run().passed();
+    assert_eq!(site.posts(), ["/save body=Hello"; 2]);
+}
+
+#[test]
+fn a_list_that_shows_its_choice_in_a_mock_textbox_is_opened() {
+    let site = Site::with(&format!(
+        "{SEND}<span role=combobox aria-label=Country onclick='q.hidden = false; q.focus()'><span role=textbox>None yet</span></span>
+        <input hidden id=q aria-label=Filter onchange=send(this.value)>"
+    ));
+    let script = "- click: text \"None yet\"\n- { fill: textbox \"Filter\", with: Peru }\n- press: Enter";
+    repeats(&site, script, &["click: combobox \"Country\""], &["/did Peru"]);
+}

@@ -1,0 +1,13 @@
+//! Tests of the whole program: real Chromium against loopback sites, judged by what the server received.
+
+mod harness;
+
+mod command_line;
+mod gestures;
+mod healing;
+mod layers;
+mod model;
+mod mutations;
+mod recording;
+mod replay;
+mod sign_in;
