@@ -110,7 +110,7 @@ fn fit(cases: &[&Case]) -> Vec<f32> {
 fn answer(case: &Case, weights: &[f32]) -> (bool, bool, f32) {
     let mut candidates = case.ranking.candidates.clone();
     weigh(&mut candidates, weights);
-    let best = candidates.first();
+    let best = relocation::best(&candidates);
     (
         !case.answers.is_empty(),
         best.is_some_and(|best| case.answers.contains(&case.ranking.indexes[best.index])),
@@ -124,7 +124,7 @@ fn report(title: &str, answers: &[(bool, bool, f32)]) {
     };
     let targets = count(&|present, _, _| present) / 100.0;
     eprintln!("{title}: top-1 {:.1}%", count(&|_, right, _| right) / targets);
-    for threshold in [0.5, 0.6, 0.7, 0.8, 0.9] {
+    for threshold in [0.5, 0.6, SURE, 0.85, 0.9] {
         let covered = count(&|_, right, confidence| right && confidence >= threshold);
         let precision = 100.0 * covered / count(&|present, _, confidence| present && confidence >= threshold);
         let false_accepts = count(&|present, _, confidence| !present && confidence >= threshold) / targets;

@@ -19,7 +19,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let Question { old, new, wanted } = serde_json::from_str(&line?)?;
         let ranking = relocation::ask(&old, &new, wanted);
         let verdict = decide(&relocation::wanted(&ranking.fingerprint), &ranking.page, &ranking.candidates);
-        let best = ranking.candidates.first().map(|best| ranking.indexes[best.index]);
+        let best = relocation::best(&ranking.candidates).map(|best| ranking.indexes[best.index]);
         println!("{}", serde_json::json!({ "best": best, "accept": matches!(verdict, Verdict::Match(_)) }));
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use retread::unstable::{Candidate, Element, Fingerprint, Purpose, Wanted, rank};
+use retread::unstable::{Candidate, Element, Fingerprint, Purpose, SURE, Wanted, rank};
 use serde::Deserialize;
 
 /// As many as a recording keeps.
@@ -99,10 +99,21 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
     Wanted { fingerprint, purpose: Purpose::Point, changes: false, rejected: &[] }
 }
 
+/// The candidate that a run would take. Where it would refuse, the highest score, which a veto may be refusing.
+pub fn best(ranked: &[Candidate]) -> Option<&Candidate> {
+    let taken = ranked.first().filter(|first| first.confidence >= SURE);
+    taken.or_else(|| ranked.iter().max_by(|one, other| one.score.total_cmp(&other.score)))
+}
+
 /// Ranks the new page for one of the old elements. The other old elements stand in for its recorded surroundings.
 pub fn ask(old: &[Captured], new: &[Captured], index: usize) -> Ranking {
     let element = old[index].element();
-    let differs = |other: &Element| other.label.to_lowercase() != element.label.to_lowercase();
+    // A recording leaves out what is inside or around the element.
+    let nested = |other: &Element| {
+        ancestors(&other.path).any(|path| path == element.path)
+            || ancestors(&element.path).any(|path| path == other.path)
+    };
+    let differs = |other: &Element| other.label.to_lowercase() != element.label.to_lowercase() && !nested(other);
     let mut near: Vec<Element> = old.iter().map(Captured::element).filter(differs).collect();
     near.sort_by_key(|other| {
         f64::from(other.rect[0] - element.rect[0]).hypot(2.0 * f64::from(other.rect[1] - element.rect[1])) as u64

@@ -68,6 +68,12 @@ impl Pair<'_> {
         !self.same_name() && shared > 0 && shared == self.old.label_words.len().min(self.new.label_words.len())
     }
 
+    /// The names differ, and start with the same word. What is added to a name usually follows it.
+    fn opens_alike(&self) -> bool {
+        let first = |profile: &Profile<'_>| words::stems(&profile.element.label).into_iter().next();
+        !self.same_name() && first(self.old).is_some_and(|word| Some(word) == first(self.new))
+    }
+
     fn swaps_a_word(&self) -> bool {
         let shared = self.shared_words();
         shared > 0 && shared < self.old.label_words.len() && shared < self.new.label_words.len() && !self.same_action()
@@ -135,6 +141,7 @@ features! {
     name_letters, 1.0, "", |pair| pair.both(|element| &element.label).map_or(0.0, |(old, new)| strsim::sorensen_dice(&fold(old), &fold(new)) as f32);
     name_extended, 0.5, "the name has gained or lost words", |pair| flag(pair.extends());
     control_name_extended, 3.0, "the name has gained or lost words", |pair| flag(pair.extends() && !pair.linked() && pair.new.element.kind() != Kind::Content);
+    same_opening, 1.0, "the name has gained or lost words", |pair| flag(pair.opens_alike());
     name_swaps_a_word, -1.0, "", |pair| flag(pair.swaps_a_word());
     name_unrelated, -1.0, "", |pair| flag(pair.both(|element| &element.label).is_some() && pair.shared_words() == 0 && !pair.same_action());
     name_elsewhere, -2.0, "", |pair| flag(!pair.same_name() && pair.page.named > 0);
@@ -146,6 +153,7 @@ features! {
     same_action_unlinked, 2.5, "the name means the same", |pair| flag(pair.same_action() && !pair.linked() && pair.new.element.kind() == Kind::Button);
     shared_text, 5.0, "same words in its text or tooltip", |pair| flag(pair.shares_a_text());
     same_href, 3.0, "same link address", |pair| flag(same(pair.old.href, pair.new.href));
+    same_address, 1.0, "links to the same page", |pair| flag(same(pair.old.address, pair.new.address));
     same_page, 1.0, "links to the same page", |pair| flag(same(pair.old.page, pair.new.page));
     href_words, 2.0, "similar link address", |pair| pair.old.href_words.likeness(&pair.new.href_words);
     other_href, -1.0, "", |pair| flag(pair.linked() && pair.old.href != pair.new.href);

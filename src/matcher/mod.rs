@@ -24,7 +24,7 @@ use crate::element::{Element, Fingerprint, Kind};
 use crate::words;
 
 /// The confidence that a heal needs.
-pub const SURE: f32 = 0.7;
+pub const SURE: f32 = 0.75;
 /// The confidence that it needs where the step changes data.
 const SURE_TO_CHANGE: f32 = 0.85;
 /// How many candidates get the full comparison.

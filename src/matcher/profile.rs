@@ -85,6 +85,8 @@ pub struct Profile<'a> {
     /// Its label's letters and digits.
     pub name: u32,
     pub href: u32,
+    /// Its address without the query and the file's ending.
+    pub address: u32,
     /// The last part of its address's path.
     pub page: u32,
     pub id: u32,
@@ -124,6 +126,7 @@ impl<'a> Profile<'a> {
             element,
             name: whole(&words::squash(&element.label)),
             href: whole(address.trim_end_matches('/')),
+            address: whole(place.trim_end_matches(".html").trim_end_matches(".htm")),
             page: whole(place.rsplit_once('/').map_or("", |(_, last)| last.split('.').next().unwrap_or_default())),
             id: whole(&element.id),
             field: whole(&element.field),

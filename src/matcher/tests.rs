@@ -19,7 +19,8 @@ fn healed(fingerprint: &Fingerprint, page: &[Element]) -> Option<String> {
 }
 
 fn alone(old: &str, new: &str) -> Option<String> {
-    healed(&Fingerprint { element: button(old), ..Fingerprint::default() }, &[button(new)])
+    let submit = |label| Element { submits: true, ..button(label) };
+    healed(&Fingerprint { element: submit(old), ..Fingerprint::default() }, &[submit(new)])
 }
 
 #[test]

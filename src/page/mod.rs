@@ -267,11 +267,24 @@ impl Page {
             .map(str::to_owned))
     }
 
-    /// A tab's place in its history, and the ids of the entries there.
-    pub async fn history(&self, tab: usize) -> Result<(usize, Vec<i64>), PageError> {
+    /// A tab's place in its history, and the id and address of each entry there.
+    pub async fn history(&self, tab: usize) -> Result<(usize, Vec<(i64, String)>), PageError> {
         let session = self.state().tabs.get(tab - 1).map(|tab| tab.session.clone()).ok_or(PageError::NoTab)?;
-        let history = session.send(GetNavigationHistoryParams {}).await?;
-        let entries = history["entries"].as_array().into_iter().flatten().filter_map(|entry| entry["id"].as_i64());
+        let mut asked = session.send(GetNavigationHistoryParams {}).await;
+        // For a moment around each navigation, the browser refuses to say.
+        for _ in 0..50 {
+            if !matches!(asked, Err(CdpError::Refused { .. })) {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            asked = session.send(GetNavigationHistoryParams {}).await;
+        }
+        let history = asked?;
+        let entries = history["entries"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| Some((entry["id"].as_i64()?, entry.text("url").to_owned())));
         Ok((history["currentIndex"].as_u64().unwrap_or_default() as usize, entries.collect()))
     }
 
@@ -281,7 +294,7 @@ impl Page {
             return Ok(self.tab()?.send(ReloadParams::default()).await.map(|_| true)?);
         }
         let (index, entries) = self.history(self.current_tab()).await?;
-        let Some(&entry) =
+        let Some(&(entry, _)) =
             index.checked_add_signed(if go == Go::Back { -1 } else { 1 }).and_then(|index| entries.get(index))
         else {
             return Ok(false);

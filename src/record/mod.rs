@@ -187,7 +187,7 @@ impl Record {
             })?;
         }
         let redactor = replay.prepared.redactor;
-        let mut recording = Recording::new(self, browser, page, (base, file), profile, model, redactor).await;
+        let mut recording = Recording::new(self, browser, page, (base, file), profile, model, redactor);
         if let Some(address) = address {
             recording.open(&address).await?;
         }

@@ -120,7 +120,7 @@ impl Scribe {
 }
 
 impl Recording {
-    pub(super) async fn new(
+    pub(super) fn new(
         options: Record,
         browser: Browser,
         page: Page,
@@ -134,7 +134,7 @@ impl Recording {
         let transcript = Transcript::continuing(base, page.current_tab(), &page.address());
         page.mark(Vec::new());
         let scribe = Scribe {
-            watcher: Watcher::new(&page).await,
+            watcher: Watcher::new(&page),
             feed: page.tap(),
             transcript,
             paused: false,

@@ -30,8 +30,8 @@ pub enum Meaning {
 
 pub struct Watcher {
     began: Instant,
-    /// Each tab's place in its history.
-    places: HashMap<usize, usize>,
+    /// Each tab's address.
+    addresses: HashMap<usize, String>,
     traversed: Option<Instant>,
 }
 
@@ -40,9 +40,8 @@ async fn briefly<T, E>(asking: impl Future<Output = Result<T, E>>) -> Option<T> 
 }
 
 impl Watcher {
-    pub async fn new(page: &Page) -> Self {
-        let place = briefly(page.history(page.current_tab())).await.map(|(place, _)| (page.current_tab(), place));
-        Self { began: Instant::now(), places: place.into_iter().collect(), traversed: None }
+    pub fn new(page: &Page) -> Self {
+        Self { began: Instant::now(), addresses: [(page.current_tab(), page.address())].into(), traversed: None }
     }
 
     pub fn event(&self, at: Instant, tab: usize, what: Happening) -> Event {
@@ -69,7 +68,7 @@ impl Watcher {
                 _ => input(page, &Frame(frame), message).await.into_iter().collect(),
             },
             Signal::Arrived { address, loads, cause } => {
-                let mut happenings = self.own_move(page, tab, cause, at).await;
+                let mut happenings = self.own_move(page, tab, &address, cause, at).await;
                 happenings.push(Happening::Arrived { address, loads });
                 happenings
             }
@@ -95,15 +94,22 @@ impl Watcher {
     }
 
     /// The steps for a navigation that the person made with the browser's own controls.
-    async fn own_move(&mut self, page: &Page, tab: usize, cause: Cause, at: Instant) -> Vec<Happening> {
-        let place = briefly(page.history(tab)).await.map(|(place, _)| place);
-        let before = place.and_then(|place| self.places.insert(tab, place));
+    async fn own_move(&mut self, page: &Page, tab: usize, address: &str, cause: Cause, at: Instant) -> Vec<Happening> {
+        let left = self.addresses.insert(tab, address.to_owned()).unwrap_or_default();
         let scripted = self.traversed.take().is_some_and(|when| at.saturating_duration_since(when) < TRAVERSAL_WITHIN);
-        match (cause, before.zip(place)) {
-            (Cause::Entered(address), _) if address.starts_with("http") => vec![Happening::Opened(address)],
-            (Cause::Reload, _) => vec![Happening::Went(Go::Reload)],
-            (Cause::History, Some((before, now))) if !scripted => {
-                vec![Happening::Went(if now > before { Go::Forward } else { Go::Back }); before.abs_diff(now).max(1)]
+        match cause {
+            Cause::Entered(address) if address.starts_with("http") => vec![Happening::Opened(address)],
+            Cause::Reload => vec![Happening::Went(Go::Reload)],
+            Cause::History if !scripted => {
+                // The person may have moved on before the answer comes, so the entries are found by their addresses.
+                let (current, entries) = briefly(page.history(tab)).await.unwrap_or_default();
+                let places =
+                    |address| (0..entries.len()).rev().filter(|place| entries[*place].1 == address).collect::<Vec<_>>();
+                let now = places(address).into_iter().min_by_key(|place| place.abs_diff(current)).unwrap_or(current);
+                let before =
+                    places(&left).into_iter().filter(|place| *place != now).min_by_key(|place| place.abs_diff(now));
+                let before = before.unwrap_or(now + 1);
+                vec![Happening::Went(if now > before { Go::Forward } else { Go::Back }); before.abs_diff(now)]
             }
             _ => Vec::new(),
         }

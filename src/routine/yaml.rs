@@ -67,6 +67,14 @@ impl<'de> Visitor<'de> for ShapeVisitor {
         out.write_str("text, a list or a map")
     }
 
+    fn visit_u128<E>(self, value: u128) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.to_string(), 0.into()))
+    }
+
+    fn visit_i128<E>(self, value: i128) -> Result<Shape, E> {
+        Ok(Shape::Scalar(value.to_string(), 0.into()))
+    }
+
     fn visit_unit<E>(self) -> Result<Shape, E> {
         Ok(Shape::Scalar(String::new(), Value::Null))
     }
@@ -84,6 +92,7 @@ impl<'de> Visitor<'de> for ShapeVisitor {
 pub fn parse(source: &str) -> Result<Node, Problem> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
+        reject_non_finite_typeless_float: false,
         leading_zero_numbers_as_strings: true,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_aliases: MOST_ALIASES, max_depth: DEEPEST },

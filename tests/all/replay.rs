@@ -113,7 +113,7 @@ const PDF: &str = "%PDF-1.4\n1 0 obj<<>>endobj\ntrailer<<>>\n%%EOF";
 fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
     let site = Site::with(
         "<a href=/file>Attachment</a> <a href=/shown.pdf target=_blank>Tab</a> <a href=/shown.pdf>Inline</a>
-        <a download=made.txt onclick='this.href = URL.createObjectURL(new Blob([`made`]))' href=#>Blob</a>",
+        <a download=made.txt onclick='this.href = window.URL.createObjectURL(new Blob([`made`]))' href=#>Blob</a>",
     );
     site.reply(
         "/file",

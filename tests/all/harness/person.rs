@@ -71,6 +71,7 @@ impl Person {
 
     /// Turns to the tab whose address starts like this.
     pub fn attend(&mut self, address: &str) {
+        until(address, || self.tabs().iter().any(|(own, _)| own.starts_with(address)));
         let (_, id) = self.tabs().into_iter().find(|(own, _)| own.starts_with(address)).unwrap();
         let attached = self.call("Target.attachToTarget", json!({ "targetId": id, "flatten": true }));
         self.session = attached["sessionId"].as_str().map(str::to_owned);
@@ -92,7 +93,7 @@ impl Person {
                 .filter(|node| node["name"]["value"].as_str().is_some_and(|own| own.trim() == name))
                 .min_by_key(|node| node["role"]["value"] == "StaticText");
             let id = node.map(|node| node["backendDOMNodeId"].clone());
-            corners = self.call("DOM.getContentQuads", json!({ "backendNodeId": id }))["quads"][0].take();
+            corners = self.call("DOM.getContentQuads", json!({ "backendNodeId": id }))["quads"][0].clone();
             corners.is_array()
         });
         let [x, y] = [0, 1].map(|axis| (corners[axis].as_f64().unwrap() + corners[axis + 4].as_f64().unwrap()) / 2.0);
