@@ -53,6 +53,10 @@ impl<'a> Job<'a> {
                 ..Fingerprint::default()
             };
         }
+        if let (Some(within), Some(Gesture::Check(_))) = (&step.within, step.gesture()) {
+            // A row's checkbox is often named after the row, and a link of that name is no rival to it.
+            fingerprint.rivals.retain(|rival| !within.names.iter().any(|name| name.render(values) == *rival));
+        }
         Some(Self {
             routine,
             index,

@@ -96,6 +96,20 @@ impl<'a> Healer<'a> {
         let mut closest: Vec<_> =
             ranked.iter().filter(|candidate| !snapshot.elements[candidate.index].hidden).collect();
         closest.sort_by(|one, other| other.score.total_cmp(&one.score));
+        for Candidate { index, score, veto, features, .. } in closest.iter().take(3) {
+            let evidence: Vec<_> = matcher::FEATURES
+                .iter()
+                .zip(features)
+                .filter(|(_, value)| **value > 0.05)
+                .map(|(feature, value)| format!("{} {value:.1}", feature.name))
+                .collect();
+            tracing::debug!(
+                "{} for {}: {score:.1} {veto:?}: {}",
+                snapshot.elements[*index],
+                self.job.target,
+                evidence.join(", ")
+            );
+        }
         self.closest = closest
             .into_iter()
             .take(3)

@@ -11,11 +11,11 @@ pub struct Pair<'a> {
     pub old: &'a Profile<'a>,
     pub new: &'a Profile<'a>,
     pub anchors: &'a Anchors<'a>,
-    pub page: &'a PageFacts,
+    pub page: &'a PageFacts<'a>,
 }
 
 /// What the rest of the page says about the recorded element.
-pub struct PageFacts {
+pub struct PageFacts<'a> {
     /// How many candidates have its very name.
     pub named: usize,
     /// How many have its very address.
@@ -24,6 +24,8 @@ pub struct PageFacts {
     pub of_its_kind: usize,
     /// How many submit a form.
     pub submitting: usize,
+    /// The one control, if there is just one, that no veto rules out and whose name is related to its own.
+    pub only_related: Option<&'a Element>,
 }
 
 /// One piece of evidence.
@@ -72,6 +74,12 @@ impl Pair<'_> {
     fn opens_alike(&self) -> bool {
         let first = |profile: &Profile<'_>| words::stems(&profile.element.label).into_iter().next();
         !self.same_name() && first(self.old).is_some_and(|word| Some(word) == first(self.new))
+    }
+
+    fn is_only_related(&self) -> bool {
+        self.page.only_related.is_some_and(|only| std::ptr::eq(only, self.new.element))
+            && !self.linked()
+            && !self.same_name()
     }
 
     fn swaps_a_word(&self) -> bool {
@@ -171,6 +179,8 @@ features! {
         let (old, new) = (pair.old.element, pair.new.element);
         flag(pair.page.of_its_kind == 1 && old.kind() == new.kind() && !matches!(old.kind(), Kind::Button | Kind::Content) && !new.hidden && !new.behind)
     };
+    only_related, 3.0, "the only control with such a name", |pair| flag(pair.is_only_related());
+    only_related_submit, 2.0, "", |pair| flag(pair.is_only_related() && pair.old.element.submits && pair.new.element.submits);
     both_submit, 2.0, "submits its form too", |pair| flag(pair.old.element.submits && pair.new.element.submits);
     only_submit, 2.0, "", |pair| flag(pair.old.element.submits && pair.new.element.submits && pair.page.submitting == 1);
     both_open, 2.0, "opens a menu or section too", |pair| flag(pair.old.element.opens && pair.new.element.opens);

@@ -148,12 +148,6 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
             .filter(|(_, new)| !new.element.outside && !new.element.hidden && !new.element.behind && test(new))
             .count()
     };
-    let facts = PageFacts {
-        named: count(&|new| same(old.name, new.name)),
-        addressed: count(&|new| same(old.href, new.href)),
-        of_its_kind: count(&|new| new.element.kind() == element.kind()),
-        submitting: count(&|new| new.element.submits),
-    };
     let promise = |new: &Profile<'_>| {
         let traits = [
             element.kind() == new.element.kind(),
@@ -173,6 +167,22 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
     let mut shortlist: Vec<_> = fitting().map(|(index, new)| (promise(new), index, new)).collect();
     shortlist.sort_by(|one, other| other.0.total_cmp(&one.0));
     shortlist.truncate(SHORTLIST);
+    let mut related = shortlist.iter().map(|(.., new)| new.element).filter(|new| {
+        let both_submit = element.submits == new.submits || element.kind() != Kind::Button;
+        new.kind() != Kind::Content
+            && !new.hidden
+            && !new.behind
+            && both_submit
+            && is_related(element, new)
+            && veto(wanted, new).is_none()
+    });
+    let facts = PageFacts {
+        named: count(&|new| same(old.name, new.name)),
+        addressed: count(&|new| same(old.href, new.href)),
+        of_its_kind: count(&|new| new.element.kind() == element.kind()),
+        submitting: count(&|new| new.element.submits),
+        only_related: related.next().filter(|_| related.next().is_none()),
+    };
     let candidate = |&(_, index, new): &(f32, usize, &Profile<'_>)| {
         let pair = Pair { old, new, anchors: &anchors, page: &facts };
         let group =

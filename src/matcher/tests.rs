@@ -39,6 +39,7 @@ fn the_same_place_never_excuses_another_meaning() {
         ("Archive", "Delete"),
         ("Pay 1041", "Pay 1047"),
         ("Remove", "Remove all"),
+        ("Save", "Save text as"),
         ("Send", "Frobnicate"),
     ] {
         assert_eq!(alone(old, new), None, "{old}");

@@ -231,21 +231,24 @@ impl Page {
         } else {
             world.handles("lineage", own).await?
         };
-        // Only with `pierce` are the listeners of the page's own world listed.
-        let asked = line.iter().map(|handle| {
-            world.session.call(
-                "DOMDebugger.getEventListeners",
-                json!({ "objectId": handle["objectId"], "depth": 1, "pierce": true }),
-            )
+        // Only a handle in the page's own world lists that world's listeners. Asking with `pierce` from retread's
+        // world lists them too, but can crash the tab a few seconds later.
+        let session = &world.session;
+        let asked = line.into_iter().map(|handle| async move {
+            let node = session.call("DOM.describeNode", handle).await?;
+            let own =
+                session.call("DOM.resolveNode", json!({ "backendNodeId": node["node"]["backendNodeId"] })).await?;
+            session.call("DOMDebugger.getEventListeners", json!({ "objectId": own["object"]["objectId"] })).await
         });
+        let replies = join_all(asked).await;
         let events: &[&str] = if field { &FIELD_EVENTS } else { &POINTER_EVENTS };
         let listens = |reply: &Value| {
             reply["listeners"].as_array().into_iter().flatten().any(|listener| events.contains(&listener.text("type")))
         };
-        Ok(match join_all(asked.collect::<Vec<_>>()).await.iter().position(|reply| reply.as_ref().is_ok_and(listens)) {
+        Ok(match replies.iter().position(|reply| reply.as_ref().is_ok_and(listens)) {
             None => Wiring::None,
             Some(0) => Wiring::Own,
-            Some(index) if index + 1 == line.len() => Wiring::Document,
+            Some(index) if index + 1 == replies.len() => Wiring::Document,
             Some(_) => Wiring::Ancestor,
         })
     }

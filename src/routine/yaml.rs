@@ -92,7 +92,7 @@ impl<'de> Visitor<'de> for ShapeVisitor {
 pub fn parse(source: &str) -> Result<Node, Problem> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
-        reject_non_finite_typeless_float: false,
+        non_finite_float_policy: serde_saphyr::options::NonFiniteFloatPolicy::AsString,
         leading_zero_numbers_as_strings: true,
         with_snippet: false,
         budget: serde_saphyr::budget! { max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_aliases: MOST_ALIASES, max_depth: DEEPEST },

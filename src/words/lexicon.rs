@@ -160,10 +160,13 @@ pub fn is_more_destructive(old: &str, new: &str) -> bool {
 /// Whether `new` names an action that `old` did not, as "Save and publish" does beside "Save".
 pub fn adds_action(old: &str, new: &str) -> bool {
     let before = Actions::of(old);
+    // "Save as" is never "Save", whatever stands between or after the two words.
+    let converts = contains_words(new, "as") && !contains_words(old, "as");
     !before.is_empty()
-        && Actions::each(new)
-            .iter()
-            .any(|action| !action.overlaps(before) && !action.overlaps(Actions::named(&["view", "more"])))
+        && (converts
+            || Actions::each(new)
+                .iter()
+                .any(|action| !action.overlaps(before) && !action.overlaps(Actions::named(&["view", "more"]))))
 }
 
 /// Whether one label undoes or negates the other.

@@ -101,7 +101,7 @@ function belongsTo(scope, element) {
 
 /** The rows around an element, innermost first, with what Rust needs to choose an anchor. @param {Element} element @param {Element[]} twins */
 function rowsAround(element, twins) {
-  return lineage(element).filter(rowKind).slice(0, 4).map((row) => {
+  return lineage(element).filter((row) => rowKind(row) && !row.matches('thead > tr')).slice(0, 4).map((row) => {
     const cells = cellsOf(row).filter((cell) => cell.text.length <= LONGEST_LABEL && rowOf(cell.element) === row && isRendered(cell.element)).slice(0, 12);
     const texts = new Set(cells.map((cell) => cell.text));
     const peers = [...new Set([...(row.parentElement?.children ?? []), ...twins.flatMap((twin) => lineage(twin).filter((at) => at.localName === row.localName && rowKind(at)))])]

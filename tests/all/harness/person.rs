@@ -80,7 +80,13 @@ impl Person {
     /// Every node of the tab's accessibility tree that is not ignored.
     pub fn accessible(&mut self) -> Vec<Value> {
         let tree = self.call("Accessibility.getFullAXTree", json!({}));
-        tree["nodes"].as_array().into_iter().flatten().filter(|node| node["ignored"] == false).cloned().collect()
+        tree["nodes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|node| node["ignored"] == false && node["backendDOMNodeId"].is_number())
+            .cloned()
+            .collect()
     }
 
     /// Clicks what the accessibility tree calls `name`, which reaches into the toolbar's closed shadow root too.
