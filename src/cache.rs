@@ -14,9 +14,9 @@ use sha2::{Digest, Sha256};
 
 use crate::files;
 use crate::lesson::Lesson;
+use crate::link::Home;
 use crate::report::{Failure, FailureKind, Outcome};
-use crate::routine::StepKey;
-use crate::workspace::{RoutineFile, Workspace};
+use crate::workspace::Workspace;
 
 /// The format's version is part of the store's name, so another release's store is simply left alone.
 const STORE: &str = "v1";
@@ -43,8 +43,8 @@ pub enum CacheError {
 pub struct Cache {
     folder: PathBuf,
     rejected: PathBuf,
-    /// Each step's key: a SHA-256 of the routine's identity and the step's [`StepKey`].
-    keys: Vec<String>,
+    /// Each step's key: a SHA-256 of the routine's identity and the step's own key.
+    pub keys: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -55,14 +55,14 @@ struct Rejections {
 }
 
 impl Cache {
-    pub fn of(workspace: &Workspace, file: &RoutineFile) -> Self {
-        let hash = |key: StepKey| {
-            data_encoding::HEXLOWER.encode(&Sha256::digest(serde_json::json!([file.identity, key]).to_string()))
+    pub fn of(workspace: &Workspace, steps: &[Home]) -> Self {
+        let hash = |home: &Home| {
+            data_encoding::HEXLOWER.encode(&Sha256::digest(serde_json::json!([home.identity, home.key]).to_string()))
         };
         Self {
             folder: workspace.cache(),
             rejected: workspace.runs().join("rejected.json"),
-            keys: file.routine.keys().into_iter().map(hash).collect(),
+            keys: steps.iter().map(hash).collect(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::report::{Failure, FailureKind, Outcome};
+use crate::report::{Failure, Outcome};
 
 const VERSION: u64 = 1;
 
@@ -19,6 +19,8 @@ pub struct ModelConfig {
     pub api_key_secret: Option<String>,
     /// How many seconds one call may take.
     pub timeout: Option<u64>,
+    /// Whether it takes pictures.
+    pub vision: bool,
 }
 
 /// The most that the model may be used, for one step or one run.
@@ -28,6 +30,43 @@ pub struct Budget {
     pub turns: Option<u64>,
     pub tokens: Option<u64>,
     pub seconds: Option<u64>,
+}
+
+/// How much history is kept for each routine.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub runs: usize,
+    pub days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { runs: 200, days: 90 }
+    }
+}
+
+/// What an alert is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    Failure,
+    Recovery,
+    Heal,
+    Missed,
+}
+
+/// Who hears of scheduled runs.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Alerts {
+    pub webhook: Option<String>,
+    pub slack: Option<String>,
+    pub command: Vec<String>,
+    /// Fetched after each run that passed. `{routine}` stands for its name.
+    pub heartbeat: Option<String>,
+    /// With none, every occasion.
+    pub only: Option<Vec<Occasion>>,
 }
 
 /// `config.yaml`.
@@ -40,6 +79,10 @@ pub struct Config {
     pub run_budget: Option<Budget>,
     /// For each secret, the program and arguments that print it.
     pub secrets: BTreeMap<String, Vec<String>>,
+    /// For a routine's name, or `*` for any other: the program and arguments that get each run's JSON.
+    pub after: BTreeMap<String, Vec<String>>,
+    pub alerts: Alerts,
+    pub history: Retention,
 }
 
 /// A variable's value, unless it is unset or empty.
@@ -58,8 +101,7 @@ impl Config {
     pub fn load() -> Outcome<Self> {
         let path = Self::path();
         let bad = |cause: &dyn std::fmt::Display| {
-            Failure::new(FailureKind::Usage, format!("{}: {cause}", path.display()))
-                .hint("docs/commands.md lists the settings.")
+            Failure::usage(format!("{}: {cause}", path.display())).hint("docs/commands.md lists the settings.")
         };
         let text = match crate::files::read_text(&path, 1 << 20) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound && variable("RETREAD_CONFIG").is_none() => {

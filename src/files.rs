@@ -44,13 +44,15 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn replace(path: &Path, contents: &[u8], permissions: Permissions) -> io::Result<()> {
+fn replace(path: &Path, contents: &[u8], permissions: Permissions, syncs: bool) -> io::Result<()> {
     // Writing through a link changes the file that it points to.
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let mut file =
         tempfile::Builder::new().prefix(".retread-").permissions(permissions).tempfile_in(folder_of(path))?;
     file.write_all(contents)?;
-    file.as_file().sync_all()?;
+    if syncs {
+        file.as_file().sync_all()?;
+    }
     file.persist(path).map(drop).map_err(|failed| failed.error)
 }
 
@@ -61,19 +63,42 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
         path,
         contents.as_ref(),
         fs::metadata(path).map_or_else(|_| Permissions::from_mode(0o666), |old| old.permissions()),
+        true,
     )
+}
+
+/// The same, for a file that a power cut may lose, and that is not worth waiting for the disk.
+pub fn write_lightly(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    fs::create_dir_all(folder_of(path))?;
+    replace(path, contents.as_ref(), Permissions::from_mode(0o666), false)
 }
 
 /// The same, for a file that only its owner may read.
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     create_private_folder(folder_of(path))?;
-    replace(path, contents.as_ref(), Permissions::from_mode(0o600))
+    replace(path, contents.as_ref(), Permissions::from_mode(0o600), true)
 }
 
 /// Opens a file that serves as a lock between processes.
 pub fn lock_file(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     File::options().create(true).truncate(false).write(true).open(path)
+}
+
+/// Opens a file to be read and added to, creating it if need be.
+pub fn open_to_append(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder_of(path))?;
+    File::options().create(true).read(true).append(true).open(path)
+}
+
+/// Waits for a lock without holding up the runtime, whose other tasks may be the ones that have it.
+pub async fn wait_for_lock(attempt: impl Fn() -> Result<(), fs::TryLockError>) -> io::Result<()> {
+    loop {
+        match attempt() {
+            Err(fs::TryLockError::WouldBlock) => tokio::time::sleep(std::time::Duration::from_millis(20)).await,
+            other => return Ok(other?),
+        }
+    }
 }
 
 /// A name from a page or an input, made safe as one part of a path on any system.

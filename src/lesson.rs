@@ -127,11 +127,31 @@ pub struct Lesson {
     pub fingerprint: Option<Fingerprint>,
     /// Its heals, newest first.
     pub variants: Vec<Variant>,
+    /// For a `do` step: the steps that reached its goal, as a routine's text.
+    #[serde(default)]
+    pub steps: Option<String>,
+}
+
+/// What to add to a step's lesson.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Learned {
+    Fingerprint(Box<Fingerprint>),
+    Variant(Box<Variant>),
+    Steps(String),
 }
 
 impl Lesson {
+    pub fn take_in(&mut self, learned: &Learned) {
+        match learned {
+            Learned::Fingerprint(fingerprint) => self.fingerprint = Some((**fingerprint).clone()),
+            Learned::Variant(variant) => self.add((**variant).clone()),
+            Learned::Steps(steps) => self.steps = Some(steps.clone()),
+        }
+    }
+
     /// Adds a heal, in place of any that went the same way with the same selector.
-    pub fn add(&mut self, variant: Variant) {
+    fn add(&mut self, variant: Variant) {
         let selector = |variant: &Variant| {
             if let Replacement::Other(_, fingerprint) = &variant.replacement {
                 fingerprint.selector.clone()

@@ -1,7 +1,7 @@
 //! Record a browser job once, replay it with no model, and heal it when the site changes.
 //!
 //! [`Record`] writes a routine from a person's input, and [`Run`] replays one and gives a [`Report`].
-//! Both need a Tokio runtime. `docs/design.md` says how the modules fit together.
+//! [`Tools`] gives an agent a browser. All need a Tokio runtime. `docs/design.md` says how the modules fit together.
 
 // A module imports only from those above it. `tests/all/layers.rs` holds this.
 
@@ -9,6 +9,7 @@
 mod words;
 
 mod element;
+mod schedule;
 
 mod routine;
 
@@ -17,26 +18,43 @@ mod naming;
 mod query;
 mod report;
 
+mod convert;
 mod lesson;
+mod listing;
 mod transcript;
 
 // One outside system each.
-mod cdp;
 mod files;
+mod program;
+mod web;
 
-mod browser;
+mod cdp;
 mod config;
 mod workspace;
 
+mod browser;
+mod clock;
+mod ledger;
+mod link;
+mod sheet;
+
 mod cache;
+mod history;
 mod page;
 mod secrets;
 
+mod download;
 mod model;
 mod profile;
 
 // Workflows.
+mod alert;
 mod heal;
+mod watch;
+
+mod tools;
+
+mod agent;
 
 mod replay;
 
@@ -44,15 +62,27 @@ mod record;
 mod review;
 mod run;
 
+mod batch;
+mod daemon;
 mod demo;
 mod login;
+mod toolbox;
+
+#[cfg(feature = "fleet")]
+mod fleet;
+mod session;
 
 // Front ends.
+mod mcp;
+mod ui;
+
 mod cli;
 
 pub use record::{Record, Recording};
 pub use report::{Failure, FailureKind, FoundBy, Heal, Report, Status, StepReport, StepStatus};
 pub use run::Run;
+pub use toolbox::Tools;
+pub use tools::ToolReply;
 
 /// What the binary and the project's own tools need. It is no part of the API, and changes without notice.
 #[doc(hidden)]

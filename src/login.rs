@@ -8,7 +8,7 @@ use crate::page::{Page, Setup};
 use crate::profile::{self, Profile};
 use crate::report::Outcome;
 use crate::routine::{Routine, Settings};
-use crate::{record, replay};
+use crate::{replay, web};
 
 const SAVE_EVERY: Duration = Duration::from_secs(1);
 
@@ -20,7 +20,7 @@ pub async fn login(
     ready: impl FnOnce(),
     stop: impl Future<Output = ()>,
 ) -> Outcome<PathBuf> {
-    let (address, path) = (record::entered_address(address)?, profile::path_of(profile)?);
+    let (address, path) = (web::entered_address(address)?, profile::path_of(profile)?);
     let browser = Browser::start(source, &Settings::default()).await?;
     let mut setup = Setup::default();
     (setup.keeps_storage, setup.isolated) = (true, !browser.is_own());

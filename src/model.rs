@@ -83,6 +83,8 @@ pub struct Model {
     pub name: String,
     /// Where it is served.
     pub base: String,
+    /// Whether it takes pictures.
+    pub sees: bool,
     key: String,
     timeout: Duration,
     budgets: (Usage, Usage),
@@ -142,24 +144,19 @@ impl Model {
                 .unwrap_or_default(),
         };
         if !key.trim().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Failure::new(
-                FailureKind::Usage,
-                "the model's API key holds a space or a character that no key has",
-            )
-            .hint("Set RETREAD_API_KEY again."));
+            return Err(Failure::usage("the model's API key holds a space or a character that no key has")
+                .hint("Set RETREAD_API_KEY again."));
         }
         if !url::Url::parse(&base).is_ok_and(|url| url.scheme().starts_with("http")) {
-            return Err(Failure::new(
-                FailureKind::Usage,
-                format!("the model's address `{base}` is not an http or https address"),
-            )
-            .hint("Set RETREAD_API_BASE, such as http://127.0.0.1:11434/v1."));
+            return Err(Failure::usage(format!("the model's address `{base}` is not an http or https address"))
+                .hint("Set RETREAD_API_BASE, such as http://127.0.0.1:11434/v1."));
         }
         let timeout = config.model.timeout.map_or(CALL_WITHIN, Duration::from_secs);
         let budgets = (STEP_BUDGET.limited(config.step_budget), RUN_BUDGET.limited(config.run_budget));
         Ok(Some(Self {
             name,
             base,
+            sees: config.model.vision,
             key: key.trim().to_owned(),
             timeout,
             budgets,
@@ -198,13 +195,29 @@ impl Model {
         properties: Value,
         redactor: &Redactor,
     ) -> Result<Value, ModelError> {
+        self.ask_about(instructions, question, None, properties, redactor).await
+    }
+
+    /// The same, showing it a PNG.
+    pub async fn ask_about(
+        &mut self,
+        instructions: &str,
+        question: &str,
+        picture: Option<&[u8]>,
+        properties: Value,
+        redactor: &Redactor,
+    ) -> Result<Value, ModelError> {
         let limit =
             self.timeout.min(self.step.within(self.budgets.0, "step")?).min(self.used.within(self.budgets.1, "run")?);
         let required: Vec<_> =
             properties.as_object().into_iter().flat_map(|properties| properties.keys().cloned()).collect();
         let schema =
             json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
-        let messages = json!([{ "role": "system", "content": instructions }, { "role": "user", "content": redactor.text(question) }]);
+        let content = picture.map_or_else(|| json!(redactor.text(question)), |png| {
+let url = format!("data:image/png;base64,{}", data_encoding::BASE64.encode(png));
+json!([{ "type": "text", "text": redactor.text(question) }, { "type": "image_url", "image_url": { "url": url } }])
+});
+        let messages = json!([{ "role": "system", "content": instructions }, { "role": "user", "content": content }]);
         let plain = json!({ "model": self.name, "messages": messages });
         let mut strict = plain.clone();
         strict["response_format"] =

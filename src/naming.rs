@@ -22,7 +22,7 @@ pub struct Naming {
 }
 
 /// Whether a cell is a date, an amount or a state: true of the row today, but not what identifies it.
-fn is_passing(text: &str) -> bool {
+pub fn is_passing(text: &str) -> bool {
     let all = words::words(text);
     let among = |list: &str, word: &String| list.split(' ').any(|each| each == word);
     let numbers = words::numbers(text);
@@ -31,6 +31,11 @@ fn is_passing(text: &str) -> bool {
     let timely = all.iter().any(|word| among(TIMES, word))
         || (!numbers.is_empty() && letters.iter().any(|word| among(MONTHS, word) || among(UNITS, word)));
     formatted || timely || (!all.is_empty() && all.iter().all(|word| among(STATES, word)))
+}
+
+/// Whether a cell only says what state its row is in.
+pub fn is_state(text: &str) -> bool {
+    words::words(text).iter().all(|word| STATES.split(' ').chain(TIMES.split(' ')).any(|state| state == word))
 }
 
 /// The fewest cells that tell a row from its peers, names and numbers first.
@@ -133,6 +138,7 @@ pub fn name_value(description: &Description) -> Naming {
     let element = &description.element;
     let mut naming = name(description);
     let labelled = element.kind() != Kind::Content
+        || element.is_collection()
         || (matches!(element.role.as_str(), "status" | "alert") && !element.text.is_empty());
     if !labelled {
         let in_row = naming.within.as_ref().is_some_and(|within| within.role == "row");
@@ -153,9 +159,10 @@ mod tests {
     fn in_row(cells: &[&str], peers: &[&[&str]]) -> Option<String> {
         let row = Row {
             kind: "table".into(),
-            twins_inside: 0,
+
             cells: cells.iter().map(|text| Cell { text: (*text).into(), ..Cell::default() }).collect(),
             peers: peers.iter().map(|peer| peer.iter().map(|text| (*text).into()).collect()).collect(),
+            ..Row::default()
         };
         let element = Element { role: "button".into(), label: "Pay".into(), ..Element::default() };
         name(&Description { element, rows: vec![row], ..Description::default() }).within.map(|row| row.to_string())

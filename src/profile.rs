@@ -93,10 +93,9 @@ pub struct Profile {
 /// Where a profile's file is.
 pub fn path_of(name: &str) -> Outcome<PathBuf> {
     if !crate::routine::is_name(name) {
-        return Err(Failure::new(
-            FailureKind::Usage,
-            format!("a profile's name is made of letters, digits, `-` and `_`, and `{name}` is not"),
-        ));
+        return Err(Failure::usage(format!(
+            "a profile's name is made of letters, digits, `-` and `_`, and `{name}` is not"
+        )));
     }
     let data = dirs::data_dir().ok_or_else(|| {
         Failure::new(FailureKind::Environment, "there is no home folder to keep profiles in")
@@ -107,7 +106,7 @@ pub fn path_of(name: &str) -> Outcome<PathBuf> {
 
 fn read(path: &Path) -> Outcome<Saved> {
     let bad = |cause: String| {
-        Failure::new(FailureKind::Usage, format!("can't use {}: {cause}", path.display()))
+        Failure::usage(format!("can't use {}: {cause}", path.display()))
             .hint("Sign in afresh with `retread login`, after moving that file away if it is a profile.")
     };
     let text = files::read_text(path, 64 << 20).map_err(|error| bad(error.to_string()))?;
@@ -147,6 +146,11 @@ pub fn import(name: &str, from: &Path) -> Outcome<usize> {
     let imported = read(from)?;
     let count = imported.cookies.len();
     update(&path_of(name)?, |saved| *saved = imported).map(|()| count)
+}
+
+/// A profile's cookies, for a run with no browser.
+pub fn saved_cookies(name: &str) -> Outcome<Vec<Value>> {
+    Ok(read_or_empty(&path_of(name)?)?.cookies.iter().map(Cookie::for_browser).collect())
 }
 
 async fn cookies(page: &Page) -> Outcome<Vec<Cookie>> {

@@ -16,6 +16,7 @@ sparse! {
         pub css: Option<String>,
         pub nth: Option<i32>,
         pub within: Option<Box<Query>>,
+        pub row: Value,
         pub selector: String,
         pub identity: Value,
         pub dialog: Value,
@@ -45,18 +46,26 @@ impl Query {
 
     /// A target by its own words alone.
     pub fn written(target: &Target, within: Option<&Target>, values: &Values) -> Self {
+        let in_loop =
+            values.row.as_ref().filter(|_| within.is_none() && (target.role != "row" || target.names.is_empty()));
+        let row = in_loop.map(|row| row.locator.clone()).unwrap_or_default();
         let within = within.map(|within| Box::new(Self::written(within, None, values)));
         if target.role == "css" {
             let css = target.names.first().map(|selector| selector.render_with(values, |value, _| escape_css(value)));
-            return Self { css, nth: target.nth, within, ..Self::default() };
+            return Self { css, nth: target.nth, within, row, ..Self::default() };
         }
-        let mut names = target.names.iter().map(|name| name.render(values));
+        // XPath has no escapes, so a value loses the quotes that could end its string.
+        let escape = |value: &str, _: &str| {
+            if target.role == "xpath" { value.replace(['\'', '"'], "") } else { value.to_owned() }
+        };
+        let mut names = target.names.iter().map(|name| name.render_with(values, escape));
         Self {
             role: target.role.clone(),
             name: names.next(),
             cells: names.collect(),
             nth: target.nth,
             within,
+            row,
             ..Self::default()
         }
     }
@@ -76,20 +85,19 @@ impl Query {
         if target.variables().next().is_some() || target.nth.is_some() {
             return query;
         }
+        let scoped = within.is_some() || values.row.is_some();
         query.dialog = match &element.dialog {
             // A title that names a record differs with the row.
-            Some(_) if within.is_some() => Value::Null,
+            Some(_) if scoped => Value::Null,
             Some(title) => title.as_str().into(),
             None => false.into(),
         };
-        if target.names.is_empty() || target.role == "css" {
+        if target.names.is_empty() || target.is_selector() {
             query.identity = identity(element);
         }
         let meanings = element.meanings().into_iter().enumerate().filter(|(index, (fact, value))| {
             let stands_for_name = element.label.is_empty()
-                && (*fact == "icon"
-                    || (*fact == "caption" && is_value(element))
-                    || (*fact == "test_id" && within.is_none()));
+                && (*fact == "icon" || (*fact == "caption" && is_value(element)) || (*fact == "test_id" && !scoped));
             let tells_apart = twins.iter().any(|twin| twin.meanings()[*index].1 != *value)
                 && (*fact != "caption" || element.kind() != Kind::Content);
             !value.is_empty() && (stands_for_name || tells_apart)

@@ -111,6 +111,14 @@ impl Failure {
         })
     }
 
+    pub(crate) fn site_down(message: String) -> Box<Self> {
+        Self::new(FailureKind::SiteDown, message).hint("Check the address, and try again later.")
+    }
+
+    pub(crate) fn usage(message: impl std::fmt::Display) -> Box<Self> {
+        Self::new(FailureKind::Usage, message)
+    }
+
     pub(crate) fn hint(mut self: Box<Self>, hint: impl Into<String>) -> Box<Self> {
         self.hint = Some(hint.into());
         self
@@ -191,6 +199,7 @@ pub struct StepReport {
 /// One run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[serde(default)]
 pub struct Report {
     /// How it ended.
     pub status: Status,
@@ -206,10 +215,12 @@ pub struct Report {
     pub ms: u64,
     /// The files that it saved.
     pub downloads: Vec<PathBuf>,
-    /// What its `read` steps read.
+    /// What its `read` and `http` steps kept. One inside a loop gives a list.
     pub outputs: BTreeMap<String, serde_json::Value>,
     /// The steps that it reached.
     pub steps: Vec<StepReport>,
+    /// Its page in the history: one HTML file.
+    pub page: Option<PathBuf>,
     /// Trouble that did not stop it.
     pub warnings: Vec<String>,
     /// Why it failed.
@@ -225,4 +236,12 @@ impl Report {
     pub(crate) fn refused(failure: Failure) -> Self {
         Self { error: Some(failure), ..Self::default() }
     }
+}
+
+/// A picture of a healed element, just before it was used.
+pub(crate) struct Portrait {
+    /// The index of its step in the report.
+    pub place: usize,
+    pub jpeg: Vec<u8>,
+    pub point: Option<(f64, f64)>,
 }

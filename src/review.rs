@@ -67,7 +67,7 @@ fn line(step: &Step) -> String {
 
 /// A routine's heals.
 pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<Entry>> {
-    let lessons = Cache::of(workspace, file).read()?;
+    let lessons = Cache::of(workspace, &file.homes()).read()?;
     let entries = file.routine.steps.iter().zip(&lessons).enumerate().flat_map(|(index, (step, lesson))| {
         lesson.variants.iter().enumerate().map(move |(number, variant)| {
             let own = (variant.replacement != Replacement::Skip).then(|| healed(step, variant));
@@ -81,7 +81,7 @@ pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<Entry>> {
                 routine: file.name(),
                 step: index + 1,
                 variant: number + 1,
-                goal: step.goal.clone().unwrap_or_else(|| goal::describe(step)),
+                goal: goal::of(step),
                 before: line(step),
                 after: steps.map(|step| line(&step)).collect(),
                 by: variant.by,
@@ -103,15 +103,14 @@ fn chosen(file: &RoutineFile, lessons: &[Lesson], choice: Choice) -> Outcome<Vec
         })
         .collect();
     if found.is_empty() {
-        return Err(Failure::new(FailureKind::Usage, format!("{} has no such heal", file.name()))
-            .hint("`retread heals` lists them."));
+        return Err(Failure::usage(format!("{} has no such heal", file.name())).hint("`retread heals` lists them."));
     }
     Ok(found)
 }
 
 /// Writes heals into the routine's file. What they replace stays in the cache, in case the site goes back.
 pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outcome<usize> {
-    let cache = Cache::of(workspace, file);
+    let cache = Cache::of(workspace, &file.homes());
     let lessons = cache.read()?;
     let heals = chosen(file, &lessons, choice)?;
     let (mut edits, mut steps, mut kept) = (Vec::new(), Vec::new(), Vec::new());
@@ -135,7 +134,7 @@ pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
             edits.push(Edit::DropThen(index));
         }
         edits.extend(before.iter().map(|new| Edit::Insert(index, Box::new(new.clone()))));
-        edits.extend(after.iter().map(|new| Edit::Insert(index + 1, Box::new(new.clone()))));
+        edits.extend(after.iter().map(|new| Edit::Append(index, Box::new(new.clone()))));
         match (&variant.replacement, own.target()) {
             (Replacement::Other(_, fingerprint), Some(target)) => {
                 edits.push(Edit::Retarget(index, target.clone()));
@@ -156,35 +155,34 @@ pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
         );
         steps.extend(before.into_iter().chain([own]).chain(after));
     }
+    // A loop or a branch grows by the detours of the steps inside it.
+    let added = |range: std::ops::Range<usize>| {
+        heals
+            .iter()
+            .filter(|(index, _)| range.contains(index))
+            .map(|(_, variant)| variant.before.len() + variant.after.len())
+            .sum::<usize>()
+    };
+    for (index, step) in file.routine.steps.iter().enumerate().filter(|(_, step)| step.inner > 0) {
+        steps[index + added(0..index)].inner += added(index..index + step.inner + 1);
+    }
     let mut accepted = file.clone();
     accepted.routine.steps = steps;
-    let text = edit::apply(&file.source, &edits, &accepted.routine)
-        .map_err(|error| Failure::new(FailureKind::Usage, error))?;
+    let text = edit::apply(&file.source, &edits, &accepted.routine).map_err(|error| Failure::usage(error))?;
     files::write(&file.path, text).map_err(|error| files::write_failure(&file.path, &error))?;
     cache.update(|_, lesson| *lesson = Lesson::default())?;
-    let moved = Cache::of(workspace, &accepted);
+    let moved = Cache::of(workspace, &accepted.homes());
     moved.update(|index, lesson| *lesson = kept[index].clone())?;
-    for ((index, _), rejected) in heals.iter().map(|heal| (heal, cache.rejected())) {
-        let shift: usize = heals
-            .iter()
-            .map(|(other, variant)| {
-                if other < index {
-                    variant.before.len() + variant.after.len()
-                } else if other == index {
-                    variant.before.len()
-                } else {
-                    0
-                }
-            })
-            .sum();
-        moved.reject(index + shift, std::mem::take(&mut rejected?[*index]))?;
+    let mut rejected = cache.rejected()?;
+    for (index, variant) in &heals {
+        moved.reject(index + added(0..*index) + variant.before.len(), std::mem::take(&mut rejected[*index]))?;
     }
     Ok(heals.len())
 }
 
 /// Forgets heals, and makes sure that they are never chosen again, even after the cache is deleted.
 pub fn reject(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outcome<usize> {
-    let cache = Cache::of(workspace, file);
+    let cache = Cache::of(workspace, &file.homes());
     let heals = chosen(file, &cache.read()?, choice)?;
     for (index, variant) in &heals {
         cache.reject(*index, variant.picks())?;

@@ -21,6 +21,11 @@ pub struct RoutineFile {
 }
 
 impl RoutineFile {
+    /// A hash of its text, whatever its line ends.
+    #[cfg(feature = "fleet")]
+    pub fn digest(&self) -> String {
+        data_encoding::HEXLOWER.encode(&<sha2::Sha256 as sha2::Digest>::digest(self.source.replace("\r\n", "\n")))
+    }
     /// Its file's name without the extension.
     pub fn name(&self) -> String {
         name_of(&self.path)
@@ -39,6 +44,21 @@ impl Workspace {
 
     pub fn runs(&self) -> PathBuf {
         self.0.join("runs")
+    }
+
+    /// The lock that a routine's runs hold: a scheduled one alone, and the others together.
+    pub fn turn(&self, routine: &str) -> Outcome<std::fs::File> {
+        let path = self.runs().join("locks").join(files::safe_name(&format!("{routine}.lock")));
+        files::lock_file(&path).map_err(|error| files::write_failure(&path, &error))
+    }
+
+    /// Waits until no scheduled run of the routine is going on, and keeps one from starting.
+    pub async fn share_turn(&self, routine: &str) -> Outcome<std::fs::File> {
+        let turn = self.turn(routine)?;
+        files::wait_for_lock(|| turn.try_lock_shared())
+            .await
+            .map_err(|error| files::write_failure(&self.runs(), &error))?;
+        Ok(turn)
     }
 
     /// The routine files in `routines/`, by name.
@@ -64,7 +84,7 @@ impl Workspace {
             let names: Vec<_> = self.routines().iter().map(|path| name_of(path)).collect();
             let advice = words::closest(&name_of(routine), names.iter().map(String::as_str))
                 .map(|name| format!("Did you mean `{name}`?"));
-            Failure::new(FailureKind::Usage, format!("there is no routine `{given}`, as a file or in routines/")).hint(
+            Failure::usage(format!("there is no routine `{given}`, as a file or in routines/")).hint(
                 advice.unwrap_or_else(|| {
                     format!("Record one with `retread record URL --output routines/{}.yaml`.", name_of(routine))
                 }),
@@ -74,7 +94,19 @@ impl Workspace {
 
     /// Reads a routine, or says everything that is wrong with it.
     pub fn load(&self, routine: &Path) -> Outcome<RoutineFile> {
-        let path = self.find(routine)?;
+        self.load_file(self.find(routine)?)
+    }
+
+    /// Reads a routine of `routines/` by its name alone, for callers that must not name a path.
+    pub fn named(&self, name: &str) -> Outcome<RoutineFile> {
+        let path = self.routines().into_iter().find(|path| name_of(path) == name);
+        self.load_file(path.ok_or_else(|| {
+            Failure::usage(format!("there is no routine `{}` in routines/", words::excerpt(name, 60)))
+        })?)
+    }
+
+    /// Reads a file that has been found.
+    pub fn load_file(&self, path: PathBuf) -> Outcome<RoutineFile> {
         let invalid = |message: String, line| {
             Box::new(Failure { file: Some(path.clone()), line, ..*Failure::new(FailureKind::InvalidRoutine, message) })
         };

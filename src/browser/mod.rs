@@ -1,6 +1,7 @@
 //! Finds, launches or attaches to a browser, and makes sure that a launched one ends with retread.
 
 mod find;
+mod pool;
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
 pub use find::{executable, install_advice};
+pub use pool::Pool;
 use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 
@@ -166,7 +168,8 @@ impl Browser {
     /// Launches a browser or attaches to one.
     pub async fn start(source: &Source, settings: &Settings) -> Result<Self, BrowserError> {
         if let Source::Running(endpoint) = source {
-            return Ok(Self::greet(cdp::connect_socket(endpoint).await?, source, None).await?);
+            let headers = crate::config::variable("RETREAD_CDP_HEADERS").unwrap_or_default();
+            return Ok(Self::greet(cdp::connect_socket(endpoint, &headers).await?, source, None).await?);
         }
         let (mut launched, program) = spawn(matches!(source, Source::Headed), settings)?;
         let child = &mut launched.child;

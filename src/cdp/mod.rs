@@ -153,6 +153,15 @@ impl Routes {
 }
 
 impl Session {
+    /// A connection that has already ended.
+    pub fn closed() -> Self {
+        Self {
+            routes: Arc::new(Mutex::new(Routes { closed: true, ..Routes::default() })),
+            outgoing: mpsc::unbounded_channel().0,
+            id: String::new(),
+        }
+    }
+
     /// Another session on the same connection.
     pub fn with_id(&self, id: &str) -> Self {
         Self { id: id.to_owned(), ..self.clone() }

@@ -4,14 +4,17 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_tungstenite::tungstenite::Message;
+use async_tungstenite::tungstenite::client::IntoClientRequest;
 use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use futures_util::StreamExt;
-use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use reqwest::header::{HeaderMap, HeaderName};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use url::Url;
 
 use super::{CdpError, Routes, Session, Text};
+use crate::web;
 
 const CONNECT_WITHIN: Duration = Duration::from_secs(15);
 /// A snapshot or a PDF arrives as one message.
@@ -58,38 +61,56 @@ async fn dial(url: &Url) -> Result<TcpStream, Cause> {
     Ok(stream)
 }
 
-/// Asks a debugging port for its WebSocket's address.
-async fn discover(url: &Url) -> Result<Url, Cause> {
-    let mut stream = dial(url).await?;
-    stream
-        .write_all(
-            format!("GET /json/version HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n", url.authority()).as_bytes(),
-        )
-        .await?;
-    let mut reply = Vec::new();
-    // Chromium keeps the connection open, so read only until the body parses.
-    while stream.read_buf(&mut reply).await? > 0 && reply.len() < 1 << 20 {
-        let body = String::from_utf8_lossy(&reply)
-            .split_once("\r\n\r\n")
-            .and_then(|(_, body)| serde_json::from_str::<serde_json::Value>(body).ok());
-        if let Some(body) = body {
-            return Ok(Url::parse(body.text("webSocketDebuggerUrl"))?);
-        }
-    }
-    Err("what answers there is not a browser's debugging port".into())
+/// Asks a debugging port for its WebSocket's path. The host that it names is often one that only it can reach.
+async fn discover(url: &Url, headers: &HeaderMap) -> Result<Url, Cause> {
+    let mut asked = url.clone();
+    asked.set_path(&format!("{}/json/version", url.path().trim_end_matches('/')));
+    let asking = async {
+        web::client(url.as_str())
+            .redirect(reqwest::redirect::Policy::none())
+            .build()?
+            .get(asked)
+            .headers(headers.clone())
+            .send()
+            .await?
+            .error_for_status()?
+            .text()
+            .await
+    };
+    let body: serde_json::Value =
+        serde_json::from_str(&asking.await.map_err(|error| web::cause(&error))?).unwrap_or_default();
+    let named = Url::parse(body.text("webSocketDebuggerUrl"))
+        .map_err(|_| "what answers there is not a browser's debugging port")?;
+    let mut socket = Url::parse(&url.as_str().replacen("http", "ws", 1))?;
+    socket.set_path(named.path());
+    socket.set_query(named.query().or(url.query()));
+    Ok(socket)
 }
 
-async fn open_socket(endpoint: &str) -> Result<Session, Cause> {
-    let url = Url::parse(endpoint)?;
-    let url = match url.scheme() {
-        "http" => discover(&url).await?,
-        "ws" => url,
-        _ => return Err("the address must start with http:// or ws://".into()),
+async fn open_socket(endpoint: &str, headers: &str) -> Result<Session, Cause> {
+    let header = |line: &str| {
+        line.split_once(':')
+            .and_then(|(name, value)| Some((name.trim().parse::<HeaderName>().ok()?, value.trim().parse().ok()?)))
     };
+    let headers: Option<HeaderMap> = headers.lines().filter(|line| !line.trim().is_empty()).map(header).collect();
+    let (url, headers) =
+        (Url::parse(endpoint)?, headers.ok_or("each line of RETREAD_CDP_HEADERS must be `Name: value`")?);
+    let url = match url.scheme() {
+        "http" | "https" => discover(&url, &headers).await?,
+        "ws" | "wss" => url,
+        _ => return Err("the address must start with http://, https://, ws:// or wss://".into()),
+    };
+    let mut request = url.as_str().into_client_request()?;
+    request.headers_mut().extend(headers);
     let config =
         WebSocketConfig::default().max_message_size(Some(LARGEST_MESSAGE)).max_frame_size(Some(LARGEST_MESSAGE));
-    let (socket, _) =
-        async_tungstenite::tokio::client_async_with_config(url.as_str(), dial(&url).await?, Some(config)).await?;
+    let (socket, _) = async_tungstenite::tokio::client_async_tls_with_connector_and_config(
+        request,
+        dial(&url).await?,
+        None,
+        Some(config),
+    )
+    .await?;
     let (mut sink, mut stream) = socket.split();
     let (session, routes, mut queue) = session();
     tokio::spawn(async move {
@@ -111,12 +132,13 @@ async fn open_socket(endpoint: &str) -> Result<Session, Cause> {
     Ok(session)
 }
 
-/// Connects to a running browser by its `http://` or `ws://` address.
-pub async fn connect_socket(endpoint: &str) -> Result<Session, CdpError> {
-    let opened = tokio::time::timeout(CONNECT_WITHIN, open_socket(endpoint))
+/// Connects to a running browser. `headers` has a `Name: value` on each line.
+pub async fn connect_socket(endpoint: &str, headers: &str) -> Result<Session, CdpError> {
+    let opened = tokio::time::timeout(CONNECT_WITHIN, open_socket(endpoint, headers))
         .await
         .unwrap_or_else(|_| Err("it did not answer".into()));
-    let shown = Url::parse(endpoint).map_or_else(|_| endpoint.to_owned(), |url| url.origin().ascii_serialization());
+    let shown =
+        Url::parse(endpoint).map_or_else(|_| "that address".to_owned(), |url| url.origin().ascii_serialization());
     opened.map_err(|cause| CdpError::Connect { endpoint: shown, cause: cause.to_string() })
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 
 use crate::report::{Failure, FailureKind, Report, StepReport, StepStatus};
+use crate::words::{count, duration};
 
 pub const RED: u8 = 31;
 pub const GREEN: u8 = 32;
@@ -37,17 +38,6 @@ pub fn warning(text: impl Display) {
     say(format!("{} {}", paint(YELLOW, "warning:"), plain(text)));
 }
 
-pub fn count(number: impl Into<u64>, noun: &str) -> String {
-    match number.into() {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
-}
-
-fn time(ms: u64) -> String {
-    if ms < 1000 { format!("{ms} ms") } else { format!("{:.1} s", ms as f64 / 1000.0) }
-}
-
 pub fn step(step: &StepReport) {
     let mark = match step.status {
         StepStatus::Failed => paint(RED, "✗"),
@@ -55,7 +45,7 @@ pub fn step(step: &StepReport) {
         StepStatus::Passed if step.heal.is_some() => paint(YELLOW, "↻"),
         StepStatus::Passed => paint(GREEN, "✓"),
     };
-    say(format!("{mark} {:>2}  {}  {}", step.step, plain(&step.goal), paint(DIM, time(step.ms))));
+    say(format!("{mark} {:>2}  {}  {}", step.step, plain(&step.goal), paint(DIM, duration(step.ms))));
     if let Some(heal) = step.heal.as_ref().filter(|heal| heal.to.as_ref() != Some(&heal.from) || step.notes.is_empty())
     {
         say(format!(
@@ -104,6 +94,7 @@ pub fn summary(report: &Report, dry_run: bool) {
     report.downloads.iter().for_each(|path| say(format!("Saved {}", plain(path.display()))));
     if let Some(error) = &report.error {
         failure(error);
+        report.page.iter().for_each(|page| say(format!("  {} {}", paint(DIM, "report     "), plain(page.display()))));
         if report.changed_data {
             say("  A step that changes data was sent in this run. Check the site before you run it again.");
         }
@@ -120,7 +111,7 @@ pub fn summary(report: &Report, dry_run: bool) {
     say(format!(
         "{} {} in {}{healed}{model}",
         paint(GREEN, if dry_run { "Dry run passed:" } else { "Passed:" }),
-        count(report.steps.len() as u64, "step"),
-        time(report.ms)
+        count(report.steps.len(), "step"),
+        duration(report.ms)
     ));
 }

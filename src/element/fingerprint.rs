@@ -38,6 +38,10 @@ sparse! {
     pub struct Row {
         /// `table`, `list`, or `repeat` for look-alike siblings.
         pub kind: String,
+        /// CSS for the table or list that it is in.
+        pub list: String,
+        /// The name or position of the element's column.
+        pub column: String,
         /// How many of the element's twins are in this row too.
         pub twins_inside: usize,
         /// Its pieces of text.

@@ -122,6 +122,11 @@ impl Element {
         }
     }
 
+    /// Whether it is a table or a list.
+    pub fn is_collection(&self) -> bool {
+        matches!(self.role.as_str(), "table" | "grid" | "treegrid" | "list")
+    }
+
     /// The facts that say what an element is for, by their names in the page.
     pub fn meanings(&self) -> [(&'static str, &str); 6] {
         [

@@ -37,10 +37,10 @@ impl<'a> Job<'a> {
         let evidence = step.fingerprint().or(learned);
         let mut fingerprint = evidence.cloned().unwrap_or_default();
         let name =
-            target.names.first().filter(|_| target.role != "css").map(|name| name.render(values)).unwrap_or_default();
+            target.names.first().filter(|_| !target.is_selector()).map(|name| name.render(values)).unwrap_or_default();
         if evidence.is_none() {
             fingerprint.element = Element { role: target.role.clone(), label: name, ..Element::default() };
-        } else if target.role != "css" && target.variables().next().is_some() {
+        } else if !target.is_selector() && target.variables().next().is_some() {
             // The rest of the evidence is about the record that was recorded.
             let Element { role, tag, class, area, rect, path, .. } = fingerprint.element;
             let element = Element { role, label: name, tag, class, area, rect, path, ..Element::default() };
@@ -104,7 +104,7 @@ impl<'a> Job<'a> {
 
     /// The exact look-up.
     pub fn query(&self) -> Query {
-        let evidence = self.known && !matches!(self.step.gesture(), Some(Gesture::Expect(_)));
+        let evidence = self.known && !self.step.only_checks();
         Query::recorded(self.target, self.step.within.as_ref(), evidence.then_some(&self.fingerprint), self.values)
     }
 
@@ -129,7 +129,8 @@ impl<'a> Job<'a> {
 
     /// The row or container outside which no heal may go.
     pub fn scope(&self) -> Option<Query> {
-        self.step.within.as_ref().map(|within| Query::written(within, None, self.values))
+        let in_loop = self.values.row.as_ref().map(|row| Query { row: row.locator.clone(), ..Query::default() });
+        self.step.within.as_ref().map(|within| Query::written(within, None, self.values)).or(in_loop)
     }
 
     /// Whether the step does nothing but open a menu or the like.
@@ -160,6 +161,10 @@ impl<'a> Job<'a> {
             && self.known;
         let naming = if reads { naming::name_value(description) } else { naming::name(description) };
         let mut target = naming.target;
+        if target.role == "css" && self.values.row.is_some() && naming.within.is_none() && !description.rows.is_empty()
+        {
+            target = Target::named("css", &description.own_selector);
+        }
         let mut fingerprint = if naming.within.is_some() && !scoped && !reads {
             Fingerprint::new(description, false)
         } else {
@@ -168,7 +173,7 @@ impl<'a> Job<'a> {
         let variables = self.target.variables().chain(self.step.within.iter().flat_map(Target::variables));
         for (name, value) in variables
             .filter_map(|name| Some((name, self.values.variables.get(name)?)))
-            .filter(|_| target.role != "css")
+            .filter(|_| !target.is_selector())
             .collect::<Vec<_>>()
         {
             for part in &mut target.names {
@@ -181,7 +186,7 @@ impl<'a> Job<'a> {
 
     /// Names the element that stands for the step's own target.
     pub fn rename(&self, description: &Description) -> (Target, Fingerprint) {
-        let (target, fingerprint) = self.name(description, self.step.within.is_some());
+        let (target, fingerprint) = self.name(description, self.scope().is_some());
         (
             target,
             Fingerprint { origin: self.fingerprint.origin.clone(), masked: self.fingerprint.masked, ..fingerprint },
@@ -191,11 +196,11 @@ impl<'a> Job<'a> {
     /// The fingerprint of a hand-written step's element.
     pub fn learn(&self, description: &Description) -> Fingerprint {
         let reads = matches!(self.step.gesture(), Some(Gesture::Read(_)))
-            && (self.target.role == "css" || self.target.names.is_empty());
+            && (self.target.is_selector() || self.target.names.is_empty());
         let mut fingerprint = if reads {
             naming::name_value(description).fingerprint
         } else {
-            Fingerprint::new(description, self.step.within.is_some())
+            Fingerprint::new(description, self.scope().is_some())
         };
         self.scrub(&mut fingerprint, self.target.variables().next().is_some());
         fingerprint
@@ -205,6 +210,9 @@ impl<'a> Job<'a> {
         let typed = self.routine.steps.iter().flat_map(Step::entries).filter_map(Template::as_text);
         fingerprint.forget(&typed.chain(self.values.variables.values().map(String::as_str)).collect::<Vec<_>>());
         fingerprint.origin.clear();
+        if self.values.row.is_some() {
+            fingerprint.element.href.clear();
+        }
         if templated {
             let element = &mut fingerprint.element;
             [&mut element.label, &mut element.text, &mut element.href, &mut element.hint]

@@ -15,12 +15,7 @@ const NEXT_STEPS: usize = 3;
 /// A step as the routine writes it. Values stay templates, so no secret is among them.
 fn step_line(step: &Step) -> String {
     let within = step.within.as_ref().map(|within| format!(" in {within}")).unwrap_or_default();
-    format!(
-        "{} ({} {}{within})",
-        step.goal.clone().unwrap_or_else(|| goal::describe(step)),
-        step.verb(),
-        step.subject()
-    )
+    format!("{} ({} {}{within})", goal::of(step), step.verb(), step.subject())
 }
 
 /// What the routine and the step are for, and what comes next.
@@ -77,7 +72,7 @@ pub fn page(snapshot: &Snapshot, ranked: &[Candidate]) -> String {
 
 /// The index of the element on show that an answer's `ref` names.
 pub fn referenced(snapshot: &Snapshot, answer: &serde_json::Value) -> Option<usize> {
-    let written = answer["ref"].as_str().map_or_else(|| answer["ref"].to_string(), str::to_owned);
+    let written = crate::words::plain(&answer["ref"]);
     let node: u32 =
         written.trim_matches(['[', ']', ' ']).trim_start_matches("ref=").trim_start_matches('e').parse().ok()?;
     snapshot.elements.iter().position(|element| element.node == node && !element.hidden)

@@ -24,6 +24,8 @@ pub struct PageFacts<'a> {
     pub of_its_kind: usize,
     /// How many submit a form.
     pub submitting: usize,
+    /// How many tables have its first column.
+    pub tables: usize,
     /// The one control, if there is just one, that no veto rules out and whose name is related to its own.
     pub only_related: Option<&'a Element>,
 }
@@ -189,6 +191,11 @@ features! {
         let introduces = |text: &str| words::squash(text) == words::squash(&pair.old.element.caption);
         flag(pair.old.name == 0 && !pair.old.element.caption.is_empty() && [&pair.new.element.caption, &pair.new.element.label].iter().any(|text| introduces(text)))
             * flag(pair.new.element.role != "text" || !introduces(&pair.new.element.label))
+    };
+    same_columns, 8.0, "same columns", |pair| {
+        let columns = |element: &Element| words::words(&element.hint).into_iter().collect::<std::collections::BTreeSet<_>>();
+        let (old, new) = (columns(pair.old.element), columns(pair.new.element));
+        flag(pair.old.element.is_collection() && old.len() > 1 && old.is_subset(&new) && pair.page.tables == 1)
     };
     same_section, 1.0, "under the same heading", |pair| pair.agree(|element| &element.section);
     same_area, 0.5, "", |pair| pair.agree(|element| &element.area);

@@ -180,6 +180,10 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
         named: count(&|new| same(old.name, new.name)),
         addressed: count(&|new| same(old.href, new.href)),
         of_its_kind: count(&|new| new.element.kind() == element.kind()),
+        tables: count(&|new| {
+            new.element.is_collection()
+                && element.hint.split(' ').next().is_some_and(|first| new.element.hint.contains(first))
+        }),
         submitting: count(&|new| new.element.submits),
         only_related: related.next().filter(|_| related.next().is_none()),
     };

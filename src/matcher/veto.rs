@@ -48,10 +48,15 @@ pub fn fits(wanted: &Wanted<'_>, new: &Element) -> bool {
     let (old, kind) = (&wanted.fingerprint.element, new.kind());
     let pressable = |kind| matches!(kind, Kind::Button | Kind::Content);
     match wanted.purpose {
+        _ if old.is_collection() != new.is_collection() => false,
         Purpose::Enter => kind == Kind::Text,
         Purpose::Choose => kind == Kind::Choice || new.role == "combobox" || (new.role == "button" && new.opens),
         Purpose::Toggle => kind == Kind::Toggle,
         Purpose::Read => !new.secret && (old.kind() == kind || kind != Kind::Button),
+        // A cell that happens to say what a control did is data.
+        Purpose::Point if old.kind() == Kind::Button && kind == Kind::Content && new.in_row && new.role == "cell" => {
+            false
+        }
         Purpose::Point if pressable(old.kind()) => {
             pressable(kind)
                 || (old.kind() == Kind::Content && kind == Kind::Text)
@@ -71,7 +76,12 @@ fn rival<'a>(wanted: &'a Wanted<'_>, new: &Element) -> Option<&'a String> {
     let stems = words::stems(&new.label).into_iter().collect();
     let own = overlap(&stems, &wanted.fingerprint.element.label);
     let label = fold(&new.label);
-    wanted.fingerprint.rivals.iter().find(|rival| fold(rival) == label || overlap(&stems, rival) > own.max(0.5))
+    let same_address = new.href.starts_with(['/', 'h']) && new.href == wanted.fingerprint.element.href;
+    wanted
+        .fingerprint
+        .rivals
+        .iter()
+        .find(|rival| fold(rival) == label || (!same_address && overlap(&stems, rival) > own.max(0.5)))
 }
 
 fn is_twin(wanted: &Wanted<'_>, new: &Element) -> bool {

@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use serde_json::{Value, json};
+
 use super::network::Answered;
 use super::state::{Answerer, Cause, Download, Signal};
 use super::{Frame, Page};
@@ -44,6 +46,22 @@ impl Observed {
             || self.opened_tab.is_some()
             || self.closed_tab
             || self.downloading
+    }
+}
+
+fn path_to(value: &Value, shown: &str) -> Option<String> {
+    let amount =
+        || shown.replace(|letter: char| !letter.is_ascii_digit() && letter != '.' && letter != '-', "").parse().ok();
+    match value {
+        Value::String(text) if text.len() > 1 && text.trim() == shown => Some(String::new()),
+        Value::Number(number) if number.as_f64() == amount() => Some(String::new()),
+        Value::Array(items) => {
+            items.iter().enumerate().find_map(|(index, item)| Some(format!("[{index}]{}", path_to(item, shown)?)))
+        }
+        Value::Object(fields) => {
+            fields.iter().find_map(|(name, field)| Some(format!(".{name}{}", path_to(field, shown)?)))
+        }
+        _ => None,
     }
 }
 
@@ -122,6 +140,30 @@ impl Page {
         let mut state = self.state();
         let ended = state.downloads.extract_if(.., |download| download.complete.is_some()).collect();
         (ended, state.downloads.iter().map(|download| download.progressed).max())
+    }
+
+    /// Hands over what has happened since the mark, as it came.
+    pub fn take_signals(&self) -> Vec<super::Stamped> {
+        std::mem::take(&mut self.state().log)
+    }
+
+    /// The address of a recent JSON reply that holds a text which the page shows, and the path to it there.
+    pub async fn json_source(&self, shown: &str) -> Option<(String, String)> {
+        let (replies, tab) = (self.state().network.json_replies.clone(), self.tab().ok()?);
+        for (_, id, address) in replies.into_iter().filter(|(own, ..)| *own == self.current_tab()) {
+            let reply = tokio::time::timeout(
+                Duration::from_millis(300),
+                tab.call("Network.getResponseBody", json!({ "requestId": id })),
+            )
+            .await
+            .ok()?;
+            if let Some(path) =
+                reply.ok().and_then(|reply| path_to(&serde_json::from_str(reply["body"].as_str()?).ok()?, shown))
+            {
+                return Some((address.split('?').next()?.to_owned(), path.trim_start_matches('.').to_owned()));
+            }
+        }
+        None
     }
 
     /// The latest console and network errors.

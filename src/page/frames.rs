@@ -17,7 +17,7 @@ const WORLD_WITHIN: Duration = Duration::from_millis(300);
 const ENTRY: &str = "function (name, ...rest) { return retread[name](...rest); }";
 
 /// A frame, by its id.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame(pub String);
 
 /// A frame's isolated world.
@@ -151,12 +151,56 @@ impl Page {
         Ok(label)
     }
 
+    /// A frame by position, as other recorders name them: `#2#1` is the first frame inside the second.
+    async fn frame_place(&self, frame: &Frame) -> Result<String, PageError> {
+        let (mut frame, mut place) = (frame.clone(), String::new());
+        while let Some(parent) = self.parent(&frame) {
+            place = format!("#{}{place}", self.ask_owner(&frame, &parent, "framePlace", Vec::new()).await?);
+            frame = parent;
+        }
+        Ok(place)
+    }
+
+    /// Where a frame's top left corner lies in its tab, or `None` if the frame is not on show.
+    pub async fn frame_corner(&self, frame: &Frame) -> Result<Option<(i32, i32)>, PageError> {
+        let (mut frame, mut corner) = (frame.clone(), (0, 0));
+        while let Some(parent) = self.parent(&frame) {
+            let Ok((x, y)) =
+                serde_json::from_value::<(i32, i32)>(self.ask_owner(&frame, &parent, "frameCorner", Vec::new()).await?)
+            else {
+                return Ok(None);
+            };
+            (frame, corner) = (parent, (corner.0 + x, corner.1 + y));
+        }
+        Ok(Some(corner))
+    }
+
+    /// Runs a script in the page's own world. Gives its result, or what it threw.
+    pub async fn evaluate(&self, script: &str) -> Result<Result<Value, String>, PageError> {
+        let mut reply = self
+            .tab()?
+            .call(
+                "Runtime.evaluate",
+                json!({ "expression": script, "returnByValue": true, "awaitPromise": true, "timeout": 30_000 }),
+            )
+            .await?;
+        Ok(match reply.get("exceptionDetails") {
+            Some(thrown) => Err(thrown["exception"]["description"].as_str().unwrap_or(thrown.text("text")).to_owned()),
+            None => Ok(reply["result"]["value"].take()),
+        })
+    }
+
     /// The current tab's frames with this label; with none, its main frame.
     pub async fn frames_called(&self, label: Option<&str>) -> Result<Vec<Frame>, PageError> {
         let Some(label) = label else { return self.tab().map(|_| vec![self.main_frame()]) };
         let mut called = Vec::new();
         for frame in self.frames(Some(self.current_tab())) {
-            if self.frame_label(&frame).await.or_moved()?.flatten().is_some_and(|own| fold(&own) == fold(label)) {
+            let own = if label.starts_with('#') {
+                self.frame_place(&frame).await.map(Some)
+            } else {
+                self.frame_label(&frame).await
+            };
+            if own.or_moved()?.flatten().is_some_and(|own| fold(&own) == fold(label)) {
                 called.push(frame);
             }
         }

@@ -12,7 +12,10 @@ use serde_json::{Value, json};
 use super::Page;
 use super::state::{Download, Signal, State};
 use crate::cdp::Text;
-use crate::element::request_pattern;
+use crate::element::{is_tracking, request_pattern};
+
+/// What `skip_media` leaves out.
+const MEDIA: [&str; 3] = ["Image", "Font", "Media"];
 
 /// What may still go out while healing explores.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +26,20 @@ pub struct Allowance {
     pub origins: Vec<String>,
 }
 
+/// The bounds of an agent's browsing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fence {
+    /// The origins whose documents may load, in any tab or frame. With none, all.
+    pub origins: Vec<String>,
+    /// Whether requests other than GET wait for [`Page::decide_writes`].
+    pub holds_writes: bool,
+}
+
 #[derive(Default)]
 pub struct Interception {
+    fence: Fence,
+    /// Writes that wait for a decision: session, request and pattern.
+    undecided: Vec<(String, String, String)>,
     pub allowance: Option<Allowance>,
     /// Whether every request is answered with an empty page.
     pub blank: bool,
@@ -34,6 +49,12 @@ pub struct Interception {
     challenged: HashSet<String>,
     /// PDFs whose bodies are still to be fetched: session, request and file name.
     pub documents: Vec<(String, String, String)>,
+}
+
+impl Fence {
+    pub fn allows(&self, address: &str) -> bool {
+        self.origins.is_empty() || self.origins.contains(&origin_of(address))
+    }
 }
 
 /// An address's origin.
@@ -52,13 +73,17 @@ fn header<'a>(params: &'a Value, name: &str) -> &'a str {
 impl State {
     pub(super) fn interception_params(&self) -> Option<Value> {
         let authenticates = self.setup.http_login.is_some() || self.setup.proxy_login.is_some();
-        let every = (authenticates || self.interception.blank || self.interception.allowance.is_some())
-            .then(|| json!({ "urlPattern": "*" }));
+        let every = (authenticates
+            || self.interception.blank
+            || self.interception.allowance.is_some()
+            || self.interception.fence != Fence::default())
+        .then(|| json!({ "urlPattern": "*" }));
         let documents = self
             .interception
             .saves_documents
             .then(|| json!({ "resourceType": "Document", "requestStage": "Response" }));
-        let patterns: Vec<_> = every.into_iter().chain(documents).collect();
+        let media = MEDIA.iter().filter(|_| self.setup.settings.skip_media).map(|kind| json!({ "resourceType": kind }));
+        let patterns: Vec<_> = every.into_iter().chain(documents).chain(media).collect();
         (!patterns.is_empty()).then(|| json!({ "patterns": patterns, "handleAuthRequests": authenticates }))
     }
 
@@ -100,12 +125,23 @@ impl State {
                 let name = percent_encoding::percent_decode_str(named.or(last).unwrap_or_default()).decode_utf8_lossy();
                 return self.interception.documents.push((session.to_owned(), id.to_owned(), name.into_owned()));
             }
+        } else if self.setup.settings.skip_media && MEDIA.contains(&params.text("resourceType")) {
+            return reply.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }));
         } else if self.interception.blank {
             let headers = [json!({ "name": "content-type", "value": "text/html" })];
             return reply.post(
                 "Fetch.fulfillRequest",
                 json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" }),
             );
+        } else if params.text("resourceType") == "Document" && !self.interception.fence.allows(address) {
+            self.signal(tab, Signal::Held(origin_of(address)));
+            return reply.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
+        } else if self.interception.fence.holds_writes
+            && !matches!(method, "GET" | "HEAD" | "OPTIONS")
+            && (main || !is_tracking(address))
+        {
+            let request = format!("{method} {}", address.split('?').next().unwrap_or_default());
+            return self.interception.undecided.push((session.to_owned(), id.to_owned(), request));
         } else if let Some(allowance) = &self.interception.allowance {
             let pattern = request_pattern(method, address);
             let writes = !matches!(method, "GET" | "HEAD" | "OPTIONS") && !allowance.writes.contains(&pattern);
@@ -134,6 +170,30 @@ impl Page {
     /// Holds back what the allowance does not name, or with `None` lets everything go again.
     pub async fn restrict(&self, allowance: Option<Allowance>) {
         self.intercept(|interception| interception.allowance = allowance).await;
+    }
+
+    pub async fn fence(&self, fence: Fence) {
+        self.intercept(|interception| interception.fence = fence).await;
+    }
+
+    /// The first write that waits for a decision.
+    pub fn undecided_write(&self) -> Option<String> {
+        self.state().interception.undecided.first().map(|(.., request)| request.clone())
+    }
+
+    /// Lets the waiting writes go, or drops them.
+    pub fn decide_writes(&self, allowed: bool) {
+        let mut state = self.state();
+        for (session, id, request) in std::mem::take(&mut state.interception.undecided) {
+            let session = state.browser.with_id(&session);
+            if allowed {
+                session.post("Fetch.continueRequest", json!({ "requestId": id }));
+            } else {
+                session.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
+                let tab = state.current;
+                state.signal(tab, Signal::Held(request));
+            }
+        }
     }
 
     /// Whether a PDF that a tab would only show counts as a download.

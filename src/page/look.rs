@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use chromiumoxide::cdp::browser_protocol::page::CaptureScreenshotParams;
+
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,7 +14,7 @@ use super::{Frame, OrMoved, Page, PageError};
 use crate::cdp::Text;
 use crate::element::{Description, Element, Snapshot, Wiring};
 use crate::query::Query;
-use crate::routine::Offset;
+use crate::routine::{Check, Gesture, Offset};
 
 const POINTER_EVENTS: [&str; 8] =
     ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "dblclick", "contextmenu", "submit"];
@@ -36,6 +36,23 @@ pub enum Need {
     Keys,
     Choice,
     File,
+}
+
+impl Need {
+    /// What an element must be ready for, and where in it to press.
+    pub fn of(gesture: &Gesture) -> (Self, Option<Offset>) {
+        match gesture {
+            Gesture::Click(_, _, at) | Gesture::Drag(at, ..) => (Self::Pointer, *at),
+            Gesture::Check(_) => (Self::Pointer, None),
+            Gesture::Hover => (Self::Hover, None),
+            Gesture::Fill(_) => (Self::Fill, None),
+            Gesture::Type(_) | Gesture::Press(_) => (Self::Keys, None),
+            Gesture::Select(_) => (Self::Choice, None),
+            Gesture::Upload(_) => (Self::File, None),
+            Gesture::Expect(Check::Present) | Gesture::If => (Self::Presence, None),
+            Gesture::Expect(_) | Gesture::Read(_) => (Self::Sight, None),
+        }
+    }
 }
 
 /// An element that is ready, with its guard armed.
@@ -260,13 +277,25 @@ impl Page {
         Ok(world.session.call("DOM.getFileInfo", file).await?.text("path").to_owned())
     }
 
+    /// A JPEG of the current tab with an element outlined, and where in it the element is pressed.
+    pub async fn portrait(&self, spot: &Spot, secrets: &[String]) -> Result<(Vec<u8>, Option<(f64, f64)>), PageError> {
+        self.call::<Value>(&spot.frame, "highlight", json!([spot.node])).await?;
+        let picture =
+            self.capture(secrets, json!({ "format": "jpeg", "quality": 60, "optimizeForSpeed": true })).await?;
+        Ok((picture, spot.point.filter(|_| !self.is_nested(&spot.frame))))
+    }
+
     /// A PNG of the current tab, with secret fields and any text that repeats a secret greyed out.
     pub async fn screenshot(&self, secrets: &[String]) -> Result<Vec<u8>, PageError> {
+        self.capture(secrets, json!({})).await
+    }
+
+    async fn capture(&self, secrets: &[String], options: Value) -> Result<Vec<u8>, PageError> {
         let frames = self.frames(Some(self.current_tab()));
         for frame in &frames {
             self.call::<Value>(frame, "maskSecrets", json!([secrets])).await?;
         }
-        let shot = self.tab()?.send(CaptureScreenshotParams::default()).await;
+        let shot = self.tab()?.call("Page.captureScreenshot", options).await;
         for frame in &frames {
             let _ = self.call::<Value>(frame, "unmaskSecrets", json!([])).await;
         }

@@ -7,6 +7,7 @@ mod activity;
 mod frames;
 mod intercept;
 mod keyboard;
+mod lists;
 mod look;
 mod network;
 mod perform;
@@ -24,7 +25,7 @@ use chromiumoxide::cdp::browser_protocol::page::{
 };
 use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams};
 pub use frames::Frame;
-pub use intercept::{Allowance, origin_of};
+pub use intercept::{Allowance, Fence, origin_of};
 pub use look::{Look, Need, Sighting, Spot};
 pub use perform::{Delivery, Stroke};
 use serde_json::{Value, json};
@@ -51,6 +52,8 @@ pub enum PageError {
     NoTab,
     #[error("the tab crashed")]
     Crashed,
+    #[error("the browser can't read the file to upload, as it does not share retread's disk")]
+    OtherDisk,
     #[error("the page could not be read: {0}")]
     Script(String),
     #[error("the browser does not accept this routine's `browser` settings: {0}")]
@@ -76,9 +79,13 @@ impl From<PageError> for Box<Failure> {
             PageError::Crashed => {
                 Failure::new(FailureKind::Environment, error).hint("The machine may be short of memory.")
             }
+            PageError::OtherDisk => Failure::new(FailureKind::Environment, error)
+                .hint("Nothing was uploaded. Use a browser on this machine, or mount the file at the same path there."),
             PageError::Setting(_) => Failure::new(FailureKind::InvalidRoutine, error),
-            PageError::Script(ref said) if said.contains("not a valid selector") => {
-                Failure::new(FailureKind::InvalidRoutine, error).hint("Correct the step's css target.")
+            PageError::Script(ref said)
+                if said.contains("not a valid selector") || said.contains("not a valid XPath") =>
+            {
+                Failure::new(FailureKind::InvalidRoutine, error).hint("Correct the step's target.")
             }
             PageError::Moved | PageError::NoTab | PageError::Script(_) => Failure::new(FailureKind::TargetGone, error),
         }
@@ -159,6 +166,10 @@ impl Page {
             waiting.sort_by_key(|each| each["targetInfo"]["targetId"] != target);
             waiting.iter().for_each(|each| state.consider(each, Some(target)));
         }
+        let interception = page.state().interception_params();
+        if interception.is_some() {
+            page.intercept(|_| {}).await;
+        }
         // A navigation that overtakes `Page.enable` on its way to the renderer is never reported.
         page.tab()?.call("Page.getFrameTree", json!({})).await?;
         for (method, params) in emulation {
@@ -167,6 +178,13 @@ impl Page {
             })?;
         }
         Ok(page)
+    }
+
+    /// A page with no browser behind it, for routines that only call addresses. It has no tab.
+    pub fn absent() -> Self {
+        let session = Session::closed();
+        let (_listening, state) = (session.listen(|_| {}), Arc::new(Mutex::new(State::new(session, Setup::default()))));
+        Self { state, changed: Arc::default(), tokens: AtomicU64::new(1), edited: Mutex::default(), _listening }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -224,6 +242,16 @@ impl Page {
         self.state().current
     }
 
+    /// Each open tab's number and address.
+    pub fn tabs(&self) -> Vec<(usize, String)> {
+        let state = self.state();
+        let open = (1..).zip(&state.tabs).filter(|(_, tab)| !tab.closed);
+        open.map(|(number, tab)| {
+            (number, state.frames.get(&tab.target).map(|frame| frame.address.clone()).unwrap_or_default())
+        })
+        .collect()
+    }
+
     /// Whether any tab is still open.
     pub fn is_open(&self) -> bool {
         let state = self.state();
@@ -244,6 +272,14 @@ impl Page {
             Some(())
         });
         switched.await.is_some()
+    }
+
+    /// Closes the current tab, and goes on in the one that was opened last. Returns whether there is one.
+    pub async fn close_tab(&self) -> Result<bool, PageError> {
+        let number = self.current_tab();
+        self.session("").send(CloseTargetParams::new(self.main_frame().0)).await?;
+        self.until(ATTACH_WITHIN, |state| state.tabs[number - 1].closed.then_some(())).await;
+        Ok(self.is_open())
     }
 
     /// The current tab's address.

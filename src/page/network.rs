@@ -18,6 +18,8 @@ const POLLS_AFTER: u32 = 2;
 /// A navigation that the page asked for has become a request within this long, or never will.
 const ASKED_WITHIN: Duration = Duration::from_secs(1);
 
+const MOST_JSON_REPLIES: usize = 20;
+
 pub struct Request {
     pub tab: usize,
     pub frame: String,
@@ -69,6 +71,8 @@ pub struct Network {
     repeats: HashMap<String, (u64, u32)>,
     /// When the last request that counts began or ended, or the last input came.
     pub active: Option<Instant>,
+    /// While recording, the latest JSON replies: tab, request id and address.
+    pub json_replies: Vec<(usize, String, String)>,
 }
 
 impl Network {
@@ -115,6 +119,10 @@ impl State {
             "responseReceived" => {
                 let response = &params["response"];
                 self.answer(id, Ok(response["status"].as_u64().unwrap_or_default()));
+                if self.setup.records && response.text("mimeType").ends_with("json") {
+                    self.network.json_replies.insert(0, (tab, id.to_owned(), response.text("url").to_owned()));
+                    self.network.json_replies.truncate(MOST_JSON_REPLIES);
+                }
                 let shown = params.text("type") == "Document" && self.is_main(params.text("frameId"));
                 if shown && response.text("mimeType") == "application/pdf" {
                     self.signal(tab, Signal::Download);

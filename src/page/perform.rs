@@ -39,7 +39,8 @@ pub enum Stroke<'a> {
         masked: bool,
         secret: bool,
     },
-    Type(&'a str),
+    /// Types key by key, with a pause after each.
+    Type(&'a str, Duration),
     Press(&'a Key),
     Choose(&'a [String]),
     Check(bool),
@@ -106,34 +107,17 @@ impl Page {
                 self.send(vec![moved((point.0 - 1.0, point.1)), moved(point)]).await?;
                 Ok(Delivery::Sent)
             }
+            // Other recorders write a select's value as if it were typed.
+            Stroke::Fill { text, secret: false, .. } if spot.control == "select" => {
+                self.choose(spot, &[text.to_owned()], true).await
+            }
             Stroke::Fill { text, masked, secret } => self.fill(spot, text, masked, secret).await,
-            Stroke::Type(text) => {
-                self.type_keys(
-                    spot,
-                    text.chars()
-                        .map(
-                            |letter| {
-                                if letter == '\n' { keyboard::named("Enter") } else { keyboard::character(letter) }
-                            },
-                        )
-                        .collect(),
-                )
-                .await
+            Stroke::Type(text, pause) => {
+                let key = |letter| if letter == '\n' { keyboard::named("Enter") } else { keyboard::character(letter) };
+                self.type_keys(spot, text.chars().map(key).collect(), pause).await
             }
             Stroke::Press(key) => self.guarded(spot, keyboard::press(key)).await,
-            Stroke::Choose(labels) if spot.control == "select" => Ok(
-                match self
-                    .call::<Option<Vec<String>>>(&spot.frame, "chooseOptions", json!([spot.node, labels]))
-                    .await
-                    .or_moved()?
-                {
-                    Some(Some(offered)) => {
-                        Delivery::NotSent(format!("it has no option {labels:?}; it offers {offered:?}"))
-                    }
-                    Some(None) => Delivery::Sent,
-                    None => Delivery::Unknown,
-                },
-            ),
+            Stroke::Choose(labels) if spot.control == "select" => self.choose(spot, labels, false).await,
             Stroke::Choose(labels) => self.choose_in_widget(spot, labels).await,
             Stroke::Check(wanted) => self.check(spot, wanted).await,
             Stroke::Upload(files) => self.upload(spot, files).await,
@@ -211,7 +195,7 @@ impl Page {
     }
 
     /// Sends each key after the page has dealt with the last, as editors and masks expect.
-    async fn type_keys(&self, spot: &Spot, keys: Vec<Vec<Prepared>>) -> Result<Delivery, PageError> {
+    async fn type_keys(&self, spot: &Spot, keys: Vec<Vec<Prepared>>, pause: Duration) -> Result<Delivery, PageError> {
         let mut keys = keys.into_iter();
         let Some(first) = keys.next() else {
             self.disarm(&spot.frame).await;
@@ -219,6 +203,9 @@ impl Page {
         };
         let delivery = self.guarded(spot, first).await?;
         for key in keys.filter(|_| delivery == Delivery::Sent) {
+            if !pause.is_zero() {
+                tokio::time::sleep(pause).await;
+            }
             self.send(key).await?;
         }
         Ok(delivery)
@@ -263,10 +250,11 @@ impl Page {
                         keyboard::select_all(),
                         if text.is_empty() { keyboard::named("Delete") } else { keyboard::insert(text) },
                     ],
+                    Duration::ZERO,
                 )
                 .await?
             }
-            _ if masked => self.type_keys(spot, by_keys()).await?,
+            _ if masked => self.type_keys(spot, by_keys(), Duration::ZERO).await?,
             _ => self.guarded(spot, keyboard::quickly(text)).await?,
         };
         let wrong_value = async || {
@@ -284,7 +272,7 @@ impl Page {
         // A mask that was not recorded may take real keys only. Typing again is safe only while nothing has come of the first time.
         let again = !(secret || masked || spot.control == "editor" || self.observed().is_some());
         if again && let Some(spot) = self.ready(spot, &[Query::node(spot.node)], Need::Fill, Duration::ZERO).await? {
-            self.type_keys(&spot, by_keys()).await?;
+            self.type_keys(&spot, by_keys(), Duration::ZERO).await?;
         }
         self.drain(&spot.frame).await.or_moved()?;
         Ok(match wrong_value().await?.filter(|value| !(value.is_empty() && self.observed().is_some())) {
@@ -317,6 +305,20 @@ impl Page {
             }
         }
         Ok(Delivery::Sent)
+    }
+
+    async fn choose(&self, select: &Spot, labels: &[String], by_value: bool) -> Result<Delivery, PageError> {
+        Ok(
+            match self
+                .call::<Option<Vec<String>>>(&select.frame, "chooseOptions", json!([select.node, labels, by_value]))
+                .await
+                .or_moved()?
+            {
+                Some(Some(offered)) => Delivery::NotSent(format!("it has no option {labels:?}; it offers {offered:?}")),
+                Some(None) => Delivery::Sent,
+                None => Delivery::Unknown,
+            },
+        )
     }
 
     /// Opens a scripted list and clicks its options, typing to filter it where it shows none at first.
@@ -379,6 +381,15 @@ impl Page {
 
     async fn upload(&self, spot: &Spot, files: &[PathBuf]) -> Result<Delivery, PageError> {
         let world = self.world(&spot.frame).await?;
+        // A browser takes a file that it can't see as an empty one, so the files are first tried on an input of retread's own.
+        let paths: Value = files.iter().map(|file| file.to_string_lossy()).collect();
+        let trial = world.invoke("trialInput", Vec::new(), false).await?;
+        let _ =
+            world.session.call("DOM.setFileInputFiles", json!({ "objectId": trial["objectId"], "files": paths })).await;
+        let sizes: Value = files.iter().map(|file| file.metadata().map(|facts| facts.len()).ok()).collect();
+        if world.invoke("readableSizes", vec![trial], true).await? != sizes {
+            return Err(PageError::OtherDisk);
+        }
         let (session, mut params) = if spot.control == "file" {
             self.disarm(&spot.frame).await;
             (world.session.clone(), world.invoke("element", vec![value(spot.node.into())], false).await?)
@@ -404,7 +415,7 @@ impl Page {
                 None => return Ok(clicked),
             }
         };
-        params["files"] = files.iter().map(|file| file.to_string_lossy()).collect();
+        params["files"] = paths;
         Ok(session
             .call("DOM.setFileInputFiles", params)
             .await

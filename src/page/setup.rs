@@ -15,8 +15,10 @@ macro_rules! joined {
     ($($file:literal),*) => { concat!($(include_str!(concat!("js/", $file, ".js"))),*) };
 }
 
-const CORE: &str =
-    joined!("dom", "aria", "labels", "rows", "facts", "find", "changes", "guard", "locate", "fields", "signs", "api");
+const CORE: &str = joined!(
+    "dom", "aria", "labels", "rows", "facts", "find", "lists", "changes", "guard", "locate", "fields", "signs",
+    "outline", "api"
+);
 const RECORDER: &str =
     joined!("recorder/secrets", "recorder/reveals", "recorder/toolbar", "recorder/pointer", "recorder/keyboard");
 
@@ -105,6 +107,8 @@ impl State {
     /// Readies a target that waits for the debugger, and lets it go on. Nothing is awaited: it answers only once it runs.
     pub(super) fn prepare(&mut self, session: &Session, tab: usize, is_tab: bool) {
         self.sessions.insert(session.id.clone(), tab);
+        // Only the recorder looks at the bodies of replies.
+        let kept = if self.setup.records { 2 << 20 } else { 0 };
         session.post("Page.enable", json!({}));
         session.post("Runtime.enable", json!({}));
         session.post("Runtime.addBinding", json!({ "name": "retreadEmit", "executionContextName": WORLD }));
@@ -114,7 +118,7 @@ impl State {
         );
         session.post(
             "Network.enable",
-            json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1 }),
+            json!({ "maxTotalBufferSize": kept * 10, "maxResourceBufferSize": kept, "maxPostDataSize": 1 }),
         );
         session.post(
             "Target.setAutoAttach",

@@ -205,11 +205,12 @@ impl State {
             },
             "Target.detachedFromTarget" => self.detach(params.text("sessionId")),
             "Browser.downloadWillBegin" => {
+                let (frame, alone) = (params.text("frameId"), self.setup.owns_browser && self.setup.context.is_none());
                 let file = self
                     .setup
                     .downloads
                     .as_ref()
-                    .filter(|_| self.setup.owns_browser || self.frames.contains_key(params.text("frameId")));
+                    .filter(|_| alone || self.frames.contains_key(frame) || self.is_main(frame));
                 let Some(file) = file.map(|folder| folder.join(params.text("guid"))) else { return };
                 self.downloads.push(Download {
                     name: params.text("suggestedFilename").to_owned(),

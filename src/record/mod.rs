@@ -1,11 +1,10 @@
 //! Records a person's input as a routine.
 //!
-//! The page's script reports gestures, [`watch`] adds what only the browser knows, and the transcript folds them
+//! The page's script reports gestures, the watcher adds what only the browser knows, and the transcript folds them
 //! into steps. The file is written after every change, so a crash loses at most the last step.
 
 mod goals;
 mod recording;
-mod watch;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,12 +12,14 @@ use std::sync::Arc;
 pub use recording::Recording;
 
 use crate::browser::{Browser, Source};
+use crate::cache::Cache;
 use crate::config::Config;
+use crate::link::Linked;
 use crate::model::Model;
 use crate::page::Page;
 use crate::profile::Profile;
 use crate::replay::{Given, Prepared, Replay};
-use crate::report::{Failure, FailureKind, Outcome};
+use crate::report::{Failure, Outcome};
 use crate::routine::{Routine, Settings};
 use crate::workspace::{RoutineFile, Workspace};
 
@@ -59,24 +60,6 @@ pub struct Record {
     pub(crate) from_step: Option<usize>,
     pub(crate) given: Given,
     pub(crate) listener: Listener,
-}
-
-/// An address as a person types it: with no scheme, it is https, or http on this machine.
-pub(crate) fn entered_address(address: &str) -> Outcome<String> {
-    let local = ["localhost", "127.", "[::1]"].iter().any(|host| address.starts_with(host));
-    let whole = if address.contains("://") {
-        address.to_owned()
-    } else {
-        format!("{}://{address}", if local { "http" } else { "https" })
-    };
-    match url::Url::parse(&whole) {
-        Ok(url) if url.password().is_some() => {
-            Err(Failure::new(FailureKind::Usage, "an address with a password in it would be stored")
-                .hint("Leave it out; the browser will ask."))
-        }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.into()),
-        _ => Err(Failure::new(FailureKind::Usage, format!("`{address}` is not an http or https address"))),
-    }
 }
 
 impl Record {
@@ -142,7 +125,7 @@ impl Record {
             if path.is_dir() || (path.exists() && !self.overwrite) {
                 let hint =
                     "Choose another name, pass --force to replace it, or --from-step N to go on from its step N.";
-                return Err(Failure::new(FailureKind::Usage, format!("{} already exists", path.display())).hint(hint));
+                return Err(Failure::usage(format!("{} already exists", path.display())).hint(hint));
             }
             return Ok((
                 Routine { profile: self.profile.clone(), browser: self.settings.clone(), ..Routine::default() },
@@ -151,10 +134,14 @@ impl Record {
         };
         let file = self.workspace.load(&self.output)?;
         if !(1..=file.routine.steps.len()).contains(&kept) {
-            return Err(Failure::new(
-                FailureKind::Usage,
-                format!("--from-step must be from 1 to {}, the routine's last step", file.routine.steps.len()),
-            ));
+            return Err(Failure::usage(format!(
+                "--from-step must be from 1 to {}, the routine's last step",
+                file.routine.steps.len()
+            )));
+        }
+        if let Some(outer) = file.routine.around(kept).next() {
+            return Err(Failure::usage(format!("step {} is inside step {}", kept + 1, outer + 1))
+                .hint("Go on from before that loop or branch, or from its last step."));
         }
         Ok((Routine { steps: file.routine.steps[..kept].to_vec(), ..file.routine.clone() }, Some(file)))
     }
@@ -162,9 +149,15 @@ impl Record {
     /// Opens the page, and returns once it is ready for input.
     pub async fn start(self) -> Result<Recording, Box<Failure>> {
         let ((base, file), config) = (self.base()?, Config::load()?);
-        let address = file.is_none().then(|| entered_address(&self.address)).transpose()?;
+        let address = file.is_none().then(|| crate::web::entered_address(&self.address)).transpose()?;
         let model = if self.uses_model { Model::configured(&config, &self.workspace.0).await? } else { None };
-        let prepared = Prepared::new(&base, &self.given, &self.workspace, &config).await?;
+        let linked = file
+            .iter()
+            .map(|file| Linked::of(&self.workspace, &RoutineFile { routine: base.clone(), ..file.clone() }))
+            .next()
+            .transpose()?;
+        let mut replayed = linked.as_ref().map_or(&base, |linked| &linked.routine).clone();
+        let prepared = Prepared::new(&replayed, &self.given, &self.workspace, &config).await?;
         let profile = self.profile.as_ref().or(base.profile.as_ref());
         let mut setup = prepared.setup(&base);
         (setup.records, setup.keeps_storage) = (true, profile.is_some());
@@ -177,14 +170,12 @@ impl Record {
             None => None,
         };
         // Downloads on the way to the step go where the browser puts them, as they do for the person.
-        let mut replayed = base.clone();
+
         replayed.steps.iter_mut().for_each(|step| step.then.download = None);
         let mut replay = Replay::new(&page, &replayed, prepared, PathBuf::new());
-        if let Some(file) = &file {
-            replay.lessons = crate::cache::Cache::of(&self.workspace, file).read().unwrap_or(replay.lessons);
-            replay.run(None, &()).await.map_err(|failure| {
-                replay.prepared.redactor.clean(Box::new(Failure { file: Some(file.path.clone()), ..*failure }))
-            })?;
+        if let Some(linked) = &linked {
+            replay.lessons = Cache::of(&self.workspace, &linked.homes).read().unwrap_or(replay.lessons);
+            replay.run().await.map_err(|failure| replay.prepared.redactor.clean(linked.placed(*failure)))?;
         }
         let redactor = replay.prepared.redactor;
         let mut recording = Recording::new(self, browser, page, (base, file), profile, model, redactor);

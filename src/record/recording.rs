@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::watch::{Meaning, Watcher};
 use super::{Notice, Record, goals};
 use crate::browser::Browser;
 use crate::config::Config;
@@ -19,7 +18,8 @@ use crate::report::{Failure, FailureKind, Outcome};
 use crate::routine::edit::{self, Edit};
 use crate::routine::{self, Routine, write};
 use crate::secrets::Redactor;
-use crate::transcript::{Happening, Input, Transcript};
+use crate::transcript::{Happening, Input, Rows, Tool, Transcript};
+use crate::watch::{Meaning, Watcher};
 use crate::workspace::RoutineFile;
 
 /// Events come in bursts, so the file is written when one has paused for this long, and at least every second.
@@ -71,6 +71,14 @@ impl Scribe {
                     let picked =
                         matches!(&event.what, Happening::Input(input, ..) if matches!(**input, Input::Picked { .. }));
                     let tracks_tabs = matches!(event.what, Happening::TabOpened | Happening::TabClosed);
+                    if let Happening::Input(input, ..) = &event.what
+                        && let Input::Picked { tool: Tool::Read, target } = &**input
+                    {
+                        let shown =
+                            [&target.element.text, &target.element.label].into_iter().find(|text| !text.is_empty());
+                        let source = page.json_source(shown.map_or("", String::as_str)).await;
+                        notice = source.map(|(address, path)| format!("That value came from {address}, at `{path}`. An `http` step can fetch it without the page."));
+                    }
                     if picked {
                         (self.tool, self.notice) = Default::default();
                     }
@@ -86,6 +94,13 @@ impl Scribe {
                     "pause" => self.paused = !self.paused,
                     "finish" => self.finished = true,
                     "undo" => drop(self.transcript.push(self.watcher.event(at, tab, Happening::Undo))),
+                    "first" | "every" => {
+                        let rows = Happening::Rows(if name == "first" { Rows::First } else { Rows::Every });
+                        self.transcript
+                            .push(self.watcher.event(at, tab, rows))
+                            .unwrap_or_default()
+                            .clone_into(&mut self.notice);
+                    }
                     "cancel" => {}
                     _ => self.tool = name,
                 }
@@ -129,8 +144,7 @@ impl Recording {
         model: Option<Model>,
         redactor: Redactor,
     ) -> Self {
-        let told =
-            base.steps.iter().map(|step| step.goal.clone().unwrap_or_else(|| routine::goal::describe(step))).collect();
+        let told = base.steps.iter().map(|step| routine::goal::of(step)).collect();
         let transcript = Transcript::continuing(base, page.current_tab(), &page.address());
         page.mark(Vec::new());
         let scribe = Scribe {
@@ -175,7 +189,7 @@ impl Recording {
             (Some(file), Some(kept)) => {
                 let meant = Routine { goal: file.routine.goal.clone(), ..routine.clone() };
                 edit::apply(&file.source, &[Edit::ReplaceFrom(kept, routine.steps[kept..].to_vec())], &meant)
-                    .map_err(|error| Failure::new(FailureKind::Usage, error))?
+                    .map_err(|error| Failure::usage(error))?
             }
             _ => write::routine(routine),
         };
@@ -189,18 +203,7 @@ impl Recording {
     /// The routine as it stands, with no echo of a secret that was typed on the way to `--from-step`.
     fn routine(&self) -> Routine {
         let mut routine = self.scribe.transcript.routine();
-        for evidence in routine
-            .steps
-            .iter_mut()
-            .skip(self.options.from_step.unwrap_or_default())
-            .flat_map(|step| &mut step.evidence)
-        {
-            (evidence.fingerprint, evidence.to, evidence.effect) = self.redactor.clean((
-                evidence.fingerprint.take(),
-                evidence.to.take(),
-                std::mem::take(&mut evidence.effect),
-            ));
-        }
+        self.redactor.clean_evidence(&mut routine.steps[self.options.from_step.unwrap_or_default()..]);
         routine
     }
 
@@ -209,11 +212,7 @@ impl Recording {
         self.scribe.stale = false;
         let routine = self.routine();
         self.write(&routine)?;
-        let goals: Vec<String> = routine
-            .steps
-            .iter()
-            .map(|step| step.goal.clone().unwrap_or_else(|| routine::goal::describe(step)))
-            .collect();
+        let goals: Vec<String> = routine.steps.iter().map(|step| routine::goal::of(step)).collect();
         let agreed = goals.iter().zip(&self.told).take_while(|(new, old)| new == old).count();
         if goals.len() < self.told.len() && agreed == goals.len() {
             (self.options.listener)(Notice::Undone(agreed + 1));
@@ -224,7 +223,7 @@ impl Recording {
             .skip(agreed)
             .for_each(|(index, goal)| (self.options.listener)(Notice::Step(index + 1, goal.clone())));
         if self.options.toolbar {
-            let state = json!([{ "steps": goals, "paused": self.scribe.paused, "tool": self.scribe.tool, "notice": self.scribe.notice }]);
+            let state = json!([{ "steps": goals, "paused": self.scribe.paused, "tool": self.scribe.tool, "notice": self.scribe.notice, "rows": self.scribe.transcript.row_tools() }]);
             let frames = self.page.frames(None);
             let showing = futures_util::future::join_all(
                 frames.iter().map(|frame| self.page.call::<Value>(frame, "showToolbar", state.clone())),
@@ -275,7 +274,7 @@ impl Recording {
             let playing = async {
                 let mut replay = Replay::new(page, &one, prepared, PathBuf::new());
                 (replay.mode.heals, replay.mode.lingers) = (false, false);
-                replay.run(None, &()).await?;
+                replay.run().await?;
                 Ok::<_, Box<Failure>>(page.settle(SCRIPT_PAUSE, LOAD_WITHIN).await?)
             };
             self.scribe.during(page, &self.options.listener, playing).await?;

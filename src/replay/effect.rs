@@ -51,9 +51,7 @@ impl Wait<'_> {
     }
 
     fn is_last(&self) -> bool {
-        self.routine.steps[self.index + 1..]
-            .iter()
-            .all(|later| matches!(later.gesture(), Some(Gesture::Expect(_) | Gesture::Read(_))))
+        self.routine.steps[self.index + 1..].iter().all(Step::is_passive)
     }
 
     /// What to look for, and whether it must come.
@@ -119,7 +117,7 @@ impl Wait<'_> {
             Ok(400..500) if step.sign_in => super::needs_sign_in(self.routine, message),
             Ok(400..500) if !answered.pattern.starts_with("GET ") => Failure::new(FailureKind::NoEffect, message)
                 .hint("The site refused what was sent. See the screenshot, and check the step's values."),
-            _ => super::site_down(message),
+            _ => Failure::site_down(message),
         })
     }
 
@@ -128,9 +126,8 @@ impl Wait<'_> {
         let step = self.step();
         let next = self.routine.steps.get(self.index + 1);
         let ends_sign_in = step.sign_in && !next.is_some_and(|next| next.sign_in);
-        let expects_next = step.effect().is_none()
-            && (step.then.see.is_some()
-                || next.is_some_and(|next| matches!(next.gesture(), Some(Gesture::Expect(_) | Gesture::Read(_)))));
+        let expects_next =
+            step.effect().is_none() && (step.then.see.is_some() || next.is_some_and(|next| next.verb() == "expect"));
         if !(step.triggers() && (step.is_changing() || step.sign_in))
             || effect.complained
             || expects_next
@@ -210,14 +207,12 @@ impl Wait<'_> {
                 || navigates
                 || self.is_last()
                 || matches!(step.gesture(), Some(Gesture::Select(_) | Gesture::Upload(_))));
-        let stillness = if self.lingers && step.effect().is_none() && self.is_last() && !navigates {
-            LAST_WORD
-        } else {
-            Duration::ZERO
-        };
+        let lingers =
+            self.lingers && step.effect().is_none() && self.is_last() && !navigates && step.then.download.is_none();
         let mut waiting_since = Instant::now();
         loop {
             let seen = self.page.observed();
+            let stillness = if lingers && !seen.loaded { LAST_WORD } else { Duration::ZERO };
             if let Some(why) = &seen.unanswered {
                 return Err(Failure::new(FailureKind::Dialog, format!("{why}, so it was dismissed"))
                     .hint("Give the step `dialog: accept` or `dialog: dismiss`."));
@@ -290,7 +285,7 @@ impl Wait<'_> {
                         Err(Failure::new(FailureKind::Uncertain, "the step was sent, and the site has not answered")
                             .hint(super::CHECK_BY_HAND))
                     }
-                    _ if moving => Err(super::site_down(format!(
+                    _ if moving => Err(Failure::site_down(format!(
                         "the page did not load within {} s",
                         self.sent.elapsed().as_secs()
                     ))),

@@ -57,21 +57,6 @@ pub struct Search<'a> {
     last: Sighting,
 }
 
-/// What an element must be ready for, and where in it to press.
-pub fn need(gesture: &Gesture) -> (Need, Option<Offset>) {
-    match gesture {
-        Gesture::Click(_, _, at) | Gesture::Drag(at, ..) => (Need::Pointer, *at),
-        Gesture::Check(_) => (Need::Pointer, None),
-        Gesture::Hover => (Need::Hover, None),
-        Gesture::Fill(_) => (Need::Fill, None),
-        Gesture::Type(_) | Gesture::Press(_) => (Need::Keys, None),
-        Gesture::Select(_) => (Need::Choice, None),
-        Gesture::Upload(_) => (Need::File, None),
-        Gesture::Expect(None) => (Need::Presence, None),
-        Gesture::Expect(Some(_)) | Gesture::Read(_) => (Need::Sight, None),
-    }
-}
-
 impl<'a> Search<'a> {
     pub fn new(
         page: &'a Page,
@@ -104,7 +89,7 @@ impl<'a> Search<'a> {
     }
 
     fn heals(&self) -> bool {
-        self.mode.heals && !matches!(self.job.step.gesture(), Some(Gesture::Expect(_)))
+        self.mode.heals && !self.job.step.only_checks()
     }
 
     /// The frames to look in. Where the step's own has been renamed, the one frame that no step names stands for it.
@@ -344,7 +329,7 @@ impl<'a> Search<'a> {
             .iter()
             .zip(&self.progress)
             .any(|(variant, made)| variant.replacement == Replacement::Skip && *made == variant.before.len());
-        Ok(if step.optional && stage >= QUIETER {
+        Ok(if (step.optional || step.gesture() == Some(&Gesture::If)) && stage >= QUIETER {
             Some(Found::Skip("its target is not there"))
         } else if cached_skip && self.healer.may_skip_again().await? {
             Some(Found::Skip("no longer needed, as an earlier run found"))
@@ -407,7 +392,7 @@ impl<'a> Search<'a> {
             .collect::<String>();
         let awaited =
             format!("waited {:.0} s for {}{place}", self.began.elapsed().as_secs_f32(), target.rendered(values));
-        let expects = matches!(step.gesture(), Some(Gesture::Expect(_)));
+        let expects = step.only_checks();
         let _ = self.healer.survey().await;
         let again = match self.job.index {
             0 => "record the routine again".to_owned(),

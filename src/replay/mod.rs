@@ -1,26 +1,37 @@
 //! Replays a routine's steps on a page, and keeps the heals that prove themselves.
 //!
 //! [`find`] gets a step's element, healing if it must; [`step`] sends the input, once; [`effect`] waits for what
-//! should follow. [`Replay`] runs them in order and writes the [`Report`].
+//! should follow. [`Replay`] takes the steps in order, through loops and branches, and [`account`] writes the [`Report`].
 
-mod download;
+mod account;
+mod each;
 mod effect;
 mod find;
+mod http;
 mod prepare;
+mod read;
+mod save;
 mod step;
+mod task;
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use futures_util::future::BoxFuture;
 pub use prepare::{Given, Prepared};
 use step::Done;
 
-use crate::element::Fingerprint;
-use crate::lesson::{Lesson, Replacement, Variant};
+use crate::download;
+use crate::ledger::{Ledger, Mark};
+use crate::lesson::{Learned, Lesson, Variant};
 use crate::model::Model;
-use crate::page::{Page, origin_of};
-use crate::report::{Failure, FailureKind, Heal, Outcome, Report, StepReport, StepStatus};
-use crate::routine::{Gesture, Routine, goal};
+use crate::page::Page;
+use crate::report::{Failure, FailureKind, Outcome, Portrait, Report, StepReport};
+use crate::routine::{Action, Gesture, Routine};
+use crate::sheet::Appender;
 
 /// How long a step waits, unless it or its routine says otherwise.
 const STEP_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,20 +48,16 @@ fn needs_sign_in(routine: &Routine, message: String) -> Box<Failure> {
     Failure::new(FailureKind::NeedsSignIn, message).hint(hint)
 }
 
-fn site_down(message: String) -> Box<Failure> {
-    Failure::new(FailureKind::SiteDown, message).hint("Check the address, and try again later.")
-}
-
 /// The failure to reach an address at all.
 pub fn unreachable(routine: &Routine, address: &str, error: &str) -> Box<Failure> {
     let message = format!("can't open {}: {error}", address.split('?').next().unwrap_or_default());
     match error {
-        _ if error.contains("_CERT_") => site_down(message)
+        _ if error.contains("_CERT_") => Failure::site_down(message)
             .hint("If you trust this certificate, set `ignore_certificate_errors: true` under `browser`."),
         _ if error.contains("AUTH") => {
             needs_sign_in(routine, message).hint("Give the user name and password as `http_auth` under `browser`.")
         }
-        _ => site_down(message),
+        _ => Failure::site_down(message),
     }
 }
 
@@ -69,25 +76,34 @@ impl Default for Mode {
     }
 }
 
-/// What to add to a step's lesson.
-#[derive(serde::Serialize, serde::Deserialize)]
-pub enum Learned {
-    Fingerprint(Box<Fingerprint>),
-    Variant(Box<Variant>),
-}
-
 /// Hears of a run as it goes.
 pub trait Progress: Send + Sync {
-    /// A step that may change data is about to be tried. A failure here stops the run before it.
-    fn changing(&self, _step: usize) -> Outcome<()> {
-        Ok(())
+    /// The run's first step that may change data is about to be tried. A failure here stops the run before it.
+    fn changing(&self) -> BoxFuture<'_, Outcome<()>> {
+        Box::pin(async { Ok(()) })
     }
 
     /// A step has ended.
     fn step(&self, _report: &StepReport) {}
 }
 
-impl Progress for () {}
+/// Where a routine's loops keep their `only_new` keys.
+#[derive(Clone)]
+pub struct Memory {
+    pub ledger: Arc<dyn Ledger>,
+    /// The name of the first loop's list.
+    pub name: String,
+}
+
+/// An `only_new` key whose item is being handled.
+struct Claim {
+    list: String,
+    key: String,
+    /// Whether the ledger says that it was begun.
+    begun: bool,
+    /// Whether a step that changes data has reached the site for it.
+    changed: bool,
+}
 
 /// One pass through a routine's steps.
 pub struct Replay<'a> {
@@ -99,26 +115,45 @@ pub struct Replay<'a> {
     pub mode: Mode,
     /// Where downloads are kept.
     pub downloads: PathBuf,
+    pub model: Option<Model>,
+    pub observers: Vec<Arc<dyn Progress>>,
+    /// With none, every item is new and nothing is remembered.
+    pub memory: Option<Memory>,
+    /// The cookies for `http` steps where there is no browser, as the protocol describes them.
+    pub cookies: Vec<serde_json::Value>,
     pub report: Report,
+    pub portraits: Vec<Portrait>,
     /// What may go into the cache, by step.
     pub learned: Vec<(usize, Learned)>,
-    /// Heals that no effect has proved yet.
-    pending: Vec<(usize, Variant)>,
+    /// The index of the step that is being taken.
+    pub current: usize,
+    /// Heals that no effect has proved yet, each with its step's index and its place in the report.
+    pending: Vec<(usize, usize, Variant)>,
     origins: Vec<String>,
     harmless: Vec<String>,
     just_sent: Vec<String>,
+    claims: Vec<Claim>,
+    sheets: HashMap<(PathBuf, Option<String>), Appender>,
+    jar: Option<Arc<reqwest::cookie::Jar>>,
     /// Whether any step so far needed a heal, fresh or cached.
     changed_site: bool,
-    unproven: bool,
     /// Whether the page has done something since the oldest pending heal.
     stirred: bool,
+    /// Whether the observers know that data may change.
+    announced: bool,
+    signed_in: bool,
+    /// Whether a dry run has come to its end.
+    rehearsed: bool,
 }
 
 impl<'a> Replay<'a> {
-    /// A replay that heals, and knows nothing from earlier runs.
+    /// A replay that heals with no model, and knows nothing from earlier runs.
     pub fn new(page: &'a Page, routine: &'a Routine, prepared: Prepared, downloads: PathBuf) -> Self {
         let count = routine.steps.len();
         let calm = routine.steps.iter().filter(|step| !step.is_changing() && !step.sign_in);
+        let (model, observers, memory, cookies, report, portraits, learned) = Default::default();
+        let (current, pending, just_sent, claims, sheets, jar, mode) = Default::default();
+        let [changed_site, stirred, announced, signed_in, rehearsed] = [false; 5];
         Self {
             page,
             routine,
@@ -131,149 +166,150 @@ impl<'a> Replay<'a> {
             prepared,
             lessons: vec![Lesson::default(); count],
             rejected: vec![Vec::new(); count],
-            mode: Mode::default(),
+            mode,
             downloads,
-            report: Report::default(),
-            learned: Vec::new(),
-            pending: Vec::new(),
-            just_sent: Vec::new(),
-            changed_site: false,
-            unproven: false,
-            stirred: false,
+            model,
+            observers,
+            memory,
+            cookies,
+            report,
+            portraits,
+            learned,
+            current,
+            pending,
+            just_sent,
+            claims,
+            sheets,
+            jar,
+            changed_site,
+            stirred,
+            announced,
+            signed_in,
+            rehearsed,
         }
     }
 
     /// Runs the steps until one fails.
-    pub async fn run(&mut self, mut model: Option<&mut Model>, progress: &dyn Progress) -> Outcome<()> {
-        let mut signed_in = false;
-        for (index, step) in self.routine.steps.iter().enumerate() {
-            let (began, trips) = (Instant::now(), self.page.round_trips());
-            let mut done = Done::default();
-            signed_in &= step.sign_in;
-            let result = if signed_in {
-                done.skip(SIGNED_IN)
-            } else {
-                self.attempt(index, model.as_deref_mut(), progress, &mut done).await
-            };
-            signed_in = done.skipped == Some(SIGNED_IN);
-            let rehearsed = done.skipped == Some(DRY_RUN);
-            let report = StepReport {
-                ms: began.elapsed().as_millis() as u64,
-                round_trips: self.page.round_trips() - trips,
-                ..self.account(index, done, result.is_ok())
-            };
-            let report = self.prepared.redactor.clean(report);
-            progress.step(&report);
-            let goal = report.goal.clone();
-            self.report.steps.push(report);
-            self.mark_kept();
-            result.map_err(|failure| {
-                Box::new(Failure { step: Some(index + 1), goal: Some(goal), line: Some(step.line), ..*failure })
-            })?;
-            if rehearsed {
-                break;
-            }
-        }
+    pub async fn run(&mut self) -> Outcome<()> {
+        // Only a run that passes as a whole shows that the agent reached the goal of a `do` step.
+        self.run_steps(0..self.routine.steps.len())
+            .await
+            .inspect_err(|_| self.learned.retain(|(_, learned)| !matches!(learned, Learned::Steps(_))))?;
         for unasked in download::wait(self.page, &self.page.main_frame(), false, STEP_TIMEOUT).await? {
             self.report.downloads.push(download::keep(&unasked, None, &self.prepared.values, &self.downloads)?);
         }
         Ok(())
     }
 
-    async fn attempt(
-        &mut self,
-        index: usize,
-        mut model: Option<&mut Model>,
-        progress: &dyn Progress,
-        done: &mut Done,
-    ) -> Outcome<()> {
-        let step = &self.routine.steps[index];
-        self.prepared.refresh_codes(step).await;
-        model.iter_mut().for_each(|model| model.begin_step());
-        let before = self.report.changed_data;
-        // Set beforehand, so that it holds if the run is cut off in the middle of the step.
-        if step.is_changing() && !self.mode.dry_run {
-            progress.changing(index + 1)?;
-            self.report.changed_data = true;
-        }
-        let result = self.step(index, model, done).await;
-        self.report.changed_data = before || (step.is_changing() && done.sent);
-        result
+    /// Takes steps that stand side by side, and whatever is inside them.
+    fn run_steps(&mut self, range: Range<usize>) -> BoxFuture<'_, Outcome<()>> {
+        Box::pin(async move {
+            let mut index = range.start;
+            while index < range.end && !self.rehearsed {
+                let step = &self.routine.steps[index];
+                let inner = index + 1..index + 1 + step.inner;
+                match &step.action {
+                    Action::Use(_, with) => {
+                        let given: Vec<_> =
+                            with.iter().map(|(name, value)| (name, value.render(&self.prepared.values))).collect();
+                        let outer: Vec<_> = given
+                            .into_iter()
+                            .map(|(name, value)| (name, self.prepared.values.variables.insert(name.clone(), value)))
+                            .collect();
+                        self.run_steps(inner.clone()).await?;
+                        self.prepared
+                            .values
+                            .variables
+                            .extend(outer.into_iter().filter_map(|(name, value)| Some((name.clone(), value?))));
+                    }
+                    Action::On(_, Gesture::If) if self.take(index).await? => self.run_steps(inner.clone()).await?,
+                    Action::On(_, Gesture::If) => {}
+                    _ => drop(self.take(index).await?),
+                }
+                index = inner.end;
+            }
+            Ok(())
+        })
     }
 
-    /// Takes in what a step found and proved, and reports it.
-    fn account(&mut self, index: usize, done: Done, passed: bool) -> StepReport {
+    /// Takes one step and reports it. Returns whether it was needed.
+    async fn take(&mut self, index: usize) -> Outcome<bool> {
         let step = &self.routine.steps[index];
-        let seen = self.page.observed();
-        if done.sent {
-            self.just_sent =
-                seen.writes().filter(|write| write.refusal().is_none()).map(|write| write.pattern.clone()).collect();
-            self.origins.extend(
-                Some(origin_of(&self.page.address()))
-                    .filter(|origin| passed && done.variant.is_none() && !self.origins.contains(origin)),
-            );
-        }
-        if let (Some(Gesture::Read(name)), Some(text)) = (step.gesture(), done.output) {
-            self.report.outputs.insert(name.clone(), text.as_str().into());
-            self.prepared.values.variables.insert(name.clone(), text);
-        }
-        self.report.downloads.extend(done.downloads);
-        self.learned.extend(
-            done.learned.filter(|_| passed).map(|fingerprint| (index, Learned::Fingerprint(Box::new(fingerprint)))),
-        );
-        let variant = done.variant.filter(|_| done.found_by.is_some() || done.skipped.is_some());
-        let heal = variant.as_ref().map(|variant| {
-            let to = match &variant.replacement {
-                Replacement::Same => Some(step.subject()),
-                Replacement::Other(target, _) => Some(target.clone()),
-                Replacement::Skip => None,
-            };
-            let reasons = if variant.reasons.is_empty() { done.notes.join("; ") } else { variant.reasons.clone() };
-            Heal { from: step.subject(), to, confidence: variant.confidence, reasons, kept: false }
-        });
-        let found_by = done.found_by.or(variant.as_ref().map(|variant| variant.by));
-        self.report.healed += usize::from(passed && heal.is_some());
-        self.changed_site |= heal.is_some() || !self.lessons[index].variants.is_empty();
-        self.pending.extend(
-            variant
-                .filter(|_| passed)
-                .zip(heal.as_ref())
-                .map(|(variant, heal)| (index, Variant { reasons: heal.reasons.clone(), ..variant })),
-        );
-        self.stirred = !self.pending.is_empty() && (self.stirred || (done.sent && seen.is_some()));
-        let expected = (self.stirred && matches!(step.gesture(), Some(Gesture::Expect(_))))
-            .then(|| format!("{} appeared", step.subject()));
-        if let Some(proof) = done.proof.or(expected).filter(|_| passed) {
-            let proven = self.pending.drain(..).map(|(healed, variant)| {
-                (
-                    healed,
-                    Learned::Variant(Box::new(Variant { proof: format!("step {}: {proof}", index + 1), ..variant })),
-                )
-            });
-            self.learned.extend(proven);
-        }
-        self.unproven = !self.pending.is_empty();
-        let status = match done.skipped {
-            _ if !passed => StepStatus::Failed,
-            Some(_) => StepStatus::Skipped,
-            None => StepStatus::Passed,
+        let (began, trips, mut done) = (Instant::now(), self.page.round_trips(), Done::default());
+        self.current = index;
+        self.signed_in &= step.sign_in;
+        let result = if self.signed_in { done.skip(SIGNED_IN) } else { self.attempt(index, &mut done).await };
+        self.signed_in = done.skipped == Some(SIGNED_IN);
+        self.rehearsed |= done.skipped == Some(DRY_RUN);
+        let needed = done.skipped.is_none();
+        let report = self.account(index, done, result.is_ok());
+        let report = StepReport {
+            ms: began.elapsed().as_millis() as u64,
+            round_trips: self.page.round_trips() - trips,
+            ..report
         };
-        let notes = done.notes.into_iter().chain(done.skipped.map(str::to_owned)).collect();
-        StepReport {
-            step: index + 1,
-            goal: step.goal.clone().unwrap_or_else(|| goal::describe(step)),
-            status,
-            found_by,
-            ms: 0,
-            round_trips: 0,
-            heal,
-            notes,
-        }
+        let report = self.prepared.redactor.clean(report);
+        self.observers.iter().for_each(|observer| observer.step(&report));
+        let goal = Some(report.goal.clone());
+        self.report.steps.push(report);
+        // A failure inside a loop has its own step already.
+        result.map(|()| needed).map_err(|failure| match failure.step {
+            Some(_) => failure,
+            None => Box::new(Failure { step: Some(index + 1), goal, line: Some(step.line), ..*failure }),
+        })
     }
 
-    fn mark_kept(&mut self) {
-        for (index, _) in self.learned.iter().filter(|(_, learned)| matches!(learned, Learned::Variant(_))) {
-            self.report.steps[*index].heal.iter_mut().for_each(|heal| heal.kept = true);
+    /// Puts on record, before it is sent, that a step may change data.
+    async fn announce_change(&mut self) -> Outcome<()> {
+        if !std::mem::replace(&mut self.announced, true) {
+            for observer in &self.observers {
+                observer.changing().await?;
+            }
         }
+        for claim in self.claims.iter_mut().filter(|claim| !claim.begun) {
+            if let Some(memory) = &self.memory {
+                memory.ledger.mark(&claim.list, &claim.key, Some(Mark::Begun)).await?;
+            }
+            claim.begun = true;
+        }
+        // Set beforehand, so that it holds if the run is cut off in the middle of the step.
+        self.report.changed_data = true;
+        Ok(())
+    }
+
+    async fn attempt(&mut self, index: usize, done: &mut Done) -> Outcome<()> {
+        let step = &self.routine.steps[index];
+        if let Action::Each(each) = &step.action {
+            return self.repeat(index, each, done).await;
+        }
+        if self.mode.dry_run && step.is_changing() && step.target().is_none() {
+            return done.skip(DRY_RUN);
+        }
+        self.prepared.refresh_codes(step).await;
+        self.model.iter_mut().for_each(Model::begin_step);
+        let before = self.report.changed_data;
+        if step.is_changing() && !self.mode.dry_run {
+            self.announce_change().await?;
+        }
+        let result = match &step.action {
+            Action::Http(http) => self.call(step, http, done).await,
+            Action::Save(save) => self.save(save, done),
+            Action::Do(task) => self.pursue(index, task, done).await,
+            _ => {
+                let mut model = self.model.take();
+                let result = self.step(index, model.as_mut(), done).await;
+                self.model = model;
+                result
+            }
+        };
+        // A click for a download changes nothing, once it is known to have sent no write.
+        let only_fetched = step.then.download.is_some()
+            && step.changes.is_none()
+            && self.page.is_connected()
+            && self.page.observed().requested.iter().all(|request| request.starts_with("GET "));
+        let changed = step.is_changing() && done.sent && !only_fetched;
+        self.report.changed_data = before || changed;
+        self.claims.iter_mut().for_each(|claim| claim.changed |= changed);
+        result
     }
 }

@@ -7,10 +7,11 @@ use std::time::{Duration, SystemTime};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
+use crate::clock;
 use crate::config::Config;
 use crate::page::{Login, Setup, origin_of};
-use crate::report::{Failure, FailureKind, Outcome};
-use crate::routine::{Action, Gesture, Routine, Step, Template, Values};
+use crate::report::{Failure, Outcome};
+use crate::routine::{Action, Gesture, Input, Routine, Step, Template, Values};
 use crate::secrets::totp::Totp;
 use crate::secrets::{self, Redactor};
 use crate::words;
@@ -30,21 +31,18 @@ pub struct Given {
 }
 
 /// A routine's values and addresses for one run.
+#[derive(Clone)]
 pub struct Prepared {
     pub values: Values,
     pub redactor: Redactor,
     generators: BTreeMap<String, Totp>,
     /// The origin of the routine's first address, and what stands for it.
     remap: Option<(String, Url)>,
-    root: PathBuf,
-}
-
-fn usage(message: String) -> Box<Failure> {
-    Failure::new(FailureKind::Usage, message)
+    pub root: PathBuf,
 }
 
 fn inputs(routine: &Routine, given: &BTreeMap<String, String>) -> Outcome<BTreeMap<String, String>> {
-    let names = || routine.inputs.iter().map(|(name, _)| name.as_str());
+    let names = || routine.inputs.iter().map(|input| input.name.as_str());
     if let Some(unknown) = given.keys().find(|name| !names().any(|known| known == *name)) {
         let hint = match words::closest(unknown, names()) {
             Some(name) => format!("Did you mean `{name}`?"),
@@ -53,20 +51,23 @@ fn inputs(routine: &Routine, given: &BTreeMap<String, String>) -> Outcome<BTreeM
             }
             None => format!("Its inputs are: {}.", names().collect::<Vec<_>>().join(", ")),
         };
-        return Err(usage(format!("the routine has no input `{unknown}`")).hint(hint));
+        return Err(Failure::usage(format!("the routine has no input `{unknown}`")).hint(hint));
     }
-    let value = |(name, default): &(String, Option<String>)| {
-        let value = given.get(name).or(default.as_ref()).ok_or_else(|| {
-            usage(format!("the input `{name}` has no value")).hint(format!("Pass --input {name}=VALUE."))
-        })?;
-        Ok((name.clone(), value.clone()))
+    let today = clock::now().with_timezone(&routine.zone().unwrap_or_else(clock::zone)).date_naive();
+    let value = |input @ Input { name, default, description, .. }: &Input| {
+        let what = description.as_ref().map(|description| format!(" ({description})")).unwrap_or_default();
+        let missing = || {
+            Failure::usage(format!("the input `{name}`{what} has no value")).hint(format!("Pass --input {name}=VALUE."))
+        };
+        let value = input.resolve(given.get(name).or(default.as_ref()).ok_or_else(missing)?, today);
+        Ok((name.clone(), value.map_err(|error| Failure::usage(format!("the input `{name}`: {error}")))?))
     };
     routine.inputs.iter().map(value).collect()
 }
 
 impl Prepared {
     pub async fn new(routine: &Routine, given: &Given, workspace: &Workspace, config: &Config) -> Outcome<Self> {
-        let values = Values { variables: inputs(routine, &given.inputs)?, secrets: BTreeMap::new() };
+        let values = Values { variables: inputs(routine, &given.inputs)?, ..Values::default() };
         let mut prepared = Self {
             values,
             redactor: Redactor::default(),
@@ -78,10 +79,8 @@ impl Prepared {
             let base = Url::parse(base)
                 .ok()
                 .filter(|base| base.scheme().starts_with("http"))
-                .ok_or_else(|| usage(format!("--base-url `{base}` is not an http or https address")))?;
-            let first = routine.steps.iter().find_map(|step| {
-                if let Action::Open(address) = &step.action { Some(address.render(&prepared.values)) } else { None }
-            });
+                .ok_or_else(|| Failure::usage(format!("--base-url `{base}` is not an http or https address")))?;
+            let first = routine.steps.iter().find_map(Step::address).map(|address| address.render(&prepared.values));
             prepared.remap = Some((origin_of(&first.unwrap_or_default()), base));
         }
         for name in routine.secrets() {
@@ -92,7 +91,7 @@ impl Prepared {
             prepared.redactor.add(&value);
             prepared.generators.extend(
                 Totp::parse(&value)
-                    .map_err(|error| usage(format!("the secret `{name}` can't give codes: {error}")))?
+                    .map_err(|error| Failure::usage(format!("the secret `{name}` can't give codes: {error}")))?
                     .map(|totp| (name.to_owned(), totp)),
             );
             prepared.values.secrets.insert(name.to_owned(), value);
@@ -142,28 +141,33 @@ impl Prepared {
             (Some((_, base)), _) => Url::parse(&format!("{}{written}", base.as_str().trim_end_matches('/'))),
             (None, Ok(here)) if !here.cannot_be_a_base() => here.join(&written),
             (None, _) => {
-                return Err(usage(format!("`{written}` does not say which site to open"))
+                return Err(Failure::usage(format!("`{written}` does not say which site to open"))
                     .hint("Pass --base-url, or write the whole address."));
             }
         };
         let address = address
             .ok()
             .filter(|address| matches!(address.scheme(), "http" | "https") || address.as_str() == "about:blank");
-        address
-            .map(String::from)
-            .ok_or_else(|| usage(format!("`{}` is not an http or https address", words::excerpt(&written, 100))))
+        address.map(String::from).ok_or_else(|| {
+            Failure::usage(format!("`{}` is not an http or https address", words::excerpt(&written, 100)))
+        })
     }
 
     /// The origins that the routine's own `open` steps name.
     pub fn opened_origins(&self, routine: &Routine) -> Vec<String> {
-        let opened = routine
-            .steps
-            .iter()
-            .filter_map(|step| if let Action::Open(address) = &step.action { Some(address) } else { None });
+        let opened = routine.steps.iter().filter_map(Step::address);
         // An address that was read from a page is the page's choice, and not the routine's.
-        let own = opened
-            .filter(|address| address.variables().all(|name| routine.inputs.iter().any(|(input, _)| input == name)));
-        own.filter_map(|address| self.address(address, "").ok()).map(|address| origin_of(&address)).collect()
+        let is_own = |address: &&Template| {
+            let origin = Template::parse(&address.to_string().splitn(4, '/').take(3).collect::<Vec<_>>().join("/"))
+                .unwrap_or_default();
+            address.to_string().starts_with('/')
+                || origin.variables().all(|name| routine.inputs.iter().any(|input| input.name == name))
+        };
+        opened
+            .filter(is_own)
+            .filter_map(|address| self.address(address, "").ok())
+            .map(|address| origin_of(&address))
+            .collect()
     }
 
     /// The files that a step uploads. The browser would take a missing one as empty.
@@ -178,7 +182,7 @@ impl Prepared {
                 }
             });
             readable.map_err(|error| {
-                usage(format!("can't upload {}: {error}", path.display()))
+                Failure::usage(format!("can't upload {}: {error}", path.display()))
                     .hint("Put the file there, or correct the step's `with`. A relative path starts at the workspace.")
             })
         };

@@ -5,17 +5,19 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::effect::{Ending, Wait};
-use super::find::{self, Found, Search};
-use super::{CHECK_BY_HAND, Replay, download};
+use super::find::{Found, Search};
+use super::read::{self, Output};
+use super::{CHECK_BY_HAND, Replay};
+use crate::download;
 use crate::element::Fingerprint;
 use crate::heal::{Healer, Job};
 use crate::lesson::Variant;
 use crate::model::Model;
-use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, Page, Sighting, Spot, Stroke};
+use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, Sighting, Spot, Stroke};
 use crate::query::Query;
 use crate::report::{Failure, FailureKind, FoundBy, Outcome};
-use crate::routine::{Action, Answer, Gesture, Step};
-use crate::words::{self, excerpt, fold, lexicon};
+use crate::routine::{Action, Answer, Check, Gesture, Step};
+use crate::words::{excerpt, lexicon};
 
 const RETRY_AFTER: Duration = Duration::from_millis(50);
 
@@ -31,7 +33,8 @@ pub struct Done {
     pub learned: Option<Fingerprint>,
     /// An effect that went from false to true.
     pub proof: Option<String>,
-    pub output: Option<String>,
+    pub outputs: Vec<(String, Output)>,
+    pub portrait: Option<(Vec<u8>, Option<(f64, f64)>)>,
     pub downloads: Vec<std::path::PathBuf>,
     pub notes: Vec<String>,
 }
@@ -44,7 +47,7 @@ impl Done {
 }
 
 impl Replay<'_> {
-    fn timeout(&self, step: &Step) -> Duration {
+    pub(super) fn timeout(&self, step: &Step) -> Duration {
         step.timeout.or(self.routine.timeout).unwrap_or(super::STEP_TIMEOUT)
     }
 
@@ -95,6 +98,11 @@ impl Replay<'_> {
     /// Does a step. `done` says how far it got, also when it fails.
     pub(super) async fn step(&self, index: usize, model: Option<&mut Model>, done: &mut Done) -> Outcome<()> {
         let step = &self.routine.steps[index];
+        if let Action::ExpectAddress(check)
+        | Action::On(_, Gesture::Expect(check @ (Check::Absent | Check::Count(_)))) = &step.action
+        {
+            return self.expect_of_page(step, check).await;
+        }
         let downloads = step.then.download.is_some();
         if downloads {
             self.page.save_documents(true).await;
@@ -125,9 +133,6 @@ impl Replay<'_> {
 
     async fn without_target(&self, index: usize, done: &mut Done) -> Outcome<()> {
         let (step, page) = (&self.routine.steps[index], self.page);
-        if self.mode.dry_run && step.is_changing() {
-            return done.skip(super::DRY_RUN);
-        }
         let wait = self.begin(index);
         let maker = page.main_frame();
         done.sent = true;
@@ -172,7 +177,8 @@ impl Replay<'_> {
                 };
                 settle(page.perform(&spot, &Stroke::Press(key)).await?)?;
             }
-            Action::Tab(_) | Action::On(..) => {}
+            Action::Close if !page.close_tab().await? => return Ok(()),
+            _ => {}
         }
         self.download(step, &maker, done).await?;
         if let Ending::Done(proof) = wait.run(false).await? {
@@ -224,7 +230,7 @@ impl Replay<'_> {
         let job = search.job;
         let Some(gesture) = job.step.gesture() else { return Ok(()) };
         let rehearses = self.mode.dry_run && job.step.is_changing();
-        let (need, at) = if rehearses { (Need::Sight, None) } else { find::need(gesture) };
+        let (need, at) = if rehearses { (Need::Sight, None) } else { Need::of(gesture) };
         if job.step.is_changing() && job.step.triggers() {
             self.page.flush_editor().await?;
         }
@@ -241,11 +247,7 @@ impl Replay<'_> {
                 return done.skip(super::DRY_RUN);
             }
             self.check_origin(job, &spot)?;
-            if !job.known
-                && search.healer.variant.is_none()
-                && spot.which == 0
-                && !matches!(gesture, Gesture::Expect(_))
-            {
+            if !job.known && search.healer.variant.is_none() && spot.which == 0 && !job.step.only_checks() {
                 done.learned = self
                     .page
                     .describe(&spot.frame, spot.node)
@@ -253,7 +255,10 @@ impl Replay<'_> {
                     .or_moved()?
                     .map(|description| job.learn(&description));
             }
-            let was_absent = search.healer.variant.is_some() || self.unproven;
+            if search.healer.variant.is_some() && done.portrait.is_none() {
+                done.portrait = self.page.portrait(&spot, self.prepared.redactor.spellings()).await.ok();
+            }
+            let was_absent = search.healer.variant.is_some() || !self.pending.is_empty();
             let was_absent = was_absent && !self.begin(job.index).sign_is_there(&spot.frame).await?;
             let wait = Wait { was_absent, ..self.begin(job.index) };
             let why = match self.deliver(job, gesture, &spot, done).await? {
@@ -265,8 +270,7 @@ impl Replay<'_> {
                 }
             };
             if Instant::now() > search.deadline {
-                let expects = matches!(gesture, Gesture::Expect(_));
-                let kind = if expects { FailureKind::Expectation } else { FailureKind::TargetBlocked };
+                let kind = if job.step.is_passive() { FailureKind::Expectation } else { FailureKind::TargetBlocked };
                 return Err(Failure::new(kind, format!("{} is there, but {why}", job.target.rendered(job.values)))
                     .hint("See the screenshot, and check the step's `with`."));
             }
@@ -312,7 +316,7 @@ impl Replay<'_> {
                 masked: job.fingerprint.masked,
                 secret: value.secrets().next().is_some(),
             },
-            Gesture::Type(_) => Stroke::Type(&texts[0]),
+            Gesture::Type(_) => Stroke::Type(&texts[0], Duration::ZERO),
             Gesture::Press(key) => Stroke::Press(key),
             Gesture::Select(labels) => Stroke::Choose(&texts[..labels.len()]),
             Gesture::Check(wanted) => Stroke::Check(*wanted),
@@ -336,8 +340,9 @@ impl Replay<'_> {
                 };
                 Stroke::Drag(point)
             }
-            Gesture::Expect(None) => return Ok(Delivery::Sent),
-            Gesture::Expect(Some(_)) | Gesture::Read(_) => return read(page, job, gesture, spot, done).await,
+            Gesture::Expect(Check::Present) | Gesture::If => return Ok(Delivery::Sent),
+            Gesture::Expect(check) => return read::expect(page, job, check, spot).await,
+            Gesture::Read(reading) => return read::read(page, reading, spot, done).await,
         };
         // From here on a lost connection leaves it open whether the input arrived.
         done.sent = true;
@@ -345,23 +350,6 @@ impl Replay<'_> {
         done.sent = !matches!(delivery, Delivery::NotSent(_));
         Ok(delivery)
     }
-}
-
-async fn read(page: &Page, job: &Job<'_>, gesture: &Gesture, spot: &Spot, done: &mut Done) -> Outcome<Delivery> {
-    let Some(text) = page.read(spot).await.or_moved()? else {
-        return Ok(Delivery::NotSent("it keeps being redrawn".into()));
-    };
-    let Gesture::Expect(Some(wanted)) = gesture else {
-        done.output = Some(text);
-        return Ok(Delivery::Sent);
-    };
-    let wanted = wanted.render(job.values);
-    let holds = fold(&text) == fold(&wanted) || words::contains_phrase(&text, &wanted);
-    Ok(if holds {
-        Delivery::Sent
-    } else {
-        Delivery::NotSent(format!("it says {:?}, not {wanted:?}", excerpt(&text, 100)))
-    })
 }
 
 /// Turns input that did not plainly arrive into a failure.

@@ -15,6 +15,8 @@ pub enum Edit {
     Retarget(usize, Target),
     /// Put a new step before this one.
     Insert(usize, Box<Step>),
+    /// Put a new step after this one.
+    Append(usize, Box<Step>),
     /// Take a step's `then` away, if it has one.
     DropThen(usize),
     /// Mark a step optional.
@@ -33,7 +35,7 @@ pub struct EditError;
 struct Layout<'a> {
     source: &'a str,
     fields: Fields<'a>,
-    steps: &'a [Node],
+    steps: Vec<&'a Node>,
 }
 
 impl Layout<'_> {
@@ -59,6 +61,14 @@ impl Layout<'_> {
         Some((start, dash - start))
     }
 
+    /// Where a step starts, with the comments above it.
+    fn start_of(&self, index: usize) -> Option<usize> {
+        let (start, _) = self.dash(index)?;
+        let comments =
+            self.source[..start].split_inclusive('\n').rev().take_while(|line| line.trim_start().starts_with('#'));
+        Some(start - comments.map(str::len).sum::<usize>())
+    }
+
     fn splice(&self, edit: &Edit) -> Option<(Range<usize>, String)> {
         let end = self.end_of(&self.fields.entry("steps")?.0);
         Some(match edit {
@@ -69,19 +79,17 @@ impl Layout<'_> {
                 let value = fields.get("on").or_else(|| fields.get(verb))?;
                 (value.span.clone(), write::scalar(target, self.source[node.span.start..].starts_with('{')))
             }
-            Edit::Insert(index, step) if *index == self.steps.len() => (end..end, write::step(step, self.dash(0)?.1)),
+            Edit::Append(index, step) => {
+                let at = self.start_of(index + 1).unwrap_or(end);
+                (at..at, write::step(step, self.dash(*index)?.1))
+            }
             Edit::DropThen(index) => match Fields(self.steps.get(*index)?.entries("a step").ok()?).entry("then") {
                 Some((key, _)) => (self.line_start(key.line)..self.line_start(key.line + 1), String::new()),
                 None => (0..0, String::new()),
             },
             Edit::Insert(index, step) => {
-                let (start, indent) = self.dash(*index)?;
-                let comments = self.source[..start]
-                    .split_inclusive('\n')
-                    .rev()
-                    .take_while(|line| line.trim_start().starts_with('#'));
-                let at = start - comments.map(str::len).sum::<usize>();
-                (at..at, write::step(step, indent))
+                let at = self.start_of(*index)?;
+                (at..at, write::step(step, self.dash(*index)?.1))
             }
             Edit::MakeOptional(index) => {
                 let (key, _) = self.steps.get(*index)?.entries("a step").ok()?.last()?;
@@ -95,7 +103,7 @@ impl Layout<'_> {
                     .lines()
                     .map(|line| format!("{margin}# {}\n", line.strip_prefix(&margin).unwrap_or(line)));
                 let note = (start < end).then(|| format!("{margin}# Replaced by the steps above:\n"));
-                (start..end, steps.iter().map(|step| write::step(step, indent)).chain(note).chain(retired).collect())
+                (start..end, std::iter::once(write::steps(steps, indent)).chain(note).chain(retired).collect())
             }
         })
     }
@@ -144,7 +152,11 @@ pub fn apply(source: &str, edits: &[Edit], meant: &Routine) -> Result<String, Ed
     }
     let root = yaml::parse(&text).map_err(|_| EditError)?;
     let fields = Fields(root.entries("a routine").map_err(|_| EditError)?);
-    let layout = Layout { source: &text, fields, steps: fields.get("steps").ok_or(EditError)?.items() };
+    let layout = Layout {
+        source: &text,
+        fields,
+        steps: super::read_step::flattened(fields.get("steps").ok_or(EditError)?.items()),
+    };
     let mut splices = edits.iter().map(|edit| layout.splice(edit)).collect::<Option<Vec<_>>>().ok_or(EditError)?;
     splices.extend(layout.new_inputs(meant));
     splices.push(layout.fingerprints(meant));

@@ -1,6 +1,6 @@
 //! A step's goal in plain words, with no model.
 
-use super::{Action, Click, Gesture, Go, Step, Target, Template};
+use super::{Action, Check, Click, Gesture, Go, Step, Target, Template};
 use crate::element::Element;
 use crate::words::lexicon::Actions;
 use crate::words::{self, excerpt};
@@ -25,14 +25,14 @@ fn in_sentence(label: &str) -> String {
 
 /// What to call a target. A nameless one borrows words from its markup.
 fn name(target: &Target, element: Option<&Element>) -> String {
-    if let Some(name) = target.names.first().filter(|_| target.role != "css") {
+    if let Some(name) = target.names.first().filter(|_| !target.is_selector()) {
         return excerpt(&name.to_string(), 60);
     }
     let role = element.map_or(target.role.as_str(), |element| element.role.as_str());
     let noun = match role {
         "textbox" | "searchbox" | "spinbutton" => "field",
         "combobox" | "listbox" => "list",
-        "css" => "element",
+        "css" | "xpath" => "element",
         other => other,
     };
     let markup = element.into_iter().flat_map(|element| {
@@ -76,19 +76,22 @@ fn click(target: &Target, name: &str, step: &Step) -> String {
     }
 }
 
+/// The goal that a step has, or else one that is made up for it.
+pub fn of(step: &Step) -> String {
+    step.goal.clone().unwrap_or_else(|| describe(step))
+}
+
 /// What a person would say that the step does.
 pub fn describe(step: &Step) -> String {
     let (target, gesture) = match &step.action {
-        Action::Open(address) => {
-            let address = address.to_string();
-            let place = address
-                .split_once("://")
-                .map_or(address.as_str(), |(_, rest)| rest)
-                .split(['?', '#'])
-                .next()
-                .unwrap_or_default();
-            return format!("Open {}", excerpt(place.trim_end_matches('/'), 60));
-        }
+        Action::Open(address) => return format!("Open {}", place(address)),
+        Action::Http(http) => return format!("Call {}", place(&http.address)),
+        Action::Close => return "Close the tab".to_owned(),
+        Action::ExpectAddress(_) => return "Check the address".to_owned(),
+        Action::Each(each) => return format!("For each {}", each.items),
+        Action::Use(routine, _) => return format!("Use {routine}"),
+        Action::Save(save) => return format!("Add to {}", save.file),
+        Action::Do(task) => return excerpt(&task.to_string(), 100),
         Action::Go(Go::Reload) => return "Reload the page".to_owned(),
         Action::Go(go) => return format!("Go {}", go.word()),
         Action::Tab(number) => return format!("Switch to tab {number}"),
@@ -104,7 +107,7 @@ pub fn describe(step: &Step) -> String {
         .map(|row| listed(&row.names));
     let goal = match gesture {
         Gesture::Check(on)
-            if row.is_some() && (target.names.is_empty() || target.role == "css" || called.len() > 30) =>
+            if row.is_some() && (target.names.is_empty() || target.is_selector() || called.len() > 30) =>
         {
             return format!("{} {}", if *on { "Tick" } else { "Untick" }, row.unwrap_or_default());
         }
@@ -117,8 +120,11 @@ pub fn describe(step: &Step) -> String {
             "Enter what to search for".to_owned()
         }
         Gesture::Fill(_) => format!("Enter {the}"),
+        Gesture::Type(_) if called.split(' ').count() > 1 && !called.starts_with("the ") => {
+            format!("Type in “{called}”")
+        }
         Gesture::Type(_) => format!("Type in {the}"),
-        Gesture::Press(key) => format!("Press {key} in {the}"),
+        Gesture::Press(key) => format!("Press {key} in {called}"),
         Gesture::Select(_) => format!("Choose {the}"),
         Gesture::Check(true) if target.role == "radio" => format!("Choose {called}"),
         Gesture::Check(true) => format!("Tick {called}"),
@@ -134,12 +140,23 @@ pub fn describe(step: &Step) -> String {
             let destination = step.evidence.as_ref().and_then(|evidence| evidence.to.as_ref());
             format!("Drag {called} to {}", name(to, destination.map(|fingerprint| &fingerprint.element)))
         }
-        Gesture::Expect(_) => format!("Check that {called} is there"),
-        Gesture::Read(output) => format!("Read the {}", output.replace('_', " ")),
+        Gesture::Expect(Check::Present) => format!("Check that {called} is there"),
+        Gesture::Expect(Check::Absent) => format!("Check that {called} is not there"),
+        Gesture::Expect(Check::Count(count)) => format!("Count {the}: {count}"),
+        Gesture::Expect(_) => format!("Check {the}"),
+        Gesture::If => format!("If {called} is there"),
+        Gesture::Read(reading) => format!("Read the {}", reading.name.replace('_', " ")),
     };
     match row {
         Some(row) if !goal.contains(' ') => format!("{goal} {row}"),
         Some(row) if !goal.contains(&row) => format!("{goal} for {row}"),
         _ => goal,
     }
+}
+
+/// An address without its scheme and query.
+fn place(address: &Template) -> String {
+    let address = address.to_string();
+    let place = address.split_once("://").map_or(address.as_str(), |(_, rest)| rest).split(['?', '#']).next();
+    excerpt(place.unwrap_or_default().trim_end_matches('/'), 60)
 }

@@ -3,11 +3,16 @@
 //! [`yaml`] gives a tree with positions, [`read`] turns that into a [`Routine`] or a list of [`Problem`]s,
 //! [`write`] prints one, and [`edit`] changes a file's text while keeping its comments.
 
+mod condition;
+mod data;
 pub mod edit;
 pub mod goal;
+mod input;
 mod key;
+pub mod keys;
 mod problem;
 mod read;
+mod read_data;
 mod read_step;
 mod settings;
 mod step;
@@ -21,13 +26,17 @@ mod yaml;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use crate::schedule::Cron;
+pub use condition::Condition;
+pub use data::{Body, Check, Each, Http, Pairs, Reading, Record, Save, cell};
+pub use input::{Input, date};
 pub use key::{Key, Modifiers};
 pub use problem::Problem;
-pub use read::{LARGEST_FILE, parse};
+pub use read::{LARGEST_FILE, MOST_STEPS, parse, undefined_variables};
 pub use settings::{DEVICES, Settings, parse_viewport};
 pub use step::{Action, Answer, Click, Gesture, Go, Offset, Step};
 pub use target::Target;
-pub use template::{Part, Template, Values, is_name, is_secret_name};
+pub use template::{CurrentRow, Part, Template, Values, is_name, is_secret_name};
 
 /// The version of the format that this release reads and writes.
 pub const VERSION: u64 = 1;
@@ -35,10 +44,15 @@ pub const VERSION: u64 = 1;
 /// When a routine runs by itself.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Timing {
-    /// A crontab line's five fields.
-    pub cron: String,
-    /// An IANA time zone.
-    pub zone: Option<String>,
+    pub cron: Cron,
+    /// With none, the machine's.
+    pub zone: Option<chrono_tz::Tz>,
+    /// Whether a slot that passed during downtime is left out. Otherwise the latest one is made up for.
+    pub skips_missed: bool,
+    /// How long one run may take.
+    pub deadline: Option<Duration>,
+    /// How often a run that changed nothing is tried again.
+    pub retries: Option<u32>,
 }
 
 /// A whole routine.
@@ -48,15 +62,15 @@ pub struct Routine {
     pub goal: Option<String>,
     /// When it runs by itself.
     pub schedule: Option<Timing>,
-    /// Its inputs. One with no default must be given.
-    pub inputs: Vec<(String, Option<String>)>,
+    /// Its inputs.
+    pub inputs: Vec<Input>,
     /// The saved sign-in that it uses.
     pub profile: Option<String>,
     /// How the browser presents itself.
     pub browser: Settings,
     /// How long each step may wait, unless it says otherwise.
     pub timeout: Option<Duration>,
-    /// Its steps.
+    /// Its steps, in the order of the file. Those inside a loop or a branch follow it.
     pub steps: Vec<Step>,
 }
 
@@ -99,6 +113,16 @@ impl Routine {
             StepKey { repeat: *count - 1, ..key }
         });
         keys.collect()
+    }
+
+    /// The zone of its dates and its schedule, if it names one.
+    pub fn zone(&self) -> Option<chrono_tz::Tz> {
+        self.schedule.as_ref().and_then(|timing| timing.zone).or_else(|| self.browser.timezone.as_ref()?.parse().ok())
+    }
+
+    /// The indexes of the steps that a step is inside, outermost first.
+    pub fn around(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
+        (0..index).filter(move |outer| outer + self.steps[*outer].inner >= index)
     }
 
     /// The names of the secrets that it needs.

@@ -2,49 +2,33 @@
 
 use std::time::Duration;
 
-use super::read::name;
+use super::keys::{self, VERBS};
+use super::read_data;
 use super::step::Then;
 use super::yaml::{Fields, Node, Shape};
-use super::{Action, Answer, Click, Gesture, Go, Key, Modifiers, Offset, Problem, Step, Target, Template};
+use super::{Action, Answer, Check, Click, Gesture, Go, Key, Modifiers, Offset, Problem, Step, Target, Template};
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
-/// Each verb, with the keys that only it takes.
-const VERBS: [(&str, &[&str]); 17] = [
-    ("open", &[]),
-    ("go", &[]),
-    ("tab", &[]),
-    ("click", &["at", "holding"]),
-    ("double_click", &["at", "holding"]),
-    ("right_click", &["at", "holding"]),
-    ("hover", &[]),
-    ("fill", &["with"]),
-    ("type", &["with"]),
-    ("press", &["on"]),
-    ("select", &["with"]),
-    ("check", &[]),
-    ("uncheck", &[]),
-    ("upload", &["with"]),
-    ("drag", &["at", "to", "to_at"]),
-    ("expect", &["with"]),
-    ("read", &["as"]),
-];
-const COMMON: [&str; 9] = ["goal", "in", "frame", "then", "dialog", "changes", "sign_in", "optional", "timeout"];
-
+/// Reads a step, without the steps inside it.
 pub(super) fn step(node: &Node) -> Result<Step, Problem> {
-    let mut every: Vec<&str> = VERBS.iter().map(|(verb, _)| *verb).chain(COMMON).collect();
-    every.extend(["with", "on", "as", "at", "to", "to_at", "holding"]);
+    let mut every = keys::names(&VERBS.iter().flat_map(keys::of_verb).collect::<Vec<_>>());
+    every.sort_unstable();
+    every.dedup();
     let fields = node.fields("a step", &every)?;
     let mut verbs =
-        fields.0.iter().filter_map(|(key, value)| Some((VERBS.iter().find(|(verb, _)| key.is_key(verb))?, key, value)));
-    let (&(verb, own), _, value) = verbs
+        fields.0.iter().filter_map(|(key, value)| Some((VERBS.iter().find(|verb| key.is_key(verb.0))?, key, value)));
+    let (known @ &(verb, ..), _, value) = verbs
         .next()
         .ok_or_else(|| node.problem("this step does nothing; give it a verb such as `open`, `click` or `fill`"))?;
-    if let Some(((second, _), key, _)) = verbs.next() {
+    if let Some(((second, ..), key, _)) = verbs.next() {
         return Err(key.problem(format!(
             "a step has one verb, and this one has `{verb}` and `{second}`; start a new step with `- `"
         )));
     }
-    node.fields(&format!("a `{verb}` step"), &[&[verb], own, &COMMON].concat())?;
+    node.fields(&format!("a `{verb}` step"), &keys::names(&keys::of_verb(known)))?;
+    if matches!(verb, "if" | "for_each") && inner(node).is_empty() {
+        return Err(node.problem(format!("`{verb}` needs `steps`, with at least one step that starts with `- `")));
+    }
     let step = Step {
         goal: fields.string("goal")?,
         within: fields.read("in", target)?,
@@ -55,11 +39,12 @@ pub(super) fn step(node: &Node) -> Result<Step, Problem> {
         sign_in: fields.flag("sign_in")?,
         optional: fields.flag("optional")?,
         timeout: fields.read("timeout", duration)?,
+        inner: flattened(inner(node)).len(),
         line: node.line,
         ..Step::new(action(verb, value, fields)?)
     };
     match fields.entry("in") {
-        Some((key, _)) if step.target().is_none() => {
+        Some((key, _)) if step.target().is_none() && verb != "for_each" => {
             Err(key.problem("`in` needs a target to look for, and this step has none"))
         }
         _ => Ok(step),
@@ -106,28 +91,46 @@ fn action(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Action, Proble
             target(needed("to", "list \"Done\"")?)?,
             fields.read("to_at", offset)?,
         ),
-        "expect" => Gesture::Expect(fields.read("with", public)?),
-        _ => Gesture::Read(name(needed("as", "total")?, "an output")?),
+        "close" => return value.one_of(&[("tab", Action::Close)]),
+        "for_each" => return Ok(Action::Each(Box::new(read_data::each(value, fields)?))),
+        "use" => {
+            return Ok(Action::Use(
+                value.text()?.to_owned(),
+                fields.read("with", read_data::pairs)?.unwrap_or_default(),
+            ));
+        }
+        "http" => return Ok(Action::Http(Box::new(read_data::http(value, fields)?))),
+        "save" => return Ok(Action::Save(Box::new(read_data::save(value, fields)?))),
+        "do" => return value.parsed(Template::parse).map(Action::Do),
+        "if" => Gesture::If,
+        "expect" if value.is_key("address") => {
+            return match read_data::check(value, fields)? {
+                check @ (Check::Says(_) | Check::Is(_)) => Ok(Action::ExpectAddress(check)),
+                _ => Err(value.problem("`expect: address` needs `with` or `is`, such as `with: /invoices`")),
+            };
+        }
+        "expect" => Gesture::Expect(read_data::check(value, fields)?),
+        _ => Gesture::Read(read_data::reading(needed("as", "total")?, fields)?),
     };
     Ok(Action::On(target(value)?, gesture))
 }
 
-fn target(node: &Node) -> Result<Target, Problem> {
+pub(super) fn target(node: &Node) -> Result<Target, Problem> {
     node.parsed(Target::parse)
 }
 
 /// A template whose value may appear in messages and file names.
-fn public(node: &Node) -> Result<Template, Problem> {
+pub(super) fn public(node: &Node) -> Result<Template, Problem> {
     let template = node.parsed(Template::parse)?;
     if template.secrets().next().is_some() {
         return Err(
-            node.problem("a secret can only be typed: use it in the `with` of `fill` or `type`, or in `http_auth`")
+            node.problem("a secret can only be typed: use it in the `with` of `fill` or `type`, in `http_auth`, or in the headers or body of `http`")
         );
     }
     Ok(template)
 }
 
-fn address(node: &Node) -> Result<Template, Problem> {
+pub(super) fn address(node: &Node) -> Result<Template, Problem> {
     let template = public(node)?;
     let text = node.text()?;
     let known =
@@ -154,7 +157,7 @@ fn offset(node: &Node) -> Result<Offset, Problem> {
 }
 
 fn then(node: &Node) -> Result<Then, Problem> {
-    let fields = node.fields("`then`", &["see", "address", "download"])?;
+    let fields = node.fields("`then`", &keys::names(keys::THEN))?;
     let download = |node: &Node| match &node.shape {
         Shape::Scalar(_, serde_json::Value::Bool(wanted)) => Ok(wanted.then(Template::default)),
         _ if node.text()?.split(['/', '\\']).any(|part| part.is_empty() || part == "..") => {
@@ -196,4 +199,17 @@ pub(super) fn duration(node: &Node) -> Result<Duration, Problem> {
             .filter(|length| !length.is_zero() && *length <= LONGEST_TIMEOUT)
             .ok_or("a time is written as 500ms, 30s or 2m, and is at most 24h")
     })
+}
+
+/// The steps directly inside a step.
+pub(super) fn inner(node: &Node) -> &[Node] {
+    match Fields(node.entries("a step").unwrap_or_default()).get("steps") {
+        Some(Node { shape: Shape::List(items), .. }) => items,
+        _ => &[],
+    }
+}
+
+/// Steps and all those inside them, in the order of the file.
+pub(super) fn flattened(nodes: &[Node]) -> Vec<&Node> {
+    nodes.iter().flat_map(|node| std::iter::once(node).chain(flattened(inner(node)))).collect()
 }

@@ -59,6 +59,8 @@ pub struct Settings {
     pub http_auth: Option<Credentials>,
     /// Whether to go on despite a bad certificate.
     pub ignore_certificate_errors: bool,
+    /// Whether to load no images, fonts, audio or video.
+    pub skip_media: bool,
 }
 
 impl Settings {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Key, Modifiers, Target, Template};
+use super::{Check, Each, Http, Key, Modifiers, Pairs, Reading, Save, Target, Template};
 use crate::element::{Effect, Evidence, Fingerprint};
 
 /// Which click.
@@ -61,10 +61,12 @@ pub enum Gesture {
     Upload(Vec<Template>),
     /// Drag it, from a point in it, to a point in another.
     Drag(Option<Offset>, Target, Option<Offset>),
-    /// It must be on show, and hold this text if one is given.
-    Expect(Option<Template>),
-    /// Keep its text under this name.
-    Read(String),
+    /// It must meet this.
+    Expect(Check),
+    /// Keep what it says.
+    Read(Reading),
+    /// Take the steps inside if it is on show.
+    If,
 }
 
 /// What a step does.
@@ -80,6 +82,20 @@ pub enum Action {
     Press(Key),
     /// Do something to an element.
     On(Target, Gesture),
+    /// Close the tab.
+    Close,
+    /// The address must meet this.
+    ExpectAddress(Check),
+    /// Take the steps inside for each item.
+    Each(Box<Each>),
+    /// Take another routine's steps, with these inputs. Once it is linked, they are the steps inside.
+    Use(String, Pairs),
+    /// Call an address.
+    Http(Box<Http>),
+    /// Add records to a file.
+    Save(Box<Save>),
+    /// Reach a goal that is given in words.
+    Do(Template),
 }
 
 /// The answer to a browser dialog.
@@ -129,6 +145,8 @@ pub struct Step {
     pub timeout: Option<Duration>,
     /// What was recorded about it.
     pub evidence: Option<Evidence>,
+    /// How many of the steps that follow it are inside it.
+    pub inner: usize,
     /// Its line in the file; 0 if it is in none.
     pub line: usize,
 }
@@ -149,6 +167,7 @@ impl Step {
             optional: false,
             timeout: None,
             evidence: None,
+            inner: 0,
             line: 0,
         }
     }
@@ -160,6 +179,13 @@ impl Step {
             Action::Go(_) => "go",
             Action::Tab(_) => "tab",
             Action::Press(_) => "press",
+            Action::Close => "close",
+            Action::ExpectAddress(_) => "expect",
+            Action::Each(_) => "for_each",
+            Action::Use(..) => "use",
+            Action::Http(_) => "http",
+            Action::Save(_) => "save",
+            Action::Do(_) => "do",
             Action::On(_, gesture) => match gesture {
                 Gesture::Click(Click::Single, ..) => "click",
                 Gesture::Click(Click::Double, ..) => "double_click",
@@ -175,6 +201,7 @@ impl Step {
                 Gesture::Drag(..) => "drag",
                 Gesture::Expect(_) => "expect",
                 Gesture::Read(_) => "read",
+                Gesture::If => "if",
             },
         }
     }
@@ -182,7 +209,13 @@ impl Step {
     /// What it is about: its target, or else its verb's value.
     pub fn subject(&self) -> String {
         match &self.action {
-            Action::Open(address) => address.to_string(),
+            Action::Open(text) | Action::Do(text) => text.to_string(),
+            Action::Close => "tab".to_owned(),
+            Action::ExpectAddress(_) => "address".to_owned(),
+            Action::Each(each) => each.items.to_string(),
+            Action::Use(routine, _) => routine.clone(),
+            Action::Http(http) => http.address.to_string(),
+            Action::Save(save) => save.file.to_string(),
             Action::Go(go) => go.word().to_owned(),
             Action::Tab(number) => number.to_string(),
             Action::Press(key) => key.to_string(),
@@ -193,6 +226,15 @@ impl Step {
     /// Its target.
     pub fn target(&self) -> Option<&Target> {
         if let Action::On(target, _) = &self.action { Some(target) } else { None }
+    }
+
+    /// The address that it opens or calls.
+    pub fn address(&self) -> Option<&Template> {
+        match &self.action {
+            Action::Open(address) => Some(address),
+            Action::Http(http) => Some(&http.address),
+            _ => None,
+        }
     }
 
     /// What it does to its target.
@@ -210,6 +252,30 @@ impl Step {
         self.evidence.as_ref().map(|evidence| &evidence.effect)
     }
 
+    /// Whether it only asks something of the page. Such a step never heals.
+    pub fn only_checks(&self) -> bool {
+        matches!(self.action, Action::ExpectAddress(_) | Action::On(_, Gesture::Expect(_) | Gesture::If))
+    }
+
+    /// Whether it sends the site nothing.
+    pub fn is_passive(&self) -> bool {
+        self.only_checks() || matches!(self.action, Action::Save(_) | Action::On(_, Gesture::Read(_)))
+    }
+
+    /// Whether it can do without a browser.
+    pub fn is_browserless(&self) -> bool {
+        matches!(self.action, Action::Http(_) | Action::Save(_) | Action::Use(..))
+    }
+
+    /// The names of the outputs that it gives.
+    pub fn outputs(&self) -> Vec<&str> {
+        match &self.action {
+            Action::On(_, Gesture::Read(reading)) => vec![&reading.name],
+            Action::Http(http) => http.keep.iter().map(|(name, _)| name.as_str()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether it is a click or a key press, whose result only the page can show.
     pub fn triggers(&self) -> bool {
         matches!(
@@ -222,8 +288,9 @@ impl Step {
     pub fn is_changing(&self) -> bool {
         self.changes.unwrap_or_else(|| match self.effect() {
             _ if self.sign_in => false,
+            _ if let Action::Http(http) = &self.action => !matches!(http.method.as_str(), "GET" | "HEAD"),
             Some(effect) => effect.writes().next().is_some(),
-            None => self.triggers() || matches!(self.gesture(), Some(Gesture::Upload(_))),
+            None => self.triggers() || matches!(self.action, Action::Do(_) | Action::On(_, Gesture::Upload(_))),
         })
     }
 
@@ -232,6 +299,8 @@ impl Step {
         let mut entries: Vec<&Template> = match self.gesture() {
             Some(Gesture::Fill(value) | Gesture::Type(value)) => vec![value],
             Some(Gesture::Select(values) | Gesture::Upload(values)) => values.iter().collect(),
+            _ if let Action::Http(http) = &self.action => http.sent(),
+            _ if let Action::Do(task) = &self.action => vec![task],
             _ => Vec::new(),
         };
         entries.extend(
@@ -245,7 +314,19 @@ impl Step {
         let mut all = self.entries();
         let mut targets = vec![self.target(), self.within.as_ref(), self.then.see.as_ref()];
         match &self.action {
-            Action::Open(template) | Action::On(_, Gesture::Expect(Some(template))) => all.push(template),
+            Action::Open(address) => all.push(address),
+            Action::ExpectAddress(check) | Action::On(_, Gesture::Expect(check)) => match check {
+                Check::Says(text) => all.push(text),
+                Check::Is(condition) | Check::Count(condition) => all.push(&condition.value),
+                Check::Present | Check::Absent => {}
+            },
+            Action::Each(each) => {
+                all.extend(each.filter.iter().map(|(_, condition)| &condition.value).chain(&each.only_new));
+                targets.extend([Some(&each.items), each.next_page.as_ref()]);
+            }
+            Action::Use(_, with) => all.extend(with.iter().map(|(_, value)| value)),
+            Action::Http(http) => all.push(&http.address),
+            Action::Save(save) => all.extend(save.with.iter().map(|(_, value)| value).chain([&save.file])),
             Action::On(_, Gesture::Drag(_, to, _)) => targets.push(Some(to)),
             _ => {}
         }

@@ -5,10 +5,10 @@ use std::fmt;
 use super::template::{Template, TemplateError};
 use crate::words;
 
-const ROLES: &str = "alert application article banner button canvas cell checkbox columnheader combobox complementary contentinfo css dialog \
+const ROLES: &str = "alert application article banner button canvas cell checkbox columnheader combobox complementary contentinfo control css dialog \
     figure form grid gridcell group heading img link list listbox listitem log main menu menubar menuitem menuitemcheckbox menuitemradio meter \
     navigation option progressbar radio radiogroup region row rowheader search searchbox section separator slider spinbutton status switch tab \
-    table tablist tabpanel text textbox timer toolbar tooltip tree treegrid treeitem";
+    table tablist tabpanel text textbox timer toolbar tooltip tree treegrid treeitem xpath";
 /// What people write for a role.
 const ALIASES: [(&str, &str); 7] = [
     ("input", "textbox"),
@@ -154,10 +154,15 @@ impl Target {
         if names.iter().any(|name| name.secrets().next().is_some()) {
             return Err(TargetError::Secret);
         }
-        if names.is_empty() && ["css", "text", "section"].contains(&role.as_str()) {
+        if names.is_empty() && ["css", "xpath", "control", "text", "section"].contains(&role.as_str()) {
             return Err(TargetError::Nameless(role));
         }
         Ok(Self { role, names, nth })
+    }
+
+    /// Whether it goes by the markup, and not by the page's words.
+    pub fn is_selector(&self) -> bool {
+        self.role == "css" || self.role == "xpath"
     }
 
     /// The variables in its names.

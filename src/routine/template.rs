@@ -39,6 +39,17 @@ pub struct Values {
     pub variables: BTreeMap<String, String>,
     /// Secrets, by name.
     pub secrets: BTreeMap<String, String>,
+    /// The outputs that are tables or lists.
+    pub records: BTreeMap<String, Vec<super::Record>>,
+    /// The item that a loop is at.
+    pub row: Option<CurrentRow>,
+}
+
+/// A loop's item: what it says, and what the page knows it by.
+#[derive(Clone)]
+pub struct CurrentRow {
+    pub record: super::Record,
+    pub locator: serde_json::Value,
 }
 
 /// Whether a name is fit for an input or output.
@@ -70,6 +81,7 @@ impl Template {
             template.0.push(match name.trim().split_once('.') {
                 Some(("secrets", secret)) if is_secret_name(secret) => Part::Secret(secret.to_owned()),
                 Some(("secrets", secret)) => return Err(TemplateError::SecretName(secret.to_owned())),
+                Some(("row", column)) if !column.is_empty() => Part::Variable(name.trim().to_owned()),
                 None if is_name(name.trim()) => Part::Variable(name.trim().to_owned()),
                 _ => return Err(TemplateError::Name(name.to_owned())),
             });
@@ -120,6 +132,10 @@ impl Template {
             [Part::Text(text)] => Some(text),
             _ => None,
         }
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.0
     }
 
     /// The names of its variables.

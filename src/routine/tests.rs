@@ -127,7 +127,7 @@ fn writing_then_reading_a_routine_changes_nothing() {
         });
         let routine = Routine {
             goal: Some(text()),
-            inputs: vec![("no".into(), Some(text())), ("x".into(), None)],
+            inputs: vec![Input::new("no", Some(&text())), Input { description: Some(text()), ..Input::new("x", None) }],
             steps: steps.into(),
             ..Routine::default()
         };
@@ -155,7 +155,7 @@ fn edits_keep_comments_and_line_ends() {
 fn replaced_steps_stay_as_comments() {
     let mut meant = parse(COMMENTED).unwrap();
     meant.steps.splice(1.., [click("Fresh")]);
-    meant.inputs.push(("year".into(), Some("2031".into())));
+    meant.inputs.push(Input::new("year", Some("2031")));
     let edited = edit::apply(COMMENTED, &[Edit::ReplaceFrom(1, vec![click("Fresh")])], &meant).unwrap();
     assert!(
         ["# the button", "# - click: 'button \"Old\"' # here", "# the end", "year: 2031"]
@@ -163,4 +163,36 @@ fn replaced_steps_stay_as_comments() {
             .all(|part| edited.contains(part)),
         "{edited}"
     );
+}
+
+#[test]
+fn every_kind_of_step_survives_being_written() {
+    let source = r#"retread: 1
+schedule: { cron: '@daily', zone: europe/berlin, missed: skip, deadline: 5m, retries: 0 }
+inputs: { since: { date: start of last month, format: DD.MM.YYYY }, note: { required: false } }
+steps:
+- { http: 'https://a.example/?since=${since}', headers: { X-Key: '${secrets.key}' }, json: { 'a: b': [1, 007, '${note}', null] }, keep: { items: data.items } }
+- { save: out/items.csv, from: items, key: id }
+- for_each: row
+  in: table "Invoices"
+  where: { Amount due: '>= 5', State: '= > x' }
+  only_new: ${row.Amount due}
+  steps:
+  - if: button "Pay"
+    steps: [{ use: pay, with: { id: '${row.1}' } }, { close: tab }]
+  - { read: link, as: to, attribute: href, pattern: '(\d+)' }
+- { expect: address, with: /done }
+- { expect: row, count: 0 }
+- { expect: alert, absent: true }
+- do: Sign out
+"#;
+    let unplaced = |source: &str| {
+        let mut routine = parse(source).unwrap_or_else(|problems| panic!("{problems:?}\n{source}"));
+        routine.steps.iter_mut().for_each(|step| step.line = 0);
+        routine
+    };
+    let routine = unplaced(source);
+    assert_eq!((routine.steps[2].inner, routine.steps[3].inner), (4, 2));
+    assert_eq!(unplaced(&write::routine(&routine)), routine);
+    assert!(steps("- open: /${row.Number}").unwrap_err()[0].message.contains("only inside"));
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::settings::Credentials;
-use super::{Action, Answer, Gesture, Offset, Routine, Settings, Step, Template, VERSION};
+use super::{Action, Answer, Body, Check, Gesture, Input, Offset, Routine, Settings, Step, Template, Timing, VERSION};
 
 /// The line above the fingerprints.
 pub const FINGERPRINTS_NOTE: &str = "# How retread recognises these elements after a redesign. No need to edit.";
@@ -79,6 +79,12 @@ impl Entries {
         self.raw(key, at.map(|(x, y)| format!("[{x}, {y}]")))
     }
 
+    fn pairs(&mut self, key: &'static str, pairs: &[(String, impl Display)]) -> &mut Self {
+        let shown: Vec<_> =
+            pairs.iter().map(|(name, value)| format!("{}: {}", scalar(name, true), scalar(value, true))).collect();
+        self.raw(key, (!shown.is_empty()).then(|| format!("{{ {} }}", shown.join(", "))))
+    }
+
     fn lines(&self) -> Vec<String> {
         self.0.iter().map(|(key, value)| format!("{key}: {value}")).collect()
     }
@@ -88,20 +94,68 @@ impl Entries {
     }
 }
 
-fn gesture(entries: &mut Entries, gesture: &Gesture) {
-    match gesture {
-        Gesture::Click(_, holding, at) => {
+/// The keys that belong to a step's verb.
+fn particulars(entries: &mut Entries, action: &Action) {
+    match action {
+        Action::On(_, Gesture::Click(_, holding, at)) => {
             entries.offset("at", *at).text("holding", (holding.0 != 0).then_some(holding))
         }
-        Gesture::Fill(value) | Gesture::Type(value) => entries.text("with", Some(value)),
-        Gesture::Select(values) | Gesture::Upload(values) => {
+        Action::On(_, Gesture::Fill(value) | Gesture::Type(value)) => entries.text("with", Some(value)),
+        Action::On(_, Gesture::Select(values) | Gesture::Upload(values)) => {
             entries.raw("with", Some(list(values, |value, flow| scalar(value, flow))))
         }
-        Gesture::Drag(at, to, to_at) => entries.offset("at", *at).text("to", Some(to)).offset("to_at", *to_at),
-        Gesture::Expect(value) => entries.text("with", value.as_ref()),
-        Gesture::Read(name) => entries.text("as", Some(name)),
-        Gesture::Hover | Gesture::Check(_) | Gesture::Press(_) => entries,
+        Action::On(_, Gesture::Drag(at, to, to_at)) => {
+            entries.offset("at", *at).text("to", Some(to)).offset("to_at", *to_at)
+        }
+        Action::On(_, Gesture::Expect(check)) | Action::ExpectAddress(check) => match check {
+            Check::Says(text) => entries.text("with", Some(text)),
+            Check::Is(condition) => entries.text("is", Some(condition)),
+            Check::Count(condition) => entries.text("count", Some(condition)),
+            other => entries.flag("absent", *other == Check::Absent),
+        },
+        Action::On(_, Gesture::Read(reading)) => entries
+            .text("as", Some(&reading.name))
+            .text("attribute", reading.attribute.as_ref())
+            .text("pattern", reading.pattern.as_ref())
+            .raw(
+                "columns",
+                (!reading.columns.is_empty()).then(|| list(&reading.columns, |name, flow| scalar(name, flow))),
+            ),
+        Action::Each(each) => entries
+            .pairs("where", &each.filter)
+            .text("next_page", each.next_page.as_ref())
+            .flag("scroll", each.scroll)
+            .text("limit", each.limit)
+            .text("only_new", each.only_new.as_ref()),
+        Action::Use(_, with) => entries.pairs("with", with),
+        Action::Http(http) => {
+            entries.text("method", Some(&http.method)).pairs("headers", &http.headers);
+            match &http.body {
+                Body::None => entries,
+                Body::Form(form) => entries.pairs("form", form),
+                Body::Json(json) => entries.raw("json", Some(flow(json))),
+            }
+            .pairs("keep", &http.keep)
+        }
+        Action::Save(save) => {
+            entries.text("from", save.from.as_ref()).pairs("with", &save.with).text("key", save.key.as_ref())
+        }
+        _ => entries,
     };
+}
+
+/// Steps, each followed by those inside it, as lines that start `indent` spaces in.
+pub fn steps(mut all: &[Step], indent: usize) -> String {
+    let mut text = String::new();
+    while let Some((first, rest)) = all.split_first() {
+        let (inner, after) = rest.split_at(first.inner.min(rest.len()));
+        text += &step(first, indent);
+        if !inner.is_empty() {
+            text += &format!("{}  steps:\n{}", " ".repeat(indent), steps(inner, indent + 4));
+        }
+        all = after;
+    }
+    text
 }
 
 /// One step, as lines that start `indent` spaces in.
@@ -113,9 +167,7 @@ pub fn step(step: &Step, indent: usize) -> String {
         _ => entries.text(step.verb(), Some(step.subject())),
     };
     entries.text("in", step.within.as_ref()).text("frame", step.frame.as_ref());
-    if let Some(done) = step.gesture() {
-        gesture(&mut entries, done);
-    }
+    particulars(&mut entries, &step.action);
     let answer = |answer: &Answer, _| match answer {
         Answer::Accept => "accept".to_owned(),
         Answer::Dismiss => "dismiss".to_owned(),
@@ -158,16 +210,33 @@ fn settings(browser: &Settings) -> Vec<String> {
         .raw("proxy_auth", browser.proxy_auth.as_ref().and_then(credentials))
         .raw("http_auth", browser.http_auth.as_ref().and_then(credentials))
         .flag("ignore_certificate_errors", browser.ignore_certificate_errors)
+        .flag("skip_media", browser.skip_media)
         .lines()
 }
 
 /// An input's line, without its indent.
-pub fn input((name, default): &(String, Option<String>)) -> String {
-    format!(
-        "{}:{}",
-        scalar(name, false),
-        default.as_ref().map(|value| format!(" {}", scalar(value, false))).unwrap_or_default()
-    )
+pub fn input(input: &Input) -> String {
+    let value = if input.description.is_none() && input.format.is_none() {
+        input.default.as_ref().map(|value| scalar(value, false))
+    } else {
+        let default = if input.format.is_some() { "date" } else { "default" };
+        Entries::default()
+            .inner(default, input.default.as_ref())
+            .inner("format", input.format.as_ref())
+            .inner("description", input.description.as_ref())
+            .flow()
+    };
+    format!("{}:{}", scalar(&input.name, false), value.map(|value| format!(" {value}")).unwrap_or_default())
+}
+
+fn timing(timing: &Timing) -> Option<String> {
+    Entries::default()
+        .inner("cron", Some(&timing.cron))
+        .inner("zone", timing.zone)
+        .inner("missed", timing.skips_missed.then_some("skip"))
+        .raw("deadline", timing.deadline.map(time))
+        .inner("retries", timing.retries)
+        .flow()
 }
 
 /// JSON as YAML's flow style, with bare keys.
@@ -178,7 +247,11 @@ fn flow(value: &Value) -> String {
         Value::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Value::Object(entries) => format!(
             "{{ {} }}",
-            entries.iter().map(|(key, value)| format!("{key}: {}", flow(value))).collect::<Vec<_>>().join(", ")
+            entries
+                .iter()
+                .map(|(key, value)| format!("{}: {}", scalar(key, true), flow(value)))
+                .collect::<Vec<_>>()
+                .join(", ")
         ),
         other => other.to_string(),
     }
@@ -210,9 +283,7 @@ pub fn fingerprints(routine: &Routine) -> String {
 pub fn routine(routine: &Routine) -> String {
     let block =
         |key: &str, lines: Vec<String>| (!lines.is_empty()).then(|| format!("{key}:\n  {}", lines.join("\n  ")));
-    let schedule = routine.schedule.as_ref().and_then(|timing| {
-        Entries::default().inner("cron", Some(&timing.cron)).inner("zone", timing.zone.as_ref()).flow()
-    });
+    let schedule = routine.schedule.as_ref().and_then(timing);
     let mut head = Entries::default()
         .text("retread", Some(VERSION))
         .text("goal", routine.goal.as_ref())
@@ -222,7 +293,7 @@ pub fn routine(routine: &Routine) -> String {
         .lines();
     head.extend(block("browser", settings(&routine.browser)));
     head.extend(block("inputs", routine.inputs.iter().map(input).collect()));
-    let steps: String = routine.steps.iter().map(|each| step(each, 2)).collect();
+    let steps = steps(&routine.steps, 2);
     match fingerprints(routine) {
         recorded if recorded.is_empty() => format!("{}\nsteps:\n{steps}", head.join("\n")),
         recorded => format!("{}\nsteps:\n{steps}\n{FINGERPRINTS_NOTE}\n{recorded}", head.join("\n")),

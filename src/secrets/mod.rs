@@ -26,15 +26,11 @@ pub fn variable_name(name: &str) -> String {
     format!("RETREAD_SECRET_{}", name.to_uppercase())
 }
 
-fn usage(message: String) -> Box<Failure> {
-    Failure::new(FailureKind::Usage, message)
-}
-
 /// A value from a `.env` file. Values are taken as they stand, so a `$` in a password is just that.
 fn from_env_file(path: &Path, variable: &str) -> Outcome<Option<String>> {
     let text = match crate::files::read_text(path, 1 << 20) {
         Err(error) if error.kind() == std::io::ErrorKind::NotFound || path.is_dir() => return Ok(None),
-        read => read.map_err(|error| usage(format!("can't read {}: {error}", path.display())))?,
+        read => read.map_err(|error| Failure::usage(format!("can't read {}: {error}", path.display())))?,
     };
     let lines = text
         .trim_start_matches('\u{feff}')
@@ -49,7 +45,7 @@ fn from_env_file(path: &Path, variable: &str) -> Outcome<Option<String>> {
 
 async fn from_command(name: &str, words: &[String]) -> Outcome<String> {
     let failed = |cause: &dyn std::fmt::Display| {
-        usage(format!("the command for the secret `{name}` failed: {cause}"))
+        Failure::usage(format!("the command for the secret `{name}` failed: {cause}"))
             .hint(format!("It is named in {}.", Config::path().display()))
     };
     let (program, arguments) = words.split_first().ok_or_else(|| failed(&"it is empty"))?;
@@ -109,7 +105,7 @@ pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<Stri
     }
     let stored = with_keyring(name, |entry| entry.get_password()).await;
     stored.map_err(|_| {
-        usage(format!("the secret `{name}` is not set"))
+        Failure::usage(format!("the secret `{name}` is not set"))
             .hint(format!("Set {variable} in the environment or in .env, or run `retread secret set {name}`."))
     })
 }
@@ -138,6 +134,14 @@ impl Redactor {
 
     pub fn text(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "[secret]"))
+    }
+
+    /// Takes any echo of a secret out of what was recorded about some steps.
+    pub fn clean_evidence(&self, steps: &mut [crate::routine::Step]) {
+        for evidence in steps.iter_mut().flat_map(|step| &mut step.evidence) {
+            (evidence.fingerprint, evidence.to, evidence.effect) =
+                self.clean((evidence.fingerprint.take(), evidence.to.take(), std::mem::take(&mut evidence.effect)));
+        }
     }
 
     /// A value with the secrets taken out of all its text. The names of its kinds and roles stay.

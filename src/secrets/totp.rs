@@ -8,6 +8,7 @@ use hmac::{EagerHash, Hmac, KeyInit, Mac};
 pub struct TotpError(&'static str);
 
 /// A generator of codes. It has no `Debug`.
+#[derive(Clone)]
 pub struct Totp {
     key: Vec<u8>,
     digest: fn(&[u8], u64) -> Vec<u8>,

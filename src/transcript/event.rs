@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::element::{Description, Wiring};
-use crate::routine::{Answer, Go, Offset};
+use crate::routine::{Answer, Gesture, Go, Offset};
 
 /// Something that came into view.
 #[derive(Clone, Debug, Deserialize)]
@@ -65,6 +65,14 @@ pub enum Tool {
     Secret,
 }
 
+/// What "this row" can be turned into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rows {
+    First,
+    /// Starts a loop, or ends the one that is open.
+    Every,
+}
+
 /// One thing that happened.
 #[derive(Clone, Debug)]
 pub enum Happening {
@@ -89,6 +97,12 @@ pub enum Happening {
     TabClosed,
     Dialog(String, Answer),
     Download,
+    /// An agent did this to an element, in a frame that is named unless it is the main one.
+    Did(Box<Description>, Gesture, Option<String>, Wiring),
+    /// An agent pressed a key with the focus on nothing.
+    Pressed(crate::routine::Key),
+    /// The person said which rows the last step on a row stands for.
+    Rows(Rows),
     /// The person took back the last step.
     Undo,
 }

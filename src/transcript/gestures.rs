@@ -3,7 +3,7 @@
 use super::{Draft, Input, Place, Tool, Transcript};
 use crate::element::{Description, Kind};
 use crate::naming;
-use crate::routine::{Action, Click, Gesture, Key, Modifiers, Part, Step, Template};
+use crate::routine::{Action, Check, Click, Gesture, Key, Modifiers, Part, Reading, Step, Template};
 use crate::words;
 
 /// A mask adds no more letters and digits of its own than a country code has.
@@ -75,6 +75,34 @@ impl Transcript {
         if let Some(fingerprint) = draft.fingerprint_mut().filter(|_| editor || element.role == "slider") {
             fingerprint.at = Some(at);
         }
+    }
+
+    /// An agent's action is one intention already. Only a field that it fills twice becomes one step.
+    pub(super) fn did(&mut self, target: &Description, mut gesture: Gesture, place: &Place) {
+        let is_literal_secret =
+            |value: &Template| target.element.secret && value.as_text().is_some_and(|text| !text.is_empty());
+        let entered = match &mut gesture {
+            Gesture::Fill(value) | Gesture::Type(value) if is_literal_secret(value) => {
+                *value = Template::of(Part::Secret(self.secret_name(target, "")));
+                &mut []
+            }
+            Gesture::Fill(value) | Gesture::Type(value) => std::slice::from_mut(value),
+            Gesture::Select(values) => values.as_mut_slice(),
+            _ => &mut [],
+        };
+        for value in entered {
+            let abstracted = self
+                .inputs
+                .iter()
+                .filter_map(|(name, given)| Some(Template::abstracting(value.as_text()?, name, given)))
+                .find(|template| template.as_text().is_none());
+            *value = abstracted.unwrap_or_else(|| value.clone());
+        }
+        if matches!(gesture, Gesture::Fill(_)) {
+            self.settle(target, gesture, place)
+        } else {
+            self.add_on(target, gesture, place)
+        };
     }
 
     fn double(&mut self) {
@@ -255,8 +283,8 @@ impl Transcript {
         let wanted = words::identifier(called.map_or("", String::as_str), "value");
         let routine = self.routine();
         let taken = |name: &String| {
-            routine.inputs.iter().any(|(input, _)| input == name)
-                || routine.steps.iter().any(|step| step.gesture() == Some(&Gesture::Read(name.clone())))
+            routine.inputs.iter().any(|input| input.name == *name)
+                || routine.steps.iter().any(|step| step.outputs().contains(&name.as_str()))
         };
         let name = numbered(&wanted).find(|name| !taken(name))?;
         let entered = |draft: &Draft| {
@@ -271,7 +299,11 @@ impl Transcript {
             (Tool::Expect | Tool::Read, _) => {
                 self.add_on(
                     target,
-                    if tool == Tool::Read { Gesture::Read(name) } else { Gesture::Expect(None) },
+                    if tool == Tool::Read {
+                        Gesture::Read(Reading { name, ..Reading::default() })
+                    } else {
+                        Gesture::Expect(Check::Present)
+                    },
                     place,
                 );
                 return None;

@@ -7,13 +7,14 @@ mod effects;
 mod event;
 mod gestures;
 mod polish;
+mod rows;
 mod sign_in;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-pub use event::{Event, Happening, Input, Tool};
+pub use event::{Event, Happening, Input, Rows, Tool};
 
 use crate::element::{Description, Effect, Evidence, Wiring};
 use crate::naming::{self, Naming};
@@ -39,6 +40,12 @@ struct Draft {
     appeared: Vec<(Appearance, u64)>,
     /// What a secret field is for: its `autocomplete`.
     purpose: String,
+    /// The row that its target stands in, if the step depends on which.
+    row: Option<crate::element::Row>,
+    /// What the person made of that row.
+    stands_for: Option<Rows>,
+    /// Whether the open loop ends with it.
+    ends_loop: bool,
 }
 
 /// A recording in progress.
@@ -64,12 +71,22 @@ impl Transcript {
         Self { base, tabs: vec![(tab, address.to_owned())], current: tab, ..Self::default() }
     }
 
+    /// Has these values written as the inputs that they came from.
+    pub fn with_inputs(self, inputs: Vec<(String, String)>) -> Self {
+        Self { inputs, ..self }
+    }
+
     /// Takes in one event. Returns something to tell the person, if there is anything.
     pub fn push(&mut self, Event { at_ms, tab, what }: Event) -> Option<&'static str> {
         match what {
             Happening::Input(input, frame, wiring) => return self.input(*input, &Place { at_ms, tab, frame, wiring }),
             Happening::Opened(address) => self.add(Step::new(Action::Open(Template::text(&address))), at_ms, tab, 0),
             Happening::Went(go) => self.add(Step::new(Action::Go(go)), at_ms, tab, 0),
+            Happening::Did(target, gesture, frame, wiring) => {
+                self.did(&target, gesture, &Place { at_ms, tab, frame, wiring })
+            }
+            Happening::Pressed(key) => self.add(Step::new(Action::Press(key)), at_ms, tab, 0),
+            Happening::Rows(rows) => return Some(self.generalise(rows)),
             Happening::Undo => self.undo(),
             effect => self.effect(effect, at_ms, tab),
         }
@@ -97,6 +114,9 @@ impl Transcript {
             effect,
             appeared,
             purpose,
+            row: None,
+            stands_for: None,
+            ends_loop: false,
         };
         if tab != self.current {
             self.current = tab;
@@ -117,8 +137,12 @@ impl Transcript {
             evidence: Some(evidence),
             ..Step::new(Action::On(written, gesture))
         };
+        let in_row = step.within.as_ref().is_some_and(|within| within.role == "row")
+            || step.fingerprint().is_some_and(|known| known.keyed);
         self.add(step, place.at_ms, place.tab, target.element.node);
-        self.drafts.last_mut()
+        let draft = self.drafts.last_mut()?;
+        draft.row = target.rows.first().filter(|_| in_row).cloned();
+        Some(draft)
     }
 
     /// The last draft, if it is on this very element and nothing has loaded since.
@@ -129,7 +153,7 @@ impl Transcript {
     /// The routine as it stands.
     pub fn routine(&self) -> Routine {
         let mut routine = self.base.clone();
-        routine.inputs.extend(self.inputs.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
+        routine.inputs.extend(self.inputs.iter().map(|(name, value)| crate::routine::Input::new(name, Some(value))));
         routine.steps.extend(self.polished());
         if routine.goal.is_none() {
             routine.goal = polish::overall_goal(&routine.steps);

@@ -60,7 +60,7 @@ impl Transcript {
                 && !draft.had_consequence()
                 && !opened_something
                 && (leads_on || (next.is_none() && draft.pressed_at.is_some()));
-            if !needless {
+            if !needless || draft.ends_loop {
                 kept.push(draft.clone());
             }
         }
@@ -74,7 +74,7 @@ impl Transcript {
         for step in &mut steps {
             step.changes = step.is_changing().then_some(true);
         }
-        steps
+        super::rows::looped(steps, &kept)
     }
 
     fn finish(&self, draft: &Draft, typed: &[&str]) -> Step {

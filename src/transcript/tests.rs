@@ -70,6 +70,7 @@ fn any_events_give_a_routine_that_reads_back() {
         Happening::Arrived { address: "https://a.example/next".into(), loads: true },
         Happening::Download,
         Happening::Undo,
+        Happening::Rows(Rows::Every),
     ];
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..500 {

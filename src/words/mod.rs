@@ -105,6 +105,22 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     scored.filter(|&(distance, word)| distance <= word.len().div_ceil(3)).min().map(|(_, word)| word)
 }
 
+/// A number with its noun: "1 step", "2 steps".
+pub fn count(number: impl std::fmt::Display, noun: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {noun}{}", if number == "1" { "" } else { "s" })
+}
+
+/// A JSON value as text: a string without its quotes, and null as nothing.
+pub fn plain(value: &serde_json::Value) -> String {
+    if value.is_null() { String::new() } else { value.as_str().map_or_else(|| value.to_string(), str::to_owned) }
+}
+
+/// Milliseconds as people read them.
+pub fn duration(ms: u64) -> String {
+    if ms < 1000 { format!("{ms} ms") } else { format!("{:.1} s", ms as f64 / 1000.0) }
+}
+
 /// At most `most` characters on one line, with control characters left out, for messages.
 pub fn excerpt(text: &str, most: usize) -> String {
     let line = text.split(|letter: char| letter.is_whitespace() || letter.is_control()).filter(|word| !word.is_empty());

@@ -2,9 +2,13 @@
 
 mod harness;
 
+mod agents;
 mod command_line;
+mod daemon;
+mod dashboard;
 mod gestures;
 mod healing;
+mod jobs;
 mod layers;
 mod model;
 mod mutations;

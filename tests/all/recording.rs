@@ -106,3 +106,32 @@ fn a_model_may_reword_goals_and_sees_nothing_that_was_typed() {
     assert!(!format!("{ran:?}{:?}", model.posts()).contains("planted") && !model.posts()[0].contains("Acme"));
     desk.assert_nowhere("planted");
 }
+
+#[test]
+fn this_row_becomes_every_row_and_a_value_from_json_is_pointed_out() {
+    let (site, desk) = (Site::new(), Desk::new());
+    let page = |numbers| {
+        invoices(numbers, "Approve")
+            + "<p id=p></p><script>fetch('/api').then((r) => r.json()).then((j) => p.append(j.due.text))</script>"
+    };
+    site.page("/", &page(&["INV-1"]));
+    site.reply("/api", Reply::of("application/json", r#"{"due":{"text":"Ten euros"}}"#));
+    site.reply("/approve", Reply::redirect("/"));
+    let (mut person, mut running) = record(&desk, &site, &[&site.address]);
+    person.click("Read this");
+    person.sees("value to read");
+    person.click("Ten euros");
+    running.says("/api, at `due.text`");
+    for name in ["Approve", "Every row", "End loop", "Finish"] {
+        person.click(name);
+    }
+    running.wait().ok();
+    site.page("/", &page(&["INV-7", "INV-8"]));
+    desk.run().passed();
+    assert_eq!(
+        site.posts(),
+        ["INV-1", "INV-7", "INV-8"].map(|number| format!("/approve id={number}")),
+        "{}",
+        desk.steps()
+    );
+}

@@ -44,6 +44,12 @@ function roleOf(element) {
   return Object.hasOwn(TAG_ROLES, element.localName) ? TAG_ROLES[element.localName] : '';
 }
 
+/** CSS that matches at least every element of a role. @param {string} role */
+function selectorFor(role) {
+  if (CONTROL_ROLES.has(role)) return CONTROLS;
+  return ['[role]', 'th', ...Object.keys(TAG_ROLES).filter((tag) => TAG_ROLES[tag] === role)].join(', ');
+}
+
 /** @param {Element} element */
 const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 

@@ -71,10 +71,10 @@ function closestWhere(element, test) {
 /** @param {Element} outer @param {Element | null} inner */
 const holds = (outer, inner) => closestWhere(inner, (at) => at === outer) !== null;
 
-/** The document and every shadow root in it. */
-function allRoots() {
-  /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
+/** The document, or an element, and every shadow root in it. @param {Document | Element} [top] */
+function allRoots(top = document) {
+  /** @type {(Document | ShadowRoot | Element)[]} */
+  const roots = [top, ...[(top instanceof Element && shadowOf(top)) || []].flat()];
   for (const root of roots) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
     while (walker.nextNode()) {
@@ -85,8 +85,8 @@ function allRoots() {
   return roots;
 }
 
-/** `querySelectorAll` across shadow roots. @param {string} selector */
-const queryAll = (selector) => allRoots().flatMap((root) => [...root.querySelectorAll(selector)]);
+/** `querySelectorAll` across shadow roots. @param {string} selector @param {Document | Element} [top] */
+const queryAll = (selector, top) => allRoots(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 
 function focusedElement() {
   let element = document.activeElement;

@@ -69,7 +69,8 @@ function factsOf(element) {
   const field = FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
   const text = field || !(CONTROL_ROLES.has(role) || role === 'status' || role === 'alert') ? '' : cut(tidy(shownText(element)), LONGEST_LABEL);
   const caption = field ? captionOf(element) : CONTROL_ROLES.has(role) ? '' : leadIn(element);
-  const hint = cut(tidy(attribute(element, 'placeholder') || attribute(element, 'title')), LONGEST_LABEL);
+  const columns = element.matches(TABLES) ? columnsOf(element).join(' ') : '';
+  const hint = cut(tidy(columns || attribute(element, 'placeholder') || attribute(element, 'title')), LONGEST_LABEL);
   return {
     node: numberOf(element),
     role,
@@ -129,7 +130,7 @@ function selectorOf(element) {
 function standsAlone(element) {
   const parent = parentOf(element);
   if (!parent || NOT_CONTENT.has(element.localName) || element.matches('option, optgroup, title') || !element.checkVisibility()) return false;
-  if (element.matches('[role=status], [role=alert], output, canvas, :is(h1, h2, h3, h4, h5, h6)')) return true;
+  if (element.matches(`[role=status], [role=alert], output, canvas, :is(h1, h2, h3, h4, h5, h6), ${TABLES}, :is(ul, ol, [role=list]):is([aria-label], [aria-labelledby])`)) return true;
   const pointer = () => getComputedStyle(element).cursor === 'pointer' && getComputedStyle(parent).cursor !== 'pointer' && !element.querySelector(CONTROLS);
   return (hasOwnText(element) || pointer()) && !closestWhere(parent, (at) => (isControl(at) && !isEditor(at)) || at.matches('h1, h2, h3, h4, h5, h6'));
 }
@@ -186,8 +187,10 @@ const isListed = perPass((element) => {
 
 /** The page as the matcher and the model see it. @param {Query | null} within */
 function snapshot(within) {
-  const scopes = within && scopesOf(within);
-  const inside = (/** @type {Element} */ element) => !scopes || scopes.some((scope) => belongsTo(scope, element));
+  // A query with nothing but a loop's row stands for the page without the loop's other rows.
+  const inOtherRow = within?.row && !within.role && within.css === undefined ? otherRows(within.row) : null;
+  const scopes = within && !inOtherRow ? scopesOf(within) : null;
+  const inside = (/** @type {Element} */ element) => (scopes ? scopes.some((scope) => belongsTo(scope, element)) : !inOtherRow?.(element));
   let elements = pageElements();
   if (elements.length > LARGEST_SNAPSHOT) elements = [...elements.filter(inside), ...elements.filter((each) => !inside(each))].filter(isShown).slice(0, LARGEST_SNAPSHOT);
   const modal = topModal();

@@ -36,13 +36,14 @@ function announceChange(element) {
 
 /**
  * Chooses options of a native select. Its popup is the system's own, and arrow keys would fire a change for each option on the way.
- * @param {number} node @param {string[]} labels
+ * @param {number} node @param {string[]} labels @param {boolean} byValue Whether an option's value may stand for its label.
  * @returns {string[] | null} The options on offer, if one of the labels is not among them.
  */
-function chooseOptions(node, labels) {
+function chooseOptions(node, labels, byValue) {
   const select = /** @type {HTMLSelectElement} */ (liveElement(node));
   const offered = [...select.options].filter((option) => !option.matches(':disabled'));
-  const chosen = labels.map((label) => offered.find((option) => tidy(option.label) === label) ?? offered.find((option) => fold(option.label) === fold(label)));
+  const chosen = labels.map((label) => offered.find((option) => tidy(option.label) === label) ?? offered.find((option) => fold(option.label) === fold(label))
+    ?? offered.find((option) => byValue && option.value === label));
   if (chosen.includes(undefined) || (chosen.length !== 1 && !select.multiple)) return offered.slice(0, 20).map((option) => cut(tidy(option.label), LONGEST_LABEL));
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
@@ -100,4 +101,10 @@ for (const type of ['keydown', 'beforeinput']) addEventListener(type, noteEdit, 
 async function editorMirrored(ms) {
   const pending = () => !!lastEdit && performance.now() - lastEdit.at < ms && [...lastEdit.held].every(([field, value]) => Reflect.get(field, 'value') === value);
   while (pending()) await nextChange(LOOK_AGAIN_MS);
+}
+
+/** An attribute, or null. An address is given whole. @param {number} node @param {string} name */
+function readAttribute(node, name) {
+  const written = liveElement(node).getAttribute(name);
+  return (written !== null && /^(href|src|action)$/i.test(name) ? URL.parse(written, document.baseURI)?.href ?? written : written)?.toWellFormed() ?? null;
 }

@@ -10,6 +10,7 @@
  * @property {string} [css]
  * @property {number} [nth] From 1; -1 is the last.
  * @property {Query} [within]
+ * @property {RowLocator} [row] The item that a loop is at.
  * @property {string} [selector] The cached selector, tried first.
  * @property {{ role: string, label?: string }} [identity] What a CSS target must still be.
  * @property {string | false} [dialog] The title of the dialog that it must be in, or false for none.
@@ -39,28 +40,45 @@ function showingText(words) {
   return [...new Set(found)].filter((element) => !found.some((inner) => inner !== element && holds(element, inner)));
 }
 
-/** A row that holds data: a table's heading row is none. @param {Element} row */
-const isDataRow = (row) => !!rowKind(row) && !row.closest('thead, nav') && (rowKind(row) !== 'table' || !!row.querySelector('td, [role=cell], [role=gridcell]'));
+/** @param {string} path */
+function byXpath(path) {
+  const found = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  return Array.from({ length: found.snapshotLength }, (_, index) => found.snapshotItem(index)).filter((node) => node instanceof Element);
+}
 
-/** Everything on show that a target's own words match. @param {Query} query @returns {Element[]} */
-function matching({ role, name, css, cells }) {
-  if (css !== undefined) return queryAll(css).filter((element) => isShown(element) || element.matches('[type=file]'));
-  if (role === 'text') return name ? showingText(name) : [];
-  if (role === 'row' && name) return rowsWith([name, ...cells ?? []]);
-  if (role === 'row') {
-    const rows = queryAll('*').filter((row) => isDataRow(row) && isRendered(row));
-    return ['table', 'list', 'repeat'].map((kind) => rows.filter((row) => rowKind(row) === kind)).find((some) => some.length) ?? [];
+/** Everything on show that a target's own words match, in the page or in one element. @param {Query} query @param {Element} [top] @returns {Element[]} */
+function matching({ role, name, css, cells }, top) {
+  const all = (/** @type {string} */ selector) => queryAll(selector, top);
+  const inside = (/** @type {Element[]} */ found) => (top ? found.filter((element) => holds(top, element)) : found);
+  const usable = (/** @type {Element} */ element) => isShown(element) || element.matches('[type=file]');
+  if (css !== undefined) return all(css).filter(usable);
+  if (role === 'xpath') return inside(byXpath(name ?? '')).filter(usable);
+  if (role === 'text') return name ? inside(showingText(name)) : [];
+  if (role === 'control') {
+    const named = all(CONTROLS).filter((element) => isControl(element) && isShown(element) && (isNamed(element, name) || fold(attribute(element, 'placeholder')) === fold(name ?? '')));
+    return named.length ? named : inside(showingText(name ?? ''));
   }
-  if (role === 'section') return queryAll('*').filter((element) => fold(sectionOf(element)) === fold(name ?? '') && fold(sectionOf(parentOf(element) ?? element)) !== fold(name ?? ''));
-  if (role === 'dialog') return queryAll('*').filter((element) => dialogOf(element) === element && isRendered(element) && (name === undefined || fold(dialogTitle(element)) === fold(name)));
-  return queryAll(CONTROL_ROLES.has(role ?? '') ? CONTROLS : '*').filter((element) => roleOf(element) === role && isShown(element) && isNamed(element, name));
+  if (role === 'row') return name ? inside(rowsWith([name, ...cells ?? []])) : dataRows(top);
+  if (role === 'section') return all('*').filter((element) => fold(sectionOf(element)) === fold(name ?? '') && fold(sectionOf(parentOf(element) ?? element)) !== fold(name ?? ''));
+  if (role === 'dialog') return all('*').filter((element) => dialogOf(element) === element && isRendered(element) && (name === undefined || fold(dialogTitle(element)) === fold(name)));
+  return all(selectorFor(role ?? '')).filter((element) => roleOf(element) === role && isShown(element) && isNamed(element, name));
+}
+
+/** In a loop: the matches in its row, or else those that no other row has. @param {Query} query @returns {Element[]} */
+function candidates(query) {
+  if (!query.row) return matching(query);
+  const row = currentRow(query.row);
+  const own = row ? matching(query, row) : [];
+  if (own.length) return own;
+  const inOtherRow = otherRows(query.row);
+  return matching(query).filter((element) => !inOtherRow(element));
 }
 
 /** @param {Element[]} elements @param {number | undefined} nth */
 const atPosition = (elements, nth) => (nth ? [elements.at(nth > 0 ? nth - 1 : nth) ?? []].flat() : elements);
 
 /** @param {Query} within */
-const scopesOf = (within) => atPosition(matching(within), within.nth);
+const scopesOf = (within) => atPosition(candidates(within), within.nth);
 
 /** Whether an element is, by everything that the fingerprint insists on, still the recorded one. @param {Element} element @param {Query} query */
 function isIdentical(element, { identity, dialog, required }) {
@@ -102,10 +120,17 @@ function lookUp(query) {
   if (query.node) return { found: [elementOf(query.node) ?? []].flat().filter((element) => element.isConnected), cached: false };
   const cached = bySelector(query);
   // A selector knows places, not rows: with an anchor or twins it only confirms what the words find.
-  if (cached && !query.within && !query.marks && !query.nth) return { found: [cached], cached: true };
+  if (cached && !query.within && !query.row && !query.marks && !query.nth) return { found: [cached], cached: true };
   const scopes = query.within && scopesOf(query.within);
-  const inScope = matching(query).filter((element) => !scopes || scopes.some((scope) => belongsTo(scope, element)));
+  const inScope = candidates(query).filter((element) => !scopes || scopes.some((scope) => belongsTo(scope, element)));
   const identical = inScope.filter((element) => isIdentical(element, query));
   const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query);
   return { found, cached: found.length === 1 && found[0] === cached };
+}
+
+/** How many elements on show a target matches. @param {Query} query */
+function countOf(query) {
+  const scopes = query.within && scopesOf(query.within);
+  if (scopes && query.role === 'row' && !query.name) return scopes.flatMap((scope) => dataRows(scope)).length;
+  return candidates(query).filter((element) => !scopes || scopes.some((scope) => belongsTo(scope, element))).length;
 }

@@ -75,9 +75,12 @@ const labelOf = perPass((element) => {
     if (labels.some((label) => holds(element, label))) name = tidy(labels.filter((label) => !holds(element, label)).map(shownText).join(' '));
   }
   if (!name && (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role))) name = captionOf(element);
+  else if (!name && COLLECTIONS.has(role)) name = sectionOf(element);
   else if (!name && role === 'dialog') name = tidy(element.querySelector(HEADINGS)?.textContent);
   else if (!name && (role === 'status' || role === 'alert' || role === 'listitem')) name = tidy(shownText(element));
   else if (!role) name = tidy(element.ariaLabel) || (element.childElementCount < 12 && tidy(shownText(element))) || name;
+  // A menu may show an item's keyboard shortcut after it.
+  if (role.startsWith('menuitem')) name = name.replace(/(?<=\S)\s+((Ctrl|Alt|Shift|Cmd)\s?\+\s?|[⌘⌥⇧⌃]\s?)+\S{1,6}$/, '');
   return cut(withoutCount(element, name).replace(/(?<=[^\s:*])[\s:*]+$/, ''), LONGEST_LABEL);
 });
 

@@ -108,6 +108,8 @@ function rowsAround(element, twins) {
       .filter((peer) => !holds(peer, row) && !holds(row, peer) && [...texts].some((text) => squash(peer.textContent ?? '').includes(squash(text)))).slice(0, 100);
     return {
       kind: rowKind(row),
+      list: selectorOf(row.closest(TABLES) ?? row.parentElement ?? row),
+      column: columnOf(element) || String(piecesOf(row).findIndex((piece) => piece.text === labelOf(element)) + 1),
       twins_inside: twins.filter((twin) => holds(row, twin)).length,
       cells: cells.map((cell) => {
         const control = closestWhere(cell.element, isControl);

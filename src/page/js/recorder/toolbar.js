@@ -15,7 +15,7 @@ const TOOLBAR_STYLE = `
 /** Each tool, with what it asks for. @type {[string, string, string][]} */
 const TOOLS = [
   ['expect', 'Check this', 'Click what must be there on every run.'],
-  ['read', 'Read this', 'Click the value to read.'],
+  ['read', 'Read this', 'Click the value to read, or a column heading for a whole table.'],
   ['input', 'Make input', 'Click a field that you filled in. Its value becomes an input.'],
   ['secret', 'Make secret', 'Click a field whose value must never be stored.'],
 ];
@@ -48,7 +48,7 @@ function buildToolbar() {
   root.adoptedStyleSheets = [sheet];
   const list = build('ol', { hidden: true });
   const notice = build('p', { role: 'status' });
-  const labels = [['steps', ''], ...TOOLS, ['undo', 'Undo'], ['pause', 'Pause'], ['finish', 'Finish'], ['move', '⇄']];
+  const labels = [['steps', ''], ...TOOLS, ['first', 'First row'], ['every', ''], ['undo', 'Undo'], ['pause', 'Pause'], ['finish', 'Finish'], ['move', '⇄']];
   const buttons = new Map(labels.map(([name, label]) => [name, build('button', { className: name, textContent: label })]));
   for (const [name, button] of buttons) {
     button.addEventListener('click', ({ isTrusted }) => {
@@ -92,8 +92,8 @@ function placeToolbar() {
   host.style.inset = `${best.corner < 2 ? 'auto' : '12px'} ${best.corner % 2 ? 'auto' : '12px'} ${best.corner < 2 ? '12px' : 'auto'} ${best.corner % 2 ? '12px' : 'auto'}`;
 }
 
-/** Shows the recorder's state. Frames draw nothing, but pick like the page around them. @param {{ steps: string[], paused: boolean, tool: string, notice: string }} state */
-api.showToolbar = ({ steps, paused, tool, notice }) => {
+/** Shows the recorder's state. Frames draw nothing, but pick like the page around them. @param {{ steps: string[], paused: boolean, tool: string, notice: string, rows: string }} state */
+api.showToolbar = ({ steps, paused, tool, notice, rows }) => {
   toolbar_.tool = tool;
   toolbar_.outline?.cancel();
   if (window !== top) return;
@@ -103,6 +103,8 @@ api.showToolbar = ({ steps, paused, tool, notice }) => {
   parts.notice.textContent = TOOLS.find(([name]) => name === tool)?.[2] ?? notice;
   for (const [name, button] of parts.buttons) {
     if (name === 'steps') button.textContent = steps.length === 1 ? '1 step' : `${steps.length} steps`;
+    if (name === 'first') button.hidden = rows !== 'ready';
+    if (name === 'every') Object.assign(button, { hidden: !rows, textContent: rows === 'open' ? 'End loop' : 'Every row' });
     if (name === 'pause') button.textContent = paused ? 'Resume' : 'Pause';
     if (TOOLS.some(([each]) => each === name)) button.ariaPressed = String(name === tool);
   }
@@ -112,7 +114,9 @@ api.showToolbar = ({ steps, paused, tool, notice }) => {
 /** @param {MouseEvent} event */
 function pickTarget(event) {
   const hit = elementAt(event.clientX, event.clientY);
-  return hit && (closestWhere(hit, (at) => ['heading', 'status', 'alert'].includes(roleOf(at))) ?? gestureTarget(hit));
+  return hit && (closestWhere(hit, (at) => ['heading', 'status', 'alert'].includes(roleOf(at)))
+    // A column's heading stands for its whole table.
+    ?? (toolbar_.tool === 'read' ? closestWhere(hit, (at) => roleOf(at) === 'columnheader')?.closest(TABLES) : null) ?? gestureTarget(hit));
 }
 
 /** @param {Event} event */

@@ -19,18 +19,25 @@ fn failed(message: String) -> Box<Failure> {
     Failure::new(FailureKind::Download, message)
 }
 
+/// Whether some HTML has a password field.
+pub fn asks_password(html: &str) -> bool {
+    ["type=\"password\"", "type='password'", "type=password"].iter().any(|field| html.contains(field))
+}
+
 /// Refuses a web page, typically a sign-in or error page, that came in place of a document.
 fn verify(file: &Path, name: &Path) -> Outcome<()> {
     let mut start = Vec::new();
     std::fs::File::open(file).and_then(|file| file.take(4096).read_to_end(&mut start)).map_err(|error| {
-        failed(format!("the downloaded file can't be read: {error}"))
-            .hint("Downloads need a browser that shares retread's disk.")
+        failed(format!(
+            "the browser saved the download where retread can't read it, so the two share no disk ({error})"
+        ))
+        .hint("Use a browser on this machine, or fetch the data with an `http` step.")
     })?;
     let start = String::from_utf8_lossy(&start).to_lowercase();
     let ending = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_page = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with('<')
         && ["<!doctype html", "<html", "<form", "<body"].iter().any(|tag| start.contains(tag));
-    let asks_password = start.contains("type=\"password\"") || start.contains("type=password");
+    let asks_password = asks_password(&start);
     if is_page && (asks_password || !MAY_BE_HTML.contains(&ending.as_str())) {
         let kind = if asks_password { FailureKind::NeedsSignIn } else { FailureKind::Download };
         return Err(Failure::new(
@@ -54,9 +61,8 @@ pub fn keep(download: &Download, wanted: Option<&Template>, values: &Values, fol
         |path| path.split(['/', '\\']).map(files::safe_name).collect(),
     );
     if download.complete != Some(true) {
-        return Err(
-            failed(format!("the download of {} broke off", name.display())).hint("Run it again; nothing was saved.")
-        );
+        return Err(failed(format!("the download of {} broke off", name.display()))
+            .hint("Nothing was saved. Run it again; a remote browser must share retread's disk."));
     }
     verify(&download.file, &name)?;
     let path = folder.join(name);
@@ -83,7 +89,7 @@ pub async fn wait(page: &Page, maker: &Frame, expected: bool, timeout: Duration)
         match progressed {
             None if !expected || !ended.is_empty() => return Ok(ended),
             None if let Some(refusal) = refusal => {
-                return Err(super::site_down(format!("the site answered the download with {refusal}")));
+                return Err(Failure::site_down(format!("the site answered the download with {refusal}")));
             }
             None if began.elapsed() > limit => {
                 return Err(failed(format!("no download began within {} s", limit.as_secs()))
@@ -94,4 +100,11 @@ pub async fn wait(page: &Page, maker: &Frame, expected: bool, timeout: Duration)
             _ => page.pause(SLICE).await,
         }
     }
+}
+
+/// Where the browser writes downloads until they are whole: beside their final place, so that moving them is one step.
+pub fn staging_folder(downloads: &Path) -> Outcome<tempfile::TempDir> {
+    let made = std::fs::create_dir_all(downloads)
+        .and_then(|()| tempfile::Builder::new().prefix(".partial-").tempdir_in(downloads.canonicalize()?));
+    made.map_err(|error| files::write_failure(downloads, &error))
 }

@@ -1,0 +1,109 @@
+//! Puts the steps of the routines that a routine uses in their place.
+
+use std::path::{Path, PathBuf};
+
+use crate::report::{Failure, FailureKind, Outcome};
+use crate::routine::{self, Action, MOST_STEPS, Part, Routine, Step, StepKey, Template};
+use crate::workspace::{RoutineFile, Workspace};
+
+/// Where a step was written. Its heals belong to that routine, whichever other uses it.
+#[derive(Clone, Debug)]
+pub struct Home {
+    pub path: PathBuf,
+    pub identity: String,
+    pub key: StepKey,
+}
+
+/// A routine with the steps of every routine that it uses inside its `use` steps.
+#[derive(Clone, Debug)]
+pub struct Linked {
+    pub routine: Routine,
+    pub homes: Vec<Home>,
+}
+
+impl RoutineFile {
+    /// The homes of its own steps.
+    pub fn homes(&self) -> Vec<Home> {
+        self.routine
+            .keys()
+            .into_iter()
+            .map(|key| Home { path: self.path.clone(), identity: self.identity.clone(), key })
+            .collect()
+    }
+}
+
+fn invalid(path: &Path, step: &Step, message: &str) -> Box<Failure> {
+    let failure = Failure::new(FailureKind::InvalidRoutine, format!("{}:{}: {message}", path.display(), step.line));
+    Box::new(Failure { file: Some(path.to_owned()), line: Some(step.line), ..*failure })
+}
+
+impl Linked {
+    pub fn of(workspace: &Workspace, file: &RoutineFile) -> Outcome<Self> {
+        let mut linked = Self { routine: Routine { steps: Vec::new(), ..file.routine.clone() }, homes: Vec::new() };
+        linked.add(workspace, file, &[])?;
+        match routine::undefined_variables(&linked.routine).first() {
+            Some((index, why)) => Err(invalid(&linked.homes[*index].path, &linked.routine.steps[*index], why)),
+            None => Ok(linked),
+        }
+    }
+
+    /// A step's failure, with the file that the step is in.
+    pub fn placed(&self, failure: Failure) -> Failure {
+        let home = failure.step.and_then(|step| self.homes.get(step - 1));
+        Failure { file: home.map(|home| home.path.clone()).or(failure.file), ..failure }
+    }
+
+    fn add(&mut self, workspace: &Workspace, file: &RoutineFile, users: &[&RoutineFile]) -> Outcome<()> {
+        let (users, mut places) = ([users, &[file]].concat(), Vec::new());
+        for (step, home) in file.routine.steps.iter().zip(file.homes()) {
+            let place = self.homes.len();
+            if place >= MOST_STEPS {
+                return Err(invalid(
+                    &file.path,
+                    step,
+                    &format!("with the routines that it uses, this one has over {MOST_STEPS} steps"),
+                ));
+            }
+            places.push(place);
+            self.homes.push(home);
+            self.routine.steps.push(Step { timeout: step.timeout.or(file.routine.timeout), ..step.clone() });
+            let Action::Use(name, given) = &step.action else { continue };
+            let beside = ["", ".yaml", ".yml"]
+                .iter()
+                .map(|ending| file.path.with_file_name(format!("{name}{ending}")))
+                .find(|path| path.is_file());
+            let path = beside
+                .map_or_else(|| workspace.find(name.as_ref()), Ok)
+                .map_err(|failure| invalid(&file.path, step, &failure.message))?;
+            let used = workspace.load_file(path)?;
+            if users.iter().any(|user| user.identity == used.identity) {
+                let circle: Vec<_> = users.iter().map(|user| user.name()).chain([used.name()]).collect();
+                return Err(invalid(
+                    &file.path,
+                    step,
+                    &format!("routines can't use one another in a circle: {}", circle.join(" → ")),
+                ));
+            }
+            if let Some((unknown, _)) =
+                given.iter().find(|(name, _)| !used.routine.inputs.iter().any(|input| input.name == *name))
+            {
+                return Err(invalid(&file.path, step, &format!("`{name}` has no input `{unknown}`")));
+            }
+            let mut with = given.clone();
+            for input in used.routine.inputs.iter().filter(|input| !given.iter().any(|(name, _)| *name == input.name)) {
+                // An input that is not passed on is one of the whole run's, under the same name.
+                if !self.routine.inputs.iter().any(|own| own.name == input.name) {
+                    self.routine.inputs.push(input.clone());
+                }
+                with.push((input.name.clone(), Template::of(Part::Variable(input.name.clone()))));
+            }
+            self.add(workspace, &used, &users)?;
+            self.routine.steps[place].action = Action::Use(name.clone(), with);
+        }
+        places.push(self.homes.len());
+        for (index, step) in file.routine.steps.iter().enumerate() {
+            self.routine.steps[places[index]].inner = places[index + step.inner + 1] - places[index] - 1;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! The `do` step: the agent reaches its goal once, and later runs replay what it did.
+
+use sha2::{Digest, Sha256};
+
+use super::Replay;
+use super::step::Done;
+use crate::agent;
+use crate::config::Config;
+use crate::lesson::Learned;
+use crate::page::Fence;
+use crate::report::{Failure, FailureKind, FoundBy, Outcome};
+use crate::routine::{self, Input, Routine, Template, write};
+use crate::tools::{Bounds, Hands};
+use crate::workspace::Workspace;
+
+/// Stands for a value that the cached steps depend on without naming it.
+fn seal(value: &str) -> String {
+    data_encoding::HEXLOWER.encode(&Sha256::digest(value)[..12])
+}
+
+impl Replay<'_> {
+    /// The cached steps, if they hold for this run's values.
+    fn cached_steps(&self, index: usize) -> Option<Routine> {
+        let steps = routine::parse(self.lessons[index].steps.as_ref()?).ok()?;
+        let holds = |input: &Input| {
+            input.default.is_none()
+                || input.default == self.prepared.values.variables.get(&input.name).map(|value| seal(value))
+        };
+        steps.inputs.iter().all(holds).then_some(steps)
+    }
+
+    pub(super) async fn pursue(&mut self, index: usize, task: &Template, done: &mut Done) -> Outcome<()> {
+        let page = self.page;
+        if let Some(steps) = self.cached_steps(index) {
+            let mut inner = Replay::new(page, &steps, self.prepared.clone(), self.downloads.clone());
+            (inner.mode, inner.origins, done.sent) = (self.mode, self.origins.clone(), true);
+            let result = inner.run_steps(0..steps.steps.len()).await;
+            done.downloads = inner.report.downloads;
+            // A site that has changed is the agent's job again, unless the steps have changed data already.
+            if result.is_ok() || inner.report.changed_data || self.model.is_none() {
+                (done.found_by, done.sent) = (Some(FoundBy::Cache), inner.report.changed_data);
+                return result.map_err(|failure| Box::new(Failure { step: None, ..*failure }));
+            }
+        }
+        let values = &self.prepared.values;
+        let Some(model) = &mut self.model else {
+            return Err(Failure::new(FailureKind::Model, "this step needs a model on its first run")
+                .hint("Set RETREAD_MODEL, and run without --no-agent and --no-heal."));
+        };
+        let inputs: Vec<_> =
+            task.variables().filter_map(|name| Some((name.to_owned(), values.variables.get(name)?.clone()))).collect();
+        let bounds = Bounds { origins: self.origins.clone(), ..Bounds::default() };
+        let mut hands = Hands::new(
+            page,
+            bounds,
+            Workspace(self.prepared.root.clone()),
+            Config::default(),
+            Routine::default(),
+            inputs.clone(),
+        );
+        let named = values.secrets.iter().filter(|(name, _)| task.secrets().any(|own| own == *name));
+        (hands.secrets, hands.redactor, hands.downloads) = (
+            Some(named.map(|(name, value)| (name.clone(), value.clone())).collect()),
+            self.prepared.redactor.clone(),
+            self.downloads.clone(),
+        );
+        // The model gets a secret's name in place of its value.
+        let by_name = routine::Values {
+            secrets: task.secrets().map(|name| (name.to_owned(), format!("${{secrets.{name}}}"))).collect(),
+            ..values.clone()
+        };
+        hands.take_hold(page).await;
+        (done.found_by, done.sent) = (Some(FoundBy::Agent), true);
+        let result = agent::pursue(&mut hands, page, model, &task.render(&by_name), &mut |line| {
+            done.notes.push(line.to_owned())
+        })
+        .await;
+        page.fence(Fence::default()).await;
+        let mut steps = hands.routine(page).await;
+        done.downloads.append(&mut hands.saved);
+        result?;
+        if steps.steps.is_empty() {
+            return Err(Failure::new(FailureKind::Model, "the agent said that it was done, and had done nothing")
+                .hint("For a check, write an `expect` step."));
+        }
+        let is_named = |name: &str| {
+            steps
+                .steps
+                .iter()
+                .flat_map(|step| step.templates())
+                .any(|template| template.variables().any(|own| own == name))
+        };
+        let mut sealed: Vec<_> = inputs
+            .iter()
+            .map(|(name, value)| Input { default: (!is_named(name)).then(|| seal(value)), ..Input::new(name, None) })
+            .collect();
+        sealed.dedup();
+        steps.inputs = sealed;
+        self.learn(index, Learned::Steps(write::routine(&steps)));
+        Ok(())
+    }
+}
