@@ -1,6 +1,6 @@
-export PATH := $(PATH):$(HOME)/.cargo/bin
+export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/target/temporal/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-fleet lint release bench soak check-peers check-model
 
 demo:
 	@scripts/setup build browser
@@ -8,11 +8,34 @@ demo:
 
 test:
 	@scripts/setup build browser
-	cargo test --locked
+	cargo test --locked --features "$(FEATURES)" --lib --test all
+	cargo test --locked --features "$(FEATURES)" --doc
+
+test-fleet:
+	@scripts/setup build browser temporal
+	cargo test --locked --features fleet --test fleet
 
 lint:
 	@scripts/setup build node
 	cargo fmt --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets --all-features -- -D warnings
 	npm ci --no-audit --no-fund
 	npm run check
+
+release:
+	@scripts/setup build browser node
+	cargo build --locked --release
+	npm ci --prefix bench --no-audit --no-fund
+
+bench: release
+	cargo run --locked --release --quiet --example match_speed
+	node bench/speed.mjs
+
+soak: release
+	node bench/soak.mjs
+
+check-peers: release
+	node bench/peers.mjs
+
+check-model: release
+	node bench/model.mjs

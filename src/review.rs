@@ -56,6 +56,11 @@ fn healed(step: &Step, variant: &Variant) -> Step {
     step
 }
 
+/// The target that an accepted heal replaced stays in the cache, and needs no review.
+fn is_heal(variant: &&Variant) -> bool {
+    variant.by != FoundBy::Target
+}
+
 fn line(step: &Step) -> String {
     format!(
         "{}: {}{}",
@@ -69,7 +74,7 @@ fn line(step: &Step) -> String {
 pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<Entry>> {
     let lessons = Cache::of(workspace, &file.homes()).read()?;
     let entries = file.routine.steps.iter().zip(&lessons).enumerate().flat_map(|(index, (step, lesson))| {
-        lesson.variants.iter().enumerate().map(move |(number, variant)| {
+        lesson.variants.iter().filter(is_heal).enumerate().map(move |(number, variant)| {
             let own = (variant.replacement != Replacement::Skip).then(|| healed(step, variant));
             let steps = variant
                 .before
@@ -99,7 +104,10 @@ fn chosen(file: &RoutineFile, lessons: &[Lesson], choice: Choice) -> Outcome<Vec
     let steps = lessons.iter().enumerate().filter(|(index, _)| choice.step.is_none_or(|step| step == index + 1));
     let found: Vec<_> = steps
         .filter_map(|(index, lesson)| {
-            Some((index, lesson.variants.get(choice.variant.unwrap_or(1).checked_sub(1)?)?.clone()))
+            Some((
+                index,
+                lesson.variants.iter().filter(is_heal).nth(choice.variant.unwrap_or(1).checked_sub(1)?)?.clone(),
+            ))
         })
         .collect();
     if found.is_empty() {

@@ -98,12 +98,15 @@ impl Reader {
             "change" => {
                 let target = aimed(false)?;
                 // The click that focused the field, and the values that it held on the way, are part of filling it.
-                while self
+                while let Some(dropped) = self
                     .routine
                     .steps
                     .pop_if(|last| last.target() == Some(&target) && matches!(last.verb(), "click" | "fill"))
-                    .is_some()
-                {}
+                {
+                    self.secrets.pop_if(|(_, name)| {
+                        dropped.secrets() == [name.as_str()] && !self.routine.secrets().contains(name.as_str())
+                    });
+                }
                 on(
                     target,
                     Gesture::Fill(entry(

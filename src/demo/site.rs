@@ -18,10 +18,13 @@ const INVOICES: [(&str, &str, &str); 3] = [
     ("INV-2033", "Quarry Cycles", "€1,180.00"),
 ];
 
+const ARCHIVE_PAGES: usize = 3;
+const ARCHIVE_ROWS: usize = 2;
+
 #[derive(Default)]
 struct Books {
     redesigned: bool,
-    /// Each decision that the server has received.
+    /// Each decision and expense that the server has received.
     decisions: Vec<String>,
 }
 
@@ -111,6 +114,65 @@ async fn invoices(State(books): State<Shared>, Query(query): Query<Fields>, head
     )
 }
 
+/// Older invoices, a few on each page.
+async fn archive(State(books): State<Shared>, Query(query): Query<Fields>, headers: HeaderMap) -> Response {
+    if !is_signed_in(&headers) {
+        return Redirect::to("/").into_response();
+    }
+    let (number, rows) = (
+        query.get("page").and_then(|page| page.parse().ok()).unwrap_or(1_usize).clamp(1, ARCHIVE_PAGES),
+        0..ARCHIVE_ROWS,
+    );
+    let row = |row: usize| {
+        let invoice = 2001 + (number - 1) * ARCHIVE_ROWS + row;
+        format!(
+            r#"<tr><td>INV-{invoice}<td>{}<td>€{}.00<td><a href="/pdf?{invoice}">PDF</a>"#,
+            INVOICES[row % 2].1,
+            invoice % 7 * 130 + 90
+        )
+    };
+    let next = if number < ARCHIVE_PAGES {
+        format!(r#"<p><a href="/archive?page={}">Next</a>"#, number + 1)
+    } else {
+        String::new()
+    };
+    page(
+        &lock(&books),
+        "Archive",
+        &format!(
+            "<table><thead><tr><th>Invoice<th>Customer<th>Amount<th><tbody>{}</table>{next}",
+            rows.map(row).collect::<String>()
+        ),
+    )
+}
+
+async fn pdf() -> impl IntoResponse {
+    let blank = "%PDF-1.1\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
+            3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]>>endobj\ntrailer<</Root 1 0 R>>\n%%EOF\n";
+    (
+        [(header::CONTENT_TYPE, "application/pdf"), (header::CONTENT_DISPOSITION, "attachment; filename=invoice.pdf")],
+        blank,
+    )
+}
+
+async fn expense_form(State(books): State<Shared>) -> Response {
+    let form = r#"<form method="post"><label>Description <input name="description" required></label><label>Amount <input name="amount" required></label>
+            <label>Date <input name="date" placeholder="DD.MM.YYYY" required></label><button>Add expense</button></form>"#;
+    page(&lock(&books), "New expense", form)
+}
+
+async fn add_expense(State(books): State<Shared>, Form(fields): Form<Fields>) -> Response {
+    let mut books = lock(&books);
+    books
+        .decisions
+        .push(["description", "amount", "date"].map(|name| fields.get(name).map_or("", String::as_str)).join(" "));
+    page(
+        &books,
+        "Expense added",
+        &format!(r#"<p role="status">Its reference is EXP-{}.</p>"#, 100 + books.decisions.len()),
+    )
+}
+
 async fn decide(State(books): State<Shared>, headers: HeaderMap, Form(fields): Form<Fields>) -> Redirect {
     if let (Some(invoice), Some(decision), true) = (fields.get("invoice"), fields.get("do"), is_signed_in(&headers)) {
         lock(&books).decisions.push(format!("{invoice} {decision}"));
@@ -126,6 +188,9 @@ impl Site {
             .route("/", get(front).post(sign_in))
             .route("/invoices", get(invoices))
             .route("/decide", post(decide))
+            .route("/archive", get(archive))
+            .route("/pdf", get(pdf))
+            .route("/expenses", get(expense_form).post(add_expense))
             .with_state(books.clone());
         let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await?;
         let address = format!("http://{}", listener.local_addr()?);

@@ -38,8 +38,8 @@ sparse! {
     pub struct Row {
         /// `table`, `list`, or `repeat` for look-alike siblings.
         pub kind: String,
-        /// CSS for the table or list that it is in.
-        pub list: String,
+        /// The role and name of the table or list that it is in, or `css` and a selector.
+        pub list: (String, String),
         /// The name or position of the element's column.
         pub column: String,
         /// How many of the element's twins are in this row too.

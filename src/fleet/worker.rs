@@ -140,7 +140,8 @@ impl Hand {
             slots.map(|_| file.routine.schedule.as_ref().and_then(|timing| timing.deadline).unwrap_or(DEADLINE));
         (run.given.inputs, run.trigger, run.file, run.source) =
             (order.inputs, Trigger::Fleet, Some(file.into()), self.source.clone());
-        (run.pool, run.ledger) = (Some(self.pool.clone()), Some(Arc::new(self.fleet.clone())));
+        run.pool = Some(self.pool.clone());
+        run.ledger = Some(Arc::new(self.fleet.clone()));
         run.observers.push(Arc::new(Permission {
             fleet: self.fleet.clone(),
             workflow: ctx.info().workflow_id.clone().unwrap_or_default(),

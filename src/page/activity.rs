@@ -149,7 +149,8 @@ impl Page {
 
     /// The address of a recent JSON reply that holds a text which the page shows, and the path to it there.
     pub async fn json_source(&self, shown: &str) -> Option<(String, String)> {
-        let (replies, tab) = (self.state().network.json_replies.clone(), self.tab().ok()?);
+        let tab = self.tab().ok()?;
+        let replies = self.state().network.json_replies.clone();
         for (_, id, address) in replies.into_iter().filter(|(own, ..)| *own == self.current_tab()) {
             let reply = tokio::time::timeout(
                 Duration::from_millis(300),

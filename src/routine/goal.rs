@@ -63,6 +63,15 @@ fn click(target: &Target, name: &str, step: &Step) -> String {
         }
         "option" => format!("Choose {name}"),
         "tab" => format!("Open the {name} tab"),
+        "link"
+            if !name.contains(' ')
+                && !step.sign_in
+                && !step.is_changing()
+                && step.effect().is_some_and(|effect| effect.loads)
+                && !Actions::of(name).includes("sign in") =>
+        {
+            format!("Open {name}")
+        }
         _ if IMPERATIVES.split(' ').any(|verb| verb == first) => {
             name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect()
         }
@@ -124,6 +133,7 @@ pub fn describe(step: &Step) -> String {
             format!("Type in “{called}”")
         }
         Gesture::Type(_) => format!("Type in {the}"),
+        Gesture::Press(key) if step.sign_in && key.is("Enter") => "Sign in".to_owned(),
         Gesture::Press(key) => format!("Press {key} in {called}"),
         Gesture::Select(_) => format!("Choose {the}"),
         Gesture::Check(true) if target.role == "radio" => format!("Choose {called}"),

@@ -72,7 +72,7 @@ impl Transcript {
         let mut steps: Vec<Step> = kept.iter().map(|draft| self.finish(draft, &typed)).collect();
         sign_in::mark(&mut steps, &kept.iter().map(|draft| draft.purpose.as_str()).collect::<Vec<_>>());
         for step in &mut steps {
-            step.changes = step.is_changing().then_some(true);
+            (step.changes, step.goal) = (step.is_changing().then_some(true), Some(goal::describe(step)));
         }
         super::rows::looped(steps, &kept)
     }
@@ -105,7 +105,7 @@ impl Transcript {
             }
         }
         step.evidence = Some(evidence);
-        step.goal = Some(goal::describe(&step));
+
         step
     }
 }

@@ -87,7 +87,7 @@ pub(super) fn looped(steps: Vec<Step>, drafts: &[Draft]) -> Vec<Step> {
             open = Some(all.len());
             all.push(Step {
                 goal: Some("For each row".into()),
-                within: Some(Target::named("css", &row.list)),
+                within: Some(Target::named(&row.list.0, &row.list.1)),
                 frame: step.frame.clone(),
                 ..Step::new(each)
             });

@@ -92,7 +92,7 @@ fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
 #[test]
 fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
     let (site, elsewhere, desk) = (Site::new(), Site::new(), Desk::new());
-    site.page("/", &format!("<a href=/away>Away</a><a href={0} target=_blank>Tab</a><button onclick=\"open('{0}')\">Popup</button><input type=file aria-label=File>", elsewhere.address));
+    site.page("/", &format!("<a href=/away>Away</a><a href={0} target=_blank>Tab</a><button onclick=\"window.open('{0}')\">Popup</button><input type=file aria-label=File>", elsewhere.address));
     site.reply("/away", Reply::redirect(&elsewhere.address));
     desk.write(".env", "A=b");
     desk.write(

@@ -68,3 +68,42 @@ fn a_run_in_a_running_browser_leaves_its_tabs_as_they_were() {
     assert_eq!(site.posts(), ["/save customer=Acme"]);
     until("its tab is closed", || person.tabs() == before);
 }
+
+/// Stands in front of a browser as a host's gateway does: it wants a header, and can drop the line.
+fn gateway(browser: &str) -> (String, std::sync::mpsc::Receiver<std::net::TcpStream>) {
+    use std::io::{Read, Write};
+    let (listener, (lines, opened)) = (std::net::TcpListener::bind("127.0.0.1:0").unwrap(), std::sync::mpsc::channel());
+    let (address, browser) =
+        (format!("http://{}?token=planted", listener.local_addr().unwrap()), browser.replace("http://", ""));
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let mut head = vec![0; 4096];
+            let length = client.read(&mut head).unwrap();
+            let head = String::from_utf8_lossy(&head[..length]).into_owned();
+            if head.contains("x-key: open") && head.contains("?token=planted") {
+                let mut inner = std::net::TcpStream::connect(&browser).unwrap();
+                inner.write_all(head.replace("?token=planted", "").as_bytes()).unwrap();
+                lines.send(client.try_clone().unwrap()).unwrap();
+                for (mut from, mut to) in [(client.try_clone().unwrap(), inner.try_clone().unwrap()), (inner, client)] {
+                    std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+                }
+            }
+        }
+    });
+    (address, opened)
+}
+
+#[test]
+fn a_remote_browser_gets_its_token_and_headers_and_a_dropped_line_fails_the_run() {
+    let (site, person) = (Site::with(FORM), Person::new());
+    let (address, lines) = gateway(&person.endpoint);
+    let desk = Desk::with(&site, &format!("{FILL_AND_SAVE}\n- {{ expect: alert, timeout: 1h }}"));
+    let refused = desk.run_with(&["--cdp", &address]);
+    assert!(refused.code == Some(3) && !format!("{refused:?}").contains("planted"), "{refused:?}");
+    let desk = desk.env("RETREAD_CDP_HEADERS", "X-Key: open");
+    let mut running = desk.start(&["run", "job", "--json", "--cdp", &address]);
+    running.says("Save");
+    lines.try_iter().for_each(|line| line.shutdown(std::net::Shutdown::Both).unwrap_or_default());
+    assert!(running.wait().failed("environment")["message"].as_str().unwrap().contains("dropped"));
+    assert_eq!(site.posts(), ["/save customer=Acme"]);
+}

@@ -10,6 +10,7 @@ mod gestures;
 mod healing;
 mod jobs;
 mod layers;
+mod manual;
 mod model;
 mod mutations;
 mod recording;

@@ -141,7 +141,7 @@ function currentRow({ items, node, key }) {
 function otherRows(locator) {
   const [own, rows] = [currentRow(locator), itemsOf(locator.items).rows];
   // The page that a row leads to may have rows too. Those are no items of the loop.
-  const others = new Set(own || locator.items.within || location.href === locator.address ? rows.filter((row) => row !== own) : []);
+  const others = new Set(own || locator.items.within?.name || location.href === locator.address ? rows.filter((row) => row !== own) : []);
   return (/** @type {Element} */ element) => !!closestWhere(element, (at) => others.has(at));
 }
 

@@ -99,6 +99,12 @@ function belongsTo(scope, element) {
   return !!popup && holds(scope, lastAim.element) && !lastAim.popups.has(popup) && isRendered(popup) && !rowOf(popup);
 }
 
+/** A list's role and name where no other has them, or else its CSS. @param {Element} list */
+function listName(list) {
+  const [role, name] = [roleOf(list), labelOf(list)];
+  return COLLECTIONS.has(role) && name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
+}
+
 /** The rows around an element, innermost first, with what Rust needs to choose an anchor. @param {Element} element @param {Element[]} twins */
 function rowsAround(element, twins) {
   return lineage(element).filter((row) => rowKind(row) && !row.matches('thead > tr')).slice(0, 4).map((row) => {
@@ -108,7 +114,7 @@ function rowsAround(element, twins) {
       .filter((peer) => !holds(peer, row) && !holds(row, peer) && [...texts].some((text) => squash(peer.textContent ?? '').includes(squash(text)))).slice(0, 100);
     return {
       kind: rowKind(row),
-      list: selectorOf(row.closest(TABLES) ?? row.parentElement ?? row),
+      list: listName(row.closest(TABLES) ?? row.parentElement ?? row),
       column: columnOf(element) || String(piecesOf(row).findIndex((piece) => piece.text === labelOf(element)) + 1),
       twins_inside: twins.filter((twin) => holds(row, twin)).length,
       cells: cells.map((cell) => {

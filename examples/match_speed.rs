@@ -1,0 +1,37 @@
+//! Times the matcher on a page of 2,000 candidates.
+
+use std::time::Instant;
+
+use retread::unstable::{Element, Fingerprint, Purpose, Wanted, rank};
+
+const WORDS: [&str; 10] =
+    ["open", "export", "invoice", "order", "customer", "report", "edit", "new", "settings", "list"];
+
+fn main() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut link = |index: i32| {
+        let [first, second, third] = [(); 3].map(|()| random.choice(WORDS).unwrap_or_default());
+        Element {
+            role: "link".into(),
+            tag: "a".into(),
+            label: format!("{first} {second} {third}"),
+            href: format!("/{second}/{index}/{first}"),
+            class: format!("link link-{third}"),
+            path: format!("/main/div[{}]/ul/li[{}]/a", index / 10, index % 10),
+            rect: [index % 10 * 120, index / 10 * 30, 110, 24],
+            ..Element::default()
+        }
+    };
+    let page: Vec<_> = (0..2000).map(&mut link).collect();
+    let rivals = page[..60].iter().map(|rival| rival.label.clone()).collect();
+    let fingerprint =
+        Fingerprint { element: link(1000), near: page[1001..1009].to_vec(), rivals, ..Fingerprint::default() };
+    let wanted = Wanted { fingerprint: &fingerprint, purpose: Purpose::Point, changes: true, rejected: &[] };
+    let mut times = [(); 101].map(|()| {
+        let began = Instant::now();
+        std::hint::black_box(rank(&wanted, &page));
+        began.elapsed()
+    });
+    times.sort();
+    println!("matcher, 2,000 candidates: {:.1?}", times[50]);
+}
