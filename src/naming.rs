@@ -73,8 +73,11 @@ fn anchor(description: &Description) -> Option<(Target, usize)> {
     for (depth, row) in rows.iter().enumerate() {
         let separates = row.twins_inside < twins.len();
         let has_data = row.cells.iter().any(|cell| cell.control.is_empty() && !cell.own);
+        // A calendar's week is no record: its days name themselves.
+        let is_week =
+            row.cells.len() == 7 && row.cells.iter().all(|cell| cell.text.parse().is_ok_and(|day: u8| day < 32));
         let warranted = separates
-            || row.kind == "table"
+            || (row.kind == "table" && !is_week)
             || (row.kind == "list" && depth == 0 && has_data && !in_menu && element.kind() == Kind::Button);
         let Some(cells) = identifying(row).filter(|_| warranted) else { continue };
         if cells.iter().all(|cell| cell.own || fold(&cell.text) == fold(&element.label)) {
@@ -125,10 +128,8 @@ pub fn name(description: &Description) -> Naming {
         (false, Some(_)) => Target::named("css", &description.own_selector),
         (false, None) => Target::named("css", &description.selector),
     };
-    let mut fingerprint = Fingerprint::new(description, anchored.is_some() && alone);
-    if target.role == "css" && anchored.is_none() {
-        fingerprint.place = None;
-    }
+    let fingerprint = Fingerprint::new(description, anchored.is_some() && alone);
+
     let within = anchored.map(|(row, _)| row).or_else(|| container(description).filter(|_| speaks));
     Naming { target, within, fingerprint }
 }
@@ -174,6 +175,11 @@ mod tests {
             in_row(&["3", "2031-05-02", "$12.50", "Overdue", "2 hours ago", "INV-7"], &[]).unwrap(),
             r#"row "INV-7""#
         );
+    }
+
+    #[test]
+    fn a_day_is_not_tied_to_its_week() {
+        assert_eq!(in_row(&["11", "12", "13", "14", "15", "16", "17"], &[]), None);
     }
 
     #[test]

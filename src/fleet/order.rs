@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
-use temporalio_sdk::{ActivityOptions, LocalActivityOptions, SyncWorkflowContext, WorkflowContext, WorkflowResult};
+use temporalio_sdk::{ActivityOptions, SyncWorkflowContext, WorkflowContext, WorkflowResult};
 
 use super::worker::{Attempt, Hand};
 use crate::daemon::{BACKOFF, may_retry};
@@ -42,6 +42,11 @@ pub struct RunWorkflow {
     /// The one attempt that may change data.
     attempt: u32,
     changed: bool,
+}
+
+/// For short work that may be repeated. A local activity would stall, since workers keep no workflow in memory.
+fn errand() -> ActivityOptions {
+    ActivityOptions::with_start_to_close_timeout(Duration::from_secs(180)).build()
 }
 
 fn lost(
@@ -83,13 +88,7 @@ impl RunWorkflow {
             (DateTime::<Utc>::from(ctx.workflow_time().unwrap_or(std::time::UNIX_EPOCH)), ctx.run_id().to_owned());
         let (mut slots, mut retries, mut retried, mut deaths) = (None, 0, 0, 0);
         if order.scheduled_since.is_some() {
-            let claimed = ctx
-                .execute_local_activity(
-                    Hand::claim,
-                    (order.clone(), id.clone(), began),
-                    LocalActivityOptions::default(),
-                )
-                .await?;
+            let claimed = ctx.execute_activity(Hand::claim, (order.clone(), id.clone(), began), errand()).await?;
             let Some((slot, allowed)) = claimed else { return Ok(None) };
             (slots, retries) = (Some(Slots { first: slot, last: slot, count: 1 }), allowed);
         }
@@ -121,7 +120,7 @@ impl RunWorkflow {
             }
         };
         if slots.is_some() {
-            ctx.execute_local_activity(Hand::tell, entry.clone(), LocalActivityOptions::default()).await?;
+            ctx.execute_activity(Hand::tell, entry.clone(), errand()).await?;
         }
         Ok(Some(entry))
     }

@@ -250,7 +250,7 @@ impl Fleet {
         let tuner = TunerHolder::builder()
             .activity_task_slot_supplier(slots(jobs))
             .workflow_task_slot_supplier(slots(100))
-            .local_activity_task_slot_supplier(slots(100))
+            .local_activity_task_slot_supplier(slots(1))
             .nexus_task_slot_supplier(slots(1))
             .build();
         let options = WorkerOptions::new(&*self.queue)

@@ -108,7 +108,8 @@ pub fn describe(step: &Step) -> String {
         Action::On(target, gesture) => (target, gesture),
     };
     let called = name(target, step.fingerprint().map(|fingerprint| &fingerprint.element));
-    let the = if called.starts_with("the ") { called.clone() } else { format!("the {}", in_sentence(&called)) };
+    let determined = ["the ", "your ", "a "].iter().any(|word| called.to_lowercase().starts_with(word));
+    let the = format!("{}{}", if determined { "" } else { "the " }, in_sentence(&called));
     let row = step
         .within
         .as_ref()

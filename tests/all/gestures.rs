@@ -133,3 +133,24 @@ fn a_list_that_shows_its_choice_in_a_mock_textbox_is_opened() {
     let script = "- click: text \"None yet\"\n- { fill: textbox \"Filter\", with: Peru }\n- press: Enter";
     repeats(&site, script, &["click: combobox \"Country\""], &["/did Peru"]);
 }
+
+#[test]
+fn a_menu_that_a_word_in_a_cell_opens_elsewhere_on_hover() {
+    let site = Site::with(&format!(
+        "{SEND}<table><tr><td>A-1<td style='padding: 30px'><a onmouseenter='show(this)'>More</a></table>
+        <script>function show(word) {{
+          const {{ left, bottom }} = word.getBoundingClientRect();
+          document.body.insertAdjacentHTML('beforeend', `<ul role=menu style='position: absolute; margin: 0; left: ${{left}}px; top: ${{bottom + 4}}px'><li role=menuitem onclick='send(1)'>Add note</ul>`);
+        }}</script>"
+    ));
+    repeats(&site, "- hover: text \"More\"\n- click: menuitem \"Add note\"", &["hover: text \"More\""], &["/did 1"]);
+}
+
+#[test]
+fn a_scripted_switch_around_a_hidden_native_one_is_one_control() {
+    let site = Site::with(&format!(
+        "{SEND}<span role=switch aria-checked=false aria-label=Parking onclick='event.preventDefault(); this.ariaChecked = true; send(1)'>
+        <label><input type=checkbox role=switch hidden>Parking</label></span>"
+    ));
+    repeats(&site, "- click: switch \"Parking\"", &["check: switch \"Parking\""], &["/did 1"]);
+}

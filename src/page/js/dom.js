@@ -117,10 +117,13 @@ function isRendered(element) {
 /** @param {Element} element @returns {HTMLLabelElement[]} */
 const labelsOf = (element) => [...(Reflect.get(element, 'labels') ?? [])];
 
+/** The scripted checkbox or switch that keeps a native one out of sight, as its form value. @param {Element} input */
+const hostToggle = (input) => closestWhere(parentOf(input), (at) => at.matches('[role=checkbox], [role=switch], [role=radio]'));
+
 /** Like `isRendered`, but a hidden native control shows through its label or the widget that dresses it. @param {Element} element */
 function isShown(element) {
   if (isRendered(element)) return true;
-  if (element.matches('input:is([type=checkbox], [type=radio], [type=file])')) return labelsOf(element).some(isRendered);
+  if (element.matches('input:is([type=checkbox], [type=radio], [type=file])')) return labelsOf(element).some(isRendered) && !hostToggle(element);
   return element.matches(':focus') && element.checkVisibility();
 }
 
@@ -133,7 +136,7 @@ const cut = (text, length) => text.slice(0, length).trim().toWellFormed();
 /** Text as it is compared: without case, typography or a label's trailing marks. @param {string} text */
 const fold = (text) => tidy(text.normalize('NFKC')).toLowerCase()
   .replace(/[‘’`´]/g, "'").replace(/[“”„]/g, '"').replace(/[‐-―−]/g, '-')
-  .replace(/(?<=[^\s:*.])[\s:*.]+$/, '');
+  .replace(/^\*\s*(?=\p{L})|(?<=[^\s:*.])[\s:*.]+$/gu, '');
 
 /** Results that hold for one synchronous pass over the page. @type {Map<Function, Map<Element, any>>} */
 const remembered = new Map();

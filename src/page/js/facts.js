@@ -144,10 +144,13 @@ function scrollOf(element) {
   return box && { selector: box === document.scrollingElement ? '' : selectorOf(box), top: Math.round(box.scrollTop) };
 }
 
+/** The element and everything on show that its role and name would find too. @param {Element} element */
+const alikeOf = (element) => (kindOf(element) === 'element' ? queryAll(ownSelector(element)).filter(isShown) : matching({ role: kindOf(element), name: labelOf(element) }));
+
 /** Mirrors `Description` in Rust: an element, and how it differs from the rest of its page. @param {Element} element */
 function describe(element) {
   const facts = factsOf(element);
-  const alike = facts.role === 'element' ? queryAll(ownSelector(element)).filter(isShown) : matching({ role: facts.role, name: facts.label });
+  const alike = alikeOf(element);
   const twins = alike.filter((other) => !holds(other, element) && !holds(element, other) && !(facts.href && hrefOf(other) === facts.href));
   const unseen = facts.label ? queryAll(CONTROLS).filter((other) => roleOf(other) === facts.role && !isShown(other) && isNamed(other, facts.label) && !(facts.href && hrefOf(other) === facts.href)) : [];
   const [x, y] = [facts.rect[0] - scrollX, facts.rect[1] - scrollY];

@@ -104,7 +104,10 @@ function tellApart(found, query) {
       const marked = found.filter((element) => Reflect.get(factsOf(element), fact) === value);
       if (marked.length === 1) return marked;
     }
-    return query.place && found.length === query.place[1] ? [found[query.place[0]]] : [];
+    // A selector may find just one of the twins, but its place is among them all.
+    const alike = query.css !== undefined && !query.within && found.length === 1 ? alikeOf(found[0]) : found;
+    const [index, count] = query.place ?? [];
+    return found.filter((element) => alike.length === count && alike.indexOf(element) === index);
   }
   if (found.length < 2) return found;
   const modal = topModal();

@@ -81,7 +81,7 @@ const labelOf = perPass((element) => {
   else if (!role) name = tidy(element.ariaLabel) || (element.childElementCount < 12 && tidy(shownText(element))) || name;
   // A menu may show an item's keyboard shortcut after it.
   if (role.startsWith('menuitem')) name = name.replace(/(?<=\S)\s+((Ctrl|Alt|Shift|Cmd)\s?\+\s?|[⌘⌥⇧⌃]\s?)+\S{1,6}$/, '');
-  return cut(withoutCount(element, name).replace(/(?<=[^\s:*])[\s:*]+$/, ''), LONGEST_LABEL);
+  return cut(withoutCount(element, name).replace(/^\*\s+(?=\p{L})|(?<=[^\s:*])[\s:*]+$/gu, ''), LONGEST_LABEL);
 });
 
 /** The role that targets use: anything else with words is `text`. @param {Element} element */

@@ -12,7 +12,7 @@ const isPersonal = (event) => event.isTrusted && !event.composedPath().some((nod
 /** What a person means by pressing on `hit`: an icon climbs to its button, a label or wrapper stands for its field. @param {Element} hit @returns {Element} */
 function gestureTarget(hit) {
   const control = closestWhere(hit, (at) => isControl(at) || (at instanceof HTMLLabelElement && at.control));
-  if (control instanceof HTMLLabelElement && control.control) return control.control;
+  if (control instanceof HTMLLabelElement && control.control) return hostToggle(control.control) ?? control.control;
   // A dressed-up select shows its choice in a box that only calls itself a textbox.
   const dressed = control && !control.matches(FIELDS) && roleOf(control) === 'textbox' && closestWhere(control, (at) => roleOf(at) === 'combobox');
   if (control && roleOf(control) !== 'listbox') return dressed || control;

@@ -23,7 +23,7 @@ const view = {
 /** Whether hovering over `trigger` could be what shows `element`. @param {Element} trigger @param {Element} element */
 function couldReveal(trigger, element) {
   if (holds(element, trigger) || trigger.getBoundingClientRect().height > 200) return false;
-  const family = [rowOf(trigger), ...lineage(trigger).slice(0, 3)].some((at) => at && at.getBoundingClientRect().height < 300 && at !== document.body && holds(at, element));
+  const family = [rowOf(trigger), ...lineage(closestWhere(trigger, (at) => view.shown.has(at))).slice(0, 3)].some((at) => at && at.getBoundingClientRect().height < 300 && at !== document.body && holds(at, element));
   const floating = closestWhere(element, (at) => /absolute|fixed/.test(getComputedStyle(at).position));
   if (family || !floating || dialogOf(element) !== dialogOf(trigger)) return family;
   const [from, to] = [trigger.getBoundingClientRect(), floating.getBoundingClientRect()];
@@ -35,7 +35,7 @@ function look() {
   remembered.clear();
   const now = performance.now();
   const { hovered } = view;
-  const hovering = hovered && hovered.at > view.gestureAt && now - hovered.at < HOVER_DELAY_MS && view.shown.has(hovered.element) ? hovered.element : null;
+  const hovering = hovered && hovered.at > view.gestureAt && now - hovered.at < HOVER_DELAY_MS && hovered.element.isConnected ? hovered.element : null;
   const shown = new Map();
   for (const element of queryAll(WATCHED)) {
     if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
@@ -119,7 +119,7 @@ changes.listeners.add(() => {
 });
 
 addEventListener('pointerover', (event) => {
-  const element = event.isTrusted && !event.buttons && closestWhere(elementAt(event.clientX, event.clientY), (at) => view.shown.has(at));
+  const element = event.isTrusted && !event.buttons && closestWhere(elementAt(event.clientX, event.clientY), (at) => view.shown.has(at) || hasOwnText(at));
   if (!element || element === view.hovered?.element) return;
   // The browser also sends this when the page moves under a resting pointer.
   if (view.hovered && event.screenX === restingAt[0] && event.screenY === restingAt[1]) return;
