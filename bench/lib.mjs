@@ -102,12 +102,13 @@ export function memoryOf(id, peak = false) {
 }
 
 /** Waits for a started command, and gives its own process's peak memory in MB. */
-export async function peakOf({ child, ended }) {
+export async function peakOf(running) {
+  const { child, ended } = running;
   let peak = 0;
   child.stdout.resume();
   const watching = setInterval(() => { if (fs.existsSync(`/proc/${child.pid}`)) peak = Math.max(peak, memoryOf(child.pid, true)); }, 5);
   const code = await ended;
   clearInterval(watching);
-  if (code !== 0) throw new Error(`it ended with ${code}`);
+  if (code !== 0) throw new Error(`it ended with ${code}: ${running.said}`);
   return +peak.toFixed(1);
 }

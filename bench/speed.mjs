@@ -80,14 +80,18 @@ const benchmarks = {
 
   /** The time from an input event's start to the page's own listener, which comes after the recorder's. */
   async recording() {
-    const probe = `<script>delays = { pointerdown: [], keydown: [] };
-      for (const type in delays) document.addEventListener(type, (event) => delays[type].push(performance.now() - event.timeStamp))</script>`;
+    const probe = `<script>delays = {};
+      for (const type of ['pointerdown', 'keydown']) document.addEventListener(type, ({ target, key = '', timeStamp }) => (delays[[type, target.localName, key].join(' ')] ??= []).push(performance.now() - timeStamp));
+      onclick = () => false</script>`;
     const { url } = await site(() => probe + range(9).map((field) => `<label>Field ${field} <input></label>`).join('') + ballast(10_000));
     async function delays(page) {
-      for (const field of range(9)) {
-        await page.locator('input').nth(field).click();
+      await sleep(1000);
+      for (const index of range(9)) {
+        await page.locator('a').nth(index).click();
         await sleep(250);
-        await page.keyboard.type('abc', { delay: 120 });
+        await page.locator('input').nth(index).click();
+        await sleep(250);
+        await page.keyboard.type('abc', { delay: 150 });
       }
       return page.evaluate('delays');
     }

@@ -8,14 +8,16 @@ use chrono_tz::Tz;
 
 use crate::config::variable;
 
+type Time = DateTime<Utc>;
+
 /// `RETREAD_CLOCK=REAL,SHOWN,SPEED`: at the real time REAL the clock shows SHOWN, and runs SPEED times as fast.
-static INJECTED: LazyLock<Option<(DateTime<Utc>, DateTime<Utc>, i32)>> = LazyLock::new(|| {
+static INJECTED: LazyLock<Option<(Time, Time, i32)>> = LazyLock::new(|| {
     let setting = variable("RETREAD_CLOCK")?;
     let [real, shown, speed] = setting.split(',').collect::<Vec<_>>()[..] else { return None };
     Some((real.parse().ok()?, shown.parse().ok()?, speed.parse().ok().filter(|speed| (1..=10_000).contains(speed))?))
 });
 
-pub fn now() -> DateTime<Utc> {
+pub fn now() -> Time {
     INJECTED
         .and_then(|(real, shown, speed)| shown.checked_add_signed((Utc::now() - real).checked_mul(speed)?))
         .unwrap_or_else(Utc::now)

@@ -54,7 +54,8 @@ impl Listing {
             let mut seen = HashSet::new();
             let numbers = |text: &str| {
                 // A short bare number is a count or the row's position.
-                !words::numbers(text).is_empty() && !is_passing(text) && !(text.len() < 3 && text.parse::<u8>().is_ok())
+                let is_count = text.len() < 3 && text.parse::<u8>().is_ok();
+                !(is_count || is_passing(text) || words::numbers(text).is_empty())
             };
             self.rows
                 .iter()

@@ -176,7 +176,7 @@ pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
     }
     let mut accepted = file.clone();
     accepted.routine.steps = steps;
-    let text = edit::apply(&file.source, &edits, &accepted.routine).map_err(|error| Failure::usage(error))?;
+    let text = edit::apply(&file.source, &edits, &accepted.routine).map_err(Failure::usage)?;
     files::write(&file.path, text).map_err(|error| files::write_failure(&file.path, &error))?;
     cache.update(|_, lesson| *lesson = Lesson::default())?;
     let moved = Cache::of(workspace, &accepted.homes());

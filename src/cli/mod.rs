@@ -123,6 +123,9 @@ fn given<B, V>(builder: B, value: Option<V>, method: fn(B, V) -> B) -> B {
     }
 }
 
-fn flagged<B>(builder: B, flags: &[(bool, fn(B) -> B)]) -> B {
+/// Whether a flag is on, and the builder's method for it.
+type Flag<B> = (bool, fn(B) -> B);
+
+fn flagged<B>(builder: B, flags: &[Flag<B>]) -> B {
     flags.iter().filter(|(on, _)| *on).fold(builder, |builder, (_, method)| method(builder))
 }

@@ -54,7 +54,9 @@ pub async fn run(args: RunArgs) -> Outcome<u8> {
     if args.rows.each.is_some() {
         let rows = each_row(run, args.rows, args.json, args.junit.as_deref()).await;
         return rows.inspect_err(|failure| {
-            args.json.then(|| result(json!(Report::refused(*failure.clone())))).unwrap_or_default()
+            if args.json {
+                result(json!(Report::refused(*failure.clone())));
+            }
         });
     }
     let entry = run.on_step(print::step).execute_until(interruption()).await;

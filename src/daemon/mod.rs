@@ -65,8 +65,15 @@ struct Watched {
 
 /// Work that has been taken on.
 enum Task<'a> {
-    Tell(Entry),
-    Run { file: Arc<RoutineFile>, timing: Timing, slots: Slots, journal: Journal, turn: File, job: SemaphorePermit<'a> },
+    Tell(Box<Entry>),
+    Run {
+        file: Arc<RoutineFile>,
+        timing: Timing,
+        slots: Slots,
+        journal: Arc<Journal>,
+        turn: File,
+        job: SemaphorePermit<'a>,
+    },
 }
 
 pub struct Daemon {
@@ -126,7 +133,7 @@ impl Daemon {
                     ..Entry::new(&name, Trigger::Schedule)
                 };
                 let _ = self.history.finish(&mut entry, &[]);
-                tasks.push(Task::Tell(entry));
+                tasks.push(Task::Tell(entry.into()));
             }
             Err(failure) => (self.say)(format!("{name}: {failure}")),
         }
@@ -158,7 +165,7 @@ impl Daemon {
             self.history
                 .finish(&mut entry, &[])
                 .map_err(|error| files::write_failure(&self.workspace.runs(), &error))?;
-            tasks.push(Task::Tell(entry));
+            tasks.push(Task::Tell(entry.into()));
         }
         if let Some((slot, job)) = due.run.zip(job) {
             let slots = Slots { first: slot, last: slot, count: 1 };
@@ -167,7 +174,7 @@ impl Daemon {
                 file: file.clone(),
                 timing: timing.clone(),
                 slots,
-                journal,
+                journal: journal.into(),
                 turn,
                 job,
             }));
@@ -195,12 +202,12 @@ impl Daemon {
 
     async fn work(&self, task: Task<'_>) {
         let (file, timing, slots, mut journal, turn, mut job) = match task {
-            Task::Tell(entry) => return self.tell(entry).await,
+            Task::Tell(entry) => return self.tell(*entry).await,
             Task::Run { file, timing, slots, journal, turn, job } => (file, timing, slots, journal, turn, Ok(job)),
         };
         let entry = loop {
             let mut run = Run::new(&file.path).workspace(&self.workspace.0);
-            (run.file, run.pool, run.journal) = (Some(file.clone()), Some(self.pool.clone()), Some(Arc::new(journal)));
+            (run.file, run.pool, run.journal) = (Some(file.clone()), Some(self.pool.clone()), Some(journal));
             (run.trigger, run.deadline) = (Trigger::Schedule, timing.deadline.or(Some(DEADLINE)));
             let entry = run.execute_until(self.reaches(Phase::Stopping)).await;
             drop(job);
@@ -218,7 +225,7 @@ impl Daemon {
             else {
                 break entry;
             };
-            journal = next;
+            journal = next.into();
         };
         drop(turn);
         self.tell(entry).await;
@@ -234,7 +241,7 @@ impl Daemon {
             return Err(Failure::usage("another daemon is at work in this workspace").hint("Stop that one first."));
         }
         let recovered = self.history.recover().into_iter().filter(|entry| entry.trigger == Trigger::Schedule);
-        let mut tasks: Vec<_> = recovered.map(Task::Tell).collect();
+        let mut tasks: Vec<_> = recovered.map(|entry| Task::Tell(entry.into())).collect();
         let (mut running, mut watched, mut troubles) =
             (FuturesUnordered::new(), HashMap::<PathBuf, Watched>::new(), HashMap::new());
         (self.say)("Watching routines/".into());
@@ -252,11 +259,11 @@ impl Daemon {
                 let trouble = self.claim(&mut known, &mut tasks).err().map(|failure| failure.message);
                 if let Some(new) = trouble.clone().filter(|_| troubles.get(&path) != Some(&trouble)) {
                     let report = Report::refused(*Failure::new(FailureKind::Environment, new));
-                    tasks.push(Task::Tell(Entry {
+                    tasks.push(Task::Tell(Box::new(Entry {
                         state: State::Failed,
                         report,
                         ..Entry::new(&name_of(&path), Trigger::Schedule)
-                    }));
+                    })));
                 }
                 troubles.insert(path.clone(), trouble);
                 watched.insert(path, known);

@@ -105,7 +105,7 @@ impl Healer<'_> {
             {
                 Err("it was there before, and does something else")
             }
-            "click" if looks && !(Actions::of(&element.label).includes("new") && !element.opens) => Ok(Move::Click),
+            "click" if looks && (element.opens || !Actions::of(&element.label).includes("new")) => Ok(Move::Click),
             "click" => Err("it names an action of its own"),
             _ => Err("that action does not suit that element"),
         }
@@ -195,7 +195,7 @@ impl Healer<'_> {
         let properties = json!({ "action": { "type": "string", "enum": actions }, "ref": { "type": "string" }, "value": { "type": "string" }, "why": { "type": "string" } });
         let (mut history, mut refusals, mut began_at) = (String::new(), 0, None);
         while refusals < MOST_REFUSALS {
-            let Some((snapshot, ranked)) = self.survey().await? else { break };
+            let Some((snapshot, ranked)) = self.survey_whole().await? else { break };
             let began_at = began_at.get_or_insert_with(|| snapshot.address.clone());
             let question = outline::task(self.job) + &history + &outline::page(&snapshot, &ranked);
             let answer = model.ask(INSTRUCTIONS, &question, properties.clone(), self.redactor).await?;
@@ -223,7 +223,7 @@ impl Healer<'_> {
 
     /// Answers a dialog that now stands between a step and its recorded write. Only that write may go out.
     pub async fn confirm(&mut self, model: &mut Model, writes: &[String]) -> Outcome<bool> {
-        let Some((snapshot, ranked)) = self.survey().await? else { return Ok(false) };
+        let Some((snapshot, ranked)) = self.survey_whole().await? else { return Ok(false) };
         let Some(inside) = snapshot
             .elements
             .iter()

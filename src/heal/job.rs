@@ -1,6 +1,6 @@
 //! One step's target, with everything that is known about it.
 
-use crate::element::{Description, Element, Fingerprint};
+use crate::element::{Description, Element, Fingerprint, Kind};
 use crate::lesson::{Lesson, Replacement};
 use crate::matcher::{Purpose, Wanted};
 use crate::naming;
@@ -105,7 +105,21 @@ impl<'a> Job<'a> {
     /// The exact look-up.
     pub fn query(&self) -> Query {
         let evidence = self.known && !self.step.only_checks();
-        Query::recorded(self.target, self.step.within.as_ref(), evidence.then_some(&self.fingerprint), self.values)
+        let mut query =
+            Query::recorded(self.target, self.step.within.as_ref(), evidence.then_some(&self.fingerprint), self.values);
+        if let Some(identity) = query.identity.as_object_mut().filter(|_| self.label_is_data()) {
+            identity.remove("label");
+        }
+        query
+    }
+
+    /// Whether the element's words are what the step reads, or belong to a record that differs each time.
+    fn label_is_data(&self) -> bool {
+        let element = &self.fingerprint.element;
+        let varies =
+            self.values.row.is_some() || self.step.within.iter().any(|within| within.variables().next().is_some());
+        let reads = matches!(self.step.gesture(), Some(Gesture::Read(_))) && element.kind() == Kind::Button;
+        !element.label.is_empty() && (reads || (varies && Actions::of(&element.label).is_empty()))
     }
 
     /// The exact look-ups of the lesson's heals, each with its variant's index.
@@ -131,6 +145,11 @@ impl<'a> Job<'a> {
     pub fn scope(&self) -> Option<Query> {
         let in_loop = self.values.row.as_ref().map(|row| Query { row: row.locator.clone(), ..Query::default() });
         self.step.within.as_ref().map(|within| Query::written(within, None, self.values)).or(in_loop)
+    }
+
+    /// Whether the target is a control, and not a piece of text.
+    pub fn seeks_control(&self) -> bool {
+        self.known && self.fingerprint.element.kind() != Kind::Content
     }
 
     /// Whether the step does nothing but open a menu or the like.

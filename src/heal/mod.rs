@@ -88,7 +88,16 @@ impl<'a> Healer<'a> {
 
     /// Looks at the page and ranks what is on it.
     pub async fn survey(&mut self) -> Outcome<Option<(Snapshot, Vec<Candidate>)>> {
-        let Some(snapshot) = self.page.snapshot(&self.frame, self.job.scope().as_ref()).await.or_moved()? else {
+        self.rank(self.job.seeks_control()).await
+    }
+
+    /// The same with all of the page's text, which a model needs to find its way.
+    async fn survey_whole(&mut self) -> Outcome<Option<(Snapshot, Vec<Candidate>)>> {
+        self.rank(false).await
+    }
+
+    async fn rank(&mut self, lean: bool) -> Outcome<Option<(Snapshot, Vec<Candidate>)>> {
+        let Some(snapshot) = self.page.snapshot(&self.frame, self.job.scope().as_ref(), lean).await.or_moved()? else {
             return Ok(None);
         };
         let ranked = matcher::rank(&self.job.wanted(), &snapshot.elements);
@@ -236,7 +245,9 @@ impl<'a> Healer<'a> {
         if look.is_some_and(|look| matches!(look.outcome, Sighting::Ready(_))) {
             return Ok(true);
         }
-        let Some(snapshot) = self.page.snapshot(&frame, next.scope().as_ref()).await.or_moved()? else {
+        let Some(snapshot) =
+            self.page.snapshot(&frame, next.scope().as_ref(), next.seeks_control()).await.or_moved()?
+        else {
             return Ok(false);
         };
         let ranked = matcher::rank(&next.wanted(), &snapshot.elements);

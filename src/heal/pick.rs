@@ -18,7 +18,7 @@ const INSTRUCTIONS: &str = "A recorded browser routine can't find the target of 
 impl Healer<'_> {
     /// Asks the model for the element that stands for the target.
     pub async fn pick(&mut self, model: &mut Model) -> Outcome<Proposal> {
-        let Some((snapshot, ranked)) = self.survey().await? else { return Ok(Proposal::Nothing) };
+        let Some((snapshot, ranked)) = self.survey_whole().await? else { return Ok(Proposal::Nothing) };
         if !ranked.iter().any(|candidate| candidate.veto.is_none() && !snapshot.elements[candidate.index].hidden) {
             return Ok(Proposal::Nothing);
         }

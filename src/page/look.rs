@@ -14,6 +14,7 @@ use super::{Frame, OrMoved, Page, PageError};
 use crate::cdp::Text;
 use crate::element::{Description, Element, Snapshot, Wiring};
 use crate::query::Query;
+use crate::report::Portrait;
 use crate::routine::{Check, Gesture, Offset};
 
 const POINTER_EVENTS: [&str; 8] =
@@ -194,8 +195,10 @@ impl Page {
         self.call(frame, "drain", json!([])).await
     }
 
-    pub async fn snapshot(&self, frame: &Frame, within: Option<&Query>) -> Result<Snapshot, PageError> {
-        self.call(frame, "snapshot", json!([within])).await
+    /// The frame's controls and text. `lean` leaves out the plain text of tables, outside `within`.
+    pub async fn snapshot(&self, frame: &Frame, within: Option<&Query>, lean: bool) -> Result<Snapshot, PageError> {
+        let text: String = self.call(frame, "snapshot", json!([within, lean])).await?;
+        serde_json::from_str(&text).map_err(|error| PageError::Script(format!("snapshot: {error}")))
     }
 
     pub async fn describe(&self, frame: &Frame, node: u32) -> Result<Description, PageError> {
@@ -278,11 +281,10 @@ impl Page {
     }
 
     /// A JPEG of the current tab with an element outlined, and where in it the element is pressed.
-    pub async fn portrait(&self, spot: &Spot, secrets: &[String]) -> Result<(Vec<u8>, Option<(f64, f64)>), PageError> {
+    pub async fn portrait(&self, spot: &Spot, secrets: &[String]) -> Result<Portrait, PageError> {
         self.call::<Value>(&spot.frame, "highlight", json!([spot.node])).await?;
-        let picture =
-            self.capture(secrets, json!({ "format": "jpeg", "quality": 60, "optimizeForSpeed": true })).await?;
-        Ok((picture, spot.point.filter(|_| !self.is_nested(&spot.frame))))
+        let jpeg = self.capture(secrets, json!({ "format": "jpeg", "quality": 60, "optimizeForSpeed": true })).await?;
+        Ok(Portrait { place: 0, jpeg, point: spot.point.filter(|_| !self.is_nested(&spot.frame)) })
     }
 
     /// A PNG of the current tab, with secret fields and any text that repeats a secret greyed out.

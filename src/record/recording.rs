@@ -144,7 +144,7 @@ impl Recording {
         model: Option<Model>,
         redactor: Redactor,
     ) -> Self {
-        let told = base.steps.iter().map(|step| routine::goal::of(step)).collect();
+        let told = base.steps.iter().map(routine::goal::of).collect();
         let transcript = Transcript::continuing(base, page.current_tab(), &page.address());
         page.mark(Vec::new());
         let scribe = Scribe {
@@ -189,7 +189,7 @@ impl Recording {
             (Some(file), Some(kept)) => {
                 let meant = Routine { goal: file.routine.goal.clone(), ..routine.clone() };
                 edit::apply(&file.source, &[Edit::ReplaceFrom(kept, routine.steps[kept..].to_vec())], &meant)
-                    .map_err(|error| Failure::usage(error))?
+                    .map_err(Failure::usage)?
             }
             _ => write::routine(routine),
         };
@@ -212,7 +212,7 @@ impl Recording {
         self.scribe.stale = false;
         let routine = self.routine();
         self.write(&routine)?;
-        let goals: Vec<String> = routine.steps.iter().map(|step| routine::goal::of(step)).collect();
+        let goals: Vec<String> = routine.steps.iter().map(routine::goal::of).collect();
         let agreed = goals.iter().zip(&self.told).take_while(|(new, old)| new == old).count();
         if goals.len() < self.told.len() && agreed == goals.len() {
             (self.options.listener)(Notice::Undone(agreed + 1));

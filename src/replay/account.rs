@@ -37,7 +37,7 @@ impl Replay<'_> {
             }
         }
         self.report.downloads.extend(done.downloads);
-        self.portraits.extend(done.portrait.map(|(jpeg, point)| Portrait { place, jpeg, point }));
+        self.portraits.extend(done.portrait.map(|portrait| Portrait { place, ..portrait }));
         if let Some(fingerprint) = done.learned.filter(|_| passed) {
             self.learn(index, Learned::Fingerprint(Box::new(fingerprint)));
         }

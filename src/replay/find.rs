@@ -156,9 +156,11 @@ impl<'a> Search<'a> {
             // A recorded point belongs to the recorded element, and only while that point is free.
             let at =
                 written_at.or(self.job.fingerprint.at.filter(|_| need == Need::Pointer && self.attempted.is_none()));
-            let look = self.look(need, at, std::mem::replace(&mut wait, SLICE)).await?;
+            let look = self.look(need, at, wait).await?;
             let idle = self.page.idle_for();
             let quiet = idle.min(look.quiet().max(self.began.elapsed().saturating_sub(RESTLESS_AFTER)));
+            // The next look ends just as the page has been still for long enough.
+            wait = QUIET.checked_sub(quiet).map_or(SLICE, |rest| rest.min(SLICE));
             self.last = look.outcome;
             if let Sighting::Ready(spot) = &self.last {
                 if self.is_usable(spot, need).await? {

@@ -15,7 +15,7 @@ use crate::lesson::Variant;
 use crate::model::Model;
 use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, Sighting, Spot, Stroke};
 use crate::query::Query;
-use crate::report::{Failure, FailureKind, FoundBy, Outcome};
+use crate::report::{Failure, FailureKind, FoundBy, Outcome, Portrait};
 use crate::routine::{Action, Answer, Check, Gesture, Step};
 use crate::words::{excerpt, lexicon};
 
@@ -34,7 +34,7 @@ pub struct Done {
     /// An effect that went from false to true.
     pub proof: Option<String>,
     pub outputs: Vec<(String, Output)>,
-    pub portrait: Option<(Vec<u8>, Option<(f64, f64)>)>,
+    pub portrait: Option<Portrait>,
     pub downloads: Vec<std::path::PathBuf>,
     pub notes: Vec<String>,
 }

@@ -33,22 +33,41 @@ pub struct Node {
     pub span: Range<usize>,
 }
 
+fn placed<T>(Spanned { value, referenced, defined, .. }: Spanned<T>, shape: impl FnOnce(T) -> Shape) -> Node {
+    let start = defined.span().byte_offset().unwrap_or_default() as usize;
+    let span = start..start + defined.span().byte_len().unwrap_or_default() as usize;
+    Node { shape: shape(value), line: referenced.line() as usize, column: referenced.column() as usize, span }
+}
+
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { value: shape, referenced, defined, .. } = Spanned::<Shape>::deserialize(deserializer)?;
-        let start = defined.span().byte_offset().unwrap_or_default() as usize;
-        let span = start..start + defined.span().byte_len().unwrap_or_default() as usize;
-        Ok(Self { shape, line: referenced.line() as usize, column: referenced.column() as usize, span })
+        Ok(placed(Spanned::deserialize(deserializer)?, |shape| shape))
     }
 }
 
 impl<'de> Deserialize<'de> for Shape {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(ShapeVisitor)
+        deserializer.deserialize_any(ShapeVisitor { is_root: false })
     }
 }
 
-struct ShapeVisitor;
+struct Root(Shape);
+
+impl<'de> Deserialize<'de> for Root {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ShapeVisitor { is_root: true }).map(Self)
+    }
+}
+
+/// Fingerprints are most of a file, and nobody edits inside one. Keeping one position for each halves the time to read it.
+fn fingerprints(list: Option<Vec<Spanned<Value>>>) -> Shape {
+    let whole = |entry| placed(entry, |value| Shape::Scalar(String::new(), value));
+    Shape::List(list.into_iter().flatten().map(whole).collect())
+}
+
+struct ShapeVisitor {
+    is_root: bool,
+}
 
 macro_rules! visit_scalars {
     ($($method:ident($kind:ty)),*) => {$(
@@ -84,7 +103,15 @@ impl<'de> Visitor<'de> for ShapeVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Shape, A::Error> {
-        std::iter::from_fn(|| entries.next_entry().transpose()).collect::<Result<_, _>>().map(Shape::Map)
+        let mut pairs = Vec::new();
+        while let Some(key) = entries.next_key::<Node>()? {
+            let is_evidence = self.is_root && key.is_key("fingerprints");
+            pairs.push((
+                key,
+                if is_evidence { placed(entries.next_value()?, fingerprints) } else { entries.next_value()? },
+            ));
+        }
+        Ok(Shape::Map(pairs))
     }
 }
 
@@ -98,8 +125,8 @@ pub fn parse(source: &str) -> Result<Node, Problem> {
         budget: serde_saphyr::budget! { max_nodes: MOST_NODES, max_events: 2 * MOST_NODES, max_aliases: MOST_ALIASES, max_depth: DEEPEST },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_ALIASED_NODES },
     };
-    let mut root: Node =
-        serde_saphyr::from_str_with_options(source, options).map_err(|error| syntax_problem(&error, source))?;
+    let root = serde_saphyr::from_str_with_options(source, options).map_err(|error| syntax_problem(&error, source))?;
+    let mut root = placed(root, |Root(shape)| shape);
     root.restore_text(source);
     Ok(root)
 }

@@ -238,3 +238,10 @@ fn an_imported_recording_runs_with_its_frame_and_select() {
     desk.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme&s=2"]);
 }
+
+#[test]
+fn a_target_with_no_name_takes_each_rows_own_link() {
+    let site = Site::with("<table><tr><td><a href=/1>Acme</a><tr><td><a href=/2>Borealis</a></table>");
+    let desk = Desk::with(&site, "- { for_each: row, steps: [{ read: link, as: who }] }");
+    assert_eq!(desk.run().passed()["outputs"]["who"], json!(["Acme", "Borealis"]));
+}

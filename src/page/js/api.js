@@ -30,11 +30,13 @@ const api = {
   setValue,
   showBadges,
   signs,
-  snapshot,
+  
   throughFrame,
   typedValue,
   unmaskSecrets,
   element: liveElement,
+  // As text with no empty facts, a large page crosses the protocol several times faster.
+  snapshot: (/** @type {Query | null} */ within, /** @type {boolean} */ lean) => JSON.stringify(snapshot(within, lean), (key, value) => (value === false || (value === '' && key !== 'dialog') ? undefined : value?.toWellFormed?.() ?? value)),
   describe: (/** @type {number} */ node) => describe(liveElement(node)),
   lineage: (/** @type {number} */ node) => [...lineage(liveElement(node)), document],
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),

@@ -33,21 +33,26 @@ const isEditor = (element) => element instanceof HTMLElement && element.isConten
 
 /** The element's role, or '' when it has none. @param {Element} element @returns {string} */
 function roleOf(element) {
-  const written = attribute(element, 'role').split(' ').find((role) => KNOWN_ROLES.has(role));
+  const [roles, tag] = [element.getAttribute('role'), element.localName];
+  const written = roles?.split(' ').find((role) => KNOWN_ROLES.has(role));
   if (written) return written === 'alertdialog' ? 'dialog' : written;
   if (element instanceof HTMLInputElement) return element.list && element.type !== 'range' ? 'combobox' : INPUT_ROLES[element.type] ?? 'textbox';
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  if (element.localName === 'a' || element.localName === 'area') return element.hasAttribute('href') ? 'link' : '';
+  if (tag === 'a' || tag === 'area') return element.hasAttribute('href') ? 'link' : '';
   if (element.hasAttribute('contenteditable') && isEditor(element)) return 'textbox';
-  if (element.matches('th[scope=row]')) return 'rowheader';
-  if (element.matches('[role=presentation], [role=none]') && element.localName !== 'button') return '';
-  return Object.hasOwn(TAG_ROLES, element.localName) ? TAG_ROLES[element.localName] : '';
+  if (tag === 'th' && element.matches('[scope=row]')) return 'rowheader';
+  if ((roles === 'presentation' || roles === 'none') && tag !== 'button') return '';
+  return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : '';
 }
 
-/** CSS that matches at least every element of a role. @param {string} role */
-function selectorFor(role) {
-  if (CONTROL_ROLES.has(role)) return CONTROLS;
-  return ['[role]', 'th', ...Object.keys(TAG_ROLES).filter((tag) => TAG_ROLES[tag] === role)].join(', ');
+const pageControls = perPage(() => queryAll(CONTROLS));
+const controlsByRole = perPage(() => Map.groupBy(pageControls(), roleOf));
+
+/** Every element of a role, in the page or in one element. @param {string} role @param {Element} [top] */
+function withRole(role, top) {
+  if (CONTROL_ROLES.has(role) && !top) return controlsByRole().get(role) ?? [];
+  const selector = CONTROL_ROLES.has(role) ? CONTROLS : ['[role]', 'th', ...Object.keys(TAG_ROLES).filter((tag) => TAG_ROLES[tag] === role)].join(', ');
+  return queryAll(selector, top).filter((element) => roleOf(element) === role);
 }
 
 /** @param {Element} element */

@@ -71,8 +71,8 @@ function closestWhere(element, test) {
 /** @param {Element} outer @param {Element | null} inner */
 const holds = (outer, inner) => closestWhere(inner, (at) => at === outer) !== null;
 
-/** The document, or an element, and every shadow root in it. @param {Document | Element} [top] */
-function allRoots(top = document) {
+/** An element or the document, and every shadow root in it. @param {Document | Element} top */
+function rootsIn(top) {
   /** @type {(Document | ShadowRoot | Element)[]} */
   const roots = [top, ...[(top instanceof Element && shadowOf(top)) || []].flat()];
   for (const root of roots) {
@@ -85,7 +85,12 @@ function allRoots(top = document) {
   return roots;
 }
 
-/** `querySelectorAll` across shadow roots. @param {string} selector @param {Document | Element} [top] */
+const pageRoots = perPage(() => rootsIn(document));
+
+/** @param {Element} [top] */
+const allRoots = (top) => (top ? rootsIn(top) : pageRoots());
+
+/** `querySelectorAll` across shadow roots. @param {string} selector @param {Element} [top] */
 const queryAll = (selector, top) => allRoots(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 
 function focusedElement() {
@@ -105,14 +110,14 @@ function elementAt(x, y) {
   return element;
 }
 
-/** Whether the element is laid out and not hidden. It may still be transparent or covered. @param {Element} element @returns {boolean} */
-function isRendered(element) {
+/** Whether the element is laid out and not hidden. It may still be transparent or covered. @type {(element: Element) => boolean} */
+const isRendered = perPass((element) => {
   if (!element.checkVisibility({ visibilityProperty: true })) {
     return getComputedStyle(element).display === 'contents' && [...element.children].some(isRendered);
   }
   const { width, height } = element.getBoundingClientRect();
   return (width > 0 && height > 0) || [...element.children].some(isRendered);
-}
+});
 
 /** @param {Element} element @returns {HTMLLabelElement[]} */
 const labelsOf = (element) => [...(Reflect.get(element, 'labels') ?? [])];
@@ -150,6 +155,17 @@ function perPass(compute) {
     if (!known.has(element)) known.set(element, compute(element));
     return known.get(element);
   };
+}
+
+/** Lists of a page's parts. The recorder keeps them between passes, until the page changes. @type {Map<Function, any>} */
+const lasting = new Map();
+
+/** @template T @param {() => T} compute @returns {() => T} */
+function perPage(compute) {
+  const once = perPass(compute);
+  /** @returns {T} */
+  const list = () => lasting.get(list) ?? once(document.documentElement);
+  return list;
 }
 
 /** The next frame, or a moment later where a hidden frame is never drawn. @returns {Promise<unknown>} */

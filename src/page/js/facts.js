@@ -4,6 +4,8 @@
 const NEIGHBOURS = 8;
 const MOST_RIVALS = 60;
 const MOST_TWINS = 12;
+/** On a page with more controls than this, neighbours and rivals are looked for only in the markup around the target. */
+const MOST_AROUND = 400;
 /** Past this many elements a snapshot keeps those in scope and on show first. */
 const LARGEST_SNAPSHOT = 20_000;
 const TEST_IDS = ['data-testid', 'data-test-id', 'data-test', 'data-cy', 'data-qa'];
@@ -135,13 +137,27 @@ function standsAlone(element) {
   return (hasOwnText(element) || pointer()) && !closestWhere(parent, (at) => (isControl(at) && !isEditor(at)) || at.matches('h1, h2, h3, h4, h5, h6'));
 }
 
-/** Every control, hidden ones too, and every piece of text on show. */
-const pageElements = () => queryAll('*').filter((element) => isControl(element) ? !element.matches('option') : standsAlone(element));
+/** Text in a table's cell that does not invite a click. @param {Element} element */
+const isTableText = (element) => !!element.closest('tr + tr > td') && !element.closest('[onclick]') && getComputedStyle(element).cursor !== 'pointer';
+
+/** Every control, hidden ones too, and every piece of text on show but what `skips` leaves out. @param {(element: Element) => boolean} skips */
+const pageElements = (skips) => queryAll('*').filter((element) => (isControl(element) ? element.localName !== 'option' : !skips(element) && standsAlone(element)));
 
 /** The scrolled box around an element, if any: a virtual list draws a row only when it is scrolled to. @param {Element} element */
 function scrollOf(element) {
   const box = closestWhere(parentOf(element), (at) => at.scrollTop > 0);
   return box && { selector: box === document.scrollingElement ? '' : selectorOf(box), top: Math.round(box.scrollTop) };
+}
+
+/** Of elements in the page's order: all, or on a large page those just before and after `element`. @param {Element[]} all @param {Element} element */
+function aroundIn(all, element) {
+  if (all.length <= MOST_AROUND) return all;
+  const host = (/** @type {Element} */ inner) => lineage(inner).find((at) => rootOf(at) === document) ?? inner;
+  let index = all.indexOf(element);
+  if (index < 0) index = all.findIndex((other) => host(element).compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING);
+  if (index < 0) index = all.length;
+  const shown = (/** @type {Element[]} */ side) => side.values().filter(isShown).take(MOST_RIVALS / 2).toArray();
+  return [...shown(all.slice(0, index).reverse()), ...shown(all.slice(index))];
 }
 
 /** The element and everything on show that its role and name would find too. @param {Element} element */
@@ -152,17 +168,18 @@ function describe(element) {
   const facts = factsOf(element);
   const alike = alikeOf(element);
   const twins = alike.filter((other) => !holds(other, element) && !holds(element, other) && !(facts.href && hrefOf(other) === facts.href));
-  const unseen = facts.label ? queryAll(CONTROLS).filter((other) => roleOf(other) === facts.role && !isShown(other) && isNamed(other, facts.label) && !(facts.href && hrefOf(other) === facts.href)) : [];
+  const unseen = facts.label && isControl(element) ? mayBeNamed(facts.role, facts.label).filter((other) => !isShown(other) && isNamed(other, facts.label) && !(facts.href && hrefOf(other) === facts.href)) : [];
   const [x, y] = [facts.rect[0] - scrollX, facts.rect[1] - scrollY];
   const texts = CONTROL_ROLES.has(facts.role) ? [] : queryAll(ownSelector(element)).filter(hasOwnText);
-  const others = [...new Set([...queryAll(CONTROLS), ...texts])].filter((other) => !holds(other, element) && !holds(element, other) && isShown(other))
+  const around = [...new Set([pageControls(), texts].flatMap((all) => aroundIn(all, element)))];
+  const others = around.filter((other) => !holds(other, element) && !holds(element, other) && isShown(other))
     .map((other) => {
       const box = other.getBoundingClientRect();
       return { other, distance: Math.hypot(box.x - x, 2 * (box.y - y)) + (dialogOf(other) === dialogOf(element) ? 0 : 1e5) };
     })
     .sort((one, two) => one.distance - two.distance).map(({ other }) => other);
   const row = rowOf(element);
-  const named = others.slice(0, 400).filter((other) => labelOf(other) && fold(labelOf(other)) !== fold(facts.label));
+  const named = others.filter((other) => labelOf(other) && fold(labelOf(other)) !== fold(facts.label));
   const near = named.filter((other) => !row || rowKind(row) === 'list' || holds(row, other) || !holds(row.parentElement ?? row, other));
   const words = fold(facts.label).split(' ').filter((word) => word.length > 2);
   const similar = named.filter((other) => words.some((word) => fold(labelOf(other)).includes(word)));
@@ -188,13 +205,13 @@ const isListed = perPass((element) => {
   return !!parent && isListed(parent);
 });
 
-/** The page as the matcher and the model see it. @param {Query | null} within */
-function snapshot(within) {
+/** The page as the matcher and the model see it. `lean` leaves out the text of tables. @param {Query | null} within @param {boolean} lean */
+function snapshot(within, lean) {
   // A query with nothing but a loop's row stands for the page without the loop's other rows.
   const inOtherRow = within?.row && !within.role && within.css === undefined ? otherRows(within.row) : null;
   const scopes = within && !inOtherRow ? scopesOf(within) : null;
   const inside = (/** @type {Element} */ element) => (scopes ? scopes.some((scope) => belongsTo(scope, element)) : !inOtherRow?.(element));
-  let elements = pageElements();
+  let elements = pageElements((element) => lean && isTableText(element) && !(scopes && inside(element)));
   if (elements.length > LARGEST_SNAPSHOT) elements = [...elements.filter(inside), ...elements.filter((each) => !inside(each))].filter(isShown).slice(0, LARGEST_SNAPSHOT);
   const modal = topModal();
   return {

@@ -31,6 +31,22 @@ function isNamed(element, name) {
   return fold(labelOf(element)) === wanted || (wanted !== '' && fold(nameOf(element)) === wanted);
 }
 
+/** The words that an element's name must hold, where that can be told without working the name out. @param {Element} element */
+function plainWords(element) {
+  const plain = element.matches('a, td, li, div, span') && !element.firstElementChild && !shadowOf(element) && !element.matches('[aria-label], [aria-labelledby]');
+  const text = plain ? element.textContent ?? '' : '';
+  return text.length > LONGEST_LABEL || /[([+⌘⌥⇧⌃]/.test(text) ? '' : squash(text);
+}
+
+const wordsOfControls = perPage(() => new Map(pageControls().map((control) => [control, plainWords(control)])));
+
+/** The elements of a role, less those whose own text rules a name out. Names are slow to work out. @param {string} role @param {string | undefined} name @param {Element} [top] */
+function mayBeNamed(role, name, top) {
+  if (!name || !NAMED_BY_CONTENT.has(role)) return withRole(role, top);
+  const [wanted, known] = [squash(name), CONTROL_ROLES.has(role) && lasting.get(wordsOfControls)];
+  return withRole(role, top).filter((element) => wanted.includes(known ? known.get(element) : plainWords(element)));
+}
+
 /** The innermost elements that show exactly these words. @param {string} words */
 function showingText(words) {
   const length = squash(words).length;
@@ -61,7 +77,7 @@ function matching({ role, name, css, cells }, top) {
   if (role === 'row') return name ? inside(rowsWith([name, ...cells ?? []])) : dataRows(top);
   if (role === 'section') return all('*').filter((element) => fold(sectionOf(element)) === fold(name ?? '') && fold(sectionOf(parentOf(element) ?? element)) !== fold(name ?? ''));
   if (role === 'dialog') return all('*').filter((element) => dialogOf(element) === element && isRendered(element) && (name === undefined || fold(dialogTitle(element)) === fold(name)));
-  return all(selectorFor(role ?? '')).filter((element) => roleOf(element) === role && isShown(element) && isNamed(element, name));
+  return mayBeNamed(role ?? '', name, top).filter((element) => isShown(element) && isNamed(element, name));
 }
 
 /** In a loop: the matches in its row, or else those that no other row has. @param {Query} query @returns {Element[]} */

@@ -104,7 +104,7 @@ const dialogTitle = (dialog) => cut((roleOf(dialog) === 'dialog' && nameOf(dialo
 const headingsAmong = perPass((parent) => {
   const before = new Map();
   let heading = '';
-  for (const child of (shadowOf(parent) ?? parent).children) {
+  for (const child of parent.localName === 'tbody' ? [] : (shadowOf(parent) ?? parent).children) {
     before.set(child, heading);
     const wraps = child.childElementCount < 4 && !child.matches('section, article, li, tr') && !child.querySelector(FIELDS);
     const found = child.matches(HEADINGS) ? child : wraps && child.querySelector(`:scope > :is(${HEADINGS})`);

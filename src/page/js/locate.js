@@ -130,7 +130,7 @@ async function locate(request) {
     remembered.clear();
     const outcome = await attempt(request);
     if (outcome.state === 'ready' || performance.now() >= deadline) return { outcome, quiet_ms: quietFor(), changed: changes.count > 0 };
-    await nextChange(LOOK_AGAIN_MS);
+    await nextChange(Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
   }
 }
 

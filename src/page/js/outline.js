@@ -46,10 +46,12 @@ function outline(whole) {
   const items = [];
   /** @param {Element} element @param {number} depth @param {boolean} said Whether an item above has its text already. @param {string} cursor */
   function visit(element, depth, said, cursor) {
-    if (NOT_CONTENT.has(element.localName) || element.matches('option, svg *')) return;
+    const tag = element.localName;
+    if (NOT_CONTENT.has(tag) || tag === 'option' || (element instanceof SVGElement && element.ownerSVGElement)) return;
     const [style, role] = [getComputedStyle(element), roleOf(element)];
-    if (style.display === 'none' && role !== 'checkbox' && role !== 'radio' && !element.matches('[type=file]')) return;
-    const clickable = style.cursor === 'pointer' && cursor !== 'pointer' && !said && !element.matches('label') && !element.querySelector(CONTROLS);
+    if (style.display === 'none' && !TOGGLE_ROLES.has(role) && !element.matches('[type=file]')) return;
+    const own = style.cursor;
+    const clickable = own === 'pointer' && cursor !== 'pointer' && !said && !element.matches('label') && !element.querySelector(CONTROLS);
     const [count, control] = [items.length, CONTROL_ROLES.has(role)];
     if (control || clickable || ['heading', 'alert', 'status', 'canvas'].includes(role)) {
       if (isShown(element) && (control || clickable || role === 'canvas' || labelOf(element))) items.push(itemOf(element, depth));
@@ -62,9 +64,10 @@ function outline(whole) {
       items.push({ depth, role, name: labelOf(element) });
     }
     const speaks = whole && !said && style.visibility === 'visible' && !isEditor(element) && !element.matches('textarea') && !(element instanceof HTMLLabelElement && element.control);
+    said ||= element.hasAttribute('contenteditable') && isEditor(element);
     const folded = element instanceof HTMLDetailsElement && !element.open;
     for (const child of childrenOf(element)) {
-      if (child instanceof Element && (!folded || child.localName === 'summary')) visit(child, depth, said || isEditor(element), style.cursor);
+      if (child instanceof Element && (!folded || child.localName === 'summary')) visit(child, depth, said, own);
       else if (speaks && !folded && child instanceof Text && tidy(child.data)) items.push({ depth, role: 'text', name: cut(tidy(child.data), 2000) });
     }
     // A group with nothing in it says nothing.

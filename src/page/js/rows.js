@@ -5,6 +5,8 @@ const LIST_ROWS = 'li, article, [role=listitem], [role=article], [role=treeitem]
 const POPUPS = '[role=menu], [role=listbox]';
 /** Markup with no repeated sibling can stand for a row only while it is as small as one. */
 const LONGEST_LONE_ROW = 240;
+/** For each of a row's cells, this many other rows that seem to hold its text are compared with it. */
+const MOST_PEERS = 25;
 
 /** The popups that were open before the last click, and what that click was aimed at. */
 let lastAim = { element: /** @type {Element | null} */ (null), popups: new Set() };
@@ -101,8 +103,9 @@ function belongsTo(scope, element) {
 
 /** A list's role and name where no other has them, or else its CSS. @param {Element} list */
 function listName(list) {
-  const [role, name] = [roleOf(list), labelOf(list)];
-  return COLLECTIONS.has(role) && name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
+  const role = roleOf(list);
+  const name = COLLECTIONS.has(role) && labelOf(list);
+  return name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
 }
 
 /** The rows around an element, innermost first, with what Rust needs to choose an anchor. @param {Element} element @param {Element[]} twins */
@@ -110,8 +113,12 @@ function rowsAround(element, twins) {
   return lineage(element).filter((row) => rowKind(row) && !row.matches('thead > tr')).slice(0, 4).map((row) => {
     const cells = cellsOf(row).filter((cell) => cell.text.length <= LONGEST_LABEL && rowOf(cell.element) === row && isRendered(cell.element)).slice(0, 12);
     const texts = new Set(cells.map((cell) => cell.text));
-    const peers = [...new Set([...(row.parentElement?.children ?? []), ...twins.flatMap((twin) => lineage(twin).filter((at) => at.localName === row.localName && rowKind(at)))])]
-      .filter((peer) => !holds(peer, row) && !holds(row, peer) && [...texts].some((text) => squash(peer.textContent ?? '').includes(squash(text)))).slice(0, 100);
+    const others = [...new Set([...(row.parentElement?.children ?? []), ...twins.flatMap((twin) => lineage(twin).filter((at) => at.localName === row.localName && rowKind(at)))])]
+      .map((peer) => ({ peer, said: peer.textContent ?? '' }));
+    const peers = [...new Set([...texts].flatMap((text) => {
+      const words = text.split(' ');
+      return others.values().filter(({ peer, said }) => words.every((word) => said.includes(word)) && !holds(peer, row) && !holds(row, peer)).take(MOST_PEERS).map(({ peer }) => peer).toArray();
+    }))];
     return {
       kind: rowKind(row),
       list: listName(row.closest(TABLES) ?? row.parentElement ?? row),

@@ -1,13 +1,15 @@
 // What a page shows about its state: errors, a sign-in form, and ways to reveal or uncover an element.
 
-const COMPLAINTS = '[role=alert], [aria-invalid=true], :user-invalid, [class*=error i], [class*=danger i], .invalid-feedback';
+const COMPLAINTS = '[role=alert], [aria-invalid=true], input, select, textarea, [class*=error i], [class*=danger i], .invalid-feedback';
 /** Complaints that were on show before the last input. @type {Set<string>} */
 let oldComplaints = new Set();
 
+const possibleComplaints = perPage(() => [...document.querySelectorAll(COMPLAINTS)]);
+
 /** What the page shows in the way of error messages and refused fields. */
 function complaints() {
-  return [...document.querySelectorAll(COMPLAINTS)].flatMap((element) => {
-    if (element.matches('html, body, form, a, button') || !isRendered(element) || element.getBoundingClientRect().height < 3) return [];
+  return possibleComplaints().flatMap((element) => {
+    if (element.matches('html, body, form, a, button, :is(input, select, textarea):not([aria-invalid=true], :user-invalid)') || !isRendered(element) || element.getBoundingClientRect().height < 3) return [];
     if (element.matches('[aria-invalid=true], :user-invalid')) return element.matches(FIELDS) ? `${labelOf(element) || 'A field'}: ${Reflect.get(element, 'validationMessage') || 'not accepted'}` : [];
     const [classes, text] = [attribute(element, 'class'), tidy(shownText(element))];
     const styled = /error|danger|invalid/i.test(classes) && (/^errors?$|alert|message|msg|note|notice|flash|toast|banner|feedback|list|summary/i.test(classes) || element.role === 'alert');
@@ -20,10 +22,12 @@ function noteComplaints() {
   oldComplaints = new Set(complaints());
 }
 
+const pageInputs = perPage(() => queryAll('input'));
+
 /** Mirrors `Signs` in Rust. */
 const signs = () => ({
   complaints: [...new Set(complaints())].filter((text) => !oldComplaints.has(text)).slice(0, 3),
-  asks_password: queryAll('input[type=password], input[autocomplete~=one-time-code]').some(isRendered),
+  asks_password: pageInputs().some((input) => input.matches('[type=password], [autocomplete~=one-time-code]') && isRendered(input)),
 });
 
 /** The controls that would show a hidden or folded element, outermost first. Each comes with whether hovering does it. @param {number} node */
@@ -74,6 +78,7 @@ function adoptRoot(host, root) {
   probedHosts.add(host);
   if (root) {
     closedRoots.set(host, root);
+    lasting.clear();
     watchRoot(root);
   } else if (host.localName.includes('-')) plainTags.add(host.localName);
 }

@@ -1,8 +1,8 @@
 // What came into view since the last gesture, and whether a hover brought it.
 
 const WATCHED = `${CONTROLS}, h1, h2, h3, [role=heading], [role=status], [role=alert], output, p, span, li, td, div:not(:has(*))`;
-/** A menu opens within this long of the pointer's arrival. */
-const HOVER_DELAY_MS = 700;
+/** A menu opens within this long of the pointer's arrival, on a busy machine too. */
+const HOVER_DELAY_MS = 1500;
 /** A change this soon after a gesture is the gesture's own doing. */
 const AT_ONCE_MS = 150;
 
@@ -18,6 +18,8 @@ const view = {
   gestureAt: -Infinity,
   changedAtOnce: false,
   timer: 0,
+  /** Whether more than the pointer has moved since the last look. */
+  stale: true,
 };
 
 /** Whether hovering over `trigger` could be what shows `element`. @param {Element} trigger @param {Element} element */
@@ -31,13 +33,28 @@ function couldReveal(trigger, element) {
   return gap > -8 && gap < 24;
 }
 
-function look() {
+/** The part of the page that styles for a hovered element can show or hide. @param {Element} element */
+const reachOf = (element) => lineage(element).filter((at) => at.getBoundingClientRect().height < 300).at(-1) ?? element;
+
+/** Lists the page's parts now, so that the next gesture need not. */
+function takeInventory() {
+  if (lasting.get(pageRoots)?.length === rootsIn(document).length && pageRoots()[0] === document) return;
+  lasting.clear();
+  for (const list of [pageRoots, pageControls, controlsByRole, wordsOfControls, pageInputs, possibleComplaints]) lasting.set(list, list());
+  for (const root of pageRoots()) if (!(root instanceof Element)) watchRoot(root);
+}
+
+/** Looks at the whole page, or at what is inside `top`. @param {Element} [top] */
+function look(top) {
   remembered.clear();
+  if (!top) takeInventory();
+  view.stale &&= !!top;
   const now = performance.now();
   const { hovered } = view;
   const hovering = hovered && hovered.at > view.gestureAt && now - hovered.at < HOVER_DELAY_MS && hovered.element.isConnected ? hovered.element : null;
   const shown = new Map();
-  for (const element of queryAll(WATCHED)) {
+  const watched = queryAll(WATCHED, top);
+  for (const element of watched) {
     if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
     const words = element.childElementCount > 2 ? '' : (element.textContent ?? '').slice(0, LONGEST_LABEL);
     shown.set(element, words);
@@ -49,14 +66,20 @@ function look() {
       view.appeared.set(element, now);
     }
   }
-  view.shown = shown;
+  if (!top) view.shown = shown;
+  for (const element of top ? watched : []) {
+    const words = shown.get(element);
+    if (words === undefined) view.shown.delete(element);
+    else view.shown.set(element, words);
+  }
 }
 
-/** Tells Rust what the last gesture has brought into view so far. */
-function reportView() {
+/** Tells Rust what the last gesture has brought into view so far. With `hurried`, an unchanged page is looked at only under the pointer. */
+function reportView(hurried = false) {
   clearTimeout(view.timer);
   view.timer = 0;
-  look();
+  if (view.stale || !hurried) look();
+  else if (view.hovered) look(reachOf(view.hovered.element));
   const fresh = [...view.appeared.keys()].filter((element) => view.shown.has(element) && !element.closest('[contenteditable], [role=tooltip]')
     && (changes.tallies.get(element)?.times ?? 0) < RESTLESS_AFTER);
   const worthy = (/** @type {Element} */ element) => (isControl(element) || standsAlone(element)) && element.getBoundingClientRect().height > 2;
@@ -72,11 +95,15 @@ function reportView() {
 
 /** Closes the account of the last gesture and opens one for the next. @param {Element | null} target */
 function beginGesture(target) {
+  // A shadow root can be attached with no sign of a change.
+  if (target && !pageRoots().includes(rootOf(target))) view.stale = true;
+  reportView(true);
   noteSecretFields();
-  reportView();
   view.appeared.clear();
   noteComplaints();
   continueGesture(target);
+  // Focus and `:checked` can show things with no change to the markup.
+  lookSoon();
 }
 
 /** More of the same gesture, such as the next letter. @param {Element | null} target */
@@ -114,6 +141,8 @@ function lookSoon() {
 }
 
 changes.listeners.add(() => {
+  lasting.clear();
+  view.stale = true;
   if (changes.count && performance.now() - view.gestureAt < AT_ONCE_MS) view.changedAtOnce = true;
   lookSoon();
 });
@@ -130,7 +159,7 @@ addEventListener('pointerover', (event) => {
 /** Where the pointer last was. */
 let restingAt = [NaN, NaN];
 addEventListener('pointermove', (event) => { restingAt = [event.screenX, event.screenY]; }, true);
-addEventListener('transitionend', lookSoon, true);
+for (const type of ['transitionend', 'animationend']) addEventListener(type, lookSoon, true);
 addEventListener('DOMContentLoaded', () => {
   look();
   if (possibleHosts().length) emit({ kind: 'hosts' });

@@ -13,7 +13,7 @@ const marksOf = (field) => [attribute(field, 'id') && `#${attribute(field, 'id')
 
 /** Notes every secret field, before the page can change its type or replace it. */
 function noteSecretFields() {
-  for (const field of queryAll('input')) {
+  for (const field of pageInputs()) {
     if (!isSecret(field) || secretValues.has(field)) continue;
     secretValues.set(field, '');
     for (const mark of marksOf(field)) secretMarks.add(mark);
