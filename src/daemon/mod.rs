@@ -68,7 +68,7 @@ enum Task<'a> {
     Tell(Box<Entry>),
     Run {
         file: Arc<RoutineFile>,
-        timing: Timing,
+        timing: Box<Timing>,
         slots: Slots,
         journal: Arc<Journal>,
         turn: File,
@@ -172,7 +172,7 @@ impl Daemon {
             let journal = Journal::begin(&self.history, Entry::for_slots(&name, slots, 1))?;
             tasks.extend(journal.map(|journal| Task::Run {
                 file: file.clone(),
-                timing: timing.clone(),
+                timing: Box::new(timing.clone()),
                 slots,
                 journal: journal.into(),
                 turn,
