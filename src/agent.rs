@@ -92,7 +92,7 @@ pub async fn pursue(
             .await?;
         let said = hands.redactor.text(&crate::words::plain(&answer["value"]));
         match answer.text("action") {
-            "done" if !last.is_error => return Ok(said),
+            "done" if !last.is_error => return hands.finish(page).await.map(|()| said),
             "done" => {
                 return Err(Failure::new(
                     FailureKind::Model,

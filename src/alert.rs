@@ -15,6 +15,8 @@ use crate::{clock, files, program, web};
 
 const VERSION: u64 = 1;
 const SEND_WITHIN: Duration = Duration::from_secs(20);
+/// A channel that fails is tried again after these pauses.
+const RESEND_AFTER: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)];
 /// The same trouble is told again this often.
 const REMIND_AFTER: TimeDelta = TimeDelta::hours(24);
 
@@ -26,6 +28,9 @@ struct Told {
     at: DateTime<Utc>,
     /// How many like it have been held back since.
     folded: u32,
+    /// The channels that it did not get through on, which the next like it tries again.
+    #[serde(default)]
+    unsent: Vec<String>,
 }
 
 /// What has been told about one routine.
@@ -48,14 +53,15 @@ async fn send(address: &str, body: Option<&Value>) -> Result<(), String> {
     sending.await.map(drop).map_err(|error| web::cause(&error))
 }
 
-/// Sends one alert on every channel. Returns what went wrong.
+/// Sends one alert on every channel, or on `only` some. Returns each channel that failed, with why.
 async fn deliver(
     alerts: &Alerts,
     workspace: &Workspace,
     occasion: Occasion,
     entry: &Entry,
     repeats: u32,
-) -> Vec<String> {
+    only: Option<&[String]>,
+) -> Vec<(String, String)> {
     let (name, summary) = (&entry.routine, entry.summary());
     let text = match occasion {
         Occasion::Failure if entry.state == State::Uncertain => {
@@ -69,17 +75,23 @@ async fn deliver(
     let page = entry.report.page.as_ref().and_then(|page| page.canonicalize().ok());
     let body = json!({ "event": occasion, "routine": name, "run": entry.id, "state": entry.state, "began": entry.began, "text": text, "repeats": repeats, "error": entry.report.error, "page": page.map(|page| page.to_string_lossy().into_owned()) });
     let for_slack = json!({ "text": text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"), "mrkdwn": false, "unfurl_links": false });
-    let mut troubles = Vec::new();
+    let (mut troubles, wanted) =
+        (Vec::new(), |channel: &str| only.is_none_or(|only| only.iter().any(|own| own == channel)));
     for (channel, address, body) in [("webhook", &alerts.webhook, &body), ("Slack", &alerts.slack, &for_slack)] {
-        if let Some(address) = address {
-            troubles.extend(
-                send(address, Some(body)).await.err().map(|why| format!("the {channel} alert was not sent: {why}")),
-            );
+        if let Some(address) = address.as_ref().filter(|_| wanted(channel)) {
+            let mut sent = send(address, Some(body)).await;
+            for pause in RESEND_AFTER {
+                if sent.is_err() {
+                    clock::sleep(pause).await;
+                    sent = send(address, Some(body)).await;
+                }
+            }
+            troubles.extend(sent.err().map(|why| (channel.into(), format!("the {channel} alert was not sent: {why}"))));
         }
     }
-    if !alerts.command.is_empty() {
+    if !alerts.command.is_empty() && wanted("command") {
         let fed = program::feed(&alerts.command, &body.to_string(), name, &workspace.0, SEND_WITHIN).await;
-        troubles.extend(fed.err().map(|why| format!("the alert command failed: {why}")));
+        troubles.extend(fed.err().map(|why| ("command".into(), format!("the alert command failed: {why}"))));
     }
     troubles
 }
@@ -120,15 +132,14 @@ pub async fn announce(alerts: &Alerts, workspace: &Workspace, entry: &Entry) -> 
     for (occasion, about) in
         occasions.into_iter().filter(|(occasion, _)| alerts.only.as_ref().is_none_or(|only| only.contains(occasion)))
     {
-        match memory.told.get_mut(&occasion).filter(|told| told.about == about) {
-            Some(told) if now - told.at < REMIND_AFTER => told.folded += 1,
-            told => {
-                let failed = deliver(alerts, workspace, occasion, entry, told.map_or(0, |told| told.folded)).await;
-                // One that did not get through is not folded, so the next run tries again.
-                memory.told.extend(failed.is_empty().then_some((occasion, Told { about, at: now, folded: 0 })));
-                troubles.extend(failed);
-            }
-        }
+        let earlier = memory.told.remove(&occasion).filter(|told| told.about == about);
+        let recent = earlier.as_ref().filter(|told| now - told.at < REMIND_AFTER);
+        let (repeats, only) = (earlier.as_ref().map_or(0, |told| told.folded), recent.map(|told| &told.unsent[..]));
+        let (unsent, failed): (Vec<_>, Vec<_>) =
+            deliver(alerts, workspace, occasion, entry, repeats, only).await.into_iter().unzip();
+        let (at, folded) = recent.map_or((now, 0), |told| (told.at, told.folded + 1));
+        memory.told.insert(occasion, Told { about, at, folded, unsent });
+        troubles.extend(failed);
     }
     troubles.extend(
         files::write_lightly(&path, json!(Memory { retread: VERSION, ..memory }).to_string())

@@ -25,12 +25,15 @@ use crate::workspace::{RoutineFile, name_of};
 
 /// After this many failures in a row, the rest would most likely fail too.
 const MOST_FAILURES_RUNNING: usize = 10;
+const STATUS_COLUMN: &str = "retread_status";
 
 /// How a row ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RowStatus {
     Passed,
+    /// A dry run got as far as it may.
+    Rehearsed,
     /// An earlier run finished it.
     FinishedEarlier,
     /// It changed nothing, and will be tried again.
@@ -103,6 +106,18 @@ impl Progress for Claimed {
     }
 }
 
+/// A number without the zeros that a spreadsheet drops when it saves the file again.
+fn unpadded(value: &str) -> &str {
+    match value.split(['.', ',']).collect::<Vec<_>>()[..] {
+        _ if !value.chars().all(|letter| letter.is_ascii_digit() || "-.,".contains(letter)) => value,
+        [_] => value.trim_start_matches('0'),
+        [_, decimals] if decimals.len() < 3 => {
+            value.trim_end_matches('0').trim_end_matches(['.', ',']).trim_start_matches('0')
+        }
+        _ => value,
+    }
+}
+
 /// A routine and the rows to run it for.
 pub struct Batch {
     run: Run,
@@ -123,15 +138,20 @@ impl Batch {
         let file = run.load()?;
         let mut inputs = Linked::of(&run.workspace, &file)?.routine.inputs;
         inputs.retain(|input| !run.given.inputs.contains_key(&input.name));
-        let (rows, base) = (
-            Rows::read(path, &inputs)?,
-            run.given.base_url.iter().map(|base| format!(" at {base}")).collect::<String>(),
-        );
+        let (rows, base) = (Rows::read(path, &inputs)?, run.given.site());
+        if rows.header.iter().any(|name| name == STATUS_COLUMN) {
+            return Err(Failure::usage(format!(
+                "{} holds the results of a run, so its rows would be sent again",
+                path.display()
+            ))
+            .hint("Run the original file again: its finished rows are skipped."));
+        }
         let list = format!("{} for {}{base}", file.name(), name_of(path));
         let results = run.workspace.runs().join("results").join(files::safe_name(&format!(
-            "{}-{}.csv",
+            "{}-{}{}.csv",
             file.name(),
-            name_of(path)
+            name_of(path),
+            if run.mode.dry_run { "-dry-run" } else { "" }
         )));
         Ok(Self { run, file, rows, list, results, jobs: 1, restarts: false, retries_uncertain: false })
     }
@@ -140,8 +160,9 @@ impl Batch {
     pub fn keys(&self) -> Vec<String> {
         let mut counts = HashMap::new();
         let key = |row: &Row| {
+            let values: BTreeMap<_, _> = row.inputs.iter().map(|(name, value)| (name, unpadded(value))).collect();
             let hash = data_encoding::HEXLOWER
-                .encode(&Sha256::digest(json!([row.inputs, self.run.given.inputs]).to_string())[..12]);
+                .encode(&Sha256::digest(json!([values, self.run.given.inputs]).to_string())[..12]);
             format!("{hash}-{}", counts.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1))
         };
         self.rows.rows.iter().map(key).collect()
@@ -198,7 +219,10 @@ impl Batch {
                 return Ok((RowResult { row: row.line, ..earlier }, None));
             }
             let entry = runner(row, key).await?;
-            let result = RowResult::of(row.line, entry.report.clone());
+            let mut result = RowResult::of(row.line, entry.report.clone());
+            if rehearses && result.status == RowStatus::Passed {
+                result.status = RowStatus::Rehearsed;
+            }
             Ok::<_, Box<Failure>>((result, Some(entry)))
         };
         let (halt, halted) = tokio::sync::oneshot::channel::<()>();
@@ -248,7 +272,7 @@ impl Batch {
             .header
             .iter()
             .map(String::as_str)
-            .chain(["retread_status", "retread_error"])
+            .chain([STATUS_COLUMN, "retread_error"])
             .chain(outputs.iter().copied())
             .collect();
         let rows = self

@@ -35,8 +35,11 @@ fn verify(file: &Path, name: &Path) -> Outcome<()> {
     })?;
     let start = String::from_utf8_lossy(&start).to_lowercase();
     let ending = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    // Data in XML may have a form or a body of its own.
+    let tags = &["<!doctype html", "<html", "<form", "<body"]
+        [..if start.contains("<?xml") || ending == "xml" { 2 } else { 4 }];
     let is_page = start.trim_start_matches(['\u{feff}', ' ', '\t', '\r', '\n']).starts_with('<')
-        && ["<!doctype html", "<html", "<form", "<body"].iter().any(|tag| start.contains(tag));
+        && tags.iter().any(|tag| start.split(tag).skip(1).any(|rest| !rest.starts_with(char::is_alphanumeric)));
     let asks_password = asks_password(&start);
     if is_page && (asks_password || !MAY_BE_HTML.contains(&ending.as_str())) {
         let kind = if asks_password { FailureKind::NeedsSignIn } else { FailureKind::Download };

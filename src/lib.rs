@@ -23,6 +23,8 @@ mod lesson;
 mod listing;
 mod transcript;
 
+mod roster;
+
 // One outside system each.
 mod files;
 mod program;

@@ -1,10 +1,11 @@
 //! Puts the steps of the routines that a routine uses in their place.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use crate::report::{Failure, FailureKind, Outcome};
 use crate::routine::{self, Action, MOST_STEPS, Part, Routine, Step, StepKey, Template};
-use crate::workspace::{RoutineFile, Workspace};
+use crate::workspace::{RoutineFile, Workspace, name_of};
 
 /// Where a step was written. Its heals belong to that routine, whichever other uses it.
 #[derive(Clone, Debug)]
@@ -45,6 +46,31 @@ impl Linked {
             Some((index, why)) => Err(invalid(&linked.homes[*index].path, &linked.routine.steps[*index], why)),
             None => Ok(linked),
         }
+    }
+
+    /// The name of each `only_new` loop's list of keys, by its step's index. A list belongs to the routine that has the loop.
+    pub fn key_lists(&self, site: &str) -> HashMap<usize, String> {
+        let mut loops: HashMap<&str, Vec<&StepKey>> = HashMap::new();
+        let mut lists = HashMap::new();
+        for (index, (step, home)) in self.routine.steps.iter().zip(&self.homes).enumerate() {
+            if matches!(&step.action, Action::Each(each) if each.only_new.is_some()) {
+                let known = loops.entry(&home.identity).or_default();
+                let earlier = known.iter().position(|key| **key == home.key).unwrap_or(known.len());
+                known.extend((earlier == known.len()).then_some(&home.key));
+                let number = if earlier == 0 { String::new() } else { format!(" loop {}", earlier + 1) };
+                lists.insert(index, format!("{}{site}{number}", name_of(&home.path)));
+            }
+        }
+        lists
+    }
+
+    /// A hash of the text of all its files, whatever their line ends.
+    #[cfg(feature = "fleet")]
+    pub fn digest(&self) -> String {
+        let text = |home: &Home| std::fs::read_to_string(&home.path).unwrap_or_default().replace("\r\n", "\n");
+        let files: std::collections::BTreeMap<_, _> = self.homes.iter().map(|home| (&home.identity, home)).collect();
+        data_encoding::HEXLOWER
+            .encode(&<sha2::Sha256 as sha2::Digest>::digest(files.into_values().map(text).collect::<String>()))
     }
 
     /// A step's failure, with the file that the step is in.
@@ -90,6 +116,7 @@ impl Linked {
                 return Err(invalid(&file.path, step, &format!("`{name}` has no input `{unknown}`")));
             }
             let mut with = given.clone();
+            self.routine.steps[place].callee_inputs.clone_from(&used.routine.inputs);
             for input in used.routine.inputs.iter().filter(|input| !given.iter().any(|(name, _)| *name == input.name)) {
                 // An input that is not passed on is one of the whole run's, under the same name.
                 if !self.routine.inputs.iter().any(|own| own.name == input.name) {

@@ -1,12 +1,11 @@
-//! A table's or list's rows, as records, and what tells one row from another while the list changes.
+//! A table's or list's rows, as records.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
 
-use crate::naming::{is_passing, is_state};
+use crate::naming::is_state;
 use crate::routine::Record;
-use crate::words;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Piece {
@@ -47,21 +46,6 @@ impl Listing {
         };
         (0..width).map(name).collect()
     }
-
-    /// The column that numbers the records, if one does: every row has its own value there, with a digit in it.
-    pub fn numbering(&self) -> Option<usize> {
-        (0..self.rows.first()?.cells.len()).find(|column| {
-            let mut seen = HashSet::new();
-            let numbers = |text: &str| {
-                // A short bare number is a count or the row's position.
-                let is_count = text.len() < 3 && text.parse::<u8>().is_ok();
-                !(is_count || is_passing(text) || words::numbers(text).is_empty())
-            };
-            self.rows
-                .iter()
-                .all(|row| row.cells.get(*column).is_some_and(|cell| numbers(&cell.text) && seen.insert(&cell.text)))
-        })
-    }
 }
 
 impl ListedRow {
@@ -70,36 +54,9 @@ impl ListedRow {
         names.iter().enumerate().map(|(index, name)| (name.clone(), text(index))).collect()
     }
 
-    /// Its number, where the list has such a column. Otherwise every cell that handling the row is unlikely to change.
-    pub fn key(&self, numbering: Option<usize>) -> RowKey {
-        let lasting = |(index, cell): &(usize, &Piece)| {
-            numbering.map_or_else(|| !cell.control && !is_state(&cell.text), |column| column == *index)
-        };
+    /// Every cell but its buttons and its state.
+    pub fn key(&self) -> RowKey {
+        let lasting = |(_, cell): &(usize, &Piece)| !cell.control && !is_state(&cell.text);
         self.cells.iter().enumerate().filter(lasting).map(|(index, cell)| (index, cell.text.clone())).collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn listing(rows: &[&[&str]]) -> Listing {
-        let row = |cells: &&[&str]| ListedRow {
-            node: 0,
-            cells: cells.iter().map(|text| Piece { text: (*text).into(), control: false }).collect(),
-        };
-        Listing {
-            columns: vec!["A".into(), String::new(), "A".into()],
-            rows: rows.iter().map(row).collect(),
-            ..Listing::default()
-        }
-    }
-
-    #[test]
-    fn a_row_is_known_by_its_number_or_else_by_all_but_its_state() {
-        let numbered = listing(&[&["1", "2031-05-02", "INV-7"], &["2", "2031-05-03", "INV-8"]]);
-        assert_eq!((numbered.numbering(), numbered.names()), (Some(2), vec!["A".into(), "2".into(), "A 3".into()]));
-        let named = listing(&[&["Acme", "Open", "$5.00"], &["Acme", "Paid", "$5.00"]]);
-        assert_eq!(named.rows[0].key(named.numbering()), named.rows[1].key(None));
     }
 }

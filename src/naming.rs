@@ -134,6 +134,15 @@ pub fn name(description: &Description) -> Naming {
     Naming { target, within, fingerprint }
 }
 
+/// Whether it is a cell of a record's row that holds an amount or a time, and so is known by its column.
+pub fn is_value_cell(description: &Description) -> bool {
+    let Element { role, label, caption, .. } = &description.element;
+    let is_figure =
+        label.contains(char::is_numeric) && (is_passing(label) || label.parse::<u16>().is_ok_and(|count| count < 100));
+    let is_placed = !caption.is_empty() || words::contains_words(label, "ago");
+    role == "cell" && is_figure && is_placed && anchor(description).is_some()
+}
+
 /// Names an element whose text is a value, and so can't be its name.
 pub fn name_value(description: &Description) -> Naming {
     let element = &description.element;

@@ -148,6 +148,11 @@ pub fn import(name: &str, from: &Path) -> Outcome<usize> {
     update(&path_of(name)?, |saved| *saved = imported).map(|()| count)
 }
 
+/// Whether a profile has been saved.
+pub fn exists(name: &str) -> bool {
+    path_of(name).is_ok_and(|path| path.exists())
+}
+
 /// A profile's cookies, for a run with no browser.
 pub fn saved_cookies(name: &str) -> Outcome<Vec<Value>> {
     Ok(read_or_empty(&path_of(name)?)?.cookies.iter().map(Cookie::for_browser).collect())
@@ -204,7 +209,10 @@ impl Profile {
                 saved.origins.push(Origin { origin, local_storage: items });
             }
         })?;
+        let left_out = now.iter().find(|cookie| !harmless(&cookie.value)).map(|cookie| cookie.name.clone());
         self.loaded = now;
-        Ok(())
+        left_out.map_or(Ok(()), |name| {
+            Err(Failure::usage(format!("its cookie `{name}` holds the value of a secret, and was left out")))
+        })
     }
 }

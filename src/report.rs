@@ -223,6 +223,9 @@ pub struct Report {
     pub page: Option<PathBuf>,
     /// Trouble that did not stop it.
     pub warnings: Vec<String>,
+    /// Whether it added records with no key to a file, which running it again would add twice.
+    #[serde(skip)]
+    pub(crate) saved_unkeyed: bool,
     /// Why it failed.
     pub error: Option<Failure>,
 }

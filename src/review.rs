@@ -96,7 +96,22 @@ pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<Entry>> {
             }
         })
     });
-    Ok(entries.collect())
+    let learned = file.routine.steps.iter().zip(&lessons).enumerate().filter_map(|(index, (step, lesson))| {
+        let steps = crate::routine::parse(lesson.steps.as_ref()?).ok()?.steps;
+        Some(Entry {
+            routine: file.name(),
+            step: index + 1,
+            variant: 1,
+            goal: goal::of(step),
+            before: line(step),
+            after: steps.iter().map(line).collect(),
+            by: FoundBy::Agent,
+            confidence: 1.0,
+            reasons: "what the agent did; `reject` has it done afresh".into(),
+            proof: "the run passed".into(),
+        })
+    });
+    Ok(entries.chain(learned).collect())
 }
 
 /// The chosen heals, by step index. Without a variant's number, each step's newest is meant.
@@ -191,7 +206,14 @@ pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
 /// Forgets heals, and makes sure that they are never chosen again, even after the cache is deleted.
 pub fn reject(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outcome<usize> {
     let cache = Cache::of(workspace, &file.homes());
-    let heals = chosen(file, &cache.read()?, choice)?;
+    let lessons = cache.read()?;
+    if let Some(step) =
+        choice.step.filter(|step| lessons.get(step.wrapping_sub(1)).is_some_and(|lesson| lesson.steps.is_some()))
+    {
+        cache.update(|index, lesson| drop(lesson.steps.take_if(|_| index + 1 == step)))?;
+        return Ok(1);
+    }
+    let heals = chosen(file, &lessons, choice)?;
     for (index, variant) in &heals {
         cache.reject(*index, variant.picks())?;
     }

@@ -12,7 +12,7 @@ use crate::link::Linked;
 use crate::page::{Page, Setup};
 use crate::profile::Profile;
 use crate::report::{Failure, Outcome};
-use crate::routine::{self, DEVICES, Routine, Settings, is_name, write};
+use crate::routine::{self, DEVICES, Routine, Settings, Step, Values, is_name, write};
 use crate::run::Run;
 use crate::tools::table::{TOOLS, Tool};
 use crate::tools::{Ask, Bounds, Hands, ToolReply};
@@ -152,11 +152,7 @@ impl Tools {
         );
         (setup.downloads, setup.keeps_storage, setup.isolated) =
             (Some(staging.path().to_owned()), profile.is_some(), cdp.is_some() && profile.is_some());
-        let browser = Browser::start(
-            &cdp.map_or(if headed { Source::Headed } else { Source::Headless }, Source::Running),
-            &settings,
-        )
-        .await?;
+        let browser = Browser::start(&Source::chosen(cdp, headed), &settings).await?;
         let page = Page::open(&browser, setup).await?;
         let loaded = match &profile {
             Some(name) => Some(Profile::load(name, &page).await?),
@@ -176,7 +172,9 @@ impl Tools {
     }
 
     pub(crate) async fn close(&mut self) -> Outcome<()> {
-        let Some(Open { browser, page, hands, profile, .. }) = self.open.take() else { return Ok(()) };
+        let Some(Open { browser, page, mut hands, profile, .. }) = self.open.take() else { return Ok(()) };
+        // The session ends whatever becomes of a last save.
+        let _ = hands.finish(&page).await;
         let saved = match profile {
             Some(mut profile) => profile.save(&page, hands.redactor.spellings()).await,
             None => Ok(()),
@@ -203,7 +201,26 @@ impl Tools {
             return Err(Failure::usage(format!("{} already exists", path.display()))
                 .hint("Choose another name, or set `overwrite`."));
         }
-        let text = open.hands.redactor.text(&write::routine(&routine));
+        let redactor = &open.hands.redactor;
+        for goal in routine.steps.iter_mut().flat_map(|step| &mut step.goal).chain(&mut routine.goal) {
+            *goal = redactor.text(goal);
+        }
+        for step in &mut routine.steps {
+            step.then.see.take_if(|sign| redactor.text(&sign.to_string()) != sign.to_string());
+        }
+        let literals =
+            |step: &Step| step.templates().iter().map(|each| each.render(&Values::default())).collect::<String>();
+        let is_label = |step: &Step| step.fingerprint().is_some_and(|known| known.element.secret);
+        if let Some(index) =
+            routine.steps.iter().position(|step| !is_label(step) && redactor.text(&literals(step)) != literals(step))
+        {
+            return Err(Failure::usage(format!(
+                "step {} would keep the value of a secret in the file; nothing was saved",
+                index + 1
+            ))
+            .hint("Use a secret only for what no page shows, such as a password."));
+        }
+        let text = write::routine(&routine);
         let routine = routine::parse(&text).map_err(|problems| {
             if routine.steps.is_empty() {
                 nothing()
@@ -213,7 +230,14 @@ impl Tools {
         })?;
         files::write(path, text).map_err(|error| files::write_failure(path, &error))?;
         let needs: String = routine.secrets().iter().map(|name| format!(" It needs the secret `{name}`.")).collect();
-        Ok(format!("Saved {} as {}.{needs}", crate::words::count(routine.steps.len(), "step"), path.display()))
+        let changing: Vec<_> = routine.steps.iter().filter(|step| step.is_changing()).map(routine::goal::of).collect();
+        let changes =
+            if changing.is_empty() { String::new() } else { format!(" These change data: {}.", changing.join("; ")) };
+        Ok(format!(
+            "Saved {} as {}.{needs}{changes} Close the browser before another job, or its routine will have these steps too.",
+            crate::words::count(routine.steps.len(), "step"),
+            path.display()
+        ))
     }
 
     fn routines(&self) -> Value {
@@ -244,6 +268,9 @@ impl Tools {
         for (name, value) in arguments["inputs"].as_object().into_iter().flatten() {
             run = run.input(name, crate::words::plain(value));
         }
+        let Outfit { bounds, headed, cdp, profile, .. } = self.outfit.clone();
+        run = profile.into_iter().fold(run, Run::profile);
+        (run.given.base_url, run.source) = (bounds.base_url, Source::chosen(cdp, headed));
         (run.file, run.bounds) = (Some(file.into()), Some(self.outfit.bounds.clone()));
         let report = run.execute().await;
         let text = json!({ "status": report.status, "outputs": report.outputs, "downloads": report.downloads, "healed": report.healed, "changed_data": report.changed_data, "error": report.error });

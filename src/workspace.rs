@@ -21,11 +21,6 @@ pub struct RoutineFile {
 }
 
 impl RoutineFile {
-    /// A hash of its text, whatever its line ends.
-    #[cfg(feature = "fleet")]
-    pub fn digest(&self) -> String {
-        data_encoding::HEXLOWER.encode(&<sha2::Sha256 as sha2::Digest>::digest(self.source.replace("\r\n", "\n")))
-    }
     /// Its file's name without the extension.
     pub fn name(&self) -> String {
         name_of(&self.path)

@@ -97,6 +97,13 @@ pub enum Source {
     Running(String),
 }
 
+impl Source {
+    /// The running browser if there is an address, or else a new one.
+    pub fn chosen(endpoint: Option<String>, headed: bool) -> Self {
+        endpoint.map_or(if headed { Self::Headed } else { Self::Headless }, Self::Running)
+    }
+}
+
 /// A connected browser.
 pub struct Browser {
     pub session: Session,

@@ -64,7 +64,7 @@ impl clap::Subcommand for Call {
                     }
                     (Kind::Texts, argument) => argument.action(ArgAction::Append),
                     (Kind::OneOf(words), argument) => argument.value_parser(words.to_vec()),
-                    (_, argument) => argument.allow_negative_numbers(true),
+                    (_, argument) => argument.allow_negative_numbers(true).allow_hyphen_values(name == "value"),
                 }
             });
             clap::Command::new(tool.verb().replace('_', "-")).about(tool.description).args(arguments)
@@ -109,7 +109,9 @@ pub async fn browse(args: BrowseArgs) -> Outcome<u8> {
     let mut tools = Tools::with(args.outfit);
     tools.open().await?;
     let mut reply = tools.call("visit", json!({ "url": args.url, "tier": "minimal" })).await;
-    if !reply.is_error {
+    if let Some(saved) = reply.text.lines().find(|line| line.starts_with("Downloaded ")) {
+        reply = format!("That address gives a file, and no page. {saved}").into();
+    } else if !reply.is_error {
         reply = tools.call("text", json!({ "max_chars": args.max_chars })).await;
     }
     tools.close().await?;
@@ -134,7 +136,10 @@ async fn pursue(args: &DoArgs, tools: &mut Tools, model: &mut Model, config: &Co
     let (schema, mut named) =
         (args.schema.as_ref().map(read).transpose()?, std::collections::BTreeMap::<_, String>::new());
     args.output.iter().try_for_each(|path| super::files::refuse_existing(path, args.force))?;
-    for name in Template::parse(&args.task).unwrap_or_default().secrets() {
+    let task = Template::parse(&args.task).or_else(|error| {
+        if args.task.contains("${secrets.") { Err(Failure::usage(error)) } else { Ok(Template::default()) }
+    })?;
+    for name in task.secrets() {
         named.insert(name.to_owned(), secrets::find(name, "".as_ref(), config).await?);
     }
     let open = tools.open().await?;

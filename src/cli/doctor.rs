@@ -91,6 +91,5 @@ pub async fn examine(workspace: &Workspace) -> bool {
         Some(outcome) => ready &= report("model", outcome),
         None => line(paint(DIM, "–"), "model", "none: everything but the agent works. To add one, set RETREAD_MODEL"),
     }
-    report("routines", routines(workspace, &config).await);
-    ready
+    ready & report("routines", routines(workspace, &config).await)
 }

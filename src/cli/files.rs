@@ -43,7 +43,15 @@ pub fn init(folder: &Path) -> Outcome<()> {
         (".gitignore", "/cache\n/runs\n.env\n"),
     ] {
         let path = folder.join(name);
-        if path.exists() {
+        let old = std::fs::read_to_string(&path).unwrap_or_default();
+        let lacking: Vec<_> = text
+            .lines()
+            .filter(|line| !old.lines().any(|own| own.trim_matches([' ', '/']) == line.trim_matches('/')))
+            .collect();
+        if name == ".gitignore" && !old.is_empty() && !lacking.is_empty() {
+            write_file(&path, &format!("{}\n{}\n", old.trim_end(), lacking.join("\n")))?;
+            say(format!("Added {} to {}", lacking.join(", "), path.display()));
+        } else if path.exists() {
             say(format!("Kept {}", path.display()));
         } else {
             write_file(&path, text)?;

@@ -56,7 +56,7 @@ pub enum FleetCommand {
 pub async fn dispatch(workspace: Workspace, command: FleetCommand) -> Outcome<u8> {
     match command {
         FleetCommand::Worker { queue, browser } => {
-            let (stop, source) = (interruption(), browser.cdp.map_or(Source::Headless, Source::Running));
+            let (stop, source) = (interruption(), Source::chosen(browser.cdp, false));
             Fleet::connect(&queue.queue)
                 .await?
                 .work(workspace, source, browser.jobs, stop, unattended::log)
@@ -72,7 +72,7 @@ pub async fn dispatch(workspace: Workspace, command: FleetCommand) -> Outcome<u8
             run.given.inputs.extend(inputs);
             let order = Order {
                 routine: file.name(),
-                digest: Some(file.digest()),
+                digest: Some(crate::link::Linked::of(&workspace, &file)?.digest()),
                 inputs: run.given.inputs.clone(),
                 ..Order::default()
             };

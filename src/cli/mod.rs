@@ -81,9 +81,9 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Fleet(command) => return fleet::dispatch(workspace, command).await,
         #[cfg(feature = "fleet")]
         Command::Keys(args) if let Some(queue) = args.queue.clone() => {
-            review::keys(&crate::fleet::Fleet::connect(&queue).await?, args).await?
+            review::keys(&workspace, &crate::fleet::Fleet::connect(&queue).await?, args).await?
         }
-        Command::Keys(args) => review::keys(&FileLedger::new(&workspace), args).await?,
+        Command::Keys(args) => review::keys(&workspace, &FileLedger::new(&workspace), args).await?,
         Command::Daemon(args) => unattended::daemon(workspace, args).await?,
         Command::Service { manager, print } => unattended::service(manager, print)?,
         Command::History(args) => unattended::history(&workspace, &args),

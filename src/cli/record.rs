@@ -60,14 +60,7 @@ pub async fn sign_in(LoginArgs { url, profile, storage_state, cdp }: LoginArgs) 
         }
         None => {
             let ready = || say("Sign in in the browser; then close its window, or press Ctrl-C here.");
-            login::login(
-                &url.unwrap_or_default(),
-                &profile,
-                &cdp.map_or(Source::Headed, Source::Running),
-                ready,
-                interruption(),
-            )
-            .await?;
+            login::login(&url.unwrap_or_default(), &profile, &Source::chosen(cdp, true), ready, interruption()).await?;
         }
     }
     say(format!(

@@ -9,7 +9,7 @@ use crate::link::Linked;
 use crate::report::{Failure, Outcome};
 use crate::review::{self, Choice};
 use crate::words::count;
-use crate::workspace::{RoutineFile, Workspace};
+use crate::workspace::{RoutineFile, Workspace, name_of};
 
 pub fn check(workspace: &Workspace, named: Vec<PathBuf>) -> Outcome<u8> {
     let paths = if named.is_empty() { workspace.routines() } else { named };
@@ -37,7 +37,11 @@ pub fn check(workspace: &Workspace, named: Vec<PathBuf>) -> Outcome<u8> {
 
 pub fn heals(workspace: &Workspace, routine: Option<PathBuf>, json: bool) -> Outcome<()> {
     let files = match routine {
-        Some(routine) => vec![workspace.load(&routine)?],
+        Some(routine) => {
+            let homes = Linked::of(workspace, &workspace.load(&routine)?)?.homes;
+            let paths: std::collections::BTreeSet<_> = homes.into_iter().map(|home| home.path).collect();
+            paths.into_iter().map(|path| workspace.load_file(path)).collect::<Outcome<Vec<_>>>()?
+        }
         None => {
             workspace.routines().iter().filter_map(|path| workspace.load(path).map_err(print::warning).ok()).collect()
         }
@@ -79,7 +83,14 @@ pub fn decide(
     Ok(())
 }
 
-pub async fn keys(ledger: &dyn Ledger, KeysArgs { routine, done, forget, forget_all, .. }: KeysArgs) -> Outcome<()> {
+pub async fn keys(workspace: &Workspace, ledger: &dyn Ledger, args: KeysArgs) -> Outcome<()> {
+    let KeysArgs { routine, done, forget, forget_all, .. } = args;
+    // A list's name is its routine's, and may go on to name a site, a loop or a file.
+    let own = [" at ", " loop ", " for "].iter().filter_map(|word| routine.find(word)).min();
+    let routine = match workspace.find(routine.as_ref()) {
+        Ok(path) => name_of(&path),
+        Err(failure) => own.map(|_| routine).ok_or(failure)?,
+    };
     let marks = ledger.marks(&routine).await?;
     if let Some(unknown) = forget.iter().find(|key| !marks.contains_key(*key)) {
         return Err(Failure::usage(format!("{routine} has no key {unknown:?}"))

@@ -128,6 +128,7 @@ impl<'a> Tally<'a> {
         let count = |status| rows.iter().filter(|row| row.status == status).count();
         let kinds = [
             (RowStatus::Passed, "passed"),
+            (RowStatus::Rehearsed, "rehearsed"),
             (RowStatus::FinishedEarlier, "finished earlier"),
             (RowStatus::Failed, "failed"),
             (RowStatus::Uncertain, "uncertain"),

@@ -61,7 +61,7 @@ pub fn log(line: String) {
 
 pub async fn daemon(workspace: Workspace, args: DaemonArgs) -> Outcome<()> {
     let ((phase, watched), first) = (watch::channel(Phase::Working), interruption());
-    let daemon = Daemon::new(workspace, args.cdp.map_or(Source::Headless, Source::Running), args.jobs, watched, log);
+    let daemon = Daemon::new(workspace, Source::chosen(args.cdp, false), args.jobs, watched, log);
     let signals = async {
         first.await;
         let second = interruption();

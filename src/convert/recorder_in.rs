@@ -64,7 +64,10 @@ impl Reader {
         let edits = key.chars().count() == 1
             || ["Backspace", "Delete", "ArrowLeft", "ArrowRight", "Home", "End", "CapsLock", "Dead"].contains(&key);
         // The `change` beside it has the whole value.
-        if !down || (edits && beside_change) {
+        let is_shortcut = self.held.iter().any(|held| held == "Control" || held == "Meta")
+            && key.len() == 1
+            && !"acvxzy".contains(&key.to_lowercase());
+        if !down || (edits && beside_change && !is_shortcut) {
             return Ok(None);
         }
         let written = [self.held.clone(), vec![if key == " " { "Space" } else { key }.to_owned()]].concat().join("+");

@@ -86,7 +86,13 @@ fn steps(step: &Step, before: Option<&Step>, values: &Values) -> Option<Vec<Valu
         Action::On(_, Gesture::Click(which, held, at)) if held.0 == 0 => {
             click("click", if *which == Click::Right { "secondary" } else { "primary" }, *at)?
         }
-        Action::On(_, Gesture::Check(_)) => click("click", "primary", None)?,
+        // The Recorder can only click, so it first makes sure that a click is what the box needs.
+        Action::On(_, Gesture::Check(wanted)) => {
+            let native = step.fingerprint().is_none_or(|known| known.element.tag == "input");
+            let state =
+                if native { json!({ "checked": !wanted }) } else { json!({ "ariaChecked": (!wanted).to_string() }) };
+            [aimed("waitForElement", json!({ "properties": state }))?, click("click", "primary", None)?].concat()
+        }
         Action::On(_, Gesture::Hover) => aimed("hover", json!({}))?,
         Action::On(_, Gesture::Fill(text) | Gesture::Type(text)) => {
             aimed("change", json!({ "value": text.render(values) }))?
@@ -113,6 +119,18 @@ fn steps(step: &Step, before: Option<&Step>, values: &Values) -> Option<Vec<Valu
         converted.iter_mut().rfind(|each| each["type"] != "keyUp")?["assertedEvents"] =
             json!([{ "type": "navigation" }]);
     }
+    if let Some(sign) = &step.then.see {
+        let awaited = Step::new(Action::On(sign.clone(), Gesture::Expect(Check::Present)));
+        // A status has no name of its own, and is known by its text.
+        let by_text = Target { role: "text".into(), ..sign.clone() };
+        let sign =
+            if matches!(sign.role.as_str(), "status" | "alert") && !sign.names.is_empty() { &by_text } else { sign };
+        converted.push(json!({ "type": "waitForElement", "selectors": selectors(&awaited, sign, values)? }));
+    }
+    let reached = |part: &Template| format!("location.href.includes({})", json!(part.render(values)));
+    converted.extend(
+        step.then.address.iter().map(|part| json!({ "type": "waitForExpression", "expression": reached(part) })),
+    );
     Some(converted)
 }
 

@@ -44,6 +44,8 @@ struct Reader<'a> {
     tab: usize,
     tabs: usize,
     commands: usize,
+    /// Variables that were stored a second time, and what stands for them from there on.
+    renamed: std::collections::BTreeMap<String, String>,
 }
 
 impl Reader<'_> {
@@ -88,6 +90,11 @@ impl Reader<'_> {
             {
                 self.routine.inputs.push(Input::new(second, Some(first)))
             }
+            ("store", _) if is_name(second) && !first.contains("${") => {
+                let renamed = format!("{second}_{}", self.commands);
+                self.routine.inputs.push(Input::new(&renamed, Some(first)));
+                self.renamed.insert(format!("${{{second}}}"), format!("${{{renamed}}}"));
+            }
             ("storeWindowHandle", _) => self.windows.push((format!("${{{first}}}"), self.tab)),
             ("selectFrame", Some(("index", index))) => {
                 self.frames.push(format!("#{}", index.parse::<u16>().map_err(|_| "its index is no number")? as u32 + 1))
@@ -130,7 +137,22 @@ impl Reader<'_> {
     }
 
     fn command(&mut self, command: &Value) -> Result<Vec<Step>, String> {
-        let (name, first, second) = (text(command, "command"), text(command, "target"), text(command, "value"));
+        let current =
+            |key| self.renamed.iter().fold(text(command, key).to_owned(), |text, (old, new)| text.replace(old, new));
+        let (name, first, second) = (text(command, "command"), &*current("target"), &*current("value"));
+        if self.secrets.iter().any(|(value, _)| value.as_text() == Some(second))
+            && !["type", "sendKeys"].contains(&name)
+        {
+            return Err("it would keep a password in the file".into());
+        }
+        // The IDE records the click on an option beside the `select` that says the same.
+        let after_select = self.routine.steps.last().is_some_and(|last| last.verb() == "select");
+        if name == "click"
+            && after_select
+            && first.rsplit(['=', ' ', '/']).next().is_some_and(|last| last.starts_with("option"))
+        {
+            return Ok(Vec::new());
+        }
         let (target, known_as) = (
             || locator(first),
             format!(

@@ -46,7 +46,7 @@ pub enum Phase {
 /// Whether a run may be tried again: it changed nothing, and its trouble may pass.
 pub fn may_retry(report: &Report) -> bool {
     use FailureKind::{Download, Environment, Interrupted, Model, SiteDown, TargetBlocked};
-    !report.changed_data
+    !(report.changed_data || report.saved_unkeyed)
         && report.error.as_ref().is_some_and(|failure| {
             matches!(failure.kind, SiteDown | Environment | Interrupted | Download | Model | TargetBlocked)
         })

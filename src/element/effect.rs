@@ -28,6 +28,10 @@ sparse! {
         pub dialogs: Vec<String>,
         /// How long after the step the last of these began.
         pub after_ms: u64,
+        /// How long after the input or reply before it the page last changed, where a timer did that.
+        pub late_ms: u64,
+        /// The timer that its typing set.
+        pub debounce_ms: u64,
     }
 }
 
@@ -39,7 +43,8 @@ impl Effect {
 
     /// Whether anything at all followed.
     pub fn is_some(&self) -> bool {
-        *self != Self { after_ms: self.after_ms, ..Self::default() }
+        *self
+            != Self { after_ms: self.after_ms, late_ms: self.late_ms, debounce_ms: self.debounce_ms, ..Self::default() }
     }
 }
 

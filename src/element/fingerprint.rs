@@ -111,6 +111,8 @@ sparse! {
         pub origin: String,
         /// Where in it the pointer pressed, if that matters.
         pub at: Option<(i32, i32)>,
+        /// How long the pointer was held down on it, where that was longer than a click.
+        pub held_ms: u64,
         /// Whether it reformats what is typed.
         pub masked: bool,
         /// Where the page listened.

@@ -157,6 +157,7 @@ impl std::fmt::Display for Element {
 
 /// A frame's controls and text at one moment.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Snapshot {
     /// The frame's address.
     pub address: String,

@@ -100,7 +100,8 @@ impl Hand {
             .workspace
             .named(&order.routine)
             .map_err(|failure| Box::new(Failure { message: format!("on the worker: {failure}"), ..*failure }))?;
-        if order.digest.as_ref().is_some_and(|digest| *digest != file.digest()) {
+        let own = Linked::of(&self.workspace, &file)?.digest();
+        if order.digest.as_ref().is_some_and(|digest| *digest != own) {
             return Err(Failure::usage(format!("the worker has another version of {}", order.routine))
                 .hint("Give every worker the same routines/."));
         }

@@ -1,5 +1,7 @@
 //! Healing with no model: the matcher, putting notices away, and opening what hides the target.
 
+use serde_json::json;
+
 use super::{Healer, Proposal};
 use crate::element::{Element, Kind};
 use crate::lesson::{Move, SKIP};
@@ -15,7 +17,8 @@ const MOST_OPENED: usize = 6;
 /// Whether clicking it can only show more of the page.
 fn merely_opens(element: &Element) -> bool {
     let stays = element.href.is_empty() || element.href.starts_with('#');
-    element.opens
+    let is_dots = !element.label.is_empty() && element.label.chars().all(|letter| "⋮⋯…•·.".contains(letter));
+    (element.opens || is_dots)
         && element.kind() == Kind::Button
         && stays
         && !element.submits
@@ -100,8 +103,35 @@ impl Healer<'_> {
 
     /// Rejects or closes the notice that covers the target. Returns whether it did.
     pub async fn clear(&mut self, cover: u32) -> Outcome<bool> {
-        let Some(control) = self.dismisser_for(cover).await? else { return Ok(false) };
-        self.go_round(&control, Move::Dismiss).await
+        match self.dismisser_for(cover).await? {
+            Some(control) => self.go_round(&control, Move::Dismiss).await,
+            None => self.clear_framed().await,
+        }
+    }
+
+    /// Rejects a consent notice that has a frame of its own. No detour is cached, since a step names only its own frame.
+    async fn clear_framed(&mut self) -> Outcome<bool> {
+        let own = self.frame.clone();
+        for frame in self.page.frames(Some(self.page.current_tab())).into_iter().skip(1).filter(|frame| *frame != own) {
+            let Some(body) = self.page.call::<u32>(&frame, "body", json!([])).await.or_moved()? else { continue };
+            if !self
+                .page
+                .cover(&frame, body)
+                .await
+                .or_moved()?
+                .is_some_and(|cover| lexicon::is_about_consent(&cover.text))
+            {
+                continue;
+            }
+            let mut inside = Healer { frame, ..Healer::new(self.page, self.job, self.redactor) };
+            if let Some(control) = inside.dismisser_for(body).await?
+                && inside.go_round(&control, Move::Dismiss).await?
+            {
+                self.notes.append(&mut inside.notes);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Opens the menu, tab or section that hides an element. Returns whether it opened anything.

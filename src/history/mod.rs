@@ -32,6 +32,8 @@ pub enum Trigger {
     Schedule,
     /// A row of `--each`.
     Row,
+    /// With `--dry-run`, so its passing says nothing of the routine's health.
+    DryRun,
     Dashboard,
     Fleet,
 }
@@ -262,8 +264,15 @@ impl History {
         let oldest =
             clock::now().checked_sub_signed(TimeDelta::days(retention.days.into())).map(stamp).unwrap_or_default();
         let ids = self.ids(routine).into_iter().enumerate().skip(1);
+        let mut spared = 0;
         for (_, id) in ids.filter(|(newer, id)| *newer >= retention.runs || *id < oldest) {
-            if self.entry(routine, &id).is_none_or(|entry| entry.state != State::Running) {
+            let entry = self.entry(routine, &id);
+            // A long batch must not push out the reports of its own rows that need a look.
+            let is_evidence =
+                entry.as_ref().is_some_and(|entry| entry.trigger == Trigger::Row && !entry.report.passed());
+            if is_evidence && id >= oldest && spared < retention.runs {
+                spared += 1;
+            } else if entry.is_none_or(|entry| entry.state != State::Running) {
                 for ending in ["html", "png", "live", "json"] {
                     let _ = std::fs::remove_file(self.path(routine, &id, ending));
                 }

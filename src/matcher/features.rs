@@ -3,7 +3,7 @@
 use super::joint::Anchors;
 use super::profile::{Profile, same};
 use crate::element::{Element, Kind};
-use crate::words::lexicon::Actions;
+use crate::words::lexicon::{self, Actions};
 use crate::words::{self, fold};
 
 /// A recorded element and a candidate, with what is known about their page.
@@ -93,6 +93,18 @@ impl Pair<'_> {
         !self.same_name() && actions(self.old.element).overlaps(actions(self.new.element))
     }
 
+    /// Two fields whose names are other words for one thing, as "Surname" is for "Last name".
+    fn asks_the_same(&self) -> bool {
+        let (old, new) = (self.old.element, self.new.element);
+        let is_brief = |profile: &Profile<'_>| profile.label_words.len() < 3;
+        old.kind() == Kind::Text
+            && !self.same_name()
+            && !self.extends()
+            && is_brief(self.old)
+            && is_brief(self.new)
+            && lexicon::ask_alike(&old.label, &new.label) == Some(true)
+    }
+
     /// Any text that one shows is text that the other shows: a label turned into a tooltip, say.
     fn shares_a_text(&self) -> bool {
         let texts = |element: &Element| {
@@ -161,6 +173,7 @@ features! {
     both_nameless, 1.0, "", |pair| flag(pair.old.name == 0 && pair.new.name == 0);
     same_action, 2.0, "the name means the same", |pair| flag(pair.same_action());
     same_action_unlinked, 2.5, "the name means the same", |pair| flag(pair.same_action() && !pair.linked() && pair.new.element.kind() == Kind::Button);
+    same_thing, 6.0, "the name means the same", |pair| flag(pair.asks_the_same());
     shared_text, 5.0, "same words in its text or tooltip", |pair| flag(pair.shares_a_text());
     same_href, 3.0, "same link address", |pair| flag(same(pair.old.href, pair.new.href));
     same_address, 1.0, "links to the same page", |pair| flag(same(pair.old.address, pair.new.address));

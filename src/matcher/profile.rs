@@ -151,9 +151,10 @@ impl<'a> Profile<'a> {
             + 0.3 * flag(self.element.role == other.element.role)
     }
 
-    /// Whether both do the same thing: links with one address and one name.
+    /// Whether both do the same thing: links with one address and one name, unless each has a row to act on.
     pub fn is_duplicate_of(&self, other: &Self) -> bool {
-        same(self.href, other.href) && self.name == other.name
+        let in_rows = self.element.in_row && other.element.in_row && !std::ptr::eq(self.element, other.element);
+        same(self.href, other.href) && self.name == other.name && !in_rows
     }
 
     pub fn distance(&self, other: &Self) -> f32 {

@@ -128,7 +128,13 @@ fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
         && ((does.is_harmful() && !did.is_harmful()) || (named && lexicon::is_more_destructive(&old.label, &new.label)))
     {
         Some(Veto::Destructive)
-    } else if wanted.purpose != Purpose::Read && is_other_record(wanted, &old.label, &new.label) {
+    } else if acts && wanted.changes && lexicon::widens(&old.label, &new.label) {
+        Some(Veto::Destructive)
+    } else if (wanted.purpose != Purpose::Read && is_other_record(wanted, &old.label, &new.label))
+        || (acts && wanted.changes && lexicon::swaps_object(&old.label, &new.label))
+        || (matches!(wanted.purpose, Purpose::Enter | Purpose::Choose)
+            && lexicon::ask_alike(&old.label, &new.label) == Some(false))
+    {
         Some(Veto::OtherRecord)
     } else if acts
         && wanted.changes

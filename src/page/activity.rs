@@ -40,6 +40,17 @@ impl Observed {
             .filter(|answered| !answered.pattern.starts_with("GET ") && self.requested.contains(&answered.pattern))
     }
 
+    /// A page or some data that the site failed to give, and has not given since.
+    pub fn outage(&self) -> Option<String> {
+        let mut answers = self.answered.iter().enumerate();
+        answers.find_map(|(index, answered)| {
+            let is_outage = answered.main || !matches!(answered.result, Ok(400..429));
+            let mended = self.answered[index + 1..].iter().any(|later| later.pattern == answered.pattern);
+            let why = answered.refusal().filter(|_| is_outage && !mended)?;
+            Some(format!("the site answered {} with {why}", answered.pattern))
+        })
+    }
+
     /// Whether anything at all happened outside the document.
     pub fn is_some(&self) -> bool {
         !(self.addresses.is_empty() && self.requested.is_empty() && self.dialogs.is_empty())

@@ -41,7 +41,9 @@ impl World {
             Some(said) if said.contains("the element is gone") || said.contains("retread is not defined") => {
                 Err(PageError::Moved)
             }
-            Some(said) => Err(PageError::Script(crate::words::excerpt(said, 300))),
+            Some(said) => {
+                Err(PageError::Script(crate::words::excerpt(said.split("\n    at ").next().unwrap_or(said), 300)))
+            }
             None if by_value => Ok(reply["result"]["value"].take()),
             None => Ok(json!({ "objectId": reply["result"]["objectId"] })),
         }

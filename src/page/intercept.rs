@@ -134,7 +134,10 @@ impl State {
                 json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" }),
             );
         } else if params.text("resourceType") == "Document" && !self.interception.fence.allows(address) {
-            self.signal(tab, Signal::Held(origin_of(address)));
+            // A page is whole without another site's frame.
+            if main {
+                self.signal(tab, Signal::Held(origin_of(address)));
+            }
             return reply.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
         } else if self.interception.fence.holds_writes
             && !matches!(method, "GET" | "HEAD" | "OPTIONS")
@@ -174,6 +177,10 @@ impl Page {
 
     pub async fn fence(&self, fence: Fence) {
         self.intercept(|interception| interception.fence = fence).await;
+    }
+
+    pub fn current_fence(&self) -> Fence {
+        self.state().interception.fence.clone()
     }
 
     /// The first write that waits for a decision.

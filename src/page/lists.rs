@@ -14,6 +14,9 @@ pub struct NextPage {
     pub node: Option<u32>,
     /// Where it is not there at all: another control that looks like it.
     pub alike: Option<String>,
+    /// Whether the page's address says all that there is to say about the list.
+    #[serde(default)]
+    pub addressed: bool,
 }
 
 impl Page {

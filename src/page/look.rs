@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::frames::value;
 use super::{Frame, OrMoved, Page, PageError};
 use crate::cdp::Text;
-use crate::element::{Description, Element, Snapshot, Wiring};
+use crate::element::{Description, Effect, Element, Snapshot, Wiring};
 use crate::query::Query;
 use crate::report::Portrait;
 use crate::routine::{Check, Gesture, Offset};
@@ -20,6 +20,8 @@ use crate::routine::{Check, Gesture, Offset};
 const POINTER_EVENTS: [&str; 8] =
     ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "dblclick", "contextmenu", "submit"];
 const FIELD_EVENTS: [&str; 5] = ["input", "change", "keydown", "keyup", "keypress"];
+/// No wait for a page's timers is longer.
+const LONGEST_TIMER: Duration = Duration::from_secs(25);
 
 /// What an element must be ready for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -188,6 +190,13 @@ impl Page {
             self.pause(still / 6).await;
         }
         Ok(())
+    }
+
+    /// Waits, for about `limit` at most, until the timers of a recorded effect have run.
+    pub async fn await_timers(&self, frame: &Frame, effect: &Effect, limit: Duration) -> Result<(), PageError> {
+        let limit = limit.min(LONGEST_TIMER).as_millis() as u64;
+        let debounce = effect.debounce_ms.min(LONGEST_TIMER.as_millis() as u64);
+        self.call::<Value>(frame, "timersRan", json!([debounce, effect.late_ms, limit])).await.map(drop)
     }
 
     /// Lets the frame's queued work run.

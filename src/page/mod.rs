@@ -27,6 +27,7 @@ use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTarg
 pub use frames::Frame;
 pub use intercept::{Allowance, Fence, origin_of};
 pub use look::{Look, Need, Sighting, Spot};
+pub use network::Answered;
 pub use perform::{Delivery, Stroke};
 use serde_json::{Value, json};
 pub use setup::{Login, Setup};

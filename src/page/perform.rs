@@ -32,6 +32,8 @@ const PICKERS: [&str; 7] = ["date", "time", "datetime-local", "month", "week", "
 /// Input for an element.
 pub enum Stroke<'a> {
     Click(Click, Modifiers),
+    /// Presses, and lets go after this long.
+    Hold(Duration),
     Hover,
     /// Replaces the text. `masked` fields get it key by key; a `secret` is never typed twice.
     Fill {
@@ -99,6 +101,7 @@ impl Page {
         }
         match *stroke {
             Stroke::Click(click, held) => self.click(spot, click, held).await,
+            Stroke::Hold(time) => self.drag(spot, None, time).await,
             Stroke::Hover => {
                 let Some(point) = self.aim(spot, 0).await? else {
                     return Ok(Delivery::NotSent("its frame is covered".into()));
@@ -121,7 +124,7 @@ impl Page {
             Stroke::Choose(labels) => self.choose_in_widget(spot, labels).await,
             Stroke::Check(wanted) => self.check(spot, wanted).await,
             Stroke::Upload(files) => self.upload(spot, files).await,
-            Stroke::Drag(to) => self.drag(spot, to).await,
+            Stroke::Drag(to) => self.drag(spot, Some(to), DRAG_REST).await,
         }
     }
 
@@ -422,10 +425,12 @@ impl Page {
             .map_or_else(|error| Delivery::Refused(error.to_string()), |_| Delivery::Sent))
     }
 
-    async fn drag(&self, spot: &Spot, to: (f64, f64)) -> Result<Delivery, PageError> {
-        let (Some(end), Some(start)) =
-            (self.point_in_tab(&spot.frame, to, 0).await?, self.aim(spot, spot.token).await?)
-        else {
+    /// Presses, moves to a point if there is one, rests, and lets go.
+    async fn drag(&self, spot: &Spot, to: Option<(f64, f64)>, rest: Duration) -> Result<Delivery, PageError> {
+        let (Some(end), Some(start)) = (
+            self.point_in_tab(&spot.frame, to.or(spot.point).unwrap_or_default(), 0).await?,
+            self.aim(spot, spot.token).await?,
+        ) else {
             return Ok(Delivery::NotSent("its frame is covered".into()));
         };
         let event = |kind, point| mouse(kind, point, MouseButton::Left, Modifiers(0), 1);
@@ -434,7 +439,7 @@ impl Page {
             self.send(vec![event(Mouse::MouseReleased, start)]).await?;
             return Ok(pressed);
         }
-        for step in 1..=DRAG_MOVES {
+        for step in (1..=DRAG_MOVES).filter(|_| to.is_some()) {
             let share = f64::from(step) / f64::from(DRAG_MOVES);
             self.send(vec![event(
                 Mouse::MouseMoved,
@@ -443,7 +448,7 @@ impl Page {
             .await?;
             self.drain(&spot.frame).await.or_moved()?;
         }
-        tokio::time::sleep(DRAG_REST).await;
+        tokio::time::sleep(rest).await;
         self.send(vec![event(Mouse::MouseMoved, end)]).await?;
         self.send(vec![event(Mouse::MouseReleased, end)]).await?;
         Ok(Delivery::Sent)

@@ -16,8 +16,8 @@ macro_rules! joined {
 }
 
 const CORE: &str = joined!(
-    "dom", "aria", "labels", "rows", "facts", "find", "lists", "changes", "guard", "locate", "fields", "signs",
-    "outline", "api"
+    "dom", "aria", "labels", "rows", "facts", "find", "lists", "changes", "timers", "guard", "locate", "fields",
+    "signs", "outline", "api"
 );
 const RECORDER: &str =
     joined!("recorder/secrets", "recorder/reveals", "recorder/toolbar", "recorder/pointer", "recorder/keyboard");
@@ -116,6 +116,9 @@ impl State {
             "Page.addScriptToEvaluateOnNewDocument",
             json!({ "source": self.setup.script(), "worldName": WORLD, "runImmediately": true }),
         );
+        if self.setup.records {
+            session.post("Page.addScriptToEvaluateOnNewDocument", json!({ "source": joined!("recorder/debounces") }));
+        }
         session.post(
             "Network.enable",
             json!({ "maxTotalBufferSize": kept * 10, "maxResourceBufferSize": kept, "maxPostDataSize": 1 }),

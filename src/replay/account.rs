@@ -1,11 +1,12 @@
 //! Takes in what each step found and proved.
 
 use super::Replay;
+use super::read::Output;
 use super::step::Done;
 use crate::lesson::{Learned, Replacement, Variant};
 use crate::page::origin_of;
 use crate::report::{Heal, Portrait, StepReport, StepStatus};
-use crate::routine::goal;
+use crate::routine::{Step, goal};
 
 impl Replay<'_> {
     /// Keeps something for the cache, and for the rest of this run: a loop's next item is then a plain hit.
@@ -27,7 +28,11 @@ impl Replay<'_> {
             );
         }
         let (place, looped) = (self.report.steps.len(), self.prepared.values.row.is_some());
-        for (name, output) in done.outputs {
+        // What a row lacks must not keep the value of the row before it.
+        let unread = self.routine.steps[index..=index + step.inner].iter().filter(|_| looped && done.skipped.is_some());
+        let unread =
+            unread.flat_map(Step::outputs).map(|name| (name.to_owned(), Output::Json(serde_json::Value::Null)));
+        for (name, output) in done.outputs.into_iter().chain(unread) {
             let (values, json) = (&mut self.prepared.values, output.to_json());
             values.variables.insert(name.clone(), crate::words::plain(&json));
             values.records.insert(name.clone(), output.into_records());

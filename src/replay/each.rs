@@ -1,9 +1,8 @@
 //! The `for_each` step.
 //!
-//! Rows are known by what they say and not by their place. So a list may be drawn again, lose the rows that were
-//! handled, or jump back to its first page, and each row is still taken once.
+//! A list may be drawn again, lose the rows that were handled, or jump back to its first page. The [`Roster`] sees
+//! to it that each row is still taken once.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use serde_json::json;
@@ -11,11 +10,12 @@ use serde_json::json;
 use super::step::Done;
 use super::{Claim, Replay};
 use crate::ledger::{Mark, Marks};
-use crate::listing::{ListedRow, Listing, RowKey};
+use crate::listing::{Listing, RowKey};
 use crate::page::{Delivery, Frame, Need, OrMoved, Sighting, Stroke};
 use crate::query::Query;
 use crate::report::{Failure, FailureKind, Outcome};
-use crate::routine::{Action, Click, CurrentRow, Each, Modifiers, Step, Template, cell};
+use crate::roster::{Doubt, Roster};
+use crate::routine::{Action, Click, CurrentRow, Each, Go, Modifiers, Step, Template, cell};
 use crate::words::excerpt;
 
 /// How still a page must be before its list is read, and before an empty or ended one is believed.
@@ -35,12 +35,11 @@ struct Walk<'a> {
     tab: usize,
     address: String,
     columns: Vec<String>,
-    /// Each row that has been dealt with, and how many rows like it stood before it.
-    seen: HashSet<(RowKey, usize)>,
-    /// Rows that were listed and are still to be dealt with.
-    waiting: BTreeSet<(RowKey, usize)>,
-    /// The row that was handled last, if the list has not been read since.
-    last: Option<RowKey>,
+    roster: Roster,
+    /// The most rows that the page has shown since it was turned.
+    fullest: usize,
+    /// Whether steps were taken on this page.
+    worked: bool,
     list: String,
     marks: Marks,
     handled: usize,
@@ -53,7 +52,7 @@ fn in_words(key: &RowKey) -> String {
 }
 
 fn keys_of(listing: &Listing) -> Vec<RowKey> {
-    listing.rows.iter().map(|row| row.key(None)).collect()
+    listing.rows.iter().map(|row| row.key()).collect()
 }
 
 impl<'a> Replay<'a> {
@@ -77,12 +76,7 @@ impl<'a> Replay<'a> {
         page.switch_to(walk.tab, Duration::ZERO).await;
         loop {
             let found = self.listing(walk, still).await?;
-            let is_ours = |listing: &Listing| {
-                let knows = |row: &ListedRow| {
-                    [listing.numbering(), None].iter().any(|numbering| walk.waiting.contains(&(row.key(*numbering), 0)))
-                };
-                listing.columns == walk.columns && listing.rows.iter().take(50).any(knows)
-            };
+            let is_ours = |listing: &Listing| listing.columns == walk.columns && walk.roster.awaits_any(listing);
             if std::mem::take(&mut left)
                 && page.address() != walk.address
                 && !found.as_ref().is_some_and(|(_, listing)| is_ours(listing))
@@ -94,10 +88,15 @@ impl<'a> Replay<'a> {
                 continue;
             }
             let signed_out = async || page.signs(&page.main_frame()).await.is_ok_and(|signs| signs.asks_password);
+            let (is_empty, seen) = (found.as_ref().is_none_or(|(_, listing)| listing.rows.is_empty()), page.observed());
             match found {
-                Some((_, listing)) if listing.rows.is_empty() && still < ENDED => still = ENDED,
-                None if still < ENDED => still = ENDED,
-                _ if found.as_ref().is_none_or(|(_, listing)| listing.rows.is_empty()) && signed_out().await => {
+                _ if is_empty && still < ENDED => still = ENDED,
+                _ if is_empty && let Some(outage) = seen.outage() => {
+                    return Err(Failure::site_down(format!("the list has no rows, and {outage}")));
+                }
+                // A request that is still open by then is a long poll.
+                _ if is_empty && !seen.open.is_empty() && Instant::now() < deadline + 2 * self.timeout(walk.step) => {}
+                _ if is_empty && signed_out().await => {
                     return Err(super::needs_sign_in(
                         self.routine,
                         "the site asks for a sign-in in place of the list".into(),
@@ -108,7 +107,7 @@ impl<'a> Replay<'a> {
                     return Ok((frame, listing));
                 }
                 // Some pages drop a table along with its last row.
-                None if walk.handled > 0 && walk.waiting.is_empty() => {
+                None if walk.worked && walk.roster.left_over().is_none() => {
                     return Ok((page.main_frame(), Listing::default()));
                 }
                 None if Instant::now() > deadline => {
@@ -124,16 +123,19 @@ impl<'a> Replay<'a> {
         }
     }
 
+    async fn differs(&self, walk: &Walk<'_>, before: &[RowKey], still: Duration) -> Outcome<bool> {
+        Ok(self.listing(walk, still).await?.is_none_or(|(_, now)| keys_of(&now) != before))
+    }
+
     /// Brings more rows, by scrolling or by the next page. Returns whether there may be any.
-    async fn more(&self, walk: &Walk<'_>, frame: &Frame, shown: &Listing) -> Outcome<bool> {
+    async fn more(&mut self, walk: &mut Walk<'_>, frame: &Frame, shown: &Listing) -> Outcome<bool> {
         let (page, before) = (self.page, keys_of(shown));
-        let has_changed = async |still| {
-            Ok::<_, Box<Failure>>(self.listing(walk, still).await?.is_none_or(|(_, now)| keys_of(&now) != before))
-        };
         page.mark(Vec::new());
         if walk.each.scroll
-            && (page.scroll_on(frame, &walk.items).await.or_moved()? == Some(true) || has_changed(ENDED).await?)
+            && (page.scroll_on(frame, &walk.items).await.or_moved()? == Some(true)
+                || self.differs(walk, &before, ENDED).await?)
         {
+            walk.roster.turn_page();
             return Ok(true);
         }
         let Some(next) = &walk.each.next_page else { return Ok(false) };
@@ -151,6 +153,17 @@ impl<'a> Replay<'a> {
             .hint("If it does, write it as `next_page`."));
         }
         let Some(node) = found.node else { return Ok(false) };
+        // Rows that left this page have made room for the next page's first ones, which turning it would pass over.
+        if std::mem::take(&mut walk.worked) & (shown.rows.len() < std::mem::take(&mut walk.fullest)) {
+            if found.addressed {
+                return page.go(Go::Reload).await.map_err(Into::into).map(|_| true);
+            }
+            let warning =
+                "handled rows left their page, so others may have moved up to it unseen; run the routine again";
+            self.report.warnings.retain(|earlier| earlier != warning);
+            self.report.warnings.push(warning.into());
+        }
+        walk.roster.turn_page();
         let blocked = || Failure::new(FailureKind::TargetBlocked, format!("{next} is there, but can't be clicked"));
         let Sighting::Ready(spot) =
             page.locate(frame, &[Query::node(node)], Need::Pointer, None, self.timeout(walk.step)).await?.outcome
@@ -161,7 +174,7 @@ impl<'a> Replay<'a> {
             return Err(blocked());
         }
         let deadline = Instant::now() + self.timeout(walk.step);
-        while !has_changed(STILL).await? {
+        while !self.differs(walk, &before, STILL).await? {
             if Instant::now() > deadline {
                 return Err(Failure::new(
                     FailureKind::NoEffect,
@@ -170,10 +183,9 @@ impl<'a> Replay<'a> {
                 .hint("The rows so far were handled. See the screenshot."));
             }
         }
-        match page.observed().answered.iter().find_map(|answered| answered.refusal().filter(|_| answered.main)) {
-            Some(refusal) => Err(Failure::site_down(format!("the next page was answered with {refusal}"))),
-            None => Ok(true),
-        }
+        page.observed()
+            .outage()
+            .map_or(Ok(true), |outage| Err(Failure::site_down(format!("for the next page, {outage}"))))
     }
 
     /// Gives the row's cells to the templates that name them.
@@ -253,43 +265,25 @@ impl<'a> Replay<'a> {
 
     /// Deals with the listed rows that are new, for as long as they stay as listed. Returns whether any steps were taken.
     async fn work_through(&mut self, walk: &mut Walk<'_>, frame: &Frame, listing: &Listing) -> Outcome<bool> {
-        let (names, numbering, mut counts) = (listing.names(), listing.numbering(), HashMap::new());
-        let mut place =
-            |key: RowKey| (key.clone(), *counts.entry(key).and_modify(|count| *count += 1).or_insert(0_usize));
-        let rows: Vec<_> = listing.rows.iter().map(|row| (row, place(row.key(numbering)))).collect();
+        let (names, (fresh, doubt)) = (listing.names(), walk.roster.take_in(listing));
+        walk.fullest = walk.fullest.max(listing.rows.len());
         let inner = &self.routine.steps[walk.index + 1..][..walk.step.inner];
-        if let Some((_, (key, _))) = rows
-            .iter()
-            .find(|(_, (_, before))| *before > 0)
-            .filter(|_| inner.iter().any(Step::is_changing) && walk.each.only_new.is_none())
+        let twice =
+            fresh.iter().find(|row| row.place.1 > 0).map(|row| format!("two rows both say {}", in_words(&row.place.0)));
+        let alike = doubt.map(|Doubt(key)| format!("the row {} is much like one that was handled", in_words(&key)));
+        if let Some(why) =
+            twice.or(alike).filter(|_| inner.iter().any(Step::is_changing) && walk.each.only_new.is_none())
         {
             return Err(Failure::new(
                 FailureKind::TargetAmbiguous,
-                format!("two rows both say {}, so it could not be told which is done", in_words(key)),
+                format!("{why}, so it could not be told which is done"),
             )
             .hint("Handle those by hand, or give the loop an `only_new` key."));
         }
-        // A row that handling has changed beyond its key is still that row.
-        if let Some(last) =
-            walk.last.take().filter(|last| numbering.is_none() && !rows.iter().any(|(_, (key, _))| key == last))
-        {
-            let changed = rows.iter().find(|(_, place)| {
-                place.0.first() == last.first() && !walk.waiting.contains(place) && !walk.seen.contains(place)
-            });
-            walk.seen.extend(changed.map(|(_, place)| place.clone()));
-        }
-        // Another page may lack a numbering column by chance, so a row is remembered in both ways.
-        let is_seen = |walk: &Walk<'_>, row: &ListedRow, place: &(RowKey, usize)| {
-            walk.seen.contains(place) || (place.1 == 0 && walk.seen.contains(&(row.key(None), 0)))
-        };
-        let fresh: Vec<_> = rows.into_iter().filter(|(row, place)| !is_seen(walk, row, place)).collect();
-        for (row, place) in &fresh {
-            walk.waiting.remove(&(row.key(None), 0));
-            walk.waiting.insert(place.clone());
-        }
         let mut acted = false;
-        for (row, place) in fresh {
-            let locator = json!({ "items": walk.items, "node": row.node, "key": place.0, "address": walk.address });
+        for entry in fresh {
+            let (row, place) = (&listing.rows[entry.index], &entry.place);
+            let locator = json!({ "items": walk.items, "node": row.node, "key": entry.handle(), "cells": place.0, "address": walk.address });
             let moved = async || {
                 !self.page.is_open()
                     || self.page.current_tab() != walk.tab
@@ -298,14 +292,13 @@ impl<'a> Replay<'a> {
             if self.rehearsed || Some(walk.handled) == walk.each.limit || (acted && moved().await) {
                 break;
             }
-            walk.waiting.remove(&place);
-            walk.seen.extend([(row.key(None), place.1), place.clone()]);
+            walk.roster.deal_with(place);
             self.enter(walk, CurrentRow { record: row.record(&names), locator })?;
             let whose = |failure: Box<Failure>| {
                 Box::new(Failure { message: format!("for the row {}: {failure}", in_words(&place.0)), ..*failure })
             };
             if self.handle(walk).await.map_err(whose)? {
-                (acted, walk.last) = (true, Some(place.0));
+                (acted, walk.worked) = (true, true);
             }
         }
         Ok(acted)
@@ -331,8 +324,8 @@ impl<'a> Replay<'a> {
                 .hint("Give the loop a `limit`."));
             }
         }
-        match walk.waiting.first() {
-            Some((key, _)) => Err(Failure::new(
+        match walk.roster.left_over() {
+            Some(key) => Err(Failure::new(
                 FailureKind::TargetGone,
                 format!("the row {} was listed, and was gone when its turn came", in_words(key)),
             )
@@ -343,20 +336,11 @@ impl<'a> Replay<'a> {
 
     pub(super) async fn repeat(&mut self, index: usize, each: &'a Each, done: &mut Done) -> Outcome<()> {
         let step = &self.routine.steps[index];
-        let remembering = |step: &&Step| matches!(&step.action, Action::Each(each) if each.only_new.is_some());
-        let (list, marks) = match (
-            self.memory.as_ref().filter(|_| each.only_new.is_some()),
-            self.routine.steps[..index].iter().filter(remembering).count(),
-        ) {
-            (None, _) => Default::default(),
-            (Some(memory), earlier) => {
-                let list =
-                    if earlier == 0 { memory.name.clone() } else { format!("{} loop {}", memory.name, earlier + 1) };
-                let marks = memory.ledger.marks(&list).await?;
-                (list, marks)
-            }
+        let (list, marks) = match self.memory.as_ref().and_then(|memory| Some((memory, memory.lists.get(&index)?))) {
+            Some((memory, list)) => (list.clone(), memory.ledger.marks(list).await?),
+            None => Default::default(),
         };
-        let (address, columns, seen, waiting, last, handled, old, uncertain) = Default::default();
+        let (address, columns, roster, fullest, worked, handled, old, uncertain) = Default::default();
         let items = Query::written(&each.items, step.within.as_ref(), &self.prepared.values);
         let mut walk = Walk {
             index,
@@ -366,9 +350,9 @@ impl<'a> Replay<'a> {
             tab: self.page.current_tab(),
             address,
             columns,
-            seen,
-            waiting,
-            last,
+            roster,
+            fullest,
+            worked,
             list,
             marks,
             handled,

@@ -157,18 +157,31 @@ impl Wait<'_> {
         })
     }
 
+    /// The frame in which the effect shows.
+    async fn frame(&self) -> Outcome<Frame> {
+        let step = self.step();
+        let stays = step.effect().is_none_or(|effect| !effect.loads && !effect.closes_tab && !effect.opens_tab);
+        let mut frames = self.page.frames_called(step.frame.as_deref().filter(|_| stays)).await?;
+        Ok(frames.pop().unwrap_or_else(|| self.page.main_frame()))
+    }
+
+    /// Lets the timers run that the recording showed, so that the next step does not come before them.
+    async fn await_timers(&self) -> Outcome<()> {
+        let timed = self.step().effect().filter(|effect| effect.late_ms > 0 || effect.debounce_ms > 0);
+        let Some(effect) = timed.filter(|_| self.index + 1 < self.routine.steps.len() && self.page.is_open()) else {
+            return Ok(());
+        };
+        let limit =
+            Duration::from_millis(effect.after_ms.max(effect.late_ms).saturating_mul(2)).min(self.timeout * PATIENCE);
+        self.page.await_timers(&self.frame().await?, effect, limit).await.or_moved()?;
+        Ok(())
+    }
+
     async fn look(&self, sign: Option<&Target>) -> Outcome<Look> {
         if !self.page.is_open() {
             return Ok(Look::default());
         }
-        let step = self.step();
-        let stays = step.effect().is_none_or(|effect| !effect.loads && !effect.closes_tab && !effect.opens_tab);
-        let frame = self
-            .page
-            .frames_called(step.frame.as_deref().filter(|_| stays))
-            .await?
-            .pop()
-            .unwrap_or_else(|| self.page.main_frame());
+        let frame = self.frame().await?;
         let Some(sign) = sign else { return Ok(self.page.drain(&frame).await.or_moved()?.unwrap_or_default()) };
         let queries = [Query::written(sign, None, self.values)];
         let mut look =
@@ -198,6 +211,12 @@ impl Wait<'_> {
 
     /// Waits. With `may_interrupt`, it returns early where a missing write might be one click away.
     pub async fn run(&self, may_interrupt: bool) -> Outcome<Ending> {
+        let ending = self.await_effect(may_interrupt).await?;
+        self.await_timers().await?;
+        Ok(ending)
+    }
+
+    async fn await_effect(&self, may_interrupt: bool) -> Outcome<Ending> {
         let (step, none) = (self.step(), Effect::default());
         let effect = step.effect().unwrap_or(&none);
         let (sign, address) = (self.sign(), step.then.address.as_ref().map(|address| address.render(self.values)));

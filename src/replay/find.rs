@@ -53,6 +53,8 @@ pub struct Search<'a> {
     /// When healing last looked, and how still the page was then.
     attempted: Option<(Instant, Duration)>,
     sought: bool,
+    /// The frame that the target has moved to.
+    moved_to: Option<Frame>,
     asked_model: bool,
     last: Sighting,
 }
@@ -83,6 +85,7 @@ impl<'a> Search<'a> {
             progress,
             attempted: None,
             sought: false,
+            moved_to: None,
             asked_model: false,
             last: Sighting::Missing,
         }
@@ -94,6 +97,9 @@ impl<'a> Search<'a> {
 
     /// The frames to look in. Where the step's own has been renamed, the one frame that no step names stands for it.
     async fn frames(&self) -> Outcome<Vec<Frame>> {
+        if let Some(home) = &self.moved_to {
+            return Ok(vec![home.clone()]);
+        }
         let label = self.job.step.frame.as_deref();
         let mut frames = self.page.frames_called(label).await?;
         let lost = label.is_some() && frames.is_empty() && self.heals() && self.attempted.is_some();
@@ -108,6 +114,28 @@ impl<'a> Search<'a> {
             }
         }
         Ok(frames)
+    }
+
+    /// The one other frame of the routine's own sites that has the exact target, where a page has moved into a frame or out of one.
+    async fn new_home(&self) -> Outcome<Option<Frame>> {
+        let mut homes = Vec::new();
+        for frame in self.page.frames(Some(self.page.current_tab())) {
+            let label = self.page.frame_label(&frame).await.or_moved()?.flatten();
+            let is_named = label.is_some() && self.job.routine.steps.iter().any(|step| step.frame == label);
+            // The page around a frame that is still there has its own fields of the same names.
+            let is_lost = self.job.step.frame.is_none() || self.frames().await?.is_empty();
+            let origin = self.page.call::<String>(&frame, "origin", json!([])).await.or_moved()?.unwrap_or_default();
+            if label == self.job.step.frame || is_named || !is_lost || !self.job.origins.contains(&origin) {
+                continue;
+            }
+            let look = self.page.locate(&frame, &self.queries[..1], Need::Presence, None, Duration::ZERO).await;
+            homes.extend(look.or_moved()?.filter(|look| matches!(look.outcome, Sighting::Ready(_))).map(|_| frame));
+        }
+        // Leaving a frame, the target may be mistaken for one that another step has in the page around it.
+        let job = self.job;
+        let is_taken =
+            job.routine.steps.iter().any(|step| step.frame != job.step.frame && step.target() == Some(job.target));
+        Ok(homes.pop().filter(|_| homes.is_empty() && !is_taken))
     }
 
     async fn look(&mut self, need: Need, at: Option<Offset>, wait: Duration) -> Outcome<Look> {
@@ -264,6 +292,7 @@ impl<'a> Search<'a> {
             {
                 Proposal::LookAgain
             }
+            Sighting::Blocked { why, .. } if why == "disabled" && self.seek().await? => Proposal::LookAgain,
             Sighting::Blocked { .. } | Sighting::Ready(_) => Proposal::Nothing,
             _ if self.page.open_shadow_roots(&self.healer.frame).await.or_moved()? == Some(true)
                 || self.seek().await? =>
@@ -341,12 +370,25 @@ impl<'a> Search<'a> {
     }
 
     async fn heal(&mut self, stage: Duration, model: Option<&mut Model>) -> Outcome<Proposal> {
-        if !self.heals() || self.job.step.optional || self.frames().await?.is_empty() {
+        // With no evidence, nothing can tell one of several matches from the others.
+        let is_open_choice = !self.job.known && matches!(self.last, Sighting::Ambiguous { .. });
+        if !self.heals() || self.job.step.optional || is_open_choice {
             return Ok(Proposal::Nothing);
         }
-        let local = self.healer.local(stage >= QUIETER).await?;
+        let is_framed = !self.frames().await?.is_empty();
+        let local = if is_framed { self.healer.local(stage >= QUIETER).await? } else { Proposal::Nothing };
+        if local == Proposal::Nothing && stage == QUIETEST && self.moved_to.is_none() && self.job.known {
+            self.moved_to = self.new_home().await?;
+            if self.moved_to.is_some() {
+                self.healer.notes.push("its target has moved to another frame".into());
+                return Ok(Proposal::LookAgain);
+            }
+        }
         let model = model.filter(|_| {
-            local == Proposal::Nothing && stage == QUIETEST && !std::mem::replace(&mut self.asked_model, true)
+            is_framed
+                && local == Proposal::Nothing
+                && stage == QUIETEST
+                && !std::mem::replace(&mut self.asked_model, true)
         });
         let Some(model) = model else { return Ok(local) };
         if self.wants_sign_in().await {

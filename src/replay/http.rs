@@ -1,8 +1,10 @@
 //! The `http` step.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
-use reqwest::cookie::Jar;
+use reqwest::cookie::{CookieStore, Jar};
+use reqwest::header::HeaderValue;
 use reqwest::redirect::Policy;
 use serde_json::{Value, json};
 use url::Url;
@@ -10,11 +12,11 @@ use url::Url;
 use super::read::Output;
 use super::step::Done;
 use super::{CHECK_BY_HAND, Replay, needs_sign_in};
-use crate::cdp::Text;
+use crate::cdp::{Text, lock};
 use crate::page::origin_of;
 use crate::report::{Failure, FailureKind, Outcome};
-use crate::routine::{Body, Http, Step, Template, Values};
-use crate::words::excerpt;
+use crate::routine::{Action, Body, Http, Step, Template, Values};
+use crate::words::{excerpt, plain};
 
 const LARGEST_REPLY: usize = 64 << 20;
 const MOST_REDIRECTS: usize = 10;
@@ -59,18 +61,51 @@ fn stock(jar: &Jar, cookies: &[Value]) {
     }
 }
 
+/// What the hops of one request leave behind.
+#[derive(Default)]
+struct Trail {
+    jar: Arc<Jar>,
+    /// The cookies that any of them set, as the browser takes them.
+    renewed: Mutex<Vec<Value>>,
+    /// Whether the first was answered with a redirect, and so has arrived whatever becomes of the next.
+    redirected: AtomicBool,
+}
+
+impl CookieStore for Trail {
+    fn set_cookies(&self, headers: &mut dyn Iterator<Item = &HeaderValue>, url: &Url) {
+        for header in headers.filter_map(|header| header.to_str().ok()) {
+            self.jar.add_cookie_str(header, url);
+            let mut parts = header.split(';').map(|part| part.trim().split_once('=').unwrap_or((part.trim(), "")));
+            let (name, value) = parts.next().unwrap_or_default();
+            let said = |wanted: &str| {
+                parts.clone().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+            };
+            lock(&self.renewed).push(json!({
+                "url": url.as_str(), "name": name, "value": value, "path": said("path").unwrap_or("/"),
+                "httpOnly": said("httponly").is_some(), "secure": said("secure").is_some(),
+            }));
+        }
+    }
+
+    fn cookies(&self, url: &Url) -> Option<HeaderValue> {
+        self.jar.cookies(url)
+    }
+}
+
 impl Replay<'_> {
     fn request(
         &self,
         step: &Step,
         http: &Http,
         address: &str,
-        jar: Arc<Jar>,
+        trail: Arc<Trail>,
     ) -> reqwest::Result<reqwest::RequestBuilder> {
         let (values, settings, home) = (&self.prepared.values, &self.routine.browser, origin_of(address));
         let (confined, setup) = (!step.secrets().is_empty(), self.prepared.setup(self.routine));
         let http_login = setup.http_login.filter(|login| login.origins.iter().flatten().any(|origin| *origin == home));
+        let jar = trail.clone();
         let redirects = Policy::custom(move |attempt| {
+            trail.redirected.store(true, Ordering::Relaxed);
             let strays = confined && origin_of(attempt.url().as_str()) != home;
             if strays || attempt.previous().len() > MOST_REDIRECTS { attempt.stop() } else { attempt.follow() }
         });
@@ -100,6 +135,19 @@ impl Replay<'_> {
         })
     }
 
+    /// Whether an output is sent on in a header that signs a request in.
+    fn is_credential(&self, output: &str) -> bool {
+        let calls = self
+            .routine
+            .steps
+            .iter()
+            .filter_map(|step| if let Action::Http(http) = &step.action { Some(http) } else { None });
+        calls.flat_map(|http| &http.headers).any(|(header, value)| {
+            ["auth", "token", "key", "cookie"].iter().any(|word| header.to_lowercase().contains(word))
+                && value.variables().any(|name| name == output)
+        })
+    }
+
     pub(super) async fn call(&mut self, step: &Step, http: &Http, done: &mut Done) -> Outcome<()> {
         let address = self.prepared.address(&http.address, &self.page.address())?;
         let called = format!("{} {}", http.method, address.split('?').next().unwrap_or_default());
@@ -122,23 +170,23 @@ impl Replay<'_> {
         let jar = self.jar.get_or_insert_default().clone();
         stock(&jar, &std::mem::take(&mut self.cookies));
         self.page.mark(Vec::new());
+        let trail = Arc::new(Trail { jar, ..Trail::default() });
+        let redirected = || trail.redirected.load(Ordering::Relaxed);
         let broke_off = |error: reqwest::Error| match crate::web::cause(&error) {
-            cause if error.is_builder() => {
+            cause if error.is_builder() && !redirected() => {
                 Failure::usage(format!("{called} can't be sent: {cause}")).hint("Check the step's headers.")
             }
-            cause if step.is_changing() && !error.is_connect() => {
+            cause if step.is_changing() && (redirected() || !error.is_connect()) => {
                 Failure::new(FailureKind::Uncertain, format!("{called} was sent, and no answer came: {cause}"))
                     .hint(CHECK_BY_HAND)
             }
             cause => Failure::site_down(format!("{called} failed: {cause}")),
         };
-        let sent = self.request(step, http, &address, jar).map_err(broke_off)?.send().await;
-        done.sent = !sent.as_ref().is_err_and(|error| error.is_connect() || error.is_builder());
+        let sent = self.request(step, http, &address, trail.clone()).map_err(broke_off)?.send().await;
+        done.sent = redirected() || !sent.as_ref().is_err_and(|error| error.is_connect() || error.is_builder());
         let mut response = sent.map_err(broke_off)?;
-        let renewed = response.cookies().map(|cookie| {
-            json!({ "url": response.url().as_str(), "name": cookie.name(), "value": cookie.value(), "path": cookie.path().unwrap_or("/"), "httpOnly": cookie.http_only(), "secure": cookie.secure() })
-        });
-        self.page.set_cookies(renewed.collect()).await;
+        let renewed = std::mem::take(&mut *lock(&trail.renewed));
+        self.page.set_cookies(renewed).await;
         let (status, mut body) = (response.status().as_u16(), Vec::new());
         while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
             body.extend(chunk);
@@ -154,8 +202,10 @@ impl Replay<'_> {
             "{called} was answered with status {status}: {}",
             excerpt(&self.prepared.redactor.text(&body), 120)
         );
+        // A plain GET of the sign-in page itself is a fair thing to ask for.
+        let wants_more = redirected() || step.is_changing() || !http.keep.is_empty();
         match status {
-            _ if crate::download::asks_password(&body) && body.trim_start().starts_with('<') => {
+            _ if wants_more && crate::download::asks_password(&body) && body.trim_start().starts_with('<') => {
                 return Err(needs_sign_in(self.routine, format!("{called} was answered with a sign-in page")));
             }
             200..300 => {}
@@ -172,10 +222,11 @@ impl Replay<'_> {
                 Failure::new(FailureKind::Expectation, format!("the reply has no JSON at `{path}`; {answered}"))
                     .hint("If the API has rightly changed, edit the step's `keep`.")
             };
-            done.outputs.push((
-                name.clone(),
-                Output::Json(reply.as_ref().and_then(|reply| at_path(reply, path)).ok_or_else(lacks)?.clone()),
-            ));
+            let kept = reply.as_ref().and_then(|reply| at_path(reply, path)).ok_or_else(lacks)?;
+            if self.is_credential(name) {
+                self.prepared.redactor.add(&plain(kept));
+            }
+            done.outputs.push((name.clone(), Output::Json(kept.clone())));
         }
         Ok(())
     }

@@ -91,8 +91,8 @@ pub trait Progress: Send + Sync {
 #[derive(Clone)]
 pub struct Memory {
     pub ledger: Arc<dyn Ledger>,
-    /// The name of the first loop's list.
-    pub name: String,
+    /// The name of each such loop's list, by its step's index.
+    pub lists: HashMap<usize, String>,
 }
 
 /// An `only_new` key whose item is being handled.
@@ -210,8 +210,9 @@ impl<'a> Replay<'a> {
                 let inner = index + 1..index + 1 + step.inner;
                 match &step.action {
                     Action::Use(_, with) => {
-                        let given: Vec<_> =
-                            with.iter().map(|(name, value)| (name, value.render(&self.prepared.values))).collect();
+                        let given =
+                            with.iter().map(|(name, value)| Ok((name, self.prepared.passed(step, name, value)?)));
+                        let given = given.collect::<Outcome<Vec<_>>>()?;
                         let outer: Vec<_> = given
                             .into_iter()
                             .map(|(name, value)| (name, self.prepared.values.variables.insert(name.clone(), value)))

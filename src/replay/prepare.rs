@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use chrono::NaiveDate;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
@@ -30,6 +31,14 @@ pub struct Given {
     pub base_url: Option<String>,
 }
 
+impl Given {
+    /// What the name of a list of finished work ends in. Work that was done on another copy of the site is not done on this one.
+    pub fn site(&self) -> String {
+        let bare = |base: &String| base.rsplit("://").next().unwrap_or(base).trim_end_matches('/').to_lowercase();
+        self.base_url.iter().map(|base| format!(" at {}", bare(base))).collect()
+    }
+}
+
 /// A routine's values and addresses for one run.
 #[derive(Clone)]
 pub struct Prepared {
@@ -38,10 +47,15 @@ pub struct Prepared {
     generators: BTreeMap<String, Totp>,
     /// The origin of the routine's first address, and what stands for it.
     remap: Option<(String, Url)>,
+    today: NaiveDate,
     pub root: PathBuf,
 }
 
-fn inputs(routine: &Routine, given: &BTreeMap<String, String>) -> Outcome<BTreeMap<String, String>> {
+fn resolved(input: &Input, value: &str, today: NaiveDate) -> Outcome<String> {
+    input.resolve(value, today).map_err(|error| Failure::usage(format!("the input `{}`: {error}", input.name)))
+}
+
+fn inputs(routine: &Routine, given: &BTreeMap<String, String>, today: NaiveDate) -> Outcome<BTreeMap<String, String>> {
     let names = || routine.inputs.iter().map(|input| input.name.as_str());
     if let Some(unknown) = given.keys().find(|name| !names().any(|known| known == *name)) {
         let hint = match words::closest(unknown, names()) {
@@ -53,26 +67,26 @@ fn inputs(routine: &Routine, given: &BTreeMap<String, String>) -> Outcome<BTreeM
         };
         return Err(Failure::usage(format!("the routine has no input `{unknown}`")).hint(hint));
     }
-    let today = clock::now().with_timezone(&routine.zone().unwrap_or_else(clock::zone)).date_naive();
     let value = |input @ Input { name, default, description, .. }: &Input| {
         let what = description.as_ref().map(|description| format!(" ({description})")).unwrap_or_default();
         let missing = || {
             Failure::usage(format!("the input `{name}`{what} has no value")).hint(format!("Pass --input {name}=VALUE."))
         };
-        let value = input.resolve(given.get(name).or(default.as_ref()).ok_or_else(missing)?, today);
-        Ok((name.clone(), value.map_err(|error| Failure::usage(format!("the input `{name}`: {error}")))?))
+        Ok((name.clone(), resolved(input, given.get(name).or(default.as_ref()).ok_or_else(missing)?, today)?))
     };
     routine.inputs.iter().map(value).collect()
 }
 
 impl Prepared {
     pub async fn new(routine: &Routine, given: &Given, workspace: &Workspace, config: &Config) -> Outcome<Self> {
-        let values = Values { variables: inputs(routine, &given.inputs)?, ..Values::default() };
+        let today = clock::now().with_timezone(&routine.zone().unwrap_or_else(clock::zone)).date_naive();
+        let values = Values { variables: inputs(routine, &given.inputs, today)?, ..Values::default() };
         let mut prepared = Self {
             values,
             redactor: Redactor::default(),
             generators: BTreeMap::new(),
             remap: None,
+            today,
             root: workspace.0.clone(),
         };
         if let Some(base) = &given.base_url {
@@ -111,6 +125,12 @@ impl Prepared {
             }
         }
         Ok(prepared)
+    }
+
+    /// The value that a `use` step gives one of the used routine's inputs.
+    pub fn passed(&self, step: &Step, name: &str, value: &Template) -> Outcome<String> {
+        let (input, value) = (step.callee_inputs.iter().find(|input| input.name == name), value.render(&self.values));
+        input.map_or_else(|| Ok(value.clone()), |input| resolved(input, &value, self.today))
     }
 
     /// An address with `--base-url` applied.

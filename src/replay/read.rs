@@ -43,6 +43,7 @@ impl Output {
         match self {
             Self::Records(records) => records,
             Self::Json(Value::Array(items)) => items.iter().map(record).collect(),
+            Self::Json(Value::Null) => Vec::new(),
             Self::Json(one) => vec![record(&one)],
         }
     }
@@ -114,7 +115,7 @@ fn cut(text: String, pattern: Option<&str>) -> Result<Output, String> {
 }
 
 pub async fn read(page: &Page, reading: &Reading, spot: &Spot, done: &mut Done) -> Outcome<Delivery> {
-    let pattern = reading.pattern.as_deref();
+    let (pattern, outage) = (reading.pattern.as_deref(), page.observed().outage());
     let reading_it = async {
         Ok(match &reading.attribute {
             Some(name) => page
@@ -123,6 +124,12 @@ pub async fn read(page: &Page, reading: &Reading, spot: &Spot, done: &mut Done) 
                 .ok_or(format!("it has no attribute `{name}`"))
                 .and_then(|text| cut(text, pattern)),
             None => match page.records(spot).await?.filter(|_| pattern.is_none()) {
+                Some(listing)
+                    if listing.rows.is_empty()
+                        && let Some(outage) = outage =>
+                {
+                    Err(format!("it has no rows, and {outage}"))
+                }
                 Some(listing) => records(&listing, &reading.columns).map(Output::Records),
                 None => cut(page.read(spot).await?, pattern),
             },

@@ -29,6 +29,7 @@ impl Replay<'_> {
             .entry((path.clone(), save.key.clone()))
             .or_insert_with(|| Appender::new(path, save.key.clone()));
         done.notes.push(format!("{} of {} records were new", sheet.add(&records)?, records.len()));
+        self.report.saved_unkeyed |= save.key.is_none() && !records.is_empty();
         Ok(())
     }
 }

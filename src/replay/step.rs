@@ -16,7 +16,7 @@ use crate::model::Model;
 use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, Sighting, Spot, Stroke};
 use crate::query::Query;
 use crate::report::{Failure, FailureKind, FoundBy, Outcome, Portrait};
-use crate::routine::{Action, Answer, Check, Gesture, Step};
+use crate::routine::{Action, Answer, Check, Click, Gesture, Modifiers, Step};
 use crate::words::{excerpt, lexicon};
 
 const RETRY_AFTER: Duration = Duration::from_millis(50);
@@ -80,7 +80,10 @@ impl Replay<'_> {
     /// Starts the account of what follows, at the last moment before input is sent.
     fn begin(&self, index: usize) -> Wait<'_> {
         let step = &self.routine.steps[index];
-        self.page.mark(self.answers(step));
+        // A read sends nothing, and needs to know how the requests before it ended.
+        if !matches!(step.gesture(), Some(Gesture::Read(_))) {
+            self.page.mark(self.answers(step));
+        }
         Wait {
             page: self.page,
             routine: self.routine,
@@ -309,6 +312,9 @@ impl Replay<'_> {
         let texts: Vec<String> = job.step.entries().iter().map(|entry| entry.render(job.values)).collect();
         let (files, destination);
         let stroke = match gesture {
+            Gesture::Click(Click::Single, Modifiers(0), _) if job.fingerprint.held_ms > 0 => {
+                Stroke::Hold(Duration::from_millis(job.fingerprint.held_ms).min(self.timeout(job.step)))
+            }
             Gesture::Click(click, held, _) => Stroke::Click(*click, *held),
             Gesture::Hover => Stroke::Hover,
             Gesture::Fill(value) => Stroke::Fill {

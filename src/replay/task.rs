@@ -7,15 +7,26 @@ use super::step::Done;
 use crate::agent;
 use crate::config::Config;
 use crate::lesson::Learned;
-use crate::page::Fence;
 use crate::report::{Failure, FailureKind, FoundBy, Outcome};
-use crate::routine::{self, Input, Routine, Template, write};
+use crate::routine::{self, Input, Routine, Step, Target, Template, write};
 use crate::tools::{Bounds, Hands};
 use crate::workspace::Workspace;
 
 /// Stands for a value that the cached steps depend on without naming it.
 fn seal(value: &str) -> String {
     data_encoding::HEXLOWER.encode(&Sha256::digest(value)[..12])
+}
+
+/// Whether a step is tied to one record by words that no input stands for. The agent may have chosen that record by an input.
+fn names_a_record(step: &Step) -> bool {
+    let is_fixed = |target: &Target| target.variables().next().is_none();
+    let has_number = |text: String| text.contains(char::is_numeric);
+    let keyed = step.fingerprint().is_some_and(|known| known.keyed || !known.twins.is_empty());
+    match (&step.within, step.target()) {
+        (Some(within), _) if within.role != "dialog" => is_fixed(within),
+        (_, Some(target)) => is_fixed(target) && (keyed || (!target.is_selector() && has_number(target.to_string()))),
+        _ => step.address().is_some_and(|address| has_number(address.to_string().splitn(4, '/').skip(3).collect())),
+    }
 }
 
 impl Replay<'_> {
@@ -49,7 +60,11 @@ impl Replay<'_> {
         };
         let inputs: Vec<_> =
             task.variables().filter_map(|name| Some((name.to_owned(), values.variables.get(name)?.clone()))).collect();
-        let bounds = Bounds { origins: self.origins.clone(), ..Bounds::default() };
+        let outer = page.current_fence();
+        let mut origins = self.origins.clone();
+        origins.retain(|origin| outer.allows(origin));
+        let bounds =
+            Bounds { origins: if origins.is_empty() { outer.origins.clone() } else { origins }, ..Bounds::default() };
         let mut hands = Hands::new(
             page,
             bounds,
@@ -75,7 +90,7 @@ impl Replay<'_> {
             done.notes.push(line.to_owned())
         })
         .await;
-        page.fence(Fence::default()).await;
+        page.fence(outer).await;
         let mut steps = hands.routine(page).await;
         done.downloads.append(&mut hands.saved);
         result?;
@@ -83,12 +98,14 @@ impl Replay<'_> {
             return Err(Failure::new(FailureKind::Model, "the agent said that it was done, and had done nothing")
                 .hint("For a check, write an `expect` step."));
         }
+        let fixed = steps.steps.iter().any(names_a_record);
         let is_named = |name: &str| {
-            steps
-                .steps
-                .iter()
-                .flat_map(|step| step.templates())
-                .any(|template| template.variables().any(|own| own == name))
+            !fixed
+                && steps
+                    .steps
+                    .iter()
+                    .flat_map(|step| step.templates())
+                    .any(|template| template.variables().any(|own| own == name))
         };
         let mut sealed: Vec<_> = inputs
             .iter()

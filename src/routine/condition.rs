@@ -53,9 +53,15 @@ fn number(text: &str, locale: Option<&str>) -> Option<f64> {
             .ok()?;
     let sign = before.rsplit(char::is_alphabetic).next()?;
     let hyphenated = sign.starts_with('-') && sign.len() < before.len();
-    let negative =
-        (sign.contains(['-', '−']) && !hyphenated) || after == "-" || (before.starts_with('(') && after.ends_with(')'));
-    Some(if negative { -size } else { size })
+    let unit = after.split(|letter: char| !letter.is_alphabetic()).next()?;
+    let bracketed = sign.contains('(') && after.starts_with(')') || before.starts_with('(') && after.ends_with(')');
+    let trailing = after.split(' ').next() == Some("-");
+    // "Due – 5" has a dash, and no minus.
+    let negative = (sign.contains(['-', '−']) && !hyphenated)
+        || sign.trim_end_matches(['$', '€', '£']).ends_with('–')
+        || trailing
+        || bracketed;
+    (!["K", "k", "M", "B", "bn"].contains(&unit)).then_some(if negative { -size } else { size })
 }
 
 impl Condition {
@@ -133,8 +139,11 @@ mod tests {
         {
             assert_eq!(number(text, None), Some(wanted), "{text}");
         }
+        for text in ["$(250.00)", "–250.00", "(250.00) USD", "250,00- EUR"] {
+            assert_eq!(number(text, None), Some(-250.0), "{text}");
+        }
         assert_eq!(number("1.180", Some("de-DE")), Some(1180.0));
-        for text in ["3 of 12", "2031-05-02", "1.2.3", "none", "5 7"] {
+        for text in ["3 of 12", "2031-05-02", "1.2.3", "none", "5 7", "$1.2K"] {
             assert_eq!(number(text, None), None, "{text}");
         }
     }

@@ -147,6 +147,8 @@ pub struct Step {
     pub evidence: Option<Evidence>,
     /// How many of the steps that follow it are inside it.
     pub inner: usize,
+    /// For a `use` step that has been linked: the used routine's inputs.
+    pub callee_inputs: Vec<super::Input>,
     /// Its line in the file; 0 if it is in none.
     pub line: usize,
 }
@@ -168,6 +170,7 @@ impl Step {
             timeout: None,
             evidence: None,
             inner: 0,
+            callee_inputs: Vec::new(),
             line: 0,
         }
     }

@@ -196,3 +196,9 @@ steps:
     assert_eq!(unplaced(&write::routine(&routine)), routine);
     assert!(steps("- open: /${row.Number}").unwrap_err()[0].message.contains("only inside"));
 }
+
+#[test]
+fn a_value_that_yaml_would_cut_is_refused() {
+    let problems = parse("retread: 1\nsteps:\n- fill: textbox\n  with: Order #12\n").unwrap_err();
+    assert!(problems[0].message.contains("'Order #12'"));
+}

@@ -128,6 +128,7 @@ pub fn parse(source: &str) -> Result<Node, Problem> {
     let root = serde_saphyr::from_str_with_options(source, options).map_err(|error| syntax_problem(&error, source))?;
     let mut root = placed(root, |Root(shape)| shape);
     root.restore_text(source);
+    root.cut_value(source).map_or(Ok(()), Err)?;
     Ok(root)
 }
 
@@ -163,6 +164,25 @@ impl Node {
             Shape::Map(entries) => {
                 entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(|node| node.restore_text(source))
             }
+        }
+    }
+
+    /// A value that YAML has cut at a `#` that reads as part of it, as in `with: Order #12`.
+    fn cut_value(&self, source: &str) -> Option<Problem> {
+        match &self.shape {
+            Shape::Scalar(text, _)
+                if !text.is_empty()
+                    && !text.contains('"')
+                    && !source.get(self.span.clone())?.starts_with(['"', '\'']) =>
+            {
+                let rest = source.get(self.span.end..)?.strip_prefix(" #")?.lines().next()?;
+                rest.starts_with(char::is_numeric).then(|| {
+                    self.problem(format!("YAML cuts a line at ` #`; put the value in single quotes: '{text} #{rest}'"))
+                })
+            }
+            Shape::Scalar(..) => None,
+            Shape::List(items) => items.iter().find_map(|item| item.cut_value(source)),
+            Shape::Map(entries) => entries.iter().find_map(|(_, value)| value.cut_value(source)),
         }
     }
 
@@ -231,7 +251,10 @@ impl Node {
             }
             if !known.iter().any(|each| key.is_key(each)) {
                 let advice = words::closest(name, known.iter().copied()).map(|word| format!("did you mean `{word}`?"));
-                let advice = advice.unwrap_or_else(|| format!("it takes {}", known.join(", ")));
+                let waits = ["wait", "sleep", "pause"]
+                    .contains(&name)
+                    .then(|| "every step waits by itself, and `expect` waits for something to appear".into());
+                let advice = waits.or(advice).unwrap_or_else(|| format!("it takes {}", known.join(", ")));
                 return Err(key.problem(format!("`{name}` is not a key of {what}; {advice}")));
             }
         }

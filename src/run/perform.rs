@@ -28,6 +28,9 @@ const HAND_OVER_WITHIN: Duration = Duration::from_secs(600);
 /// The run from its first entry to its last. One whose file or config can't be read has none, unless it was claimed.
 pub async fn journalled(mut run: Run, stop: impl Future<Output = ()>) -> Entry {
     let began = Instant::now();
+    if run.mode.dry_run {
+        run.trigger = Trigger::DryRun;
+    }
     let opened = run.load().and_then(|file| {
         let config = Config::load()?;
         if run.journal.is_none() {
@@ -127,13 +130,8 @@ async fn launch(
     let mut replay = Replay::new(&page, routine, prepared, downloads.join(files::safe_name(&file.name())));
     (replay.mode, replay.rejected, replay.model) = (run.mode, rejected, model);
     replay.observers = run.observers.iter().cloned().chain([journal.clone() as _]).collect();
-    // Work that was done on another copy of the site is not done on this one.
-    let name = run.given.base_url.as_ref().map_or_else(
-        || file.name(),
-        |base| format!("{} at {}", file.name(), base.rsplit("://").next().unwrap_or(base)),
-    );
-    replay.memory =
-        Some(Memory { ledger: run.ledger.clone().unwrap_or_else(|| Arc::new(FileLedger::new(workspace))), name });
+    let ledger = run.ledger.clone().unwrap_or_else(|| Arc::new(FileLedger::new(workspace)));
+    replay.memory = Some(Memory { ledger, lists: linked.key_lists(&run.given.site()) });
     match reading.await {
         Ok(Ok(lessons)) => replay.lessons = lessons,
         Ok(Err(error)) => replay.report.warnings.push(error.to_string()),
@@ -165,7 +163,7 @@ async fn launch(
     // Paths are retread's own, and hiding a secret that happens to be part of one would break it.
     let (downloads, screenshot) =
         (report.downloads.clone(), report.error.as_ref().and_then(|failure| failure.screenshot.clone()));
-    let mut report = Report { downloads, ..prepared.redactor.clean(report) };
+    let mut report = Report { downloads, saved_unkeyed: report.saved_unkeyed, ..prepared.redactor.clean(report) };
     report.error.iter_mut().for_each(|failure| failure.screenshot.clone_from(&screenshot));
     Ok((report, portraits))
 }
@@ -184,6 +182,11 @@ async fn drive(
     stop: impl Future<Output = ()>,
 ) -> Outcome<()> {
     let (mut profile, deadline) = (None, run.deadline.unwrap_or(Duration::MAX));
+    let new = linked.routine.profile.iter().filter(|name| run.profile.is_some() && !profile::exists(name));
+    replay
+        .report
+        .warnings
+        .extend(new.map(|name| format!("there was no profile `{name}`, so the run began signed out")));
     let replaying = async {
         match &linked.routine.profile {
             Some(name) if page.is_connected() => profile = Some(Profile::load(name, page).await?),

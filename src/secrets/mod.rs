@@ -21,6 +21,11 @@ const KEYRING_WITHIN: Duration = Duration::from_secs(30);
 /// Hiding a shorter value would garble ordinary words, and so give it away.
 const SHORTEST_HIDDEN: usize = 3;
 
+/// The marks that each way of writing an address leaves as they are: none; a form; servers' libraries;
+/// `encodeURIComponent`; `encodeURI`; and a browser, in a query.
+const SPARED_IN_ADDRESSES: [&str; 7] =
+    ["", "*-._", "-._~", "-._~/", "-._~!*'()", "-._~!*'();/?:@&=+$,#", "-._~!*();/?:@&=+$,%[\\]^`{|}"];
+
 /// The environment variable that holds a secret.
 pub fn variable_name(name: &str) -> String {
     format!("RETREAD_SECRET_{}", name.to_uppercase())
@@ -118,10 +123,27 @@ impl Redactor {
     /// Hides this value from now on, as it stands and as addresses and quoted text spell it.
     pub fn add(&mut self, secret: &str) {
         if secret.len() >= SHORTEST_HIDDEN {
-            let in_address =
-                percent_encoding::utf8_percent_encode(secret, percent_encoding::NON_ALPHANUMERIC).to_string();
-            let in_form = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-            self.0.extend([secret.to_owned(), in_address, in_form, format!("{secret:?}").trim_matches('"').to_owned()]);
+            let in_address = |spared: &str| {
+                let encode = |letter: char| match letter {
+                    _ if spared.contains(letter) => letter.to_string(),
+                    _ => percent_encoding::utf8_percent_encode(&letter.to_string(), percent_encoding::NON_ALPHANUMERIC)
+                        .to_string(),
+                };
+                secret.chars().map(encode).collect::<String>()
+            };
+            let in_markup = secret.replace('&', "&amp;");
+            self.0.extend(
+                SPARED_IN_ADDRESSES
+                    .iter()
+                    .map(|spared| in_address(spared))
+                    .flat_map(|each| [each.replace("%20", "+"), each]),
+            );
+            self.0.extend([
+                in_markup.replace('<', "&lt;").replace('>', "&gt;"),
+                in_markup.replace('"', "&quot;"),
+                in_markup,
+            ]);
+            self.0.extend([secret.to_owned(), format!("{secret:?}").trim_matches('"').to_owned()]);
             self.0.sort_by(|one, other| other.len().cmp(&one.len()).then(one.cmp(other)));
             self.0.dedup();
         }
@@ -199,6 +221,8 @@ mod tests {
     #[test]
     fn a_secret_is_hidden_in_addresses_and_quotes_too() {
         let mut redactor = Redactor::default();
+        redactor.add("p@ss-w0rd!&");
+        assert_eq!(redactor.text("p%40ss-w0rd!%26 p@ss-w0rd!&amp;"), "[secret] [secret]");
         redactor.add("a b\"c-d");
         assert_eq!(redactor.text(r#"a b"c-d ?p=a+b%22c-d "a b\"c-d""#), r#"[secret] ?p=[secret] "[secret]""#);
     }

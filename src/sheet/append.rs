@@ -99,7 +99,7 @@ impl Appender {
         }
         let fresh = known.header.is_empty();
         for (name, text) in records.iter().copied().flatten() {
-            match known.header.iter().any(|own| own == name || fold(restored(own)) == fold(name)) {
+            match known.header.iter().any(|own| own == name || (!fresh && fold(restored(own)) == fold(name))) {
                 false if fresh => known.header.push(name.clone()),
                 false if !text.is_empty() => {
                     let hint =
@@ -113,8 +113,10 @@ impl Appender {
                 _ => {}
             }
         }
-        let named =
-            |record: &'_ Record, own: &str| record.iter().position(|(name, _)| fold(name) == fold(restored(own)));
+        let named = |record: &'_ Record, own: &str| {
+            let exact = record.iter().position(|(name, _)| name == restored(own));
+            exact.or_else(|| record.iter().position(|(name, _)| fold(name) == fold(restored(own))))
+        };
         let rows = records.iter().map(|record| {
             known.header.iter().map(|own| named(record, own).map_or("", |index| &record[index].1)).collect()
         });

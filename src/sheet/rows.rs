@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::excel::{self, BROKEN_CELL};
+use super::excel::{self, BROKEN_CELL, HIDDEN_CELL};
 use super::{Grid, SEPARATORS, decode, is_kind, refused, restored, split};
 use crate::report::Outcome;
 use crate::routine::Input;
@@ -116,6 +116,25 @@ fn doubt(input: &Input, cell: &str) -> Option<String> {
     }
 }
 
+/// Why a whole row may be no record to enter.
+fn misfit(cells: &[String], is_last: bool) -> Option<&'static str> {
+    let first = cells.iter().find(|cell| !cell.is_empty()).map(|cell| words::fold(cell))?;
+    // A quote that opens a cell by mistake takes in the rows up to the next quote.
+    let has_rows = |cell: &String| {
+        let is_row = |line: &str| {
+            SEPARATORS.iter().any(|separator| line.matches(char::from(*separator)).count() == cells.len() - 1)
+        };
+        cells.len() > 1 && cell.lines().count() > 2 && cell.lines().skip(1).take(cell.lines().count() - 2).all(is_row)
+    };
+    if cells.iter().any(|cell| cell == HIDDEN_CELL) {
+        Some("is hidden; show it, or delete it")
+    } else if is_last && ["total", "totals", "grand total", "sum", "summe", "gesamt"].contains(&first.as_str()) {
+        Some("looks like a total; delete it")
+    } else {
+        cells.iter().any(has_rows).then_some("has a quote that takes in the rows after it; close or remove the quote")
+    }
+}
+
 impl Rows {
     /// Reads the rows for these inputs.
     pub fn read(path: &Path, inputs: &[Input]) -> Outcome<Self> {
@@ -156,8 +175,12 @@ impl Rows {
                 _ => doubts.push(format!("two columns are named `{name}`")),
             }
         }
-        let mut rows = Vec::new();
+        let (mut rows, last) = (Vec::new(), lines.clone().next_back().map(|(line, _)| line));
         for (line, mut cells) in lines.filter(|(_, cells)| *cells != header) {
+            if let Some(why) = misfit(&cells, Some(line) == last) {
+                doubts.push(format!("row {line} {why}"));
+                continue;
+            }
             if cells.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
                 doubts.push(format!(
                     "row {line} has more cells than the header; a value that holds the separator must be in quotes"

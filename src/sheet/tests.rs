@@ -1,3 +1,5 @@
+use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
+
 use super::*;
 use crate::routine::{Input, Record};
 
@@ -26,7 +28,6 @@ fn files_as_people_save_them_give_the_same_rows() {
 
 #[test]
 fn a_workbook_keeps_its_dates_and_padded_numbers() {
-    use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
     let mut book = Workbook::new();
     book.add_worksheet().write(0, 0, "Read me").unwrap();
     let sheet = book.add_worksheet();
@@ -50,6 +51,23 @@ fn a_workbook_keeps_its_dates_and_padded_numbers() {
 }
 
 #[test]
+fn a_number_is_taken_as_its_format_shows_it_and_a_hidden_row_is_named() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write_row(0, 0, ["full_name", "code"]).unwrap();
+    for (row, (number, format)) in (1..).zip([(0.15, "0%"), (100.0 / 3.0, "#,##0.00"), (7.0, "\"INV-\"0000")]) {
+        sheet
+            .write(row, 0, "a")
+            .unwrap()
+            .write_with_format(row, 1, number, &Format::new().set_num_format(format))
+            .unwrap();
+    }
+    assert_eq!(read("a.xlsx", &book.save_to_buffer().unwrap()).unwrap(), ["15% a", "33.33 a", "INV-0007 a"]);
+    book.worksheet_from_index(0).unwrap().set_row_hidden(2).unwrap();
+    assert!(read("a.xlsx", &book.save_to_buffer().unwrap()).unwrap_err().contains("row 3 is hidden"));
+}
+
+#[test]
 fn what_is_ambiguous_is_named() {
     for (text, said) in [
         ("full_name,code,Code\na,b,c", "two columns"),
@@ -58,6 +76,8 @@ fn what_is_ambiguous_is_named() {
         ("full_name,code\na,1.23E+11", "rounded"),
         ("full_name,code\na,", "is empty"),
         ("full_name,code\na,\"b\nc,d\n", "never closed"),
+        ("full_name,code\na,1\nTotal,1", "looks like a total"),
+        ("full_name,code\n\"a,1\nb,2\nc\",3", "takes in the rows"),
         ("a,b\n1,2", "no header"),
     ] {
         assert!(read("a.csv", text.as_bytes()).unwrap_err().contains(said), "{text}");

@@ -8,7 +8,7 @@ use super::Hands;
 use super::sight::Seen;
 use crate::cdp::Text;
 use crate::element::{Kind, Wiring};
-use crate::page::{Answerer, Delivery, Need, OrMoved, Page, Sighting, Spot, Stroke};
+use crate::page::{Answered, Answerer, Delivery, Need, OrMoved, Page, Sighting, Spot, Stroke};
 use crate::query::Query;
 use crate::report::{Failure, FailureKind, Outcome};
 use crate::routine::{Click, Gesture, Go, Key, Modifiers, Template, Values};
@@ -23,6 +23,7 @@ const LOAD_WITHIN: Duration = Duration::from_secs(30);
 const SETTLE_WITHIN: Duration = Duration::from_secs(10);
 const STILL: Duration = Duration::from_millis(150);
 const NETWORK_IDLE: Duration = Duration::from_millis(500);
+const AUTOSAVE_WITHIN: Duration = Duration::from_secs(2);
 const LONGEST_KEY_PAUSE_MS: u64 = 2000;
 const FIELDS: [&str; 5] = ["textbox", "searchbox", "combobox", "spinbutton", "listbox"];
 
@@ -60,26 +61,34 @@ impl Hands {
             page.settle(STILL, SETTLE_WITHIN).await?;
         }
         let seen = page.observed();
-        let refused = seen.answered.iter().rfind(|answered| answered.main).and_then(|answered| answered.refusal());
+        let refusal = |answered: &Answered| answered.refusal().map(|why| format!("{} with {why}", answered.pattern));
+        let refused = seen.answered.iter().rfind(|answered| answered.main).and_then(refusal);
+        let refused = refused.or_else(|| seen.writes().find_map(refusal).filter(|_| did.is_some()));
         let failure = match (seen.held.first(), &seen.unanswered, refused) {
             (Some(origin), ..) if origin.starts_with("http") => Some(self.bounds.out_of_bounds(origin)),
-            (Some(request), ..) => Some(Failure::usage(format!(
-                "{request} would change data, and the user did not allow it; it was not sent"
-            ))),
+            (Some(request), ..) => {
+                self.refused = Some(request.clone());
+                Some(Failure::usage(format!(
+                    "{request} would change data, and the user did not allow it; it was not sent"
+                )))
+            }
             (_, Some(why), _) => Some(
                 Failure::new(FailureKind::Dialog, format!("{why}, so it was dismissed"))
                     .hint("Do it again with `dialog` to answer it."),
             ),
-            (.., Some(why)) if seen.writes().all(|write| write.refusal().is_some()) => {
-                Some(Failure::site_down(format!("the site answered with {why}")))
-            }
+            (.., Some(why)) => Some(Failure::site_down(format!("the site answered {why}"))),
             _ => None,
         };
-        if let Some(failure) = failure {
-            page.take_signals();
-            return Err(failure);
-        }
         let mut notes: String = seen.dialogs.iter().map(|said| format!("A dialog said {said:?}.\n")).collect();
+        // An action whose write went through is done, whatever followed, and must not be tried again.
+        match (failure, seen.writes().find(|write| write.refusal().is_none())) {
+            (Some(failure), None) => return Err(failure),
+            (Some(failure), Some(write)) => {
+                notes += &format!("{} was sent; do not repeat it. After it, {failure}.\n", write.pattern)
+            }
+            (None, Some(_)) => self.refused = None,
+            (None, None) => {}
+        }
         for each in download::wait(page, &page.main_frame(), false, SETTLE_WITHIN).await? {
             let path = download::keep(&each, None, &Values::default(), &self.downloads)?;
             notes += &format!("Downloaded {}.\n", path.display());
@@ -92,9 +101,17 @@ impl Hands {
         Ok(notes)
     }
 
+    /// Leaves time for a field that was just filled to save itself.
+    pub(super) async fn linger(&mut self, page: &Page) -> Outcome<String> {
+        let Some(entered) = self.entered.take() else { return Ok(String::new()) };
+        tokio::time::sleep(AUTOSAVE_WITHIN.saturating_sub(entered.elapsed())).await;
+        self.conclude(page, None).await
+    }
+
     pub(super) async fn visit(&mut self, page: &Page, arguments: &Value) -> Outcome<String> {
         let address = self.bounds.address(arguments.text("url").trim(), &page.address())?;
         self.begin(page, arguments).await;
+        let at = Instant::now();
         let loading = async {
             let error = page.navigate(&address).await?;
             let ready: &[&str] =
@@ -115,13 +132,15 @@ impl Hands {
             .unwrap_or_else(|_| Ok(Some("it did not load in time".into())))?
         {
             page.settle(STILL, READY_WITHIN).await?;
-            page.take_signals();
             return Err(Failure::site_down(format!("can't open {address}: {error}")));
         }
         if arguments["wait_until"] == "networkidle" {
             page.settle(NETWORK_IDLE, LOAD_WITHIN).await?;
         }
-        self.conclude(page, None).await
+        page.settle(Duration::ZERO, SETTLE_WITHIN).await?;
+        // An address that gives a download leads to no page, so nothing else would write its step.
+        let opened = page.observed().addresses.is_empty().then(|| (at, page.current_tab(), Happening::Opened(address)));
+        self.conclude(page, opened).await
     }
 
     pub(super) async fn back(&mut self, page: &Page) -> Outcome<String> {
@@ -181,6 +200,9 @@ impl Hands {
         };
         let literal = |name: &str| texts(&arguments[name]).iter().map(|text| Template::text(text)).collect();
         let value = arguments.text("value");
+        if let Some(error) = Template::parse(value).err().filter(|_| value.contains("${secrets.")) {
+            return Err(Failure::usage(error));
+        }
         Ok((
             seen,
             match verb {
@@ -235,8 +257,10 @@ impl Hands {
         // Some sites delete on a plain link, which no held-back write would catch.
         if let Some(ask) = self.ask.as_ref().filter(|_| verb == "click" && Actions::of(&element.label).is_harmful()) {
             if !ask(format!("click {element}")).await {
+                self.refused = Some(format!("clicking {element}"));
                 return Err(Failure::usage(format!("the user did not allow clicking {element}")));
             }
+            self.refused = None;
             approved.store(true, std::sync::atomic::Ordering::Relaxed);
         }
         let text = if let Gesture::Fill(value) = &gesture {
@@ -295,6 +319,7 @@ impl Hands {
                 .hint("Take a snapshot before you repeat it."));
             }
         }
+        self.entered = matches!(gesture, Gesture::Fill(_) | Gesture::Select(_) | Gesture::Check(_)).then(Instant::now);
         let did = match gesture {
             Gesture::Press(key) if matches!(element.tag.as_str(), "body" | "html") => Happening::Pressed(key),
             gesture => Happening::Did(Box::new(description), gesture, frame, wiring),

@@ -23,7 +23,7 @@ use table::Tool;
 use crate::cdp::Text;
 use crate::config::Config;
 use crate::page::{Fence, Page};
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, FailureKind, Outcome};
 use crate::routine::Routine;
 use crate::secrets::Redactor;
 use crate::transcript::Transcript;
@@ -61,6 +61,18 @@ impl From<Box<Failure>> for ToolReply {
 /// Asks a person whether the agent may do something.
 pub type Ask = Arc<dyn Fn(String) -> BoxFuture<'static, bool> + Send + Sync>;
 
+/// Asks about each write that waits, for as long as it is polled. One yes covers the rest of an action's writes.
+async fn decide<T>(page: &Page, ask: Option<Ask>, approved: &AtomicBool) -> T {
+    loop {
+        if let Some((ask, request)) = ask.as_ref().zip(page.undecided_write()) {
+            let allowed = approved.load(Ordering::Relaxed) || ask(format!("send {request}")).await;
+            approved.store(allowed, Ordering::Relaxed);
+            page.decide_writes(allowed);
+        }
+        page.pause(Duration::from_millis(50)).await;
+    }
+}
+
 /// An agent's use of one page.
 pub struct Hands {
     pub bounds: Bounds,
@@ -74,6 +86,10 @@ pub struct Hands {
     pub secrets: Option<BTreeMap<String, String>>,
     /// Who must agree before data changes.
     pub ask: Option<Ask>,
+    /// The last write that the person refused, unless one has gone through since.
+    refused: Option<String>,
+    /// When a value was entered, if that was the last action.
+    entered: Option<std::time::Instant>,
     secret_homes: HashMap<String, String>,
     sight: sight::Sight,
     watcher: Watcher,
@@ -103,6 +119,8 @@ impl Hands {
             redactor,
             secrets,
             ask,
+            refused: None,
+            entered: None,
             secret_homes,
             sight,
             watcher: Watcher::new(page),
@@ -123,20 +141,18 @@ impl Hands {
         routine
     }
 
+    /// Sees the last action's writes through. Fails if the work lacks one that was refused.
+    pub async fn finish(&mut self, page: &Page) -> Outcome<()> {
+        let (ask, approved) = (self.ask.clone(), AtomicBool::new(false));
+        tokio::select! { lingered = self.linger(page) => lingered?, never = decide(page, ask, &approved) => never };
+        self.refused.as_ref().map_or(Ok(()), |what| {
+            Err(Failure::new(FailureKind::NoEffect, format!("the task is not done: the user did not allow {what}")))
+        })
+    }
+
     /// One tool, with no snapshot.
     async fn perform(&mut self, page: &Page, tool: &Tool, arguments: &Value) -> Outcome<ToolReply> {
         let (ask, approved) = (self.ask.clone(), AtomicBool::new(false));
-        // Input that starts a write gets no reply until the write is let go, so both go on at once.
-        let deciding = async {
-            loop {
-                if let Some((ask, request)) = ask.as_ref().zip(page.undecided_write()) {
-                    let allowed = approved.load(Ordering::Relaxed) || ask(format!("send {request}")).await;
-                    approved.store(allowed, Ordering::Relaxed);
-                    page.decide_writes(allowed);
-                }
-                page.pause(Duration::from_millis(50)).await;
-            }
-        };
         let performing = async {
             Ok(ToolReply::from(match tool.verb() {
                 "visit" => self.visit(page, arguments).await?,
@@ -154,7 +170,13 @@ impl Hands {
                 _ => return Err(Failure::usage(format!("{} can't be part of a batch", tool.name))),
             }))
         };
-        tokio::select! { reply = performing => reply, never = deciding => never }
+        // Input that starts a write gets no reply until the write is let go, so both go on at once.
+        let reply = tokio::select! { reply = performing => reply, never = decide(page, ask, &approved) => never };
+        // What followed an action that failed is no effect of the step before it.
+        if reply.is_err() && page.observed().writes().all(|write| write.refusal().is_some()) {
+            page.take_signals();
+        }
+        reply
     }
 
     async fn batch(&mut self, page: &Page, arguments: &Value) -> Outcome<ToolReply> {

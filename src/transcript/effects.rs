@@ -1,6 +1,6 @@
 //! Gives each navigation, request, tab, dialog and download to the step that caused it.
 
-use super::event::Appearance;
+use super::event::Seen;
 use super::{Draft, Happening, Place, Transcript};
 use crate::element::address_pattern;
 use crate::routine::{Action, Gesture, Template};
@@ -9,6 +9,8 @@ use crate::routine::{Action, Gesture, Template};
 const CAUSED_WITHIN_MS: u64 = 2500;
 /// Enough to know a step by. A page that loads can send hundreds.
 const MOST_REQUESTS: usize = 6;
+/// A change this long after the input or reply before it comes from a timer, and not from rendering.
+const LATE_MS: u64 = 200;
 
 impl Draft {
     fn note_activity(&mut self, at_ms: u64) {
@@ -58,6 +60,7 @@ impl Transcript {
                 }
                 if loads {
                     draft.appeared.clear();
+                    (draft.effect.late_ms, draft.effect.debounce_ms) = (0, 0);
                 }
             }
             Happening::Request(request) if here && recent => {
@@ -67,6 +70,10 @@ impl Transcript {
                 if !incidental && room && !draft.effect.requests.contains(&request) {
                     draft.effect.requests.push(request);
                 }
+            }
+            // A step that starts a job, and asks after it until it is done, lasts as long.
+            Happening::Polling(request) if draft.step.triggers() && draft.effect.requests.contains(&request) => {
+                return draft.active_ms = at_ms;
             }
             Happening::Refused if recent => draft.effect.complained = true,
             Happening::TabOpened => draft.effect.opens_tab = true,
@@ -85,7 +92,7 @@ impl Transcript {
         draft.note_activity(at_ms);
     }
 
-    pub(super) fn seen(&mut self, changed: bool, complained: bool, appeared: Vec<Appearance>, place: &Place) {
+    pub(super) fn seen(&mut self, Seen { changed, complained, appeared, last, debounce_ms }: Seen, place: &Place) {
         let current = self.current;
         let Some(draft) = self.cause().filter(|_| place.tab == current) else { return };
         // A frame that has since been left behind reports what it gained while steps went on elsewhere.
@@ -100,9 +107,18 @@ impl Transcript {
         let caused = |at_ms: u64| {
             at_ms >= draft.at_ms && at_ms.saturating_sub(draft.active_ms.max(draft.at_ms)) <= CAUSED_WITHIN_MS
         };
+        let last = last.map(|last| (place.at_ms.saturating_sub(last.ago_ms), last.late_ms));
+        let last = last.filter(|(at_ms, _)| caused(*at_ms + 50));
         draft.appeared = timed
             .filter(|(at_ms, _)| caused(*at_ms + 50))
             .map(|(at_ms, seen)| (seen, at_ms.saturating_sub(draft.at_ms)))
             .collect();
+        if let Some((at_ms, late_ms)) = last {
+            draft.effect.late_ms = if late_ms >= LATE_MS { late_ms } else { 0 };
+            draft.late_at_ms = at_ms;
+        }
+        if !moved_on {
+            draft.effect.debounce_ms = draft.effect.debounce_ms.max(debounce_ms);
+        }
     }
 }

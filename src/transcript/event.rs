@@ -14,6 +14,27 @@ pub struct Appearance {
     pub ago_ms: u64,
 }
 
+/// The last change that brought something into view.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct LastChange {
+    /// How long after the input or reply before it.
+    pub late_ms: u64,
+    /// How long before the report.
+    pub ago_ms: u64,
+}
+
+/// What the last gesture has brought about so far.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Seen {
+    pub changed: bool,
+    pub complained: bool,
+    pub appeared: Vec<Appearance>,
+    pub last: Option<LastChange>,
+    /// The timer that typing set.
+    pub debounce_ms: u64,
+}
+
 /// What a page reports about the person's input. `page/js/recorder` sends these.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -22,6 +43,8 @@ pub enum Input {
     Press { target: Description, button: u8, modifiers: Vec<String>, at: Offset, editor: bool },
     /// That press was the second of a double click.
     Double,
+    /// That press was held down for this long.
+    Held { ms: u64 },
     /// That press became a drag.
     Drag { to: Description, at: Offset },
     /// That press only selected text.
@@ -50,7 +73,7 @@ pub enum Input {
         paths: Vec<String>,
     },
     /// What the last gesture has brought into view so far.
-    Seen { changed: bool, complained: bool, appeared: Vec<Appearance> },
+    Seen(Seen),
     /// An element picked with a toolbar tool.
     Picked { tool: Tool, target: Description },
 }

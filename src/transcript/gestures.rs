@@ -16,6 +16,13 @@ impl Transcript {
                 self.press(&target, button, &modifiers, at, editor, place)
             }
             Input::Double => self.double(),
+            Input::Held { ms } => {
+                self.drafts
+                    .last_mut()
+                    .filter(|last| last.pressed_at.is_some() && !last.focusing)?
+                    .fingerprint_mut()?
+                    .held_ms = ms
+            }
             Input::Drag { to, at } => self.drag(&to, at, place),
             Input::Selected => drop(self.drafts.pop_if(|last| last.pressed_at.is_some() && !last.had_consequence())),
             Input::Hover { target } => drop(self.add_on(&target, Gesture::Hover, place)),
@@ -43,7 +50,7 @@ impl Transcript {
             )),
             Input::Checked { target, checked } => self.checked(&target, checked, place),
             Input::Files { target, paths, .. } => self.files(&target, &paths, place),
-            Input::Seen { changed, complained, appeared } => self.seen(changed, complained, appeared, place),
+            Input::Seen(seen) => self.seen(seen, place),
             Input::Picked { tool, target } => return self.picked(tool, &target, place),
         }
         None

@@ -30,6 +30,8 @@ struct Draft {
     at_ms: u64,
     /// When its last effect came.
     active_ms: u64,
+    /// When it last brought something into view.
+    late_at_ms: u64,
     /// Its target's number in its frame, or 0.
     node: u32,
     /// Where the pointer pressed.
@@ -108,6 +110,7 @@ impl Transcript {
             tab,
             at_ms,
             active_ms: at_ms,
+            late_at_ms: at_ms,
             node,
             pressed_at: None,
             focusing: false,
@@ -128,7 +131,11 @@ impl Transcript {
     /// Adds a step on an element.
     fn add_on(&mut self, target: &Description, gesture: Gesture, place: &Place) -> Option<&mut Draft> {
         let Naming { target: written, within, mut fingerprint } =
-            if matches!(gesture, Gesture::Read(_)) { naming::name_value(target) } else { naming::name(target) };
+            if matches!(gesture, Gesture::Read(_)) || naming::is_value_cell(target) {
+                naming::name_value(target)
+            } else {
+                naming::name(target)
+            };
         fingerprint.wiring = place.wiring;
         let evidence = Evidence { fingerprint: Some(fingerprint), ..Evidence::default() };
         let step = Step {
@@ -183,7 +190,7 @@ impl Draft {
     }
 
     fn set(&mut self, gesture: Gesture, at_ms: u64) {
-        (self.at_ms, self.focusing) = (at_ms, false);
+        (self.at_ms, self.focusing, self.effect.late_ms) = (at_ms, false, 0);
         if let Some(old) = self.gesture_mut() {
             *old = gesture;
         }

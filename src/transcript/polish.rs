@@ -87,6 +87,9 @@ impl Transcript {
             effect.after_ms = effect.after_ms.max(after_ms);
             step.then.see = written.then_some(target);
         }
+        if effect.late_ms > 0 {
+            effect.after_ms = effect.after_ms.max(draft.late_at_ms.saturating_sub(draft.at_ms));
+        }
         if typed.iter().any(|value| value.len() > 2 && effect.address.split(['/', '#']).any(|part| part == *value)) {
             effect.address.clear();
         }

@@ -91,6 +91,7 @@ impl Overview {
                 .filter_map(|id| {
                     old.runs.remove(&(name.clone(), id.clone())).or_else(|| history.entry(&name, &id).map(line))
                 })
+                .filter(|run| run.trigger != Trigger::DryRun)
                 .collect();
             self.runs.extend(
                 runs.iter()

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{contains_words, words};
+use super::{contains_words, stems, words};
 
 /// Each line names one action. A word may name several. `_` joins a phrase.
 const ACTIONS: &[(&str, &str)] = &[
@@ -17,7 +17,7 @@ const ACTIONS: &[(&str, &str)] = &[
     ("discard", "discard reset clear empty revert verwerfen"),
     (
         "terminate",
-        "terminate revoke ban block suspend deactivate disable shut_down shutdown kill void kündigen résilier",
+        "terminate revoke ban block suspend deactivate disable turn_off switch_off shut_down shutdown kill void kündigen résilier",
     ),
     (
         "pay",
@@ -67,14 +67,34 @@ const OPPOSITES: &str = "approve/reject accept/reject accept/decline approve/dec
     deposit/withdraw credit/debit from/to first/last min/max minimum/maximum ascending/descending old/new current/new \
     start/end before/after billing/shipping grant/revoke resume/pause confirm/cancel save/cancel ok/cancel";
 const NEGATING_PREFIXES: [&str; 4] = ["un", "de", "dis", "non"];
-const NEGATIONS: [&str; 7] = ["not", "don", "never", "without", "stop", "nicht", "pas"];
+const NEGATIONS: [&str; 11] =
+    ["undo", "revert", "reverse", "cancel", "not", "don", "never", "without", "stop", "nicht", "pas"];
 /// Words that widen an action or make it final.
-const WIDENING: [&str; 10] =
-    ["all", "every", "everything", "everyone", "entire", "permanently", "forever", "force", "alle", "tout"];
+const WIDENING: [&str; 11] =
+    ["again", "all", "every", "everything", "everyone", "entire", "permanently", "forever", "force", "alle", "tout"];
 const FILLERS: [&str; 18] = [
     "a", "an", "the", "this", "that", "your", "my", "our", "of", "for", "to", "and", "or", "it", "now", "here",
     "please", "s",
 ];
+
+/// Each line names one thing that a field may ask for.
+const THINGS: &str = "first_name given_name forename vorname
+    middle_name
+    last_name family_name surname nachname
+    nickname
+    phone telephone tel mobile cell telefon
+    fax
+    email e_mail
+    street
+    city town
+    zip postcode post_code postal_code
+    country
+    company organisation organization
+    birthday birthdate date_of_birth birth_date
+    quantity qty
+    note notes comment comments remarks memo";
+/// What an action may be said to act on, whatever that is.
+const ANYTHING: &str = "change edit entry item record form detail data setting selected selection new current";
 
 /// The actions that a label names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -152,9 +172,43 @@ pub fn only_looks(label: &str) -> bool {
 /// Whether `new` destroys or spends in a way that `old` did not, or on a wider scale.
 pub fn is_more_destructive(old: &str, new: &str) -> bool {
     let (before, after) = (Actions::of(old), Actions::of(new));
+    Actions(after.0 & !before.0).is_harmful() || (widens(old, new) && !only_looks(new))
+}
+
+/// Whether `new` has gained a word such as "all" or "again".
+pub fn widens(old: &str, new: &str) -> bool {
     let old_words = words(old);
-    let widened = words(new).iter().any(|word| WIDENING.contains(&word.as_str()) && !old_words.contains(word));
-    Actions(after.0 & !before.0).is_harmful() || (widened && !only_looks(new))
+    words(new).iter().any(|word| WIDENING.contains(&word.as_str()) && !old_words.contains(word))
+}
+
+/// Whether one verb is used on two different things, as in "Send reminder" and "Send invoice".
+pub fn swaps_object(old: &str, new: &str) -> bool {
+    let (olds, news) = (stems(old), stems(new));
+    let has_own = |these: &[String], those: &[String]| {
+        these.iter().skip(1).any(|word| {
+            word.len() > 2
+                && !those.contains(word)
+                && Actions::of(word).is_empty()
+                && !ANYTHING.split(' ').any(|any| any == word)
+        })
+    };
+    let verb = |all: &[String]| all.first().map(|word| Actions::of(word)).unwrap_or_default();
+    (olds.first() == news.first() || verb(&olds).overlaps(verb(&news)))
+        && has_own(&olds, &news)
+        && has_own(&news, &olds)
+}
+
+/// Whether two fields' labels ask for the same thing, where that is known of both.
+pub fn ask_alike(one: &str, other: &str) -> Option<bool> {
+    let things = |label: &str| -> Vec<&str> {
+        let joined = format!("_{}_", words(label).join("_"));
+        THINGS
+            .lines()
+            .filter(|line| line.split_whitespace().any(|name| joined.contains(&format!("_{name}_"))))
+            .collect()
+    };
+    let (ones, others) = (things(one), things(other));
+    (!ones.is_empty() && !others.is_empty()).then(|| ones.iter().any(|thing| others.contains(thing)))
 }
 
 /// Whether `new` names an action that `old` did not, as "Save and publish" does beside "Save".
@@ -194,15 +248,11 @@ pub fn is_filler(word: &str) -> bool {
 
 /// How surely a button only puts a notice away, best first. `None` for anything that may agree to something.
 pub fn dismissal_rank(label: &str) -> Option<usize> {
-    const REFUSALS: [&str; 16] = [
+    const REFUSALS: [&str; 11] = [
         "reject",
         "decline",
         "refuse",
         "deny",
-        "necessary only",
-        "only necessary",
-        "essential only",
-        "only essential",
         "without accepting",
         "do not accept",
         "no thanks",
@@ -210,7 +260,6 @@ pub fn dismissal_rank(label: &str) -> Option<usize> {
         "refuser",
         "rechazar",
         "nur notwendige",
-        "necessary cookies only",
     ];
     const CLOSINGS: [&str; 15] = [
         "close",
@@ -238,7 +287,11 @@ pub fn dismissal_rank(label: &str) -> Option<usize> {
                     .any(|noun| rest.ends_with(noun))
             })
         });
-    if REFUSALS.iter().any(|phrase| contains_words(label, phrase)) { Some(0) } else { closes.then_some(1) }
+    let has = |phrase: &&str| contains_words(label, phrase);
+    let least = ["necessary", "essential"].iter().any(has)
+        && ["only", "cookies"].iter().any(has)
+        && !["all", "and", "non"].iter().any(has);
+    if least || REFUSALS.iter().any(has) { Some(0) } else { closes.then_some(1) }
 }
 
 /// Whether a notice is about cookies or tracking, where rejecting is a choice about the notice alone.
@@ -297,10 +350,27 @@ mod tests {
     }
 
     #[test]
+    fn another_object_or_another_thing_is_no_rewording() {
+        assert!(swaps_object("Send reminder", "Send invoice") && are_opposites("Ship", "Undo ship"));
+        assert!(!swaps_object("Save profile", "Save changes") && !swaps_object("Export", "Export CSV"));
+        let alike = [("Phone", "Fax"), ("First name", "Given name"), ("Phone", "Extension")];
+        assert_eq!(alike.map(|(one, other)| ask_alike(one, other)), [Some(false), Some(true), None]);
+    }
+
+    #[test]
     fn a_notice_is_never_put_away_by_agreeing() {
         assert_eq!(dismissal_rank("Reject all"), Some(0));
         assert_eq!(dismissal_rank("Close"), Some(1));
-        for label in ["Accept all", "OK", "I agree", "Accept and close", "Close account", "Continue"] {
+        assert_eq!(dismissal_rank("Use essential cookies"), Some(0));
+        for label in [
+            "Allow non-essential cookies",
+            "Accept all",
+            "OK",
+            "I agree",
+            "Accept and close",
+            "Close account",
+            "Continue",
+        ] {
             assert_eq!(dismissal_rank(label), None, "{label}");
         }
     }

@@ -221,3 +221,39 @@ fn the_skill_goes_to_the_agents_that_are_there() {
         desk.read(".claude/skills/retread/SKILL.md").starts_with("---\nname: retread") && !desk.path(".codex").exists()
     );
 }
+
+#[test]
+fn a_do_step_that_chose_a_row_is_not_replayed_for_another_input() {
+    let site = Site::with(&format!("<input aria-label=Reason>{}", invoices(&["A-1"], "Approve")));
+    let model = scripted(|question| {
+        let (action, target) = match reference(question, "textbox \"Reason\"") {
+            Some(field) if !question.contains("[value=") => ("fill", Some(field)),
+            Some(_) => ("click", reference(question, "button \"Approve\"")),
+            None => ("done", None),
+        };
+        json!({ "action": action, "target": target, "value": "For Acme" }).to_string()
+    });
+    let desk = asking(Desk::headed_by("inputs: { customer: Acme }", &site, "- do: Approve for ${customer}"), &model);
+    desk.run().passed();
+    desk.run_with(&["-i", "customer=Bolt", "--no-agent"]).failed("model");
+    assert!(desk.retread(&["heals"]).ok().stdout.contains("in row \"A-1\""));
+    desk.retread(&["reject", "job", "--step", "2"]).ok();
+    desk.run_with(&["--no-agent"]).failed("model");
+    assert_eq!(site.posts().len(), 1);
+}
+
+#[test]
+fn a_field_that_saves_itself_does_so_before_the_browser_closes() {
+    let site = Site::with(
+        "<input aria-label=Note oninput=\"clearTimeout(window.t); t = setTimeout(() => fetch('/note', { method: 'POST', body: value }), 900)\">",
+    );
+    block_on(async {
+        let desk = Desk::new();
+        let mut tools = Tools::new().workspace(desk.path(""));
+        tools.call("browser_visit", json!({ "url": site.address })).await;
+        assert!(tools.call("browser_fill", json!({ "target": "Note", "value": "${secrets.NO}" })).await.is_error);
+        tools.call("browser_fill", json!({ "target": "Note", "value": "hi" })).await;
+        tools.call("browser_close", json!({})).await;
+    });
+    assert_eq!(site.posts(), ["/note hi"]);
+}

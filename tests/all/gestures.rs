@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-const SEND: &str = "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
+pub const SEND: &str = "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
 
 #[track_caller]
 fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
@@ -153,4 +153,25 @@ fn a_scripted_switch_around_a_hidden_native_one_is_one_control() {
         <label><input type=checkbox role=switch hidden>Parking</label></span>"
     ));
     repeats(&site, "- click: switch \"Parking\"", &["check: switch \"Parking\""], &["/did 1"]);
+}
+
+#[test]
+fn an_editor_in_a_frame_that_the_page_wrote() {
+    let site = Site::with(&format!(
+        "{SEND}<iframe id=f title=Text></iframe><button onclick='send(text.body.innerText.trim())'>Save</button>
+        <script>text = f.contentDocument; text.open(); text.write('<body contenteditable role=textbox style=height:90px>'); text.close()</script>"
+    ));
+    repeats(&site, "- { type: textbox, with: Hi }\n- click: button", &["with: Hi"], &["/did Hi"]);
+}
+
+#[test]
+fn a_cell_that_holds_a_figure_is_known_by_its_column() {
+    let page = |stock| {
+        format!("{SEND}<table><tr><th>Item<th>Stock<tr><td>Nut<td>5<tr><td>Bolt<td onclick='send(1)'>{stock}</table>")
+    };
+    let site = Site::with(&page(7));
+    let desk = Desk::recorded(&site, "- click: cell \"7\"");
+    site.page("/", &page(9));
+    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(site.posts().len(), 2);
 }

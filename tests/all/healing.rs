@@ -105,3 +105,36 @@ fn runs_at_once_share_the_cache_and_a_damaged_one_is_a_warning() {
     assert!(desk.run().passed()["warnings"].to_string().contains("cache"));
     assert_eq!(site.posts().len(), 4);
 }
+
+#[test]
+fn a_row_is_known_under_what_every_row_has_gained() {
+    let site = Site::with(&invoices(&["A-41", "A-47"], "Approve"));
+    let desk = Desk::recorded(&site, "- { click: button \"Approve\", in: row \"A-41\" }").impatient();
+    let page = invoices(&["A-41", "A-47"], "Approve");
+    for dressed in
+        [page.replace("<td>A-", "<td>Invoice #A-"), page.replace("A-41<", "A-41 <span class=badge>New</span><")]
+    {
+        site.page("/", &dressed);
+        desk.run().passed();
+    }
+    site.page("/", &page.replace("<td>A-41", "<td>Replaces A-41"));
+    desk.run().failed("target_gone");
+    assert_eq!(site.posts(), ["/approve id=A-41"; 3]);
+}
+
+#[test]
+fn a_form_that_moved_into_a_frame_and_a_consent_notice_in_one() {
+    let (site, desk) = redesigned("<iframe src=/form width=600></iframe>");
+    site.page("/form", FORM);
+    desk.run().passed();
+    site.page(
+        "/",
+        &format!("{FORM}<iframe id=wall src=/wall style='position:fixed;inset:0;width:99%;height:99%'></iframe>"),
+    );
+    site.page(
+        "/wall",
+        "We use cookies <button>Accept all</button><button onclick=frameElement.remove()>Reject all</button>",
+    );
+    desk.run().passed();
+    assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
+}

@@ -245,3 +245,30 @@ fn a_target_with_no_name_takes_each_rows_own_link() {
     let desk = Desk::with(&site, "- { for_each: row, steps: [{ read: link, as: who }] }");
     assert_eq!(desk.run().passed()["outputs"]["who"], json!(["Acme", "Borealis"]));
 }
+
+#[test]
+fn a_request_that_was_redirected_has_been_sent_and_a_fetched_token_is_kept_secret() {
+    let (site, desk) = (Site::new(), Desk::new());
+    site.reply("/token", Reply::of("application/json", r#"{"token":"planted-31"}"#));
+    site.reply("/pay", Reply::redirect("/again"));
+    site.reply("/again", Reply::redirect(&Site::new().address));
+    let steps = "- { http: SITE/token, keep: { token: token } }\n- { http: SITE/pay, form: { a: b }, headers: { Authorization: '${token}' } }";
+    desk.write("routines/job.yaml", format!("retread: 1\nsteps:\n{}", steps.replace("SITE", &site.address)));
+    let report = desk.run().json();
+    assert_eq!((&report["status"], &report["changed_data"]), (&json!("failed"), &json!(true)));
+    desk.assert_nowhere("planted-31");
+}
+
+#[test]
+fn a_file_that_was_saved_again_or_only_rehearsed_sends_each_row_once() {
+    let (site, desk) = (Site::new(), Desk::new());
+    let step = format!("{{ http: {}/add, form: {{ a: '${{amount}}' }} }}", site.address);
+    desk.write("routines/job.yaml", format!("retread: 1\ninputs: {{ amount: }}\nsteps: [{step}]"));
+    desk.write("rows.csv", "amount\n12.50\n");
+    assert_eq!(desk.run_with(&["--each", "rows.csv", "--dry-run"]).passed()["rows"][0]["status"], "rehearsed");
+    desk.run_with(&["--each", "rows.csv"]).passed();
+    desk.write("rows.csv", "amount\n12.5\n");
+    desk.run_with(&["--each", "rows.csv"]).passed();
+    desk.run_with(&["--each", "runs/results/job-rows.csv"]).failed("usage");
+    assert_eq!(site.posts(), ["/add a=12.50"]);
+}

@@ -14,6 +14,7 @@ const api = {
   itemAt,
   itemInFocus,
   itemsMatching,
+  listenAgain,
   listItems,
   locate,
   maskSecrets,
@@ -30,8 +31,8 @@ const api = {
   setValue,
   showBadges,
   signs,
-  
   throughFrame,
+  timersRan,
   typedValue,
   unmaskSecrets,
   element: liveElement,
@@ -44,12 +45,14 @@ const api = {
   isAlive: (/** @type {number} */ id, /** @type {number} */ node) => id === documentId && !!elementOf(node)?.isConnected,
   trialInput: () => Object.assign(document.createElement('input'), { type: 'file', multiple: true }),
   readableSizes: (/** @type {HTMLInputElement} */ input) => Promise.all([...input.files ?? []].map((file) => file.slice(0, 1).arrayBuffer().then(() => file.size, () => -1))),
+  body: () => numberOf(document.body ?? document.documentElement),
+  origin: () => globalThis.origin,
   readyState: () => document.readyState,
   frameCorner(/** @type {Element} */ owner) {
     const { x, y } = owner.getBoundingClientRect();
     return isRendered(owner) ? [x + owner.clientLeft, y + owner.clientTop].map(Math.round) : null;
   },
-  hasRow: (/** @type {RowLocator} */ { node, key, address }) => location.href === address && hasKey(elementOf(node), key),
+  hasRow: (/** @type {RowLocator} */ { node, cells, address }) => location.href === address && hasKey(elementOf(node), cells),
   framePlace: (/** @type {HTMLIFrameElement} */ owner) => Array.from({ length: window.length }, (_, index) => window[index]).findIndex((frame) => frame === owner.contentWindow) + 1,
   highlight(/** @type {number} */ node) {
     const outline = { outline: '3px solid #e8590c', outlineOffset: '2px' };

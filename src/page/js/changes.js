@@ -70,7 +70,7 @@ function nextChange(ms) {
 const quietFor = () => (isParsed() ? Math.round(performance.now() - changes.last) : 0);
 
 // A popup keeps its window and swaps its document, so listen on the window. Observing starts after parsing, which it would slow.
-addEventListener('DOMContentLoaded', () => {
+listen('DOMContentLoaded', () => {
   changes.parsed = document;
   changes.last = performance.now();
   watchRoot(document);

@@ -16,6 +16,22 @@ function emit(message) {
   Reflect.get(globalThis, 'retreadEmit')?.(JSON.stringify(message));
 }
 
+/** @type {[string, EventListener, boolean][]} */
+const windowListeners = [];
+
+/** @template {string} T @param {T} type @param {(event: T extends keyof WindowEventMap ? WindowEventMap[T] : Event) => unknown} listener @param {boolean} [capture] */
+function listen(type, listener, capture = false) {
+  /** @type {[string, (event: any) => unknown, boolean]} */
+  const entry = [type, listener, capture];
+  windowListeners.push(entry);
+  addEventListener(...entry);
+}
+
+/** Editors make their frame with `document.open()`, which drops every listener of the window. */
+function listenAgain() {
+  for (const entry of windowListeners) addEventListener(...entry);
+}
+
 /** @param {Element} element */
 function numberOf(element) {
   let number = numbers.get(element);

@@ -61,6 +61,13 @@ function hrefOf(element) {
   return cut(element.origin === location.origin ? element.pathname + element.search + element.hash : element.href, 200);
 }
 
+/** A link's address where that says all that it does, so that any other link to it does the same. In a row, a script may act on the row. @param {Element} element */
+function destinationOfLink(element) {
+  const href = hrefOf(element);
+  const scripted = href.startsWith('#') || element.hasAttribute('onclick') || href === location.pathname + location.search;
+  return href && isListed(element) && (scripted || rowOf(element)?.matches(TABLE_ROWS)) ? `${href} ${numberOf(rowOf(element) ?? element)}` : href;
+}
+
 /** Mirrors `Element` in Rust. It never holds what was typed. @param {Element} element */
 function factsOf(element) {
   const box = (isRendered(element) ? element : labelsOf(element)[0] ?? element).getBoundingClientRect();
@@ -167,7 +174,7 @@ const alikeOf = (element) => (kindOf(element) === 'element' ? queryAll(ownSelect
 function describe(element) {
   const facts = factsOf(element);
   const alike = alikeOf(element);
-  const twins = alike.filter((other) => !holds(other, element) && !holds(element, other) && !(facts.href && hrefOf(other) === facts.href));
+  const twins = alike.filter((other) => !holds(other, element) && !holds(element, other) && !(facts.href && destinationOfLink(other) === destinationOfLink(element)));
   const unseen = facts.label && isControl(element) ? mayBeNamed(facts.role, facts.label).filter((other) => !isShown(other) && isNamed(other, facts.label) && !(facts.href && hrefOf(other) === facts.href)) : [];
   const [x, y] = [facts.rect[0] - scrollX, facts.rect[1] - scrollY];
   const texts = CONTROL_ROLES.has(facts.role) ? [] : queryAll(ownSelector(element)).filter(hasOwnText);

@@ -34,6 +34,13 @@ function announceChange(element) {
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
 
+/** The one option with this label but for a count or a price after it, as in "Open (12)". @param {HTMLOptionElement[]} options @param {string} label */
+function withOtherFigure(options, label) {
+  const bare = (/** @type {string} */ text) => fold(text).replace(/\s*\((\d{1,3}|\p{Sc}\s?[\d.,]+[^()]*|[\d.,]+\s?\p{Sc}[^()]*)\)$/u, '');
+  const alike = options.filter((option) => bare(option.label) === bare(label));
+  return alike.length === 1 ? alike[0] : undefined;
+}
+
 /**
  * Chooses options of a native select. Its popup is the system's own, and arrow keys would fire a change for each option on the way.
  * @param {number} node @param {string[]} labels @param {boolean} byValue Whether an option's value may stand for its label.
@@ -43,7 +50,7 @@ function chooseOptions(node, labels, byValue) {
   const select = /** @type {HTMLSelectElement} */ (liveElement(node));
   const offered = [...select.options].filter((option) => !option.matches(':disabled'));
   const chosen = labels.map((label) => offered.find((option) => tidy(option.label) === label) ?? offered.find((option) => fold(option.label) === fold(label))
-    ?? offered.find((option) => byValue && option.value === label));
+    ?? offered.find((option) => byValue && option.value === label) ?? withOtherFigure(offered, label));
   if (chosen.includes(undefined) || (chosen.length !== 1 && !select.multiple)) return offered.slice(0, 20).map((option) => cut(tidy(option.label), LONGEST_LABEL));
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = chosen.includes(option);
@@ -95,7 +102,7 @@ function noteEdit(event) {
   const unseen = [...document.querySelectorAll('input, textarea')].filter((field) => !field.checkVisibility());
   lastEdit = { at: performance.now(), held: new Map(unseen.map((field) => [field, Reflect.get(field, 'value')])) };
 }
-for (const type of ['keydown', 'beforeinput']) addEventListener(type, noteEdit, true);
+for (const type of ['keydown', 'beforeinput']) listen(type, noteEdit, true);
 
 /** Editors copy their text into a hidden field on a timer. Waits for that copy, until `ms` after the last input. @param {number} ms */
 async function editorMirrored(ms) {

@@ -129,8 +129,8 @@ function tellApart(found, query) {
   const modal = topModal();
   const reachable = found.filter((element) => (!modal || holds(modal, element)) && !element.closest('[aria-hidden=true], [inert]'));
   const rest = reachable.length ? reachable : found;
-  const href = hrefOf(rest[0]);
-  if (href && rest.every((element) => hrefOf(element) === href)) return [rest.find((link) => pointOn(link, null)) ?? rest[0]];
+  const href = destinationOfLink(rest[0]);
+  if (href && rest.every((element) => destinationOfLink(element) === href)) return [rest.find((link) => pointOn(link, null)) ?? rest[0]];
   return rest;
 }
 

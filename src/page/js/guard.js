@@ -52,4 +52,4 @@ function check(event) {
   event.stopImmediatePropagation();
 }
 
-for (const type of [...GUARDED_POINTER, ...GUARDED_KEYS]) addEventListener(type, check, true);
+for (const type of [...GUARDED_POINTER, ...GUARDED_KEYS]) listen(type, check, true);

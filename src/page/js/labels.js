@@ -74,6 +74,8 @@ const labelOf = perPass((element) => {
     const labels = referenced(element, 'aria-labelledby');
     if (labels.some((label) => holds(element, label))) name = tidy(labels.filter((label) => !holds(element, label)).map(shownText).join(' '));
   }
+  // A list may style a hint onto whichever option is under the pointer.
+  if (role === 'option' && !element.matches('option, [aria-label], [aria-labelledby]') && getComputedStyle(element, '::after').content !== 'none') name = tidy(shownText(element)) || name;
   if (!name && (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role))) name = captionOf(element);
   else if (!name && COLLECTIONS.has(role)) name = sectionOf(element);
   else if (!name && role === 'dialog') name = tidy(element.querySelector(HEADINGS)?.textContent);

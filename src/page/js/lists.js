@@ -13,13 +13,22 @@ const MOST_ROWS = 200_000;
  * @property {number} node
  * @property {string} address Where the list is.
  * @property {[number, string][]} key The cells that identify it, by position.
+ * @property {[number, string][]} cells All that it said when it was listed.
  */
 
 /** @param {Element} row */
-const cellElements = (row) => (row instanceof HTMLTableRowElement ? [...row.cells] : [...row.querySelectorAll(CELLS)].filter((cell) => cell.closest(TABLE_ROWS) === row));
+function cellElements(row) {
+  const all = row instanceof HTMLTableRowElement ? [...row.cells] : [...row.querySelectorAll(CELLS)].filter((cell) => cell.closest(TABLE_ROWS) === row);
+  const shown = all.filter((cell) => getComputedStyle(cell).display !== 'none');
+  return shown.length ? shown : all;
+}
+
+/** Old pages head a table with a first row that is all bold. @param {Element} row */
+const isBoldHeading = (row) => row instanceof HTMLTableRowElement && !row.previousElementSibling && row.rowIndex === 0 && !!row.nextElementSibling && row.cells.length > 1
+  && [...row.cells].every((cell) => !/\d/.test(cell.textContent ?? '') && tidy(cell.textContent) === tidy(cell.querySelector('b, strong')?.textContent)) && !!row.querySelector('b, strong');
 
 /** @param {Element} row */
-const isHeadingRow = (row) => !!row.closest('thead') || cellElements(row).every((cell) => roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(cell.textContent)));
+const isHeadingRow = (row) => !!row.closest('thead') || isBoldHeading(row) || cellElements(row).every((cell) => roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(cell.textContent)));
 
 /** A row that holds data. A heading, a total, and a note across the whole table are none. @param {Element} row */
 function isDataRow(row) {
@@ -38,10 +47,17 @@ function dataRows(top) {
   return [];
 }
 
+/** What a cell with no text shows: a tick that only reports, or a named picture. @param {Element} cell */
+function markOf(cell) {
+  const mark = cell.querySelector('input[type=checkbox]:disabled, img[alt], :is(svg, [role=img])[aria-label]');
+  if (!mark || mark.closest('a, button')) return '';
+  return mark instanceof HTMLInputElement ? String(mark.checked) : tidy(attribute(mark, 'alt') || mark.ariaLabel);
+}
+
 /** What a cell says, or else what its field holds. A secret field says nothing. @param {Element} cell */
 function cellText(cell) {
   const field = cell.childElementCount && cell.querySelector('input:not([type=hidden], [type=submit], [type=button], [type=checkbox], [type=radio]), select, textarea');
-  return (tidy(shownText(cell)) || (field && !isSecret(field) ? readElement(numberOf(field)) : '')).toWellFormed();
+  return (tidy(shownText(cell)) || (field && !isSecret(field) ? readElement(numberOf(field)) : markOf(cell))).toWellFormed();
 }
 
 /** @typedef {{ text: string, control: boolean }} Piece */
@@ -52,7 +68,7 @@ function piecesOf(row) {
   /** @type {Piece[]} */
   const pieces = [];
   const spanning = spansInto(row);
-  const fill = () => { for (let above; (above = spanning.get(pieces.length));) pieces.push({ text: cellText(above), control: false }); };
+  const fill = () => { for (let above; (above = spanning.get(pieces.length));) pieces.push({ text: above === spanning.get(pieces.length - 1) ? '' : cellText(above), control: false }); };
   for (const cell of cellElements(row)) {
     fill();
     pieces.push({ text: cellText(cell), control: !!cell.querySelector('button, [role=button], select, input:not([type=hidden], [type=checkbox])') });
@@ -71,8 +87,9 @@ const spansIn = perPass((section) => {
     let column = 0;
     for (const cell of cellElements(row)) {
       while (spans.get(row)?.has(column)) column += 1;
-      for (const below of rows.slice(index + 1, index + (Reflect.get(cell, 'rowSpan') ?? 1))) spans.set(below, (spans.get(below) ?? new Map()).set(column, cell));
-      column += Reflect.get(cell, 'colSpan') ?? 1;
+      for (const end = column + (Reflect.get(cell, 'colSpan') ?? 1); column < end; column++) {
+        for (const below of rows.slice(index + 1, index + (Reflect.get(cell, 'rowSpan') ?? 1))) spans.set(below, (spans.get(below) ?? new Map()).set(column, cell));
+      }
     }
   });
   return spans;
@@ -87,7 +104,9 @@ function columnsOf(table) {
   for (const row of table?.querySelectorAll(TABLE_ROWS) ?? []) {
     if (isDataRow(row)) break;
     const own = isHeadingRow(row) ? piecesOf(row).map(({ text }) => tidy(text.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, ''))) : [];
-    if (own.filter(Boolean).length >= names.filter(Boolean).length) names = own;
+    // A row of filters says one word in every column.
+    const filters = own.length > 1 && !!row.querySelector('button, input, select') && new Set(own.filter(Boolean)).size < 2;
+    if (own.filter(Boolean).length >= names.filter(Boolean).length && !(filters && names.length)) names = own;
   }
   return names;
 }
@@ -161,10 +180,18 @@ async function scrollOn(items) {
 const isSwitchedOff = (control) => isDisabled(control) || getComputedStyle(control).pointerEvents === 'none'
   || lineage(control).slice(0, 2).some((at) => [...at.classList].some((name) => /(^|[-_])disabled$/i.test(name)));
 
+/** Whether a link differs from this page's address in one number alone. Loading the address again then gives the same list. @param {Element} link */
+function onlyTurnsPage(link) {
+  if (!(link instanceof HTMLAnchorElement) || link.pathname !== location.pathname) return false;
+  const here = new URLSearchParams(location.search);
+  const others = [...new URLSearchParams(link.search)].filter(([name, value]) => here.get(name) !== value);
+  return others.length === 1 && /^\d+$/.test(others[0][1]);
+}
+
 /** The control that leads to the next page; or, where there is none, the name of one that looks as if it did. @param {Query} query */
 function nextPage(query) {
   const own = candidates(query).filter((control) => !isSwitchedOff(control));
-  if (own.length || candidates(query).length) return { node: own.length ? numberOf(own[0]) : null, alike: null };
+  if (own.length || candidates(query).length) return { node: own.length ? numberOf(own[0]) : null, alike: null, addressed: own.length > 0 && onlyTurnsPage(own[0]) };
   const leadsOn = (/** @type {Element} */ control) => control.matches('[rel~=next]') || /^((go to )?next( page)?|older|(load|show) more|weiter|suivant|siguiente)?\s*[›»→>]*$/i.test(labelOf(control) || '-');
   const alike = queryAll(CONTROLS).find((control) => isShown(control) && leadsOn(control) && !isSwitchedOff(control));
   return { node: null, alike: alike ? `${roleOf(alike)} "${labelOf(alike)}"` : null };

@@ -4,6 +4,8 @@
 const LOOK_AGAIN_MS = 30;
 /** After a change this recent, the box is compared across a frame before it is trusted. */
 const SETTLING_MS = 50;
+/** How long a list that was scrolled to its end gets to load more. */
+const MORE_WITHIN_MS = 2000;
 
 /** @typedef {'sight' | 'pointer' | 'hover' | 'fill' | 'keys' | 'choice' | 'file'} Need */
 /** @typedef {{ x: number, y: number }} Point */
@@ -175,9 +177,16 @@ async function seek(queries, scroll, ms) {
     await nextFrame();
     return queries.some((query) => lookUp(query).found.length);
   }
+  /** At its end, a list may load more. @param {Element} list */
+  async function foundAfterMore(list) {
+    const [height, until] = [list.scrollHeight, Math.min(deadline, performance.now() + MORE_WITHIN_MS)];
+    if (list.scrollTop + list.clientHeight < height - 2) return false;
+    while (list.scrollHeight === height && performance.now() < until) await nextChange(LOOK_AGAIN_MS);
+    return foundAt(list.scrollTop);
+  }
   if (await foundAt(scroll.top)) return true;
   for (let top = 0; top < box.scrollHeight && performance.now() < deadline; top += box.clientHeight * 0.9) {
-    if (await foundAt(top)) return true;
+    if (await foundAt(top) || await foundAfterMore(box)) return true;
   }
   await foundAt(began);
   return false;

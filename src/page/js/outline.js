@@ -37,7 +37,7 @@ function itemOf(element, depth) {
   const [role, name] = [kindOf(element), labelOf(element)];
   const view = x < innerWidth && y < innerHeight && x + width > 0 && y + height > 0 ? [x, y, width, height].map(Math.round) : undefined;
   const marks = name ? '' : cut(attribute(element, 'id') || classesOf(element).join(' '), 40);
-  return { depth, role, name, node: numberOf(element), details: (marks && ` [${marks}]`) + detailsOf(element, role), placeholder: attribute(element, 'placeholder').toWellFormed(), href: hrefOf(element), view };
+  return { depth, role, name, node: numberOf(element), details: (marks && ` [${marks}]`) + detailsOf(element, role), placeholder: attribute(element, 'placeholder').toWellFormed(), href: destinationOfLink(element), view };
 }
 
 /** Controls and headings in the page's order; with `whole`, its text and structure too. @param {boolean} whole */

@@ -16,10 +16,13 @@ function rememberAim(element) {
   if (!closestWhere(element, (at) => at.matches(POPUPS))) lastAim = { element, popups: new Set([...document.querySelectorAll(POPUPS)].filter(isRendered)) };
 }
 
+/** A badge or a time beside a name is a cell of its own. @param {Element} element */
+const standsApart = (element) => element.matches('small, time') || /(^|[-_\s])(badge|chip|pill|tag|muted)($|[-_\s])/i.test(attribute(element, 'class'));
+
 /** An element's own run of text. A highlighted part is no cell of its own: "<mark>Acme</mark> Holdings" is one. @param {Element} element */
 const ownRun = (element) => tidy([...element.childNodes].map((node) => {
   if (!(node instanceof Element)) return node instanceof Text ? node.data : '';
-  return isControl(node) || !/^(inline|contents)$/.test(getComputedStyle(node).display) || node.localName === 'br' ? ' ' : shownText(node);
+  return isControl(node) || standsApart(node) || !/^(inline|contents)$/.test(getComputedStyle(node).display) || node.localName === 'br' ? ' ' : shownText(node);
 }).join(''));
 
 /** @typedef {{ element: Element, text: string }} Cell */
@@ -29,7 +32,7 @@ function cellsOf(element, inRun = false) {
   if (NOT_CONTENT.has(element.localName) || element.matches('select, textarea, svg') || isEditor(element)) return [];
   const { display } = getComputedStyle(element);
   if (display === 'none') return [];
-  const merged = inRun && display === 'inline' && !isControl(element);
+  const merged = inRun && display === 'inline' && !isControl(element) && !standsApart(element);
   const own = !merged && hasOwnText(element);
   const inner = childrenOf(element).flatMap((child) => (child instanceof Element ? cellsOf(child, own || merged) : []));
   return own ? [{ element, text: ownRun(element) }, ...inner] : inner;
@@ -80,17 +83,31 @@ function elementsContaining(words) {
 function loneRow(cell) {
   const row = closestWhere(cell, (at) => [...at.querySelectorAll(CONTROLS)].some((control) => !holds(control, cell)));
   if (!row || row.matches('body, main') || tidy(shownText(row)).length > LONGEST_LONE_ROW || row.querySelector('h1, nav')) return null;
-  return [...row.querySelectorAll('*')].some(rowKind) ? null : row;
+  // A grid with no markup for its rows has further cells of the same shape.
+  const shapeOf = (/** @type {string} */ text) => text.replace(/\d+/g, '0');
+  const shared = /\d/.test(ownRun(cell)) && cellsOf(row).some(({ text }) => text !== ownRun(cell) && shapeOf(text) === shapeOf(ownRun(cell)));
+  return shared || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
+}
+
+/** Whether a cell has the words with nothing but what every row adds to its own: "Order #" before a number, or more cells after a dot. @param {Element} cell @param {string} words */
+function dressesUp(cell, words) {
+  const [text, row] = [fold(ownRun(cell)), rowOf(cell)];
+  const lead = /\d/.test(words) && text.endsWith(words) ? text.slice(0, -words.length).match(/^(\p{L}+ )?(# ?|no\.? )?$/u)?.[0] : '';
+  const addition = lead || (text.split(/ [·•|] /).includes(words) && text.match(/ [·•|] /)?.[0]);
+  const peers = addition ? [...row?.parentElement?.children ?? []].filter((peer) => peer !== row && isDataRow(peer)) : [];
+  return peers.length > 0 && peers.slice(0, MOST_PEERS).every((peer) => cellsOf(peer).some((own) => fold(own.text).includes(addition || '')));
 }
 
 /** The rows that have every one of these texts as a whole cell. @param {string[]} texts */
 function rowsWith(texts) {
   const [first, ...others] = texts.map(fold);
-  const cells = elementsContaining(first).filter((element) => hasOwnText(element) && fold(ownRun(element)) === first && isRendered(element));
+  const near = elementsContaining(first).filter((element) => hasOwnText(element) && isRendered(element));
+  const exact = near.filter((element) => fold(ownRun(element)) === first);
+  const cells = exact.length ? exact : near.filter((element) => dressesUp(element, first));
   const marked = cells.flatMap((cell) => rowOf(cell) ?? []);
   return [...new Set(marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []))].filter((row) => {
-    const held = cellsOf(row).map((cell) => fold(cell.text));
-    return [first, ...others].every((text) => held.includes(text));
+    const held = cellsOf(row);
+    return [first, ...others].every((text) => held.some((cell) => fold(cell.text) === text || dressesUp(cell.element, text)));
   });
 }
 

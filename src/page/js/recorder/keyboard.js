@@ -98,7 +98,7 @@ function editsField(field, event, printable) {
   return true;
 }
 
-addEventListener('keydown', (event) => {
+listen('keydown', (event) => {
   const element = focusedElement();
   if (!isPersonal(event) || isPicking() || !element || event.isComposing || MODIFIER_KEYS.has(event.key)) return;
   const { key } = event;
@@ -120,10 +120,10 @@ addEventListener('keydown', (event) => {
   return undefined;
 }, true);
 
-addEventListener('keyup', () => { if (editing) editing.keyed = false; }, true);
+listen('keyup', () => { if (editing) editing.keyed = false; }, true);
 
 // Text that arrives with no key of its own: an input method, dictation, a paste.
-addEventListener('beforeinput', (event) => {
+listen('beforeinput', (event) => {
   const element = focusedElement();
   if (!isPersonal(event) || !element) return;
   if (!takesKeys(element)) {
@@ -137,13 +137,13 @@ function insertInEditor(event, text) {
   const element = focusedElement();
   if (!event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG) && element && takesKeys(element) && text) typeInEditor(element, text, false);
 }
-addEventListener('compositionend', (event) => insertInEditor(event, event.data), true);
-addEventListener('paste', (event) => {
+listen('compositionend', (event) => insertInEditor(event, event.data), true);
+listen('paste', (event) => {
   if (event.isTrusted && event.clipboardData?.files.length) report({ kind: 'warning', text: 'a pasted picture or file' });
   else if (event.isTrusted) insertInEditor(event, event.clipboardData?.getData('text/plain'));
 }, true);
 
-addEventListener('input', (event) => {
+listen('input', (event) => {
   const [first] = event.composedPath();
   if (!isPersonal(event) || !(first instanceof Element)) return;
   const element = closedRoots.has(first) ? focusedElement() : first;

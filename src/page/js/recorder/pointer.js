@@ -2,8 +2,10 @@
 
 /** A hand moves a few pixels during a click. */
 const DRAG_PIXELS = 8;
+/** A press that lasts longer than this is held on purpose. */
+const HELD_MS = 600;
 
-/** The press in progress. @type {{ element: Element, x: number, y: number, end: [number, number], boxes: Map<Element, DOMRect> | null } | null} */
+/** The press in progress. @type {{ element: Element, at: number, x: number, y: number, end: [number, number], boxes: Map<Element, DOMRect> | null } | null} */
 let press = null;
 
 /** @param {Event} event */
@@ -32,7 +34,7 @@ const modifiersOf = (event) => [event.ctrlKey && 'Control', event.altKey && 'Alt
 /** @param {DOMRect} box @param {number} x @param {number} y */
 const offsetIn = (box, x, y) => [Math.round(x - box.x), Math.round(y - box.y)];
 
-addEventListener('pointerdown', (event) => {
+listen('pointerdown', (event) => {
   const hit = isPersonal(event) && !isPicking() && elementAt(event.clientX, event.clientY);
   press = null;
   if (!hit) return;
@@ -46,12 +48,17 @@ addEventListener('pointerdown', (event) => {
   const element = hit instanceof HTMLOptionElement ? hit.closest('select') ?? hit : gestureTarget(hit);
   beginGesture(element);
   reportHovers(element);
-  press = { element, x: event.clientX, y: event.clientY, end: [event.clientX, event.clientY], boxes: null };
-  report({ kind: 'press', target: describe(element), button: event.button, modifiers: modifiersOf(event), at: offsetIn(element.getBoundingClientRect(), event.clientX, event.clientY), editor: isEditor(element) });
+  press = { element, at: event.timeStamp, x: event.clientX, y: event.clientY, end: [event.clientX, event.clientY], boxes: null };
+  const target = describe(element);
+  // Scrolling through a box of terms may be what enabled the target.
+  const read = view.scrolled?.box.isConnected && view.scrolled.box !== document.scrollingElement ? view.scrolled.box : null;
+  if (read && !holds(read, element)) target.scroll = { selector: selectorOf(read), top: Math.round(read.scrollTop) };
+  view.scrolled = null;
+  report({ kind: 'press', target, button: event.button, modifiers: modifiersOf(event), at: offsetIn(element.getBoundingClientRect(), event.clientX, event.clientY), editor: isEditor(element) });
   rememberAim(element);
 }, true);
 
-addEventListener('mousedown', (event) => {
+listen('mousedown', (event) => {
   if (press && event.isTrusted && event.detail === 2) report({ kind: 'double' });
 }, true);
 
@@ -62,8 +69,8 @@ function follow(event) {
   // Sortable lists move under the pointer, so the destination is judged by the layout as the drag began.
   press.boxes ??= new Map(queryAll('body *').slice(0, LARGEST_SNAPSHOT).filter((element) => element.checkVisibility({ visibilityProperty: true })).map((element) => [element, element.getBoundingClientRect()]));
 }
-addEventListener('pointermove', follow, true);
-addEventListener('dragover', follow, true);
+listen('pointermove', follow, true);
+listen('dragover', follow, true);
 
 /** @param {NonNullable<typeof press>} drag */
 function reportDrag({ element, x: fromX, y: fromY, end: [x, y], boxes }) {
@@ -86,12 +93,13 @@ function release(event) {
   press = null;
   view.gestureAt = performance.now();
   if (Math.hypot(end[0] - x, end[1] - y) >= DRAG_PIXELS && !element.matches('input, textarea, select')) reportDrag(ended);
+  else if (event.timeStamp - ended.at > HELD_MS && checkedState(element) === null) report({ kind: 'held', ms: Math.round(event.timeStamp - ended.at) });
   else watchToggle(element);
 }
-addEventListener('pointerup', release, true);
-addEventListener('dragend', release, true);
+listen('pointerup', release, true);
+listen('dragend', release, true);
 
-addEventListener('drop', (event) => {
+listen('drop', (event) => {
   if (event.isTrusted && !press && event.dataTransfer?.files.length) report({ kind: 'warning', text: 'a file dropped onto the page (choose it with the upload button instead)' });
 }, true);
 

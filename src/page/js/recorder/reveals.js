@@ -5,12 +5,20 @@ const WATCHED = `${CONTROLS}, h1, h2, h3, [role=heading], [role=status], [role=a
 const HOVER_DELAY_MS = 1500;
 /** A change this soon after a gesture is the gesture's own doing. */
 const AT_ONCE_MS = 150;
+/** A timer that typing sets is a debounce if it is about this long. A longer one is a time-out, and a shorter one is rendering. */
+const DEBOUNCE_MS = { least: 100, most: 1000 };
 
 const view = {
   /** What was on show at the last look, with the heading's words. @type {Map<Element, string>} */
   shown: new Map(),
   /** What has come since the last gesture, and when. @type {Map<Element, number>} */
   appeared: new Map(),
+  /** For what a change of the markup brought: how long after its cause. @type {WeakMap<Element, number>} */
+  lateness: new WeakMap(),
+  /** The longest debounce that the gesture has set going. */
+  debounce: 0,
+  /** The last box that the person scrolled since the gesture, and when. @type {{ box: Element, at: number } | null} */
+  scrolled: null,
   /** @type {WeakMap<Element, Element>} */
   revealedBy: new WeakMap(),
   /** @type {{ element: Element, at: number } | null} */
@@ -53,6 +61,8 @@ function look(top) {
   const { hovered } = view;
   const hovering = hovered && hovered.at > view.gestureAt && now - hovered.at < HOVER_DELAY_MS && hovered.element.isConnected ? hovered.element : null;
   const shown = new Map();
+  const unprompted = changes.last > view.gestureAt && changes.last - (view.scrolled?.at ?? -Infinity) > DEBOUNCE_MS.most;
+  const lateness = unprompted ? Math.round(latenessOf(changes.last)) : 0;
   const watched = queryAll(WATCHED, top);
   for (const element of watched) {
     if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
@@ -64,6 +74,7 @@ function look(top) {
     } else {
       view.revealedBy.delete(element);
       view.appeared.set(element, now);
+      view.lateness.set(element, lateness);
     }
   }
   if (!top) view.shown = shown;
@@ -85,11 +96,15 @@ function reportView(hurried = false) {
   const worthy = (/** @type {Element} */ element) => (isControl(element) || standsAlone(element)) && element.getBoundingClientRect().height > 2;
   const first = (/** @type {string} */ selector) => fresh.filter((element) => element.matches(selector)).slice(0, 20).filter(worthy).slice(0, 3);
   const chosen = new Set(['h1', 'h2, h3, [role=heading]', '[role=status], [role=alert], output', '[role=option]', '*'].flatMap(first));
+  const cameAt = (/** @type {Element} */ element) => view.appeared.get(element) ?? 0;
+  const [last] = fresh.toSorted((one, other) => cameAt(other) - cameAt(one));
   report({
     kind: 'seen',
+    debounce_ms: view.debounce,
+    last: last ? { late_ms: view.lateness.get(last) ?? 0, ago_ms: Math.round(performance.now() - cameAt(last)) } : null,
     changed: view.changedAtOnce,
     complained: signs().complaints.length > 0,
-    appeared: [...chosen].map((element) => ({ role: kindOf(element), label: labelOf(element), ago_ms: Math.round(performance.now() - (view.appeared.get(element) ?? 0)) })),
+    appeared: [...chosen].map((element) => ({ role: kindOf(element), label: labelOf(element), ago_ms: Math.round(performance.now() - cameAt(element)) })),
   });
 }
 
@@ -100,6 +115,7 @@ function beginGesture(target) {
   reportView(true);
   noteSecretFields();
   view.appeared.clear();
+  view.debounce = 0;
   noteComplaints();
   continueGesture(target);
   // Focus and `:checked` can show things with no change to the markup.
@@ -147,7 +163,7 @@ changes.listeners.add(() => {
   lookSoon();
 });
 
-addEventListener('pointerover', (event) => {
+listen('pointerover', (event) => {
   const element = event.isTrusted && !event.buttons && closestWhere(elementAt(event.clientX, event.clientY), (at) => view.shown.has(at) || hasOwnText(at));
   if (!element || element === view.hovered?.element) return;
   // The browser also sends this when the page moves under a resting pointer.
@@ -156,11 +172,22 @@ addEventListener('pointerover', (event) => {
   lookSoon();
 }, true);
 
+listen('retread-timer', (event) => {
+  const delay = Number(Reflect.get(event, 'detail'));
+  if (delay >= DEBOUNCE_MS.least && delay <= DEBOUNCE_MS.most) view.debounce = Math.max(view.debounce, Math.round(delay));
+  lookSoon();
+}, true);
+
+listen('scroll', ({ target }) => {
+  const box = target instanceof Element ? target : document.scrollingElement;
+  if (box) view.scrolled = { box, at: performance.now() };
+}, true);
+
 /** Where the pointer last was. */
 let restingAt = [NaN, NaN];
-addEventListener('pointermove', (event) => { restingAt = [event.screenX, event.screenY]; }, true);
-for (const type of ['transitionend', 'animationend']) addEventListener(type, lookSoon, true);
-addEventListener('DOMContentLoaded', () => {
+listen('pointermove', (event) => { restingAt = [event.screenX, event.screenY]; }, true);
+for (const type of ['transitionend', 'animationend']) listen(type, lookSoon, true);
+listen('DOMContentLoaded', () => {
   look();
   if (possibleHosts().length) emit({ kind: 'hosts' });
 });

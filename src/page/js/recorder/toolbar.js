@@ -137,9 +137,9 @@ function pick(event) {
   report({ kind: 'picked', tool: toolbar_.tool, target: describe(element) });
   toolbar_.tool = '';
 }
-for (const type of GUARDED_POINTER) addEventListener(type, pick, true);
+for (const type of GUARDED_POINTER) listen(type, pick, true);
 
-addEventListener('pointerover', (event) => {
+listen('pointerover', (event) => {
   toolbar_.outline?.cancel();
   // An animation leaves the page's own styles as they were.
   if (toolbar_.tool && isPersonal(event)) toolbar_.outline = pickTarget(event)?.animate({ outline: ['2px solid #2f6fed', '2px solid #2f6fed'] }, { duration: 1, fill: 'forwards' }) ?? null;
@@ -148,5 +148,5 @@ addEventListener('pointerover', (event) => {
 let placing = 0;
 const placeSoon = () => { placing ||= setTimeout(() => { placing = 0; placeToolbar(); }, 200); };
 changes.listeners.add(placeSoon);
-for (const type of ['scroll', 'resize']) addEventListener(type, placeSoon, true);
-addEventListener('DOMContentLoaded', () => emit({ kind: 'loaded' }));
+for (const type of ['scroll', 'resize']) listen(type, placeSoon, true);
+listen('DOMContentLoaded', () => emit({ kind: 'loaded' }));
