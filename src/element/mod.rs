@@ -122,6 +122,11 @@ impl Element {
         }
     }
 
+    /// Whether it takes text, and is no native field.
+    pub fn is_editor(&self) -> bool {
+        self.role == "textbox" && !matches!(self.tag.as_str(), "" | "input" | "textarea")
+    }
+
     /// Whether it is a table or a list.
     pub fn is_collection(&self) -> bool {
         matches!(self.role.as_str(), "table" | "grid" | "treegrid" | "list")

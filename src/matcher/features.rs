@@ -22,6 +22,8 @@ pub struct PageFacts<'a> {
     pub addressed: usize,
     /// How many are of its kind and stand where it did, in or out of a dialog.
     pub of_its_kind: usize,
+    /// How many are rich-text or code editors.
+    pub editors: usize,
     /// How many submit a form.
     pub submitting: usize,
     /// How many tables have its first column.
@@ -193,6 +195,10 @@ features! {
     only_field_of_its_kind, 5.0, "the only such field there", |pair| {
         let (old, new) = (pair.old.element, pair.new.element);
         flag(pair.page.of_its_kind == 1 && old.kind() == new.kind() && !matches!(old.kind(), Kind::Button | Kind::Content) && !new.hidden && !new.behind)
+    };
+    only_editor, 5.5, "the only editor there", |pair| {
+        let (old, new) = (pair.old.element, pair.new.element);
+        flag(old.is_editor() && new.is_editor() && pair.page.editors == 1 && !new.hidden && (pair.old.name == 0 || pair.new.name == 0))
     };
     only_related, 3.0, "the only control with such a name", |pair| flag(pair.is_only_related());
     only_related_submit, 2.0, "", |pair| flag(pair.is_only_related() && pair.old.element.submits && pair.new.element.submits);

@@ -184,6 +184,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
             new.element.is_collection()
                 && element.hint.split(' ').next().is_some_and(|first| new.element.hint.contains(first))
         }),
+        editors: count(&|new| new.element.is_editor()),
         submitting: count(&|new| new.element.submits),
         only_related: related.next().filter(|_| related.next().is_none()),
     };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::features::actions;
-use super::{Purpose, Wanted};
+use super::{Purpose, Wanted, is_related};
 use crate::element::{Element, Kind};
 use crate::words::lexicon::{self, Actions};
 use crate::words::{self, fold};
@@ -49,6 +49,9 @@ pub fn fits(wanted: &Wanted<'_>, new: &Element) -> bool {
     let pressable = |kind| matches!(kind, Kind::Button | Kind::Content);
     match wanted.purpose {
         _ if old.is_collection() != new.is_collection() => false,
+        purpose if old.role != new.role && matches!(new.role.as_str(), "radiogroup" | "group") => {
+            purpose == Purpose::Choose
+        }
         Purpose::Enter => kind == Kind::Text,
         Purpose::Choose => kind == Kind::Choice || new.role == "combobox" || (new.role == "button" && new.opens),
         Purpose::Toggle => kind == Kind::Toggle,
@@ -115,6 +118,15 @@ fn is_other_record(wanted: &Wanted<'_>, old: &str, new: &str) -> bool {
     numbered || (keyed && naming(old) != naming(new))
 }
 
+/// Whether two fields ask for things known to differ, or have nothing in common in their words or the names that they post.
+fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
+    let stems = |field: &Element| words::stems(&format!("{} {}", field.label, field.field));
+    let is_told = |field: &Element| !field.label.is_empty() && !field.field.is_empty() && !field.secret;
+    let unlike =
+        || !is_related(old, new) && old.field != new.field && !stems(old).iter().any(|word| stems(new).contains(word));
+    lexicon::ask_alike(&old.label, &new.label).map_or_else(|| is_told(old) && is_told(new) && unlike(), |alike| !alike)
+}
+
 fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     let old = &wanted.fingerprint.element;
     let acts = wanted.purpose == Purpose::Point && new.kind() != Kind::Text;
@@ -132,15 +144,15 @@ fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
         Some(Veto::Destructive)
     } else if (wanted.purpose != Purpose::Read && is_other_record(wanted, &old.label, &new.label))
         || (acts && wanted.changes && lexicon::swaps_object(&old.label, &new.label))
-        || (matches!(wanted.purpose, Purpose::Enter | Purpose::Choose)
-            && lexicon::ask_alike(&old.label, &new.label) == Some(false))
+        || (matches!(wanted.purpose, Purpose::Enter | Purpose::Choose) && asks_for_another_thing(old, new))
     {
         Some(Veto::OtherRecord)
     } else if acts
         && wanted.changes
-        && !did.is_empty()
-        && !does.is_empty()
-        && (!did.overlaps(does) || lexicon::adds_action(&old.label, &new.label))
+        && ((named && lexicon::adds_clause(&old.label, &new.label))
+            || (!did.is_empty()
+                && !does.is_empty()
+                && (!did.overlaps(does) || lexicon::adds_action(&old.label, &new.label))))
     {
         Some(Veto::OtherAction)
     } else {

@@ -121,6 +121,7 @@ impl Page {
             }
             Stroke::Press(key) => self.guarded(spot, keyboard::press(key)).await,
             Stroke::Choose(labels) if spot.control == "select" => self.choose(spot, labels, false).await,
+            Stroke::Choose(labels) if spot.control == "radios" => self.choose_radio(spot, labels).await,
             Stroke::Choose(labels) => self.choose_in_widget(spot, labels).await,
             Stroke::Check(wanted) => self.check(spot, wanted).await,
             Stroke::Upload(files) => self.upload(spot, files).await,
@@ -322,6 +323,17 @@ impl Page {
                 None => Delivery::Unknown,
             },
         )
+    }
+
+    async fn choose_radio(&self, group: &Spot, labels: &[String]) -> Result<Delivery, PageError> {
+        self.disarm(&group.frame).await;
+        let [label] = labels else { return Ok(Delivery::NotSent("it takes exactly one choice".into())) };
+        let within = Some(Box::new(Query::node(group.node)));
+        let radio = Query { role: "radio".into(), name: Some(label.clone()), within, ..Query::default() };
+        match self.ready(group, &[radio], Need::Pointer, RESPOND_WITHIN / 5).await? {
+            Some(radio) => self.check(&radio, true).await,
+            None => Ok(Delivery::NotSent(format!("it has no option {label:?}"))),
+        }
     }
 
     /// Opens a scripted list and clicks its options, typing to filter it where it shows none at first.

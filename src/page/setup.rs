@@ -19,8 +19,14 @@ const CORE: &str = joined!(
     "dom", "aria", "labels", "rows", "facts", "find", "lists", "changes", "timers", "guard", "locate", "fields",
     "signs", "outline", "api"
 );
-const RECORDER: &str =
-    joined!("recorder/secrets", "recorder/reveals", "recorder/toolbar", "recorder/pointer", "recorder/keyboard");
+const RECORDER: &str = joined!(
+    "recorder/secrets",
+    "recorder/reveals",
+    "recorder/toolbar",
+    "recorder/pointer",
+    "recorder/keyboard",
+    "recorder/clipboard"
+);
 
 /// A user name and password, and the origins that may have them. It has no `Debug`.
 #[derive(Clone)]

@@ -56,11 +56,20 @@ pub enum Input {
     /// The Enter just pressed broke a line in a field.
     LineBreak,
     /// A field's value. Where a mask reshaped it, `typed` is what the keys alone spelled.
-    Value { target: Description, value: String, typed: Option<String>, masked: bool, first: bool },
+    Value {
+        target: Description,
+        value: String,
+        typed: Option<String>,
+        masked: bool,
+        first: bool,
+        pasted: Option<String>,
+    },
     /// A secret field changed. `purpose` is its `autocomplete`.
     Secret { target: Description, purpose: String, empty: bool, boxed: bool },
     /// Text typed into an editor.
-    Text { target: Description, text: String },
+    Text { target: Description, text: String, pasted: bool },
+    /// Text was copied out of an element that says `whole`.
+    Copied { target: Description, text: String, whole: String },
     /// A select's options.
     Chosen { target: Description, labels: Vec<String> },
     /// A checkbox's or radio button's state.

@@ -1,7 +1,7 @@
 //! Turns input into drafts: one for each intention, however many events it took.
 
 use super::{Draft, Input, Place, Tool, Transcript};
-use crate::element::{Description, Kind};
+use crate::element::{Description, Element, Kind};
 use crate::naming;
 use crate::routine::{Action, Check, Click, Gesture, Key, Modifiers, Part, Reading, Step, Template};
 use crate::words;
@@ -31,18 +31,23 @@ impl Transcript {
                 self.drafts
                     .pop_if(|last| matches!(last.step.gesture(), Some(Gesture::Press(key)) if key.name == "Enter")),
             ),
-            Input::Value { target, value, typed, masked, .. } => {
+            Input::Value { target, value, typed, masked, pasted, .. } => {
                 let spelled = words::squash(&value);
                 let typed = typed.filter(|typed| {
                     let typed = words::squash(typed);
                     !typed.is_empty() && spelled.contains(&typed) && spelled.len() - typed.len() <= MASK_EXTRAS
                 });
-                self.settle(&target, Gesture::Fill(Template::text(&typed.unwrap_or(value))), place)?
-                    .fingerprint_mut()?
-                    .masked = masked;
+                let value = self
+                    .with_paste(&value, pasted.as_deref())
+                    .unwrap_or_else(|| Template::text(&typed.unwrap_or(value)));
+                self.settle(&target, Gesture::Fill(value), place)?.fingerprint_mut()?.masked = masked;
             }
             Input::Secret { target, purpose, empty, boxed } => self.secret(&target, purpose, empty, boxed, place),
-            Input::Text { target, text } => self.text(&target, &text, place),
+            Input::Text { target, text, pasted } => match self.with_paste(&text, pasted.then_some(text.trim())) {
+                Some(value) => drop(self.add_on(&target, Gesture::Type(value), place)),
+                None => self.text(&target, &text, place),
+            },
+            Input::Copied { target, text, whole } => self.copied(&target, text, &whole, place)?,
             Input::Chosen { target, labels } => drop(self.settle(
                 &target,
                 Gesture::Select(labels.iter().map(|label| Template::text(label)).collect()),
@@ -282,18 +287,28 @@ impl Transcript {
         }
     }
 
-    fn picked(&mut self, tool: Tool, target: &Description, place: &Place) -> Option<&'static str> {
-        let element = &target.element;
+    /// A name for an input or output, after what the element is called.
+    pub(super) fn unused_name(&self, element: &Element, otherwise: &str) -> Option<String> {
         let called = [&element.label, &element.caption].into_iter().find(|text| {
             !text.is_empty() && (element.kind() != Kind::Content || !element.text.is_empty() || **text != element.label)
         });
-        let wanted = words::identifier(called.map_or("", String::as_str), "value");
+        let wanted = words::identifier(called.map_or("", String::as_str), otherwise);
         let routine = self.routine();
         let taken = |name: &String| {
             routine.inputs.iter().any(|input| input.name == *name)
-                || routine.steps.iter().any(|step| step.outputs().contains(&name.as_str()))
+                || self
+                    .base
+                    .steps
+                    .iter()
+                    .chain(self.drafts.iter().map(|draft| &draft.step))
+                    .any(|step| step.outputs().contains(&name.as_str()))
         };
-        let name = numbered(&wanted).find(|name| !taken(name))?;
+        numbered(&wanted).find(|name| !taken(name))
+    }
+
+    fn picked(&mut self, tool: Tool, target: &Description, place: &Place) -> Option<&'static str> {
+        let element = &target.element;
+        let name = self.unused_name(element, "value")?;
         let entered = |draft: &Draft| {
             draft.node == element.node
                 && draft.step.fingerprint().is_some_and(|known| known.element.label == element.label)

@@ -3,6 +3,7 @@
 //! [`Transcript::push`] keeps a list of drafts, merging each event into the last one where it continues it.
 //! [`Transcript::routine`] polishes a copy of that list, so a routine can be written after every event.
 
+mod copies;
 mod effects;
 mod event;
 mod gestures;
@@ -42,6 +43,8 @@ struct Draft {
     appeared: Vec<(Appearance, u64)>,
     /// What a secret field is for: its `autocomplete`.
     purpose: String,
+    /// The text whose copying made this `read`.
+    copied: Option<String>,
     /// The row that its target stands in, if the step depends on which.
     row: Option<crate::element::Row>,
     /// What the person made of that row.
@@ -117,6 +120,7 @@ impl Transcript {
             effect,
             appeared,
             purpose,
+            copied: None,
             row: None,
             stands_for: None,
             ends_loop: false,

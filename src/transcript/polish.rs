@@ -60,57 +60,63 @@ impl Transcript {
                 && !draft.had_consequence()
                 && !opened_something
                 && (leads_on || (next.is_none() && draft.pressed_at.is_some()));
-            if !needless || draft.ends_loop {
+            let unpasted = draft.copy().is_some_and(|(name, _)| {
+                let mut entries = drafts[index..].iter().flat_map(|later| later.step.entries());
+                !entries.any(|entry| entry.variables().any(|used| used == name))
+            });
+            if !(needless || unpasted) || draft.ends_loop {
                 kept.push(draft.clone());
             }
         }
         let entered = kept.iter().flat_map(|draft| draft.step.entries()).filter_map(Template::as_text);
         let typed: Vec<&str> = entered
             .chain(self.inputs.iter().map(|(_, value)| value.as_str()))
+            .chain(kept.iter().filter_map(|draft| draft.copied.as_deref()))
             .chain(self.disowned.iter().map(String::as_str))
             .collect();
-        let mut steps: Vec<Step> = kept.iter().map(|draft| self.finish(draft, &typed)).collect();
+        let (mut variables, mut steps) = (self.inputs.clone(), Vec::new());
+        for draft in &kept {
+            steps.push(finish(draft, &typed, &variables));
+            variables.extend(draft.copy());
+        }
         sign_in::mark(&mut steps, &kept.iter().map(|draft| draft.purpose.as_str()).collect::<Vec<_>>());
         for step in &mut steps {
             (step.changes, step.goal) = (step.is_changing().then_some(true), Some(goal::describe(step)));
         }
         super::rows::looped(steps, &kept)
     }
+}
 
-    fn finish(&self, draft: &Draft, typed: &[&str]) -> Step {
-        let (mut step, mut effect) = (draft.step.clone(), draft.effect.clone());
-        // What hovering reveals is the next step's target.
-        if let Some((target, written, after_ms)) =
-            sign(draft, typed).filter(|_| step.gesture() != Some(&Gesture::Hover))
-        {
-            effect.see = target.to_string();
-            effect.after_ms = effect.after_ms.max(after_ms);
-            step.then.see = written.then_some(target);
-        }
-        if effect.late_ms > 0 {
-            effect.after_ms = effect.after_ms.max(draft.late_at_ms.saturating_sub(draft.at_ms));
-        }
-        if typed.iter().any(|value| value.len() > 2 && effect.address.split(['/', '#']).any(|part| part == *value)) {
-            effect.address.clear();
-        }
-        if let Action::On(target, gesture) = &mut step.action {
-            if !matches!(gesture, Gesture::Fill(_) | Gesture::Select(_)) {
-                parameterise(target, &self.inputs);
-            }
-            step.within.iter_mut().for_each(|within| parameterise(within, &self.inputs));
-        }
-        let secret = !step.secrets().is_empty();
-        let mut evidence = Evidence { effect, ..step.evidence.take().unwrap_or_default() };
-        for fingerprint in evidence.fingerprint.iter_mut().chain(&mut evidence.to) {
-            fingerprint.forget(typed);
-            if !secret {
-                fingerprint.origin.clear();
-            }
-        }
-        step.evidence = Some(evidence);
-
-        step
+fn finish(draft: &Draft, typed: &[&str], variables: &[(String, String)]) -> Step {
+    let (mut step, mut effect) = (draft.step.clone(), draft.effect.clone());
+    // What hovering reveals is the next step's target.
+    if let Some((target, written, after_ms)) = sign(draft, typed).filter(|_| step.gesture() != Some(&Gesture::Hover)) {
+        effect.see = target.to_string();
+        effect.after_ms = effect.after_ms.max(after_ms);
+        step.then.see = written.then_some(target);
     }
+    if effect.late_ms > 0 {
+        effect.after_ms = effect.after_ms.max(draft.late_at_ms.saturating_sub(draft.at_ms));
+    }
+    if typed.iter().any(|value| value.len() > 2 && effect.address.split(['/', '#']).any(|part| part == *value)) {
+        effect.address.clear();
+    }
+    if let Action::On(target, gesture) = &mut step.action {
+        if !matches!(gesture, Gesture::Fill(_) | Gesture::Select(_)) {
+            parameterise(target, variables);
+        }
+        step.within.iter_mut().for_each(|within| parameterise(within, variables));
+    }
+    let secret = !step.secrets().is_empty();
+    let mut evidence = Evidence { effect, ..step.evidence.take().unwrap_or_default() };
+    for fingerprint in evidence.fingerprint.iter_mut().chain(&mut evidence.to) {
+        fingerprint.forget(typed);
+        if !secret {
+            fingerprint.origin.clear();
+        }
+    }
+    step.evidence = Some(evidence);
+    step
 }
 
 /// The routine's goal is that of its last step that changes or fetches something.

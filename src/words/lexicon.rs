@@ -48,6 +48,10 @@ const ACTIONS: &[(&str, &str)] = &[
     ("merge", "merge combine"),
     ("assign", "assign"),
     ("remind", "remind"),
+    ("ship", "ship shipped dispatch dispatched fulfil fulfill"),
+    ("track", "track"),
+    ("resolve", "resolve resolved solve solved"),
+    ("refresh", "refresh reload"),
     ("subscribe", "subscribe follow opt_in"),
     ("enable", "enable activate turn_on switch_on resume"),
     ("view", "view open show details inspect"),
@@ -72,6 +76,7 @@ const NEGATIONS: [&str; 11] =
 /// Words that widen an action or make it final.
 const WIDENING: [&str; 11] =
     ["again", "all", "every", "everything", "everyone", "entire", "permanently", "forever", "force", "alle", "tout"];
+const CONJUNCTIONS: [&str; 7] = ["and", "&", "+", "then", "und", "et", "y"];
 const FILLERS: [&str; 18] = [
     "a", "an", "the", "this", "that", "your", "my", "our", "of", "for", "to", "and", "or", "it", "now", "here",
     "please", "s",
@@ -110,6 +115,18 @@ static BY_WORD: LazyLock<HashMap<&str, u64>> = LazyLock::new(|| {
     by_word
 });
 
+/// What follows the first "and" or its like in a label, in lower case.
+fn second_clause(label: &str) -> Option<String> {
+    let parts: Vec<_> = label.split_whitespace().map(str::to_lowercase).collect();
+    let at = parts.iter().position(|part| CONJUNCTIONS.contains(&part.as_str()))?;
+    Some(parts[at + 1..].join(" "))
+}
+
+/// Whether `word` starts a second clause.
+fn joins(label: &str, word: &str) -> bool {
+    second_clause(label).is_some_and(|clause| clause.starts_with(word))
+}
+
 impl Actions {
     /// The actions of each word or phrase in a label, in order.
     fn each(label: &str) -> Vec<Self> {
@@ -126,7 +143,8 @@ impl Actions {
                     all[at].as_str(),
                     "order" | "transfer" | "charge" | "purchase" | "post" | "release" | "block"
                 )
-                && !found.is_empty();
+                && !found.is_empty()
+                && !joins(label, &all[at]);
             found.extend(phrase.filter(|_| !noun).map(|(_, bits)| Self(bits)));
             at += phrase.map_or(1, |(length, _)| length);
         }
@@ -221,6 +239,11 @@ pub fn adds_action(old: &str, new: &str) -> bool {
             || Actions::each(new)
                 .iter()
                 .any(|action| !action.overlaps(before) && !action.overlaps(Actions::named(&["view", "more"]))))
+}
+
+/// Whether `new` goes on to something more, as "Save and notify" does, whatever its words mean.
+pub fn adds_clause(old: &str, new: &str) -> bool {
+    second_clause(old).is_none() && second_clause(new).is_some_and(|clause| !contains_words(old, &clause))
 }
 
 /// Whether one label undoes or negates the other.
@@ -341,10 +364,16 @@ mod tests {
             ("Approve", "Approve all"),
             ("Delete", "Delete permanently"),
             ("Continue", "Pay now"),
+            ("Save", "Save & charge card"),
         ] {
             assert!(is_more_destructive(old, new), "{old} / {new}");
         }
-        for (old, new) in [("Delete", "Move to trash"), ("Details", "View order"), ("Invoices", "All invoices")] {
+        for (old, new) in [
+            ("Delete", "Move to trash"),
+            ("Details", "View order"),
+            ("Ship", "Ship order"),
+            ("Invoices", "All invoices"),
+        ] {
             assert!(!is_more_destructive(old, new), "{old} / {new}");
         }
     }
@@ -353,6 +382,7 @@ mod tests {
     fn another_object_or_another_thing_is_no_rewording() {
         assert!(swaps_object("Send reminder", "Send invoice") && are_opposites("Ship", "Undo ship"));
         assert!(!swaps_object("Save profile", "Save changes") && !swaps_object("Export", "Export CSV"));
+        assert!(adds_clause("Book", "Book and notify") && !adds_clause("Save and close", "Save & close"));
         let alike = [("Phone", "Fax"), ("First name", "Given name"), ("Phone", "Extension")];
         assert_eq!(alike.map(|(one, other)| ask_alike(one, other)), [Some(false), Some(true), None]);
     }

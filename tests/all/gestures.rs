@@ -175,3 +175,46 @@ fn a_cell_that_holds_a_figure_is_known_by_its_column() {
     assert_eq!(desk.run().passed()["healed"], 0);
     assert_eq!(site.posts().len(), 2);
 }
+
+#[test]
+fn a_key_that_turns_text_into_a_tag_is_a_step() {
+    let site = Site::with(&format!(
+        "{SEND}<input aria-label=Tags oninput=\"if (value.endsWith(',')) {{ tags += value; value = '' }}\">
+        <button onclick='send(tags)'>Save</button><script>tags = ''</script>"
+    ));
+    repeats(
+        &site,
+        "- { type: textbox, with: 'red,blue,' }\n- click: button",
+        &["with: red", "with: blue"],
+        &["/did red,blue,"],
+    );
+}
+
+#[test]
+fn an_announcement_is_not_the_name_of_the_field_below_it() {
+    let site = Site::with(&format!(
+        "{SEND}<div aria-live=polite id=said></div><div contenteditable id=e onfocus=\"said.textContent = 'Editing'\">x</div>
+        <button onclick='send(e.textContent)'>Save</button>"
+    ));
+    repeats(
+        &site,
+        "- click: textbox\n- { type: textbox, with: y }\n- click: button",
+        &["type: textbox\n"],
+        &["/did xy"],
+    );
+}
+
+#[test]
+fn what_is_copied_and_pasted_is_read_afresh_on_each_run() {
+    let page = |code: &str| {
+        format!(
+            "{SEND}<p id=p>Your code is <b>{code}</b></p><input aria-label=Code id=c><button onclick='send(c.value)'>Go</button>"
+        )
+    };
+    let site = Site::with(&page("48213"));
+    let script = "- double_click: css \"b\"\n- press: Control+C\n- click: textbox\n- press: Control+V\n- click: button";
+    let desk = Desk::recorded(&site, script);
+    site.page("/", &page("90577"));
+    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), ["/did 48213", "/did 90577"], "{}", desk.steps());
+}

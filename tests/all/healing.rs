@@ -138,3 +138,22 @@ fn a_form_that_moved_into_a_frame_and_a_consent_notice_in_one() {
     desk.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
 }
+
+#[test]
+fn a_select_that_became_radio_buttons_gets_the_same_choice() {
+    let page = |plan: &str| format!("<form method=post action=/save>{plan}<button>Save</button></form>");
+    let site = Site::with(&page("<label>Plan <select name=plan><option>Basic<option>Pro</select></label>"));
+    let desk = Desk::recorded(&site, "- { press: ArrowDown, on: combobox }\n- click: button");
+    let radios = ["Basic", "Pro", "Pro Max"]
+        .map(|plan| format!("<label><input type=radio name=plan value='{plan}'>{plan}</label>"));
+    site.page("/", &page(&format!("<fieldset><legend>Plan</legend>{}</fieldset>", radios.concat())));
+    assert_eq!([(); 2].map(|()| desk.run().passed()["healed"].clone()), [1, 0]);
+    assert_eq!(site.posts(), ["/save plan=Pro"; 3]);
+}
+
+#[test]
+fn another_field_in_the_same_place_is_left_empty() {
+    let (site, desk) = redesigned(&FORM.replace("Customer", "Coupon").replace("name=customer", "name=discount"));
+    desk.impatient().run().failed("target_gone");
+    assert!(site.posts().is_empty());
+}

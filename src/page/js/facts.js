@@ -135,11 +135,15 @@ function selectorOf(element) {
   return selector;
 }
 
-/** Whether an element is a piece of text, or a picture to click, outside any control. @param {Element} element */
+/** @param {Element} element */
+const isRadioGroup = (element) => element.matches('[role=radiogroup], :is(fieldset, [role=group]):has([type=radio]):not(:has(fieldset, [role=group], [role=radiogroup]))');
+
+/** Whether an element is a piece of text, a picture to click or a group of choices, outside any control. @param {Element} element */
 function standsAlone(element) {
   const parent = parentOf(element);
   if (!parent || NOT_CONTENT.has(element.localName) || element.matches('option, optgroup, title') || !element.checkVisibility()) return false;
   if (element.matches(`[role=status], [role=alert], output, canvas, :is(h1, h2, h3, h4, h5, h6), ${TABLES}, :is(ul, ol, [role=list]):is([aria-label], [aria-labelledby])`)) return true;
+  if (isRadioGroup(element)) return true;
   const pointer = () => getComputedStyle(element).cursor === 'pointer' && getComputedStyle(parent).cursor !== 'pointer' && !element.querySelector(CONTROLS);
   return (hasOwnText(element) || pointer()) && !closestWhere(parent, (at) => (isControl(at) && !isEditor(at)) || at.matches('h1, h2, h3, h4, h5, h6'));
 }

@@ -94,7 +94,7 @@ function candidates(query) {
 const atPosition = (elements, nth) => (nth ? [elements.at(nth > 0 ? nth - 1 : nth) ?? []].flat() : elements);
 
 /** @param {Query} within */
-const scopesOf = (within) => atPosition(candidates(within), within.nth);
+const scopesOf = (within) => (within.node ? [elementOf(within.node) ?? []].flat() : atPosition(candidates(within), within.nth));
 
 /** Whether an element is, by everything that the fingerprint insists on, still the recorded one. @param {Element} element @param {Query} query */
 function isIdentical(element, { identity, dialog, required }) {

@@ -3,6 +3,7 @@
 const LONGEST_LABEL = 100;
 const HEADINGS = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
 const FIELDS = 'input:not([type=hidden], [type=submit], [type=button], [aria-hidden=true]), select:not([aria-hidden=true]), textarea, [contenteditable=true], [role=combobox]';
+const LIVE_REGIONS = '[aria-live=polite], [aria-live=assertive], [role=status], [role=alert], [role=log]';
 const AREAS = wordSet('navigation banner contentinfo complementary main search menu menubar toolbar tablist');
 
 /** @param {Element} element */
@@ -41,6 +42,7 @@ const captionOf = perPass((field) => {
       for (let node = at[side]; node; node = node[side]) {
         if (node instanceof Element && [node, ...node.querySelectorAll(CONTROLS)].some((other) => isControl(other) && other.ariaHidden !== 'true' && isRendered(other))) break;
         if (node instanceof Element && (node.matches('h1') || node.querySelector('h1'))) return '';
+        if (node instanceof Element && node.matches(LIVE_REGIONS)) continue;
         const text = tidy(shownText(node));
         if (/\p{L}/u.test(text)) return text.length > LONGEST_LABEL ? '' : text;
       }

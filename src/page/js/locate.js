@@ -103,7 +103,7 @@ async function ready(element, { need, at, token }) {
     state: 'ready',
     node: numberOf(element),
     point: point && [point.x, point.y],
-    control: input?.type ?? (isEditor(element) ? 'editor' : element.localName),
+    control: input?.type ?? (isEditor(element) ? 'editor' : need === 'choice' && isRadioGroup(element) ? 'radios' : element.localName),
     checked: checkedState(element),
     one_character: input?.maxLength === 1,
     inline_handler: element.hasAttribute('onclick'),

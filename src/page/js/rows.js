@@ -89,11 +89,13 @@ function loneRow(cell) {
   return shared || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
 }
 
-/** Whether a cell has the words with nothing but what every row adds to its own: "Order #" before a number, or more cells after a dot. @param {Element} cell @param {string} words */
+/** Whether a cell has the words with nothing but what every row adds to its own: "Order #" before a number, or more cells after a dot or a dash. @param {Element} cell @param {string} words */
 function dressesUp(cell, words) {
   const [text, row] = [fold(ownRun(cell)), rowOf(cell)];
   const lead = /\d/.test(words) && text.endsWith(words) ? text.slice(0, -words.length).match(/^(\p{L}+ )?(# ?|no\.? )?$/u)?.[0] : '';
-  const addition = lead || (text.split(/ [·•|] /).includes(words) && text.match(/ [·•|] /)?.[0]);
+  // A dash may be part of a name, as in "Acme - Europe".
+  const divider = /\d/.test(words) ? / [·•|–—-] / : / [·•|] /;
+  const addition = lead || (text.split(divider).includes(words) && text.match(divider)?.[0]);
   const peers = addition ? [...row?.parentElement?.children ?? []].filter((peer) => peer !== row && isDataRow(peer)) : [];
   return peers.length > 0 && peers.slice(0, MOST_PEERS).every((peer) => cellsOf(peer).some((own) => fold(own.text).includes(addition || '')));
 }

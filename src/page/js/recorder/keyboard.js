@@ -5,7 +5,7 @@ const CARET_KEYS = wordSet('ArrowLeft ArrowRight Home End Backspace Delete Inser
 
 /**
  * The field being typed in. `typed` follows the keys alone, to be compared with what an input mask makes of them.
- * @type {{ field: HTMLInputElement | HTMLTextAreaElement, target: ReturnType<typeof describe>, reported: string, typed: string | null, expected: string | null, masked: boolean, touched: boolean, first: boolean } | null}
+ * @type {{ field: HTMLInputElement | HTMLTextAreaElement, target: ReturnType<typeof describe>, reported: string, typed: string | null, expected: string | null, key: string, pasted: string | null, masked: boolean, touched: boolean, first: boolean } | null}
  */
 let typing = null;
 /** The editor being typed in, and whether the last key already gave its text. @type {{ element: Element, target: ReturnType<typeof describe>, keyed: boolean } | null} */
@@ -38,8 +38,14 @@ function describeFocused(element) {
 /** Reports the field's value once the page has had its say. */
 function reportValue() {
   if (!typing?.touched) return;
-  const { field, target, typed } = typing;
-  typing.touched = false;
+  const { field, target, typed, key } = typing;
+  [typing.touched, typing.key] = [false, ''];
+  // The page took the text out of the field at this key, as a list of tags does at a comma.
+  if (key && !field.value && typing.reported && !typing.first && !holdsSecret(field)) {
+    typing = null;
+    report({ kind: 'key', target, key: key === ' ' ? 'Space' : key, listing: false });
+    return;
+  }
   typing.masked ||= typing.expected !== null && typing.expected !== field.value;
   typing.expected = null;
   if (field.value === typing.reported) return;
@@ -47,7 +53,7 @@ function reportValue() {
   [typing.reported, typing.first] = [field.value, false];
   const secret = holdsSecret(field);
   const purpose = attribute(field, 'autocomplete').split(' ').at(-1);
-  report(secret ? { kind: 'secret', target, purpose, empty: !field.value, boxed: field.maxLength === 1 } : { kind: 'value', target, value: field.value, typed: typing.masked ? typed : null, masked: typing.masked, first });
+  report(secret ? { kind: 'secret', target, purpose, empty: !field.value, boxed: field.maxLength === 1 } : { kind: 'value', target, value: field.value, typed: typing.masked ? typed : null, masked: typing.masked, first, pasted: typing.pasted });
 }
 
 function flushTyping() {
@@ -65,19 +71,19 @@ function typingIn(field) {
     reportValue();
     holdsSecret(field);
     beginGesture(field);
-    typing = { field, target: describeFocused(field), reported: field.value, typed: '', expected: null, masked: false, touched: false, first: true };
+    typing = { field, target: describeFocused(field), reported: field.value, typed: '', expected: null, key: '', pasted: null, masked: false, touched: false, first: true };
   }
   typing.touched = true;
   setTimeout(reportValue);
   return typing;
 }
 
-/** @param {Element} element @param {string} text @param {boolean} keyed */
-function typeInEditor(element, text, keyed) {
+/** @param {Element} element @param {string} text @param {'key' | 'paste' | 'other'} by */
+function typeInEditor(element, text, by) {
   if (editing?.element === element) continueGesture(element);
   else beginGesture(element);
-  editing = { element, target: editing?.element === element ? editing.target : describeFocused(element), keyed };
-  report({ kind: 'text', target: editing.target, text });
+  editing = { element, target: editing?.element === element ? editing.target : describeFocused(element), keyed: by === 'key' };
+  report({ kind: 'text', target: editing.target, text, pasted: by === 'paste' });
 }
 
 /** A key that only edits a plain field is part of filling it. Returns whether it was one. @param {HTMLInputElement | HTMLTextAreaElement} field @param {KeyboardEvent} event @param {boolean} printable */
@@ -90,6 +96,7 @@ function editsField(field, event, printable) {
   reportValue();
   const state = typingIn(field);
   if (printable) {
+    state.key = key;
     const [start, end] = [field.selectionStart, field.selectionEnd];
     if (start !== null && end !== null) state.expected = field.value.slice(0, start) + key + field.value.slice(end);
     if (state.typed !== null) state.typed += key;
@@ -105,7 +112,7 @@ listen('keydown', (event) => {
   const command = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
   const printable = [...key].length === 1 && !command;
   if (takesKeys(element)) {
-    if (printable || (key === 'Enter' && !modifiersOf(event).length)) return typeInEditor(element, printable ? key : '\n', true);
+    if (printable || (key === 'Enter' && !modifiersOf(event).length)) return typeInEditor(element, printable ? key : '\n', 'key');
     if (command && /^v$/i.test(key)) return undefined;
   } else if (isTextField(element) && editsField(element, event, printable)) return undefined;
   reportValue();
@@ -129,18 +136,12 @@ listen('beforeinput', (event) => {
   if (!takesKeys(element)) {
     if (isTextField(element) && !typing?.touched) typingIn(element).typed = null;
     if (element instanceof HTMLTextAreaElement && event.inputType === 'insertLineBreak') report({ kind: 'line_break' });
-  } else if (event.inputType === 'insertText' && event.data && !editing?.keyed) typeInEditor(element, event.data, false);
+  } else if (event.inputType === 'insertText' && event.data && !editing?.keyed) typeInEditor(element, event.data, 'other');
 }, true);
 
-/** @param {Event} event @param {string | undefined} text */
-function insertInEditor(event, text) {
+listen('compositionend', (event) => {
   const element = focusedElement();
-  if (!event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG) && element && takesKeys(element) && text) typeInEditor(element, text, false);
-}
-listen('compositionend', (event) => insertInEditor(event, event.data), true);
-listen('paste', (event) => {
-  if (event.isTrusted && event.clipboardData?.files.length) report({ kind: 'warning', text: 'a pasted picture or file' });
-  else if (event.isTrusted) insertInEditor(event, event.clipboardData?.getData('text/plain'));
+  if (!isInToolbar(event) && element && takesKeys(element) && event.data) typeInEditor(element, event.data, 'other');
 }, true);
 
 listen('input', (event) => {

@@ -9,7 +9,10 @@ const HELD_MS = 600;
 let press = null;
 
 /** @param {Event} event */
-const isPersonal = (event) => event.isTrusted && !event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG);
+const isInToolbar = (event) => event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG);
+
+/** @param {Event} event */
+const isPersonal = (event) => event.isTrusted && !isInToolbar(event);
 
 /** What a person means by pressing on `hit`: an icon climbs to its button, a label or wrapper stands for its field. @param {Element} hit @returns {Element} */
 function gestureTarget(hit) {
