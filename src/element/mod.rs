@@ -115,7 +115,7 @@ impl Element {
         match self.role.as_str() {
             "combobox" if self.tag == "input" || self.tag == "textarea" => Kind::Text,
             "textbox" | "searchbox" | "spinbutton" | "slider" => Kind::Text,
-            "combobox" | "listbox" => Kind::Choice,
+            "combobox" | "listbox" | "radiogroup" | "group" => Kind::Choice,
             "checkbox" | "radio" | "switch" | "menuitemcheckbox" | "menuitemradio" => Kind::Toggle,
             "button" | "link" | "menuitem" | "option" | "tab" | "treeitem" => Kind::Button,
             _ => Kind::Content,

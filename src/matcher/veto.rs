@@ -132,15 +132,15 @@ fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     let acts = wanted.purpose == Purpose::Point && new.kind() != Kind::Text;
     let (did, does) = (actions(old), actions(new));
     let named = !old.label.is_empty() && !new.label.is_empty();
+    let harms =
+        (does.is_harmful() && !did.is_harmful()) || (named && lexicon::is_more_destructive(&old.label, &new.label));
     if let Some(rival) = rival(wanted, new).filter(|_| !new.label.is_empty()) {
         Some(Veto::Rival(words::excerpt(rival, 40)))
     } else if lexicon::are_opposites(&old.label, &new.label) {
         Some(Veto::Opposite)
-    } else if (acts || wanted.purpose == Purpose::Toggle)
-        && ((does.is_harmful() && !did.is_harmful()) || (named && lexicon::is_more_destructive(&old.label, &new.label)))
+    } else if ((acts || wanted.purpose == Purpose::Toggle) && harms)
+        || (acts && wanted.changes && lexicon::widens(&old.label, &new.label))
     {
-        Some(Veto::Destructive)
-    } else if acts && wanted.changes && lexicon::widens(&old.label, &new.label) {
         Some(Veto::Destructive)
     } else if (wanted.purpose != Purpose::Read && is_other_record(wanted, &old.label, &new.label))
         || (acts && wanted.changes && lexicon::swaps_object(&old.label, &new.label))

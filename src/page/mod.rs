@@ -4,6 +4,8 @@
 //! events, [`look`] asks the page, and [`perform`] is the one place that sends input.
 
 mod activity;
+mod choose;
+mod fill;
 mod frames;
 mod intercept;
 mod keyboard;

@@ -9,25 +9,21 @@ use chromiumoxide::cdp::browser_protocol::input::{
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::frames::value;
 use super::keyboard::{self, Prepared, prepared};
 use super::state::Signal;
 use super::{Frame, Need, OrMoved, Page, PageError, Sighting, Spot};
 use crate::query::Query;
 use crate::routine::{Click, Key, Modifiers};
-use crate::words;
 
 /// The guard reports as the first event arrives, so this is only reached when the event went nowhere.
 const VERDICT_WITHIN: Duration = Duration::from_secs(2);
 /// How long a checkbox, a file chooser or a list of options may take to respond.
-const RESPOND_WITHIN: Duration = Duration::from_secs(3);
+pub(super) const RESPOND_WITHIN: Duration = Duration::from_secs(3);
 /// The longest that editors commonly wait before they hand their text to the form.
 const MIRRORED_WITHIN: Duration = Duration::from_millis(1200);
 const DRAG_MOVES: u32 = 15;
 /// Sortable lists decide on a timer where a dragged item belongs.
 const DRAG_REST: Duration = Duration::from_millis(120);
-/// Inputs whose parts depend on the locale, and which take no typed text.
-const PICKERS: [&str; 7] = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 /// Input for an element.
 pub enum Stroke<'a> {
@@ -79,18 +75,6 @@ fn mouse(kind: Mouse, (x, y): (f64, f64), button: MouseButton, held: Modifiers, 
 
 fn moved(point: (f64, f64)) -> Prepared {
     mouse(Mouse::MouseMoved, point, MouseButton::None, Modifiers(0), 0)
-}
-
-/// Whether a field holds what was typed, allowing for the punctuation, case and decimals that it adds.
-fn holds(value: &str, typed: &str, masked: bool) -> bool {
-    let number = |text: &str| text.replace(',', "").trim().parse::<f64>().ok();
-    let (held, wanted) = (words::squash(value), words::squash(typed));
-    match number(value).zip(number(typed)).filter(|_| !masked) {
-        Some((held, wanted)) => held == wanted,
-        None => {
-            held == wanted || (masked && !wanted.is_empty() && held.contains(&wanted) && held.len() - wanted.len() <= 3)
-        }
-    }
 }
 
 impl Page {
@@ -160,7 +144,7 @@ impl Page {
         replies.into_iter().try_for_each(|reply| reply.map_err(PageError::from).or_moved().map(drop))
     }
 
-    async fn guarded(&self, spot: &Spot, commands: Vec<Prepared>) -> Result<Delivery, PageError> {
+    pub(super) async fn guarded(&self, spot: &Spot, commands: Vec<Prepared>) -> Result<Delivery, PageError> {
         self.send(commands).await?;
         let verdict = self.until(VERDICT_WITHIN, |state| {
             state.log.iter().find_map(|(_, _, signal)| match signal {
@@ -186,7 +170,7 @@ impl Page {
         Ok(self.point_in_tab(&spot.frame, point, token).await.or_moved()?.flatten())
     }
 
-    async fn click(&self, spot: &Spot, click: Click, held: Modifiers) -> Result<Delivery, PageError> {
+    pub(super) async fn click(&self, spot: &Spot, click: Click, held: Modifiers) -> Result<Delivery, PageError> {
         let Some(point) = self.aim(spot, spot.token).await? else {
             self.disarm(&spot.frame).await;
             return Ok(Delivery::NotSent("its frame is covered".into()));
@@ -199,7 +183,12 @@ impl Page {
     }
 
     /// Sends each key after the page has dealt with the last, as editors and masks expect.
-    async fn type_keys(&self, spot: &Spot, keys: Vec<Vec<Prepared>>, pause: Duration) -> Result<Delivery, PageError> {
+    pub(super) async fn type_keys(
+        &self,
+        spot: &Spot,
+        keys: Vec<Vec<Prepared>>,
+        pause: Duration,
+    ) -> Result<Delivery, PageError> {
         let mut keys = keys.into_iter();
         let Some(first) = keys.next() else {
             self.disarm(&spot.frame).await;
@@ -215,7 +204,7 @@ impl Page {
         Ok(delivery)
     }
 
-    async fn ready(
+    pub(super) async fn ready(
         &self,
         spot: &Spot,
         queries: &[Query],
@@ -224,217 +213,6 @@ impl Page {
     ) -> Result<Option<Spot>, PageError> {
         let look = self.locate(&spot.frame, queries, need, None, wait).await.or_moved()?;
         Ok(look.and_then(|look| if let Sighting::Ready(spot) = look.outcome { Some(spot) } else { None }))
-    }
-
-    async fn fill(&self, spot: &Spot, text: &str, masked: bool, secret: bool) -> Result<Delivery, PageError> {
-        if PICKERS.contains(&spot.control.as_str()) {
-            let taken: bool = self.call(&spot.frame, "setValue", json!([spot.node, text])).await?;
-            return Ok(if taken {
-                Delivery::Sent
-            } else {
-                Delivery::Refused(format!(
-                    "a {} field does not take that value; write dates as 2031-05-28 and times as 14:30",
-                    spot.control
-                ))
-            });
-        }
-        if secret {
-            self.call::<Value>(&spot.frame, "markSecret", json!([spot.node])).await?;
-        }
-        if spot.one_character && text.chars().count() > 1 {
-            return self.fill_boxes(spot, text).await;
-        }
-        let by_keys =
-            || std::iter::once(keyboard::named("Delete")).chain(text.chars().map(keyboard::character)).collect();
-        let delivery = match spot.control.as_str() {
-            "editor" => {
-                self.type_keys(
-                    spot,
-                    vec![
-                        keyboard::select_all(),
-                        if text.is_empty() { keyboard::named("Delete") } else { keyboard::insert(text) },
-                    ],
-                    Duration::ZERO,
-                )
-                .await?
-            }
-            _ if masked => self.type_keys(spot, by_keys(), Duration::ZERO).await?,
-            _ => self.guarded(spot, keyboard::quickly(text)).await?,
-        };
-        let wrong_value = async || {
-            Ok::<_, PageError>(
-                self.call::<Option<String>>(&spot.frame, "typedValue", json!([spot.node]))
-                    .await
-                    .or_moved()?
-                    .flatten()
-                    .filter(|value| !holds(value, text, masked)),
-            )
-        };
-        if delivery != Delivery::Sent || wrong_value().await?.is_none() {
-            return Ok(delivery);
-        }
-        // A mask that was not recorded may take real keys only. Typing again is safe only while nothing has come of the first time.
-        let again = !(secret || masked || spot.control == "editor" || self.observed().is_some());
-        if again && let Some(spot) = self.ready(spot, &[Query::node(spot.node)], Need::Fill, Duration::ZERO).await? {
-            self.type_keys(&spot, by_keys(), Duration::ZERO).await?;
-        }
-        self.drain(&spot.frame).await.or_moved()?;
-        Ok(match wrong_value().await?.filter(|value| !(value.is_empty() && self.observed().is_some())) {
-            Some(_) if secret => Delivery::Refused("the field did not keep the secret as it was typed".into()),
-            Some(value) => Delivery::Refused(format!(
-                "the field holds {:?} after typing {:?}",
-                words::excerpt(&value, 60),
-                words::excerpt(text, 60)
-            )),
-            None => Delivery::Sent,
-        })
-    }
-
-    async fn fill_boxes(&self, first: &Spot, code: &str) -> Result<Delivery, PageError> {
-        let boxes: Vec<u32> = self.call(&first.frame, "codeBoxes", json!([first.node])).await?;
-        if boxes.len() != code.chars().count() {
-            return Ok(Delivery::NotSent(format!(
-                "there are {} boxes for a code of {} characters",
-                boxes.len(),
-                code.chars().count()
-            )));
-        }
-        for (node, letter) in boxes.into_iter().zip(code.chars()) {
-            let Some(spot) = self.ready(first, &[Query::node(node)], Need::Fill, RESPOND_WITHIN).await? else {
-                return Ok(Delivery::Refused("one of the code's boxes takes no input".into()));
-            };
-            self.call::<Value>(&spot.frame, "markSecret", json!([node])).await?;
-            if self.guarded(&spot, keyboard::character(letter)).await? != Delivery::Sent {
-                return Ok(Delivery::Unknown);
-            }
-        }
-        Ok(Delivery::Sent)
-    }
-
-    async fn choose(&self, select: &Spot, labels: &[String], by_value: bool) -> Result<Delivery, PageError> {
-        Ok(
-            match self
-                .call::<Option<Vec<String>>>(&select.frame, "chooseOptions", json!([select.node, labels, by_value]))
-                .await
-                .or_moved()?
-            {
-                Some(Some(offered)) => Delivery::NotSent(format!("it has no option {labels:?}; it offers {offered:?}")),
-                Some(None) => Delivery::Sent,
-                None => Delivery::Unknown,
-            },
-        )
-    }
-
-    async fn choose_radio(&self, group: &Spot, labels: &[String]) -> Result<Delivery, PageError> {
-        self.disarm(&group.frame).await;
-        let [label] = labels else { return Ok(Delivery::NotSent("it takes exactly one choice".into())) };
-        let within = Some(Box::new(Query::node(group.node)));
-        let radio = Query { role: "radio".into(), name: Some(label.clone()), within, ..Query::default() };
-        match self.ready(group, &[radio], Need::Pointer, RESPOND_WITHIN / 5).await? {
-            Some(radio) => self.check(&radio, true).await,
-            None => Ok(Delivery::NotSent(format!("it has no option {label:?}"))),
-        }
-    }
-
-    /// Opens a scripted list and clicks its options, typing to filter it where it shows none at first.
-    async fn choose_in_widget(&self, widget: &Spot, labels: &[String]) -> Result<Delivery, PageError> {
-        let opened = self.click(widget, Click::Single, Modifiers(0)).await?;
-        if opened != Delivery::Sent {
-            return Ok(opened);
-        }
-        for (index, label) in labels.iter().enumerate() {
-            let queries = ["option", "menuitemradio", "menuitemcheckbox", "menuitem"].map(|role| Query {
-                role: role.into(),
-                name: Some(label.clone()),
-                ..Query::default()
-            });
-            let mut option = self.ready(widget, &queries, Need::Pointer, RESPOND_WITHIN / 5).await?;
-            if option.is_none() {
-                let own = [Query::node(widget.node)];
-                if let Some(field) = self
-                    .ready(widget, &own, Need::Keys, Duration::ZERO)
-                    .await?
-                    .filter(|field| matches!(field.control.as_str(), "text" | "search"))
-                {
-                    self.guarded(&field, keyboard::quickly(label)).await?;
-                } else if let Some(closed) =
-                    self.ready(widget, &own, Need::Pointer, Duration::ZERO).await?.filter(|_| index > 0)
-                {
-                    self.click(&closed, Click::Single, Modifiers(0)).await?;
-                }
-                option = self.ready(widget, &queries, Need::Pointer, RESPOND_WITHIN).await?;
-            }
-            let Some(option) = option else {
-                return Ok(Delivery::Refused(format!("its list has no option {label:?}")));
-            };
-            if self.click(&option, Click::Single, Modifiers(0)).await? != Delivery::Sent {
-                return Ok(Delivery::Refused(format!("the option {label:?} could not be clicked")));
-            }
-        }
-        Ok(Delivery::Sent)
-    }
-
-    async fn check(&self, spot: &Spot, wanted: bool) -> Result<Delivery, PageError> {
-        match spot.checked {
-            None => return Ok(Delivery::NotSent("it is not a checkbox, a switch or a radio button".into())),
-            Some(checked) if checked == wanted => {
-                self.disarm(&spot.frame).await;
-                return Ok(Delivery::Sent);
-            }
-            Some(_) => {}
-        }
-        let delivery = self.click(spot, Click::Single, Modifiers(0)).await?;
-        let arguments = json!([spot.node, wanted, RESPOND_WITHIN.as_millis() as u64]);
-        let refused = delivery == Delivery::Sent
-            && self.call(&spot.frame, "becomesChecked", arguments).await.or_moved()? == Some(false);
-        Ok(if refused {
-            Delivery::Refused(format!("it stayed {} after the click", if wanted { "unticked" } else { "ticked" }))
-        } else {
-            delivery
-        })
-    }
-
-    async fn upload(&self, spot: &Spot, files: &[PathBuf]) -> Result<Delivery, PageError> {
-        let world = self.world(&spot.frame).await?;
-        // A browser takes a file that it can't see as an empty one, so the files are first tried on an input of retread's own.
-        let paths: Value = files.iter().map(|file| file.to_string_lossy()).collect();
-        let trial = world.invoke("trialInput", Vec::new(), false).await?;
-        let _ =
-            world.session.call("DOM.setFileInputFiles", json!({ "objectId": trial["objectId"], "files": paths })).await;
-        let sizes: Value = files.iter().map(|file| file.metadata().map(|facts| facts.len()).ok()).collect();
-        if world.invoke("readableSizes", vec![trial], true).await? != sizes {
-            return Err(PageError::OtherDisk);
-        }
-        let (session, mut params) = if spot.control == "file" {
-            self.disarm(&spot.frame).await;
-            (world.session.clone(), world.invoke("element", vec![value(spot.node.into())], false).await?)
-        } else {
-            let intercept =
-                |enabled: bool| world.session.call("Page.setInterceptFileChooserDialog", json!({ "enabled": enabled }));
-            intercept(true).await?;
-            let clicked = self.click(spot, Click::Single, Modifiers(0)).await?;
-            let limit = if clicked == Delivery::Sent { RESPOND_WITHIN } else { Duration::ZERO };
-            let chooser = self
-                .until(limit, |state| {
-                    state.log.iter().find_map(|(_, _, signal)| {
-                        if let Signal::Chooser(session, node) = signal { Some((session.clone(), *node)) } else { None }
-                    })
-                })
-                .await;
-            drop(intercept(false));
-            match chooser {
-                Some((session, node)) => (self.session(&session), json!({ "backendNodeId": node })),
-                None if clicked == Delivery::Sent => {
-                    return Ok(Delivery::Refused("clicking it opened no file chooser".into()));
-                }
-                None => return Ok(clicked),
-            }
-        };
-        params["files"] = paths;
-        Ok(session
-            .call("DOM.setFileInputFiles", params)
-            .await
-            .map_or_else(|error| Delivery::Refused(error.to_string()), |_| Delivery::Sent))
     }
 
     /// Presses, moves to a point if there is one, rests, and lets go.
@@ -464,25 +242,5 @@ impl Page {
         self.send(vec![event(Mouse::MouseMoved, end)]).await?;
         self.send(vec![event(Mouse::MouseReleased, end)]).await?;
         Ok(Delivery::Sent)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::holds;
-
-    #[test]
-    fn a_field_may_reformat_a_value_but_not_change_it() {
-        assert!(
-            holds("1,200.00", "1200", false)
-                && holds("AB-12", "ab12", false)
-                && holds("+1 (415) 555-0132", "4155550132", true)
-        );
-        assert!(
-            !holds("1.00", "100", false)
-                && !holds("10125", "125", false)
-                && !holds("Hea", "Head", false)
-                && !holds("-5", "5", false)
-        );
     }
 }

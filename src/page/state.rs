@@ -325,10 +325,6 @@ impl State {
                 });
                 self.arrive(id, tab, format!("{}{}", frame.text("url"), frame.text("urlFragment")), true);
             }
-            "documentOpened" if let Some(context) = self.frame(params["frame"].text("id"), tab).context => {
-                let call = json!({ "expression": "retread.listenAgain()", "contextId": context, "silent": true });
-                self.browser.with_id(session).post("Runtime.evaluate", call);
-            }
             "navigatedWithinDocument" => self.arrive(id, tab, params.text("url").to_owned(), false),
             "javascriptDialogOpening" => self.open_dialog(tab, session, params),
             "javascriptDialogClosed" => {

@@ -11,7 +11,7 @@ use crate::lesson::{Lesson, Replacement};
 use crate::model::Model;
 use crate::page::{Frame, Look, Need, OrMoved, Page, Sighting, Spot};
 use crate::query::Query;
-use crate::report::{Failure, FailureKind, FoundBy, Outcome};
+use crate::report::{FoundBy, Outcome};
 use crate::routine::{Gesture, Offset};
 
 /// How long one look waits inside the page before Rust takes stock.
@@ -44,7 +44,7 @@ pub struct Search<'a> {
     pub mode: Mode,
     pub healer: Healer<'a>,
     pub deadline: Instant,
-    began: Instant,
+    pub(super) began: Instant,
     queries: Vec<Query>,
     /// For each query after the first, the cached variant that it belongs to; none for a fresh proposal.
     sources: Vec<Option<usize>>,
@@ -56,7 +56,7 @@ pub struct Search<'a> {
     /// The frame that the target has moved to.
     moved_to: Option<Frame>,
     asked_model: bool,
-    last: Sighting,
+    pub(super) last: Sighting,
 }
 
 impl<'a> Search<'a> {
@@ -413,7 +413,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether the page asks for a password where the routine has none left to give.
-    async fn wants_sign_in(&self) -> bool {
+    pub(super) async fn wants_sign_in(&self) -> bool {
         let Job { routine, index, step, .. } = *self.job;
         let since_load = routine.steps[..index]
             .iter()
@@ -423,75 +423,5 @@ impl<'a> Search<'a> {
             || since_load.chain(&routine.steps[index..]).any(|each| !each.secrets().is_empty())
             || self.job.fingerprint.near.iter().any(|near| near.secret);
         !expected && self.page.signs(&self.page.main_frame()).await.is_ok_and(|signs| signs.asks_password)
-    }
-
-    /// Says what was awaited, and what came closest.
-    pub async fn failure(&mut self) -> Box<Failure> {
-        let Job { step, target, values, .. } = *self.job;
-        let within = step.within.as_ref().map(|within| within.rendered(values));
-        let place = within
-            .iter()
-            .map(|within| format!(" in {within}"))
-            .chain(step.frame.iter().map(|frame| format!(" in the frame {frame:?}")))
-            .collect::<String>();
-        let awaited =
-            format!("waited {:.0} s for {}{place}", self.began.elapsed().as_secs_f32(), target.rendered(values));
-        let expects = step.only_checks();
-        let _ = self.healer.survey().await;
-        let again = match self.job.index {
-            0 => "record the routine again".to_owned(),
-            kept => format!("record the step again with `retread record --from-step {kept} --output FILE`"),
-        };
-        let (kind, message, hint) = match &self.last {
-            Sighting::Blocked { why, cover, .. } => {
-                let by = cover.as_ref().map(|cover| format!(" by {cover}")).unwrap_or_default();
-                (
-                    FailureKind::TargetBlocked,
-                    format!("{awaited}; it is there, but {why}{by}"),
-                    "See the screenshot. If something must be closed or filled in first, add a step for it.".into(),
-                )
-            }
-            Sighting::Ambiguous { count } => (
-                FailureKind::TargetAmbiguous,
-                format!("{awaited}; {count} elements match"),
-                "Say which one with `in: row \"…\"`, or with `the first`.".into(),
-            ),
-            _ if self.page.idle_for().is_zero() => (
-                FailureKind::SiteDown,
-                format!("{awaited}, and the page was still loading"),
-                "If the site is just slow, give the step a longer `timeout`.".into(),
-            ),
-            _ if self.wants_sign_in().await => {
-                return super::needs_sign_in(self.job.routine, format!("{awaited}, but the site asks for a sign-in"));
-            }
-            _ if let Some(within) = within.filter(|_| !self.healer.scope_found) => {
-                self.healer.closest.clear();
-                let kind = if expects { FailureKind::Expectation } else { FailureKind::TargetGone };
-                (
-                    kind,
-                    format!("{awaited}; there is no {within}"),
-                    "Nothing was touched. Check that the record still exists, and the step's `in`.".into(),
-                )
-            }
-            _ if expects => (
-                FailureKind::Expectation,
-                format!("{awaited}; it is not there"),
-                "An expectation never heals. If the site has rightly changed, edit the step.".into(),
-            ),
-            _ if !self.mode.heals => (
-                FailureKind::TargetGone,
-                format!("{awaited}; it is not there, and healing is off"),
-                "Run without --no-heal, or edit the target.".into(),
-            ),
-            _ => (
-                FailureKind::TargetGone,
-                format!("{awaited}; it is not there, and nothing safely stands for it"),
-                format!("If one of those is right, write it as the step's target. Or {again}."),
-            ),
-        };
-        Box::new(Failure {
-            candidates: std::mem::take(&mut self.healer.closest),
-            ..*Failure::new(kind, message).hint(hint)
-        })
     }
 }

@@ -8,6 +8,7 @@ mod each;
 mod effect;
 mod find;
 mod http;
+mod miss;
 mod prepare;
 mod read;
 mod save;

@@ -233,7 +233,7 @@ pub fn ask_alike(one: &str, other: &str) -> Option<bool> {
 pub fn adds_action(old: &str, new: &str) -> bool {
     let before = Actions::of(old);
     // "Save as" is never "Save", whatever stands between or after the two words.
-    let converts = contains_words(new, "as") && !contains_words(old, "as");
+    let converts = contains_words(new, "as") && !contains_words(old, "as") && !contains_words(new, "mark");
     !before.is_empty()
         && (converts
             || Actions::each(new)

@@ -14,7 +14,6 @@ const api = {
   itemAt,
   itemInFocus,
   itemsMatching,
-  listenAgain,
   listItems,
   locate,
   maskSecrets,

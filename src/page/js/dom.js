@@ -27,10 +27,10 @@ function listen(type, listener, capture = false) {
   addEventListener(...entry);
 }
 
-/** Editors make their frame with `document.open()`, which drops every listener of the window. */
-function listenAgain() {
+// Editors make their frame with `document.open()`, which drops every listener of the window and keeps observers.
+new MutationObserver(() => {
   for (const entry of windowListeners) addEventListener(...entry);
-}
+}).observe(document, { childList: true });
 
 /** @param {Element} element */
 function numberOf(element) {

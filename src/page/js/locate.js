@@ -64,7 +64,10 @@ function coverOf(element) {
 
 /** @param {Element} element @param {boolean} selectAll */
 function takeFocus(element, selectAll) {
-  if (!holds(element, focusedElement()) && (element instanceof HTMLElement || element instanceof SVGElement)) {
+  // An editor that is a frame's whole body counts as focused there, even while keys go to another frame.
+  const elsewhere = window !== window.top && !document.hasFocus();
+  if (elsewhere) window.focus();
+  if ((elsewhere || !holds(element, focusedElement())) && (element instanceof HTMLElement || element instanceof SVGElement)) {
     element.focus({ preventScroll: true });
     if (isEditor(element) && !selectAll && !element.contains(getSelection()?.anchorNode ?? null)) getSelection()?.collapse(element, element.childNodes.length);
   }
