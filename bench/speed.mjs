@@ -1,8 +1,9 @@
 // The benchmarks. Name some to run only those: node bench/speed.mjs form size
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
-import { launch, median, peakOf, range, site, sleep, timed, typical, until, workspace } from './lib.mjs';
+import { binary, launch, median, peakOf, range, site, sleep, timed, typical, until, workspace } from './lib.mjs';
 
 /** A table that brings a page to about this many elements. */
 const ballast = (elements) => `<table>${range(Math.round(elements / 5)).map((row) => `<tr><td><a href=/${row}>Item ${row}</a><td>Bin ${row % 9}<td>${row} kg`).join('')}</table>`;
@@ -52,7 +53,7 @@ const benchmarks = {
       'retread, ms a step': await typical(5, () => perStep(() => desk.run('job'))),
       'Playwright, ms a step': await typical(5, () => perStep(playwright)),
       'peak MB': await peakOf(desk.start('run', 'job')),
-      'check, ms': await typical(21, () => timed(() => desk.retread('check', 'job'))),
+      'check, ms': await typical(5, async () => await timed(() => execFileSync('sh', ['-c', 'for each in $(seq 50); do "$0" check job; done', binary], { cwd: desk.folder, stdio: 'ignore' })) / 50),
     };
   },
 

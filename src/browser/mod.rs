@@ -71,7 +71,9 @@ impl From<BrowserError> for Box<Failure> {
             BrowserError::NotThere(_) => "Correct CHROME, or unset it so that retread looks for a browser.".into(),
             BrowserError::NoDisplay => "Run this on a desktop, or attach to a running browser with --cdp.".into(),
             BrowserError::Cdp(CdpError::Connect { .. }) => {
-                "Start the browser with --remote-debugging-port=9222, and pass --cdp http://127.0.0.1:9222.".into()
+                "Start the browser with --remote-debugging-port=9222, and pass --cdp http://127.0.0.1:9222. \
+                 A hosted browser may need a token in its address, or in RETREAD_CDP_HEADERS."
+                    .into()
             }
             _ => "`retread doctor` checks the browser.".into(),
         };

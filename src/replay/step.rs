@@ -13,7 +13,7 @@ use crate::element::Fingerprint;
 use crate::heal::{Healer, Job};
 use crate::lesson::Variant;
 use crate::model::Model;
-use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, Sighting, Spot, Stroke};
+use crate::page::{Answerer, Delivery, Frame, Need, OrMoved, PageError, Sighting, Spot, Stroke};
 use crate::query::Query;
 use crate::report::{Failure, FailureKind, FoundBy, Outcome, Portrait};
 use crate::routine::{Action, Answer, Check, Click, Gesture, Modifiers, Step};
@@ -352,7 +352,9 @@ impl Replay<'_> {
         };
         // From here on a lost connection leaves it open whether the input arrived.
         done.sent = true;
-        let delivery = page.perform(spot, &stroke).await.or_moved()?.unwrap_or(Delivery::Unknown);
+        let performed = page.perform(spot, &stroke).await;
+        done.sent = !matches!(performed, Err(PageError::OtherDisk));
+        let delivery = performed.or_moved()?.unwrap_or(Delivery::Unknown);
         done.sent = !matches!(delivery, Delivery::NotSent(_));
         Ok(delivery)
     }

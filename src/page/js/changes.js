@@ -24,6 +24,7 @@ const observer = new MutationObserver((records) => {
   const touched = new Set(records
     .filter((record) => ![record.target, ...record.addedNodes].some((node) => node.nodeName.toLowerCase() === TOOLBAR_TAG))
     .map((record) => (record.target instanceof Text ? record.target.parentNode : null) ?? record.target));
+  if (!touched.size) return;
   let real = false;
   for (const node of touched) {
     const tally = changes.tallies.get(node) ?? { times: 0, inputs: changes.inputs };

@@ -110,9 +110,9 @@ const headingsAmong = perPass((parent) => {
   let heading = '';
   for (const child of parent.localName === 'tbody' ? [] : (shadowOf(parent) ?? parent).children) {
     before.set(child, heading);
-    const wraps = child.childElementCount < 4 && !child.matches('section, article, li, tr') && !child.querySelector(FIELDS);
-    const found = child.matches(HEADINGS) ? child : wraps && child.querySelector(`:scope > :is(${HEADINGS})`);
-    if (found && found.checkVisibility()) heading = cut(tidy(shownText(found)), 60);
+    const wraps = child.childElementCount < 4 && !child.matches('section, article, li, tr');
+    const found = child.matches(HEADINGS) ? child : wraps && [...child.children].find((inner) => inner.matches(HEADINGS));
+    if (found && (found === child || !child.querySelector(FIELDS)) && found.checkVisibility()) heading = cut(tidy(shownText(found)), 60);
   }
   return before;
 });

@@ -27,6 +27,8 @@ const toolbar_ = {
   /** Swallows the rest of the click that picked an element. */
   picked: false,
   corner: 0,
+  /** Its size and corner when it was last placed. Placing measures every control. */
+  placedAs: '',
   /** @type {Animation | null} */
   outline: null,
 };
@@ -69,6 +71,8 @@ function buildToolbar() {
   return { host, bar, list, notice, buttons };
 }
 
+const shapeOfToolbar = () => [toolbar_.parts?.host.offsetWidth, toolbar_.parts?.host.offsetHeight, toolbar_.corner].join();
+
 /** Keeps the toolbar on top, usable beside a modal dialog, and in the corner where it covers the fewest controls. */
 function placeToolbar() {
   const host = toolbar_.parts?.host;
@@ -89,6 +93,7 @@ function placeToolbar() {
   const best = host.matches(':hover') ? corners[0] : corners.reduce((one, other) => (other.covers < one.covers ? other : one));
   toolbar_.corner = best.corner;
   host.dataset.corner = String(best.corner);
+  toolbar_.placedAs = shapeOfToolbar();
   host.style.inset = `${best.corner < 2 ? 'auto' : '12px'} ${best.corner % 2 ? 'auto' : '12px'} ${best.corner < 2 ? '12px' : 'auto'} ${best.corner % 2 ? '12px' : 'auto'}`;
 }
 
@@ -108,7 +113,7 @@ api.showToolbar = ({ steps, paused, tool, notice, rows }) => {
     if (name === 'pause') button.textContent = paused ? 'Resume' : 'Pause';
     if (TOOLS.some(([each]) => each === name)) button.ariaPressed = String(name === tool);
   }
-  placeToolbar();
+  if (toolbar_.placedAs !== shapeOfToolbar()) placeToolbar();
 };
 
 /** @param {MouseEvent} event */
