@@ -21,5 +21,6 @@ for (const [change, html] of Object.entries(changes)) {
   page = html;
   const report = JSON.parse(await text(desk.start('run', 'job', '--json').child.stdout));
   assert.deepEqual([report.status, posts], ['failed', []], change);
+  assert.ok(report.model_tokens > 0, `the model did not answer: ${report.error.message}`);
   console.log(`ok: ${change}: ${report.error.kind} after ${report.model_calls} model calls`);
 }
