@@ -33,7 +33,8 @@ export async function compare(urls) {
     await tools.call('browser_visit', { url });
     await page.waitForTimeout(2500);
     const ourTime = await typical(5, () => timed(async () => { ours = await tools.call('browser_snapshot', { max_chars: 1e7 }); }));
-    const differing = controls.filter(({ chrome, retread }) => chrome !== retread);
+    // Chrome applies a style's `text-transform` to names, and targets ignore case.
+    const differing = controls.filter(({ chrome, retread }) => chrome.toLowerCase() !== retread.toLowerCase());
     for (const { chrome, retread } of differing) console.error(`${url}: Chrome has "${chrome}", retread "${retread}"`);
     const unlisted = [...CONTROLS].map((role) => Math.max(0, controls.filter((each) => each.role === role && each.shown).length - ours.split(`- ${role} `).length + 1));
     results[url] = {

@@ -58,6 +58,9 @@ fn start_of(day: NaiveDate, unit: &str) -> Option<NaiveDate> {
     }
 }
 
+/// Ways to write a date that leave no doubt about which part is the day.
+const PLAIN_DATES: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%Y-%m-%d 00:00:00"];
+
 /// The day that some words name.
 pub fn date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
     let lower = words.to_lowercase();
@@ -72,8 +75,9 @@ pub fn date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
             let start = start_of(today, unit)?;
             if edge == "start" { shift(start, count, unit) } else { shift(start, count + 1, unit)?.pred_opt() }
         }
-        [iso] => iso.parse().ok().filter(|day: &NaiveDate| day.year() >= 1000),
-        _ => None,
+        _ => PLAIN_DATES
+            .iter()
+            .find_map(|form| NaiveDate::parse_from_str(lower.trim(), form).ok().filter(|day| day.year() >= 1000)),
     };
     day().ok_or_else(|| DateError(words.to_owned()))
 }
@@ -120,6 +124,9 @@ mod tests {
             ("DDD D MMMM 100%", "start of this week", "Mon 29 March 100%"),
             (ISO_FORMAT, "end of last quarter", "2031-12-31"),
             (ISO_FORMAT, "1 month ago", "2032-02-29"),
+            (ISO_FORMAT, "2 May 2031", "2031-05-02"),
+            (ISO_FORMAT, "Sep 2, 2031", "2031-09-02"),
+            (ISO_FORMAT, "2031/5/2", "2031-05-02"),
             ("DD/MM/YYYY", "2/5/2031", "02/05/2031"),
         ] {
             assert_eq!(resolve(format, words).as_deref(), Ok(wanted));

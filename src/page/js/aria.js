@@ -121,8 +121,10 @@ function computeName(element, naming, nested) {
   const own = attribute(element, 'aria-label').trim() || nativeName(element, naming);
   if (own.trim()) return own;
   const content = nested || NAMED_BY_CONTENT.has(role) ? contentName(element, naming) : '';
-  if (tidy(content) || (nested && !role)) return content;
-  return attribute(element, 'title') || attribute(element, 'placeholder') || attribute(element, 'aria-placeholder');
+  if (content.trim() || (nested && !role)) return content;
+  // A tooltip that repeats a box's text is its value, and no name.
+  const repeats = role === 'textbox' && tidy(attribute(element, 'title')) === tidy(element.textContent);
+  return (!repeats && attribute(element, 'title')) || attribute(element, 'placeholder') || attribute(element, 'aria-placeholder');
 }
 
 const nameOf = perPass((element) => tidy(computeName(element, { visited: new Set(), hiddenToo: !element.checkVisibility({ visibilityProperty: true }) }, false)));
