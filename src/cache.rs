@@ -7,10 +7,13 @@ use std::collections::BTreeMap;
 use std::fs::TryLockError;
 use std::io;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tokio::runtime::{Builder, Runtime};
+use tokio::task::JoinHandle;
 
 use crate::files;
 use crate::lesson::Lesson;
@@ -52,6 +55,20 @@ struct Rejections {
     retread: u64,
     /// For each step's key, what must never stand for its target.
     steps: BTreeMap<String, Vec<String>>,
+}
+
+/// Does work with the cache on its one thread. The allocator keeps about 8 MB for each thread that has opened sled.
+pub fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+    static THREAD: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+        Builder::new_current_thread()
+            .max_blocking_threads(1)
+            .thread_keep_alive(Duration::from_secs(u32::MAX.into()))
+            .build()
+    });
+    match &*THREAD {
+        Ok(runtime) => runtime.spawn_blocking(work),
+        Err(_) => tokio::task::spawn_blocking(work),
+    }
 }
 
 impl Cache {

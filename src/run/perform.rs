@@ -100,7 +100,7 @@ async fn launch(
     };
     let cache = Cache::of(workspace, &linked.homes);
     let rejected = cache.rejected()?;
-    let reading = tokio::task::spawn_blocking({
+    let reading = crate::cache::in_background({
         let cache = cache.clone();
         move || cache.read()
     });
@@ -145,7 +145,7 @@ async fn launch(
     let Replay { mut report, learned, prepared, portraits, .. } = replay;
     let learned: Vec<_> =
         learned.into_iter().map(|(index, learned)| (index, prepared.redactor.clean(learned))).collect();
-    let storing = tokio::task::spawn_blocking(move || {
+    let storing = crate::cache::in_background(move || {
         let teach = |index, lesson: &mut crate::lesson::Lesson| {
             learned.iter().filter(|(step, _)| *step == index).for_each(|(_, learned)| lesson.take_in(learned))
         };

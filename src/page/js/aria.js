@@ -121,7 +121,7 @@ function computeName(element, naming, nested) {
   const own = attribute(element, 'aria-label').trim() || nativeName(element, naming);
   if (own.trim()) return own;
   const content = nested || NAMED_BY_CONTENT.has(role) ? contentName(element, naming) : '';
-  if (content.trim() || (nested && !role)) return content;
+  if (/[^ \t\n\r\f]/.test(content) || (nested && !role)) return content;
   // A tooltip that repeats a box's text is its value, and no name.
   const repeats = role === 'textbox' && tidy(attribute(element, 'title')) === tidy(element.textContent);
   return (!repeats && attribute(element, 'title')) || attribute(element, 'placeholder') || attribute(element, 'aria-placeholder');

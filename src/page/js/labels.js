@@ -79,7 +79,7 @@ const labelOf = perPass((element) => {
   // A list may style a hint onto whichever option is under the pointer.
   if (role === 'option' && !element.matches('option, [aria-label], [aria-labelledby]') && getComputedStyle(element, '::after').content !== 'none') name = tidy(shownText(element)) || name;
   if (!name && (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role))) name = captionOf(element);
-  // An icon font's glyph is the accessible name, and says nothing.
+  // An icon font's glyph, or a fixed space, is the accessible name, and says nothing.
   else if (!name && NAMED_BY_CONTENT.has(role)) name = tidy(attribute(element, 'title'));
   else if (!name && COLLECTIONS.has(role)) name = sectionOf(element);
   else if (!name && role === 'dialog') name = tidy(element.querySelector(HEADINGS)?.textContent);
