@@ -61,6 +61,10 @@ fn start_of(day: NaiveDate, unit: &str) -> Option<NaiveDate> {
 /// Ways to write a date that leave no doubt about which part is the day.
 const PLAIN_DATES: [&str; 6] = ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%Y-%m-%d 00:00:00"];
 
+fn written_as(text: &str, form: &str) -> Option<NaiveDate> {
+    NaiveDate::parse_from_str(text.trim(), form).ok().filter(|day| day.year() >= 1000)
+}
+
 /// The day that some words name.
 pub fn date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
     let lower = words.to_lowercase();
@@ -75,9 +79,7 @@ pub fn date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
             let start = start_of(today, unit)?;
             if edge == "start" { shift(start, count, unit) } else { shift(start, count + 1, unit)?.pred_opt() }
         }
-        _ => PLAIN_DATES
-            .iter()
-            .find_map(|form| NaiveDate::parse_from_str(lower.trim(), form).ok().filter(|day| day.year() >= 1000)),
+        _ => PLAIN_DATES.iter().find_map(|form| written_as(&lower, form)),
     };
     day().ok_or_else(|| DateError(words.to_owned()))
 }
@@ -103,8 +105,9 @@ impl Input {
     /// The text that a given value stands for. A date may also be given in the input's own format.
     pub fn resolve(&self, given: &str, today: NaiveDate) -> Result<String, DateError> {
         let Some(pattern) = self.format.as_deref().map(pattern) else { return Ok(given.to_owned()) };
-        let as_formatted = || NaiveDate::parse_from_str(given.trim(), &pattern).ok().filter(|day| day.year() >= 1000);
-        date(given, today).or_else(|error| as_formatted().ok_or(error)).map(|day| day.format(&pattern).to_string())
+        // Spreadsheets hand dates over in ISO form. Past that, the input's own format says which part is the day.
+        let written = ["%Y-%m-%d", &pattern].into_iter().find_map(|form| written_as(given, form));
+        written.map_or_else(|| date(given, today), Ok).map(|day| day.format(&pattern).to_string())
     }
 }
 
@@ -127,6 +130,7 @@ mod tests {
             (ISO_FORMAT, "2 May 2031", "2031-05-02"),
             (ISO_FORMAT, "Sep 2, 2031", "2031-09-02"),
             (ISO_FORMAT, "2031/5/2", "2031-05-02"),
+            ("YYYY/DD/MM", "2031/05/02", "2031/05/02"),
             ("DD/MM/YYYY", "2/5/2031", "02/05/2031"),
         ] {
             assert_eq!(resolve(format, words).as_deref(), Ok(wanted));
