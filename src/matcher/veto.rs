@@ -122,8 +122,10 @@ fn is_other_record(wanted: &Wanted<'_>, old: &str, new: &str) -> bool {
 fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
     let stems = |field: &Element| words::stems(&format!("{} {}", field.label, field.field));
     let is_told = |field: &Element| !field.label.is_empty() && !field.field.is_empty() && !field.secret;
-    let unlike =
-        || !is_related(old, new) && old.field != new.field && !stems(old).iter().any(|word| stems(new).contains(word));
+    let unlike = || {
+        let news = stems(new);
+        !is_related(old, new) && old.field != new.field && !stems(old).iter().any(|word| news.contains(word))
+    };
     lexicon::ask_alike(&old.label, &new.label).map_or_else(|| is_told(old) && is_told(new) && unlike(), |alike| !alike)
 }
 
@@ -133,12 +135,12 @@ fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     let (did, does) = (actions(old), actions(new));
     let named = !old.label.is_empty() && !new.label.is_empty();
     let harms =
-        (does.is_harmful() && !did.is_harmful()) || (named && lexicon::is_more_destructive(&old.label, &new.label));
+        || (does.is_harmful() && !did.is_harmful()) || (named && lexicon::is_more_destructive(&old.label, &new.label));
     if let Some(rival) = rival(wanted, new).filter(|_| !new.label.is_empty()) {
         Some(Veto::Rival(words::excerpt(rival, 40)))
     } else if lexicon::are_opposites(&old.label, &new.label) {
         Some(Veto::Opposite)
-    } else if ((acts || wanted.purpose == Purpose::Toggle) && harms)
+    } else if ((acts || wanted.purpose == Purpose::Toggle) && harms())
         || (acts && wanted.changes && lexicon::widens(&old.label, &new.label))
     {
         Some(Veto::Destructive)

@@ -293,9 +293,9 @@ impl Transcript {
             !text.is_empty() && (element.kind() != Kind::Content || !element.text.is_empty() || **text != element.label)
         });
         let wanted = words::identifier(called.map_or("", String::as_str), otherwise);
-        let routine = self.routine();
         let taken = |name: &String| {
-            routine.inputs.iter().any(|input| input.name == *name)
+            self.base.inputs.iter().any(|input| input.name == *name)
+                || self.inputs.iter().any(|(input, _)| input == name)
                 || self
                     .base
                     .steps

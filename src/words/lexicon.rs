@@ -382,6 +382,7 @@ mod tests {
     fn another_object_or_another_thing_is_no_rewording() {
         assert!(swaps_object("Send reminder", "Send invoice") && are_opposites("Ship", "Undo ship"));
         assert!(!swaps_object("Save profile", "Save changes") && !swaps_object("Export", "Export CSV"));
+        assert!(adds_action("Save", "Save as") && !adds_action("Ship", "Mark as shipped"));
         assert!(adds_clause("Book", "Book and notify") && !adds_clause("Save and close", "Save & close"));
         let alike = [("Phone", "Fax"), ("First name", "Given name"), ("Phone", "Extension")];
         assert_eq!(alike.map(|(one, other)| ask_alike(one, other)), [Some(false), Some(true), None]);
