@@ -11,6 +11,13 @@ export default [
     // These files are joined into one scope. ESLint sees one at a time, so tsc checks the names that they share.
     rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }] },
   },
-  { files: ['src/ui/*.js'], languageOptions: { sourceType: 'module' }, rules: { 'no-undef': 'error' } },
-  { files: ['**/*.mjs', 'eslint.config.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ['src/frontend/ui/*.js'],
+    languageOptions: { sourceType: 'module' },
+    rules: { 'no-undef': 'error' },
+  },
+  {
+    files: ['**/*.mjs', 'eslint.config.js'],
+    languageOptions: { globals: { ...globals.node, ...globals.browser } },
+  },
 ];

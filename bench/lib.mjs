@@ -11,7 +11,8 @@ import { chromium } from 'playwright-core';
 
 export { sleep };
 export const binary = path.resolve(process.env.RETREAD ?? 'target/release/retread');
-export const chrome = process.env.CHROME ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+export const chrome =
+  process.env.CHROME ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const range = (length) => Array.from({ length }, (_, index) => index);
 export const launch = (args = []) => chromium.launch({ executablePath: chrome, args });
@@ -30,16 +31,20 @@ export async function timed(work) {
 }
 
 export async function until(holds) {
-  while (!await holds()) await sleep(10);
+  while (!(await holds())) await sleep(10);
 }
 
 /** A loopback site. `answer` gives HTML for a request; `posts` keeps what was sent. */
 export async function site(answer) {
   const posts = [];
   const server = http.createServer(async (request, response) => {
-    if (request.method === 'POST') posts.push({ path: request.url, body: await text(request), at: performance.now() });
+    if (request.method === 'POST')
+      posts.push({ path: request.url, body: await text(request), at: performance.now() });
     const html = await answer(request, response);
-    if (!response.writableEnded) response.writeHead(200, { 'content-type': 'text/html; charset=utf-8' }).end(`<!doctype html><link rel=icon href=data:,>${html}`);
+    if (!response.writableEnded)
+      response
+        .writeHead(200, { 'content-type': 'text/html; charset=utf-8' })
+        .end(`<!doctype html><link rel=icon href=data:,>${html}`);
   });
   await new Promise((ready) => server.listen(0, '127.0.0.1', ready));
   server.unref();
@@ -56,7 +61,9 @@ export function workspace(variables = {}) {
   function start(...words) {
     const child = spawn(binary, words, { cwd: folder, env });
     const running = { child, said: '', ended: new Promise((done) => child.on('close', done)) };
-    child.stderr.on('data', (chunk) => { running.said = (running.said + chunk).slice(-4000); });
+    child.stderr.on('data', (chunk) => {
+      running.said = (running.said + chunk).slice(-4000);
+    });
     return running;
   }
   async function retread(...words) {
@@ -69,10 +76,23 @@ export function workspace(variables = {}) {
   async function record(name, url, perform) {
     const port = 20000 + (process.pid % 20000);
     const browser = await launch([`--remote-debugging-port=${port}`]);
-    const recorder = start('record', url, '--output', `routines/${name}.yaml`, '--force', '--cdp', `http://127.0.0.1:${port}`);
+    const recorder = start(
+      'record',
+      url,
+      '--output',
+      `routines/${name}.yaml`,
+      '--force',
+      '--cdp',
+      `http://127.0.0.1:${port}`,
+    );
     await until(() => recorder.said.includes('Recording'));
     const attached = await chromium.connectOverCDP(`http://127.0.0.1:${port}`);
-    const result = await perform(attached.contexts()[0].pages().find((page) => page.url().startsWith(url)));
+    const result = await perform(
+      attached
+        .contexts()[0]
+        .pages()
+        .find((page) => page.url().startsWith(url)),
+    );
     recorder.child.kill('SIGINT');
     await recorder.ended;
     await browser.close();
@@ -82,17 +102,37 @@ export function workspace(variables = {}) {
   async function tools(...words) {
     const { child, ended } = start('mcp', ...words);
     const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-    const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+    const send = (message) =>
+      child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
     async function ask(method, params) {
       send({ id: 1, method, params });
       return JSON.parse((await lines.next()).value).result;
     }
-    await ask('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } });
+    await ask('initialize', {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'bench', version: '1' },
+    });
     send({ method: 'notifications/initialized' });
-    return { call: async (name, parameters) => (await ask('tools/call', { name, arguments: parameters })).content[0].text, close: () => child.stdin.end() && ended };
+    return {
+      call: async (name, parameters) =>
+        (await ask('tools/call', { name, arguments: parameters })).content[0].text,
+      close: () => child.stdin.end() && ended,
+    };
   }
-  const routine = (name, steps, head = {}) => write(`routines/${name}.yaml`, JSON.stringify({ retread: 1, ...head, steps }));
-  return { folder, env, write, routine, start, retread, record, tools, run: async (...words) => JSON.parse(await retread('run', '--json', ...words)) };
+  const routine = (name, steps, head = {}) =>
+    write(`routines/${name}.yaml`, JSON.stringify({ retread: 1, ...head, steps }));
+  return {
+    folder,
+    env,
+    write,
+    routine,
+    start,
+    retread,
+    record,
+    tools,
+    run: async (...words) => JSON.parse(await retread('run', '--json', ...words)),
+  };
 }
 
 /** A process's resident memory in MB: now, or with `peak` the most so far. Linux only. */
@@ -106,7 +146,9 @@ export async function peakOf(running) {
   const { child, ended } = running;
   let peak = 0;
   child.stdout.resume();
-  const watching = setInterval(() => { if (fs.existsSync(`/proc/${child.pid}`)) peak = Math.max(peak, memoryOf(child.pid, true)); }, 5);
+  const watching = setInterval(() => {
+    if (fs.existsSync(`/proc/${child.pid}`)) peak = Math.max(peak, memoryOf(child.pid, true));
+  }, 5);
   const code = await ended;
   clearInterval(watching);
   if (code !== 0) throw new Error(`it ended with ${code}: ${running.said}`);

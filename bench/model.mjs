@@ -4,11 +4,20 @@ import { text } from 'node:stream/consumers';
 import { site, workspace } from './lib.mjs';
 
 assert.ok(process.env.RETREAD_MODEL, 'set RETREAD_MODEL and RETREAD_API_BASE; see docs/healing.md');
-const rows = (numbers, labels) => `<h1>Invoices</h1><a href=/help>Help</a><form method=post><table>${numbers.map((number) => `<tr><td>${number}<td>${labels.map((label) => `<button name=${number} value="${label}">${label}</button>`).join('')}`).join('')}</table></form>`;
+const rows = (numbers, labels) =>
+  `<h1>Invoices</h1><a href=/help>Help</a><form method=post><table>${numbers.map((number) => `<tr><td>${number}<td>${labels.map((label) => `<button name=${number} value="${label}">${label}</button>`).join('')}`).join('')}</table></form>`;
 let page = rows(['INV-41', 'INV-47'], ['Approve', 'Remind']);
-const { url, posts } = await site((request) => (request.method === 'POST' ? '<h1>Saved</h1>' : page));
+const { url, posts } = await site((request) =>
+  request.method === 'POST' ? '<h1>Saved</h1>' : page,
+);
 const desk = workspace();
-await desk.record('job', url, (tab) => tab.locator('button').first().click().then(() => tab.getByText('Saved').waitFor()));
+await desk.record('job', url, (tab) =>
+  tab
+    .locator('button')
+    .first()
+    .click()
+    .then(() => tab.getByText('Saved').waitFor()),
+);
 posts.length = 0;
 
 const changes = {

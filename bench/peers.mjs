@@ -13,17 +13,26 @@ import YAML from 'yaml';
 import { binary, chrome, site, workspace } from './lib.mjs';
 
 const row = (number) => `<tr><td>${number}<td><button name=id value=${number}>Approve</button>`;
-const { url, posts } = await site((request) => (request.method === 'POST' ? '<h1>Saved</h1>' : `<h1>Orders</h1><form method=post><label>Note: <input name=note></label>
+const { url, posts } = await site((request) =>
+  request.method === 'POST'
+    ? '<h1>Saved</h1>'
+    : `<h1>Orders</h1><form method=post><label>Note: <input name=note></label>
   <label>PIN <input type=password name=pin></label><select name=speed aria-label=Speed><option value=1>Slow<option value=2>Very fast</select>
-  <label><input type=checkbox name=mail> Mail me</label><table>${row('A-17')}${row('A-1')}</table></form>`));
+  <label><input type=checkbox name=mail> Mail me</label><table>${row('A-17')}${row('A-1')}</table></form>`,
+);
 const desk = workspace({ RETREAD_SECRET_PIN: 'sesame-9' });
 function received(who) {
-  assert.deepEqual(posts.splice(0).map(({ body }) => body), ['note=a%22b&pin=sesame-9&speed=2&mail=on&id=A-1']);
+  assert.deepEqual(
+    posts.splice(0).map(({ body }) => body),
+    ['note=a%22b&pin=sesame-9&speed=2&mail=on&id=A-1'],
+  );
   console.log(`ok: ${who}`);
 }
 
 const client = new Client({ name: 'check', version: '1' });
-await client.connect(new StdioClientTransport({ command: binary, args: ['mcp'], cwd: desk.folder, env: desk.env }));
+await client.connect(
+  new StdioClientTransport({ command: binary, args: ['mcp'], cwd: desk.folder, env: desk.env }),
+);
 async function call(name, parameters) {
   const { content, isError } = await client.callTool({ name, arguments: parameters });
   assert.ok(!isError, content[0].text);
@@ -31,7 +40,12 @@ async function call(name, parameters) {
 }
 assert.ok((await client.listTools()).tools.length > 10);
 const outline = await call('browser_visit', { url });
-await call('browser_act', { steps: [{ tool: 'fill', target: 'Note', value: 'a"b' }, { tool: 'fill', target: 'PIN', value: '${secrets.pin}' }] });
+await call('browser_act', {
+  steps: [
+    { tool: 'fill', target: 'Note', value: 'a"b' },
+    { tool: 'fill', target: 'PIN', value: '${secrets.pin}' },
+  ],
+});
 await call('browser_select', { target: 'Speed', value: 'Very fast' });
 await call('browser_click', { target: 'Mail me' });
 await call('browser_click', { target: outline.match(/"A-1"\n.*ref=(e\d+)/)[1] });
@@ -43,19 +57,50 @@ received('the routine that it saved');
 
 const modules = path.join(import.meta.dirname, 'node_modules');
 fs.symlinkSync(modules, path.join(desk.folder, 'node_modules'));
-desk.write('playwright.config.mjs', `export default ${JSON.stringify({ use: { launchOptions: { executablePath: chrome } } })}`);
+desk.write(
+  'playwright.config.mjs',
+  `export default ${JSON.stringify({ use: { launchOptions: { executablePath: chrome } } })}`,
+);
 await desk.retread('export', 'job', '--output', 'job.spec.mjs');
-await promisify(execFile)(path.join(modules, '.bin/playwright'), ['test'], { cwd: desk.folder, env: desk.env });
+await promisify(execFile)(path.join(modules, '.bin/playwright'), ['test'], {
+  cwd: desk.folder,
+  env: desk.env,
+});
 received('the exported test, in Playwright');
 
-const flow = parse(JSON.parse((await desk.retread('export', 'job', '--format', 'recorder')).replace('${secrets.pin}', 'sesame-9')));
-const browser = await puppeteer.launch({ executablePath: chrome, args: process.getuid?.() === 0 ? ['--no-sandbox'] : [] });
-await (await createRunner(flow, new PuppeteerRunnerExtension(browser, await browser.newPage()))).run().finally(() => browser.close());
+const flow = parse(
+  JSON.parse(
+    (await desk.retread('export', 'job', '--format', 'recorder')).replace(
+      '${secrets.pin}',
+      'sesame-9',
+    ),
+  ),
+);
+const browser = await puppeteer.launch({
+  executablePath: chrome,
+  args: process.getuid?.() === 0 ? ['--no-sandbox'] : [],
+});
+await (
+  await createRunner(flow, new PuppeteerRunnerExtension(browser, await browser.newPage()))
+)
+  .run()
+  .finally(() => browser.close());
 received('the exported JSON, in @puppeteer/replay');
 
-const isValid = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(await desk.retread('schema')));
-for (const file of [...fs.readdirSync('routines').filter((name) => name.endsWith('.yaml')).map((name) => `routines/${name}`), `${desk.folder}/routines/job.yaml`]) {
-  assert.ok(isValid(YAML.parse(fs.readFileSync(file, 'utf8'))), `${file}: ${JSON.stringify(isValid.errors)}`);
+const isValid = new Ajv({ allowUnionTypes: true }).compile(
+  JSON.parse(await desk.retread('schema')),
+);
+for (const file of [
+  ...fs
+    .readdirSync('routines')
+    .filter((name) => name.endsWith('.yaml'))
+    .map((name) => `routines/${name}`),
+  `${desk.folder}/routines/job.yaml`,
+]) {
+  assert.ok(
+    isValid(YAML.parse(fs.readFileSync(file, 'utf8'))),
+    `${file}: ${JSON.stringify(isValid.errors)}`,
+  );
 }
 assert.ok(!isValid({ retread: 1, steps: [{ clik: 'button' }] }));
 console.log('ok: the schema, in Ajv');

@@ -4,8 +4,9 @@ use std::time::Instant;
 
 use retread::unstable::{Element, Fingerprint, Purpose, Wanted, rank};
 
-const WORDS: [&str; 10] =
-    ["open", "export", "invoice", "order", "customer", "report", "edit", "new", "settings", "list"];
+const WORDS: [&str; 10] = [
+    "open", "export", "invoice", "order", "customer", "report", "edit", "new", "settings", "list",
+];
 
 fn main() {
     let mut random = fastrand::Rng::with_seed(1);
@@ -24,9 +25,18 @@ fn main() {
     };
     let page: Vec<_> = (0..2000).map(&mut link).collect();
     let rivals = page[..60].iter().map(|rival| rival.label.clone()).collect();
-    let fingerprint =
-        Fingerprint { element: link(1000), near: page[1001..1009].to_vec(), rivals, ..Fingerprint::default() };
-    let wanted = Wanted { fingerprint: &fingerprint, purpose: Purpose::Point, changes: true, rejected: &[] };
+    let fingerprint = Fingerprint {
+        element: link(1000),
+        near: page[1001..1009].to_vec(),
+        rivals,
+        ..Fingerprint::default()
+    };
+    let wanted = Wanted {
+        fingerprint: &fingerprint,
+        purpose: Purpose::Point,
+        changes: true,
+        rejected: &[],
+    };
     let mut times = [(); 101].map(|()| {
         let began = Instant::now();
         std::hint::black_box(rank(&wanted, &page));

@@ -11,10 +11,18 @@ const SCRIPT: &str = r#"
 #[tokio::main]
 async fn main() -> Result<(), Box<Failure>> {
     // For a person in a window, leave out `headless`, and call `watch` in place of `play`.
-    let mut recording = Record::new("http://127.0.0.1:8123", "routines/mine.yaml").headless().start().await?;
+    let mut recording = Record::new("http://127.0.0.1:8123", "routines/mine.yaml")
+        .headless()
+        .start()
+        .await?;
     recording.play(SCRIPT).await?;
     let routine = recording.finish().await?;
 
-    let run = Run::new(routine).secret("password", "open-sesame-42").on_step(|step| println!("{}", step.goal));
-    run.execute().await.error.map_or(Ok(()), |failure| Err(failure.into()))
+    let run = Run::new(routine)
+        .secret("password", "open-sesame-42")
+        .on_step(|step| println!("{}", step.goal));
+    run.execute()
+        .await
+        .error
+        .map_or(Ok(()), |failure| Err(failure.into()))
 }

@@ -18,9 +18,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for line in std::io::stdin().lines() {
         let Question { old, new, wanted } = serde_json::from_str(&line?)?;
         let ranking = relocation::ask(&old, &new, wanted);
-        let verdict = decide(&relocation::wanted(&ranking.fingerprint), &ranking.page, &ranking.candidates);
+        let verdict = decide(
+            &relocation::wanted(&ranking.fingerprint),
+            &ranking.page,
+            &ranking.candidates,
+        );
         let best = relocation::best(&ranking.candidates).map(|best| ranking.indexes[best.index]);
-        println!("{}", serde_json::json!({ "best": best, "accept": matches!(verdict, Verdict::Match(_)) }));
+        println!(
+            "{}",
+            serde_json::json!({ "best": best, "accept": matches!(verdict, Verdict::Match(_)) })
+        );
     }
     Ok(())
 }

@@ -34,11 +34,18 @@ fn ancestors(xpath: &str) -> impl Iterator<Item = &str> {
 
 impl Captured {
     fn is_control(&self) -> bool {
-        matches!(self.tag.as_str(), "a" | "button" | "input" | "select" | "textarea")
+        matches!(
+            self.tag.as_str(),
+            "a" | "button" | "input" | "select" | "textarea"
+        )
     }
 
     fn element(&self) -> Element {
-        let label = if self.text.is_empty() { &self.alt } else { &self.text };
+        let label = if self.text.is_empty() {
+            &self.alt
+        } else {
+            &self.text
+        };
         let in_link = self.xpath.contains("/a[");
         let role = match self.tag.as_str() {
             "a" => "link",
@@ -57,8 +64,17 @@ impl Captured {
             tag: self.tag.clone(),
             id: self.id.clone(),
             field: self.name.clone(),
-            class: self.class.split_whitespace().take(6).collect::<Vec<_>>().join(" "),
-            href: if path.is_empty() || path.ends_with('#') { String::new() } else { self.href.clone() },
+            class: self
+                .class
+                .split_whitespace()
+                .take(6)
+                .collect::<Vec<_>>()
+                .join(" "),
+            href: if path.is_empty() || path.ends_with('#') {
+                String::new()
+            } else {
+                self.href.clone()
+            },
             path: self.xpath.clone(),
             rect: [self.x, self.y, self.width, self.height].map(|length| length as i32),
             ..Element::default()
@@ -68,22 +84,31 @@ impl Captured {
 
 /// The elements that a snapshot would list, each with its index: controls, and what stands alone outside them.
 fn snapshot(page: &[Captured]) -> (Vec<usize>, Vec<Element>) {
-    let by_path: HashMap<&str, usize> =
-        page.iter().enumerate().map(|(index, each)| (each.xpath.as_str(), index)).collect();
+    let by_path: HashMap<&str, usize> = page
+        .iter()
+        .enumerate()
+        .map(|(index, each)| (each.xpath.as_str(), index))
+        .collect();
     let mut inner_text = vec![None; page.len()];
     for each in page {
         if let Some(&parent) = ancestors(&each.xpath).find_map(|path| by_path.get(path)) {
-            *inner_text[parent].get_or_insert(0) += each.text.split_whitespace().map(str::len).sum::<usize>();
+            *inner_text[parent].get_or_insert(0) +=
+                each.text.split_whitespace().map(str::len).sum::<usize>();
         }
     }
     let listed = |(index, each): &(usize, &Captured)| {
-        let in_control =
-            ancestors(&each.xpath).filter_map(|path| by_path.get(path)).any(|&outer| page[outer].is_control());
-        let own_text =
-            inner_text[*index].is_none_or(|inner| each.text.split_whitespace().map(str::len).sum::<usize>() > inner);
+        let in_control = ancestors(&each.xpath)
+            .filter_map(|path| by_path.get(path))
+            .any(|&outer| page[outer].is_control());
+        let own_text = inner_text[*index]
+            .is_none_or(|inner| each.text.split_whitespace().map(str::len).sum::<usize>() > inner);
         each.is_control() || (!in_control && own_text)
     };
-    page.iter().enumerate().filter(listed).map(|(index, each)| (index, each.element())).unzip()
+    page.iter()
+        .enumerate()
+        .filter(listed)
+        .map(|(index, each)| (index, each.element()))
+        .unzip()
 }
 
 /// One question, ranked.
@@ -96,13 +121,22 @@ pub struct Ranking {
 }
 
 pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
-    Wanted { fingerprint, purpose: Purpose::Point, changes: false, rejected: &[] }
+    Wanted {
+        fingerprint,
+        purpose: Purpose::Point,
+        changes: false,
+        rejected: &[],
+    }
 }
 
 /// The candidate that a run would take. Where it would refuse, the highest score, which a veto may be refusing.
 pub fn best(ranked: &[Candidate]) -> Option<&Candidate> {
     let taken = ranked.first().filter(|first| first.confidence >= SURE);
-    taken.or_else(|| ranked.iter().max_by(|one, other| one.score.total_cmp(&other.score)))
+    taken.or_else(|| {
+        ranked
+            .iter()
+            .max_by(|one, other| one.score.total_cmp(&other.score))
+    })
 }
 
 /// Ranks the new page for one of the old elements. The other old elements stand in for its recorded surroundings.
@@ -113,14 +147,31 @@ pub fn ask(old: &[Captured], new: &[Captured], index: usize) -> Ranking {
         ancestors(&other.path).any(|path| path == element.path)
             || ancestors(&element.path).any(|path| path == other.path)
     };
-    let differs = |other: &Element| other.label.to_lowercase() != element.label.to_lowercase() && !nested(other);
+    let differs = |other: &Element| {
+        other.label.to_lowercase() != element.label.to_lowercase() && !nested(other)
+    };
     let mut near: Vec<Element> = old.iter().map(Captured::element).filter(differs).collect();
     near.sort_by_key(|other| {
-        f64::from(other.rect[0] - element.rect[0]).hypot(2.0 * f64::from(other.rect[1] - element.rect[1])) as u64
+        f64::from(other.rect[0] - element.rect[0])
+            .hypot(2.0 * f64::from(other.rect[1] - element.rect[1])) as u64
     });
-    let rivals = near.iter().map(|other| other.label.clone()).filter(|label| !label.is_empty()).collect();
+    let rivals = near
+        .iter()
+        .map(|other| other.label.clone())
+        .filter(|label| !label.is_empty())
+        .collect();
     near.truncate(NEIGHBOURS);
-    let fingerprint = Fingerprint { element, near, rivals, ..Fingerprint::default() };
+    let fingerprint = Fingerprint {
+        element,
+        near,
+        rivals,
+        ..Fingerprint::default()
+    };
     let (indexes, page) = snapshot(new);
-    Ranking { candidates: rank(&wanted(&fingerprint), &page), fingerprint, indexes, page }
+    Ranking {
+        candidates: rank(&wanted(&fingerprint), &page),
+        fingerprint,
+        indexes,
+        page,
+    }
 }

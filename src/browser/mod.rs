@@ -1,258 +1,475 @@
-//! Finds, launches or attaches to a browser, and makes sure that a launched one ends with retread.
+//! A set of tabs and their frames: looking at them, and sending them input.
+//!
+//! JavaScript in `js/` reports facts from an isolated world, and Rust decides. [`state`] follows the browser's
+//! events, [`look`] asks the page, and [`perform`] is the one place that sends input.
 
-mod find;
-mod pool;
+mod activity;
+pub mod cdp;
+mod choose;
+pub mod downloads;
+mod fill;
+mod frames;
+mod intercept;
+mod keyboard;
+pub mod launch;
+mod lists;
+mod look;
+mod network;
+mod perform;
+mod setup;
+mod state;
+mod storage;
+pub mod watcher;
 
-use std::path::PathBuf;
-use std::process::Stdio;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::{CloseParams, GetVersionParams};
-pub use find::{executable, install_advice};
-pub use pool::Pool;
-use tokio::io::AsyncReadExt;
-use tokio::process::{Child, Command};
+pub use activity::Observed;
+use chromiumoxide::cdp::browser_protocol::page::{
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+};
+use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams};
+pub use frames::Frame;
+pub use intercept::{AllowList, BrowsingLimits};
+pub use look::{Located, Look, Readiness, ReadyElement};
+pub use network::Answered;
+pub use perform::{Delivery, InputAction};
+use serde_json::{Value, json};
+pub use setup::{Login, Setup};
+use state::State;
+pub use state::{Cause, DialogAnswerer, Download, PageEvent, StorageChanges, TimedEvent};
+use tokio::sync::{Notify, mpsc};
 
-use crate::cdp::{self, CdpError, Session, Text};
-use crate::report::{Failure, FailureKind};
-use crate::routine::Settings;
+use crate::browser::cdp::{CdpError, CdpSession, Registration};
+use crate::browser::launch::Browser;
+use crate::domain::json::TextFields;
+use crate::domain::report::{Failure, FailureKind};
+use crate::domain::routine::Go;
 
-/// How long a browser gets to close by itself.
-const CLOSE_WITHIN: Duration = Duration::from_secs(3);
-const FLAGS: [&str; 19] = [
-    "--remote-debugging-pipe",
-    "--no-startup-window",
-    "--no-first-run",
-    "--no-default-browser-check",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-default-apps",
-    "--disable-extensions",
-    "--disable-component-extensions-with-background-pages",
-    "--disable-breakpad",
-    "--disable-background-timer-throttling",
-    "--disable-backgrounding-occluded-windows",
-    "--disable-renderer-backgrounding",
-    "--disable-ipc-flooding-protection",
-    // The profile is thrown away, so there is nothing for the system's keyring to protect or to ask about.
-    "--password-store=basic",
-    "--use-mock-keychain",
-    "--disable-search-engine-choice-screen",
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,Translate,MediaRouter,OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
-];
-/// Chromium takes the pipe on descriptors 3 and 4, and quits when it closes, even if retread was killed.
-/// The shell outlives it only to delete the profile.
-const WRAPPER: &str = r#"profile=$1; shift; exec 3<&0 4>&1 </dev/null >/dev/null; "$@" & exec 3<&- 4>&- 2>/dev/null; wait; rm -rf "$profile" || { sleep 1; rm -rf "$profile"; }"#;
-/// No offer to save passwords or fill forms covers the page, or keeps what was typed.
-const PREFERENCES: &str = r#"{"credentials_enable_service":false,"profile":{"password_manager_leak_detection":false},"autofill":{"profile_enabled":false,"credit_card_enabled":false}}"#;
+/// How long a new tab may take to attach.
+const ATTACH_WITHIN: Duration = Duration::from_secs(30);
 
-/// Why there is no browser.
-#[derive(Debug, thiserror::Error)]
-pub enum BrowserError {
-    #[error("no Chrome, Chromium, Edge or Brave was found")]
-    NotFound,
-    #[error("CHROME names {0}, which is not a program on this machine")]
-    NotThere(PathBuf),
-    #[error("there is no display to open a window on")]
-    NoDisplay,
-    #[error("the browser could not be started: {0}")]
-    Start(#[from] std::io::Error),
-    #[error("{} quit as it started: {said}", program.display())]
-    Quit { program: PathBuf, said: String },
+/// Why the page could not be asked or told something.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum PageError {
+    /// The document went away meanwhile. Asking again may work.
+    #[error("the page moved on meanwhile")]
+    Moved,
+    #[error("the tab was closed")]
+    NoTab,
+    #[error("the tab crashed")]
+    Crashed,
+    #[error("the browser can't read the file to upload, as it does not share retread's disk")]
+    OtherDisk,
+    #[error("the page could not be read: {0}")]
+    Script(String),
+    #[error("the browser does not accept this routine's `browser` settings: {0}")]
+    Setting(String),
     #[error(transparent)]
-    Cdp(#[from] CdpError),
+    Cdp(CdpError),
 }
 
-impl From<BrowserError> for Box<Failure> {
-    fn from(error: BrowserError) -> Self {
-        let hint = match &error {
-            BrowserError::NotFound => format!("{}, or name yours in CHROME.", install_advice()),
-            BrowserError::NotThere(_) => "Correct CHROME, or unset it so that retread looks for a browser.".into(),
-            BrowserError::NoDisplay => "Run this on a desktop, or attach to a running browser with --cdp.".into(),
-            BrowserError::Cdp(CdpError::Connect { .. }) => {
-                "Start the browser with --remote-debugging-port=9222, and pass --cdp http://127.0.0.1:9222. \
-                 A hosted browser may need a token in its address, or in RETREAD_CDP_HEADERS."
-                    .into()
-            }
-            _ => "`retread doctor` checks the browser.".into(),
-        };
-        Failure::new(FailureKind::Environment, error).hint(hint)
-    }
-}
-
-impl From<CdpError> for Box<Failure> {
+impl From<CdpError> for PageError {
     fn from(error: CdpError) -> Self {
-        BrowserError::from(error).into()
-    }
-}
-
-/// Which browser to use.
-#[derive(Clone, Debug, Default)]
-pub enum Source {
-    /// A new one with no window.
-    #[default]
-    Headless,
-    /// A new one with a window.
-    Headed,
-    /// The one that is running at this address.
-    Running(String),
-}
-
-impl Source {
-    /// The running browser if there is an address, or else a new one.
-    pub fn chosen(endpoint: Option<String>, headed: bool) -> Self {
-        endpoint.map_or(if headed { Self::Headed } else { Self::Headless }, Self::Running)
-    }
-}
-
-/// A connected browser.
-pub struct Browser {
-    pub session: Session,
-    /// Its product and version.
-    pub product: String,
-    pub user_agent: String,
-    pub source: Source,
-    launched: Option<Launched>,
-}
-
-/// A browser's process group and its throwaway profile. Dropping it kills the one and deletes the other.
-struct Launched {
-    child: Child,
-    profile: tempfile::TempDir,
-}
-
-/// Whether a window can be opened.
-pub fn has_display() -> bool {
-    !cfg!(target_os = "linux")
-        || ["DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
-}
-
-fn spawn(headed: bool, settings: &Settings) -> Result<(Launched, PathBuf), BrowserError> {
-    let program = executable()?;
-    if headed && !has_display() {
-        return Err(BrowserError::NoDisplay);
-    }
-    let profile = tempfile::Builder::new().prefix("retread-").permissions(crate::files::private_folder()).tempdir()?;
-    std::fs::create_dir(profile.path().join("Default"))?;
-    std::fs::write(profile.path().join("Default/Preferences"), PREFERENCES)?;
-    let mut command = Command::new("/bin/sh");
-    // Chromium's own temporary files then go with the profile.
-    // It puts a socket there, whose path must be short.
-    if profile.path().as_os_str().len() < 50 {
-        command.env("TMPDIR", profile.path());
-    }
-    command
-        .args(["-c", WRAPPER, "sh"])
-        .arg(profile.path())
-        .arg(&program)
-        .args(FLAGS)
-        .arg(format!("--user-data-dir={}", profile.path().display()));
-    command.args(if headed {
-        &["--window-size=1280,900"][..]
-    } else {
-        &["--headless", "--disable-gpu", "--hide-scrollbars", "--mute-audio", "--window-size=1280,900"]
-    });
-    // Chromium refuses to start its sandbox as root.
-    command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-    command.args(
-        settings
-            .proxy
-            .iter()
-            .flat_map(|proxy| [format!("--proxy-server={proxy}"), "--proxy-bypass-list=<-loopback>".into()]),
-    );
-    for (name, _) in std::env::vars_os()
-        .filter(|(name, _)| name.to_string_lossy().starts_with("RETREAD_") || name == "OPENAI_API_KEY")
-    {
-        command.env_remove(name);
-    }
-    // In a group of its own, Ctrl-C reaches retread alone, which then saves and closes it.
-    let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn()?;
-    Ok((Launched { child, profile }, program))
-}
-
-impl Browser {
-    /// Launches a browser or attaches to one.
-    pub async fn start(source: &Source, settings: &Settings) -> Result<Self, BrowserError> {
-        if let Source::Running(endpoint) = source {
-            let headers = crate::config::variable("RETREAD_CDP_HEADERS").unwrap_or_default();
-            return Ok(Self::greet(cdp::connect_socket(endpoint, &headers).await?, source, None).await?);
+        if let CdpError::Refused { .. } = error {
+            tracing::debug!("{error}");
+            return Self::Moved;
         }
-        let (mut launched, program) = spawn(matches!(source, Source::Headed), settings)?;
-        let child = &mut launched.child;
-        let (Some(input), Some(output), Some(mut errors)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(CdpError::Closed.into());
-        };
-        let said = tokio::spawn(async move {
-            let mut start = Vec::new();
-            let _ = (&mut errors).take(1 << 14).read_to_end(&mut start).await;
-            let _ = tokio::io::copy(&mut errors, &mut tokio::io::sink()).await;
-            String::from_utf8_lossy(&start).into_owned()
-        });
-        match Self::greet(cdp::connect_pipe(input, output), source, Some(launched)).await {
-            Err(CdpError::Closed) => {
-                let said = tokio::time::timeout(Duration::from_secs(1), said)
-                    .await
-                    .ok()
-                    .and_then(Result::ok)
-                    .unwrap_or_default();
-                let last = said.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
-                Err(BrowserError::Quit { program, said: crate::words::excerpt(last, 300) })
+        Self::Cdp(error)
+    }
+}
+
+impl From<PageError> for Box<Failure> {
+    fn from(error: PageError) -> Self {
+        match error {
+            PageError::Cdp(error) => error.into(),
+            PageError::Crashed => {
+                Failure::new(FailureKind::Environment, error).hint("The machine may be short of memory.")
             }
-            started => Ok(started?),
+            PageError::OtherDisk => Failure::new(FailureKind::Environment, error)
+                .hint("Nothing was uploaded. Use a browser on this machine, or mount the file at the same path there."),
+            PageError::Setting(_) => Failure::new(FailureKind::InvalidRoutine, error),
+            PageError::Script(ref said)
+                if said.contains("not a valid selector") || said.contains("not a valid XPath") =>
+            {
+                Failure::new(FailureKind::InvalidRoutine, error).hint("Correct the step's target.")
+            }
+            PageError::Moved | PageError::NoTab | PageError::Script(_) => Failure::new(FailureKind::TargetGone, error),
+        }
+    }
+}
+
+/// Turns "the page moved on" into "no answer yet", for loops that will ask again.
+pub trait OrMoved<T> {
+    fn or_moved(self) -> Result<Option<T>, PageError>;
+}
+
+impl<T> OrMoved<T> for Result<T, PageError> {
+    fn or_moved(self) -> Result<Option<T>, PageError> {
+        match self {
+            Err(PageError::Moved) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+/// A tab that retread opened, and the tabs that were opened from it.
+pub struct Page {
+    state: Arc<Mutex<State>>,
+    changed: Arc<Notify>,
+    tokens: AtomicU64,
+    /// The frame of an editor whose text the page may not have taken in yet.
+    edited: Mutex<Option<Frame>>,
+    _listening: Registration,
+}
+
+impl Page {
+    /// Opens a blank tab.
+    pub async fn open(browser: &Browser, mut setup: Setup) -> Result<Self, PageError> {
+        let session = &browser.session;
+        let mut create = CreateTargetParams::new("about:blank");
+        if setup.isolated {
+            let mut options = json!({ "disposeOnDetach": true });
+            if let Some(proxy) = &setup.settings.proxy {
+                (options["proxyServer"], options["proxyBypassList"]) =
+                    (proxy.as_str().into(), "<-loopback>".into());
+            }
+            setup.context = Some(
+                session
+                    .call("Target.createBrowserContext", options)
+                    .await
+                    .map_err(PageError::Cdp)?
+                    .text("browserContextId")
+                    .to_owned(),
+            );
+            create.browser_context_id = setup.context.clone().map(Into::into);
+        }
+        (setup.owns_browser, setup.user_agent) = (
+            browser.is_own() || setup.isolated,
+            browser.user_agent.clone(),
+        );
+        let (emulation, downloads) = (setup.emulation(true), setup.downloads.clone());
+        let (state, changed) = (
+            Arc::new(Mutex::new(State::new(session.clone(), setup))),
+            Arc::new(Notify::new()),
+        );
+        let listening = session.listen({
+            let (state, changed) = (state.clone(), changed.clone());
+            move |event| {
+                crate::sys::sync::lock(&state).handle(event);
+                changed.notify_waiters();
+            }
+        });
+        let page = Self {
+            state,
+            changed,
+            tokens: AtomicU64::new(1),
+            edited: Mutex::default(),
+            _listening: listening,
+        };
+        session.post("Target.setAutoAttach", json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "page" }] }));
+        if let Some(folder) = downloads {
+            session.post(
+                "Browser.setDownloadBehavior",
+                page.in_context(json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true })),
+            );
+        }
+        let created = session.send(create).await.map_err(PageError::Cdp)?;
+        let target = created.text("targetId");
+        let attached = |state: &mut State| {
+            state
+                .unclaimed
+                .iter()
+                .flatten()
+                .any(|each| each["targetInfo"]["targetId"] == target)
+                .then_some(())
+        };
+        page.until(ATTACH_WITHIN, attached)
+            .await
+            .ok_or(PageError::NoTab)?;
+        {
+            let mut state = page.state();
+            let mut waiting = state.unclaimed.take().unwrap_or_default();
+            waiting.sort_by_key(|each| each["targetInfo"]["targetId"] != target);
+            waiting
+                .iter()
+                .for_each(|each| state.consider(each, Some(target)));
+        }
+        let interception = page.state().interception_params();
+        if interception.is_some() {
+            page.intercept(|_| {}).await;
+        }
+        // A navigation that overtakes `Page.enable` on its way to the renderer is never reported.
+        page.tab()?.call("Page.getFrameTree", json!({})).await?;
+        for (method, params) in emulation {
+            page.tab()?.call(method, params).await.map_err(|error| {
+                if let CdpError::Refused { message, .. } = error {
+                    PageError::Setting(message)
+                } else {
+                    error.into()
+                }
+            })?;
+        }
+        Ok(page)
+    }
+
+    /// A page with no browser behind it, for routines that only call addresses. It has no tab.
+    pub fn absent() -> Self {
+        let session = CdpSession::closed();
+        let (_listening, state) = (
+            session.listen(|_| {}),
+            Arc::new(Mutex::new(State::new(session, Setup::default()))),
+        );
+        Self {
+            state,
+            changed: Arc::default(),
+            tokens: AtomicU64::new(1),
+            edited: Mutex::default(),
+            _listening,
         }
     }
 
-    async fn greet(session: Session, source: &Source, launched: Option<Launched>) -> Result<Self, CdpError> {
-        let version = session.send(GetVersionParams {}).await?;
-        Ok(Self {
-            session,
-            product: version.text("product").to_owned(),
-            user_agent: version.text("userAgent").to_owned(),
-            source: source.clone(),
-            launched,
+    fn state(&self) -> MutexGuard<'_, State> {
+        crate::sys::sync::lock(&self.state)
+    }
+
+    fn session(&self, id: &str) -> CdpSession {
+        self.state().browser.with_id(id)
+    }
+
+    fn in_context(&self, mut params: Value) -> Value {
+        if let Some(context) = &self.state().setup.context {
+            params["browserContextId"] = context.as_str().into();
+        }
+        params
+    }
+
+    fn token(&self) -> u64 {
+        self.tokens.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Waits for `test` to give something, looking again after each of the browser's events.
+    async fn until<T>(
+        &self,
+        limit: Duration,
+        mut test: impl FnMut(&mut State) -> Option<T>,
+    ) -> Option<T> {
+        let deadline = tokio::time::Instant::now() + limit;
+        loop {
+            let changed = self.changed.notified();
+            let (found, closed) = {
+                let mut state = self.state();
+                (test(&mut state), state.browser.is_closed())
+            };
+            if found.is_some()
+                || closed
+                || tokio::time::timeout_at(deadline, changed).await.is_err()
+            {
+                return found;
+            }
+        }
+    }
+
+    /// Waits for the browser's next event, or at most `limit`.
+    pub async fn pause(&self, limit: Duration) {
+        let _ = tokio::time::timeout(limit, self.changed.notified()).await;
+    }
+
+    /// The current tab's session.
+    fn tab(&self) -> Result<CdpSession, PageError> {
+        let state = self.state();
+        match state.tabs.get(state.current - 1) {
+            _ if state.browser.is_closed() => Err(PageError::Cdp(CdpError::Closed)),
+            Some(tab) if tab.crashed => Err(PageError::Crashed),
+            Some(tab) if !tab.closed => Ok(tab.session.clone()),
+            _ => Err(PageError::NoTab),
+        }
+    }
+
+    /// The current tab's number, from 1.
+    pub fn current_tab(&self) -> usize {
+        self.state().current
+    }
+
+    /// Each open tab's number and address.
+    pub fn tabs(&self) -> Vec<(usize, String)> {
+        let state = self.state();
+        let open = (1..).zip(&state.tabs).filter(|(_, tab)| !tab.closed);
+        open.map(|(number, tab)| {
+            (
+                number,
+                state
+                    .frames
+                    .get(&tab.target)
+                    .map(|frame| frame.address.clone())
+                    .unwrap_or_default(),
+            )
         })
+        .collect()
     }
 
-    /// Whether retread launched it, so that everything in it is retread's.
-    pub fn is_own(&self) -> bool {
-        self.launched.is_some()
+    /// Whether any tab is still open.
+    pub fn is_open(&self) -> bool {
+        let state = self.state();
+        !state.browser.is_closed() && state.tabs.iter().any(|tab| !tab.closed)
     }
 
-    /// Ends a launched browser and waits until it has gone. One that was running is left as it is.
-    pub async fn close(self) {
-        let Some(mut launched) = self.launched else { return };
-        // Only a window is worth an orderly exit: the profile is thrown away either way.
-        if matches!(self.source, Source::Headed) {
-            drop(self.session.send(CloseParams {}));
-            let _ = tokio::time::timeout(CLOSE_WITHIN, launched.child.wait()).await;
-        }
-        launched.kill();
-        let _ = launched.child.wait().await;
+    /// Whether the browser is still there.
+    pub fn is_connected(&self) -> bool {
+        !self.state().browser.is_closed()
     }
-}
 
-impl Launched {
-    fn kill(&self) {
-        if let Some(group) = self.child.id().and_then(|id| rustix::process::Pid::from_raw(id.try_into().ok()?)) {
-            let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
-        }
+    /// Makes a tab the current one, waiting up to `limit` for it to open. Returns whether it is there.
+    pub async fn switch_to(&self, number: usize, limit: Duration) -> bool {
+        let switched = self.until(limit, |state| {
+            let tab = state.tabs.get(number - 1).filter(|tab| !tab.closed)?;
+            tab.session.post("Page.bringToFront", json!({}));
+            state.current = number;
+            Some(())
+        });
+        switched.await.is_some()
     }
-}
 
-impl Drop for Launched {
-    fn drop(&mut self) {
-        self.kill();
-        // A dying process may write one more file while the folder is being emptied.
+    /// Closes the current tab, and goes on in the one that was opened last. Returns whether there is one.
+    pub async fn close_tab(&self) -> Result<bool, PageError> {
+        let number = self.current_tab();
+        self.session("")
+            .send(CloseTargetParams::new(self.main_frame().0))
+            .await?;
+        self.until(ATTACH_WITHIN, |state| {
+            state.tabs[number - 1].closed.then_some(())
+        })
+        .await;
+        Ok(self.is_open())
+    }
+
+    /// The current tab's address.
+    pub fn address(&self) -> String {
+        let state = self.state();
+        state
+            .tabs
+            .get(state.current - 1)
+            .and_then(|tab| state.frames.get(&tab.target))
+            .map(|frame| frame.address.clone())
+            .unwrap_or_default()
+    }
+
+    /// Goes to an address. Returns the network's error, if there is one.
+    pub async fn navigate(&self, address: &str) -> Result<Option<String>, PageError> {
+        let reply = self.tab()?.send(NavigateParams::new(address)).await?;
+        // A download or an error status is told by what follows.
+        Ok(reply["errorText"]
+            .as_str()
+            .filter(|error| {
+                !matches!(
+                    *error,
+                    "net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE"
+                )
+            })
+            .map(str::to_owned))
+    }
+
+    /// A tab's place in its history, and the id and address of each entry there.
+    pub async fn history(&self, tab: usize) -> Result<(usize, Vec<(i64, String)>), PageError> {
+        let session = self
+            .state()
+            .tabs
+            .get(tab - 1)
+            .map(|tab| tab.session.clone())
+            .ok_or(PageError::NoTab)?;
+        let mut asked = session.send(GetNavigationHistoryParams {}).await;
+        // For a moment around each navigation, the browser refuses to say.
         for _ in 0..50 {
-            if std::fs::remove_dir_all(self.profile.path()).is_ok() || !self.profile.path().exists() {
+            if !matches!(asked, Err(CdpError::Refused { .. })) {
                 break;
             }
-            std::thread::sleep(Duration::from_millis(2));
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            asked = session.send(GetNavigationHistoryParams {}).await;
         }
+        let history = asked?;
+        let entries = history["entries"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| Some((entry["id"].as_i64()?, entry.text("url").to_owned())));
+        Ok((
+            history["currentIndex"].as_u64().unwrap_or_default() as usize,
+            entries.collect(),
+        ))
+    }
+
+    /// Moves in the current tab's history. Returns whether there was a page to move to.
+    pub async fn go(&self, go: Go) -> Result<bool, PageError> {
+        if go == Go::Reload {
+            return Ok(self
+                .tab()?
+                .send(ReloadParams::default())
+                .await
+                .map(|_| true)?);
+        }
+        let (index, entries) = self.history(self.current_tab()).await?;
+        let Some(&(entry, _)) = index
+            .checked_add_signed(if go == Go::Back { -1 } else { 1 })
+            .and_then(|index| entries.get(index))
+        else {
+            return Ok(false);
+        };
+        Ok(self
+            .tab()?
+            .send(NavigateToHistoryEntryParams::new(entry))
+            .await
+            .map(|_| true)?)
+    }
+
+    /// Starts feeding everything that happens to a recorder.
+    pub fn tap(&self) -> mpsc::UnboundedReceiver<TimedEvent> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.state().tap = Some(sender);
+        receiver
+    }
+
+    /// How many times retread has waited for the browser.
+    pub fn round_trips(&self) -> u64 {
+        self.state().browser.round_trips()
+    }
+
+    /// Closes retread's tabs in a browser that goes on, and gives it back its own way with downloads.
+    pub async fn close(&self) {
+        let calls: Vec<_> = {
+            let state = self.state();
+            let browser = &state.browser;
+            match &state.setup.context {
+                Some(context) => {
+                    vec![browser.call(
+                        "Target.disposeBrowserContext",
+                        json!({ "browserContextId": context }),
+                    )]
+                }
+                None => {
+                    let closing = state.tabs.iter().filter(|tab| !tab.closed).map(|tab| {
+                        (
+                            "Target.closeTarget",
+                            json!(CloseTargetParams::new(tab.target.clone())),
+                        )
+                    });
+                    let restore = state.setup.downloads.as_ref().map(|_| {
+                        (
+                            "Browser.setDownloadBehavior",
+                            json!({ "behavior": "default" }),
+                        )
+                    });
+                    closing
+                        .chain(restore)
+                        .map(|(method, params)| browser.call(method, params))
+                        .collect()
+                }
+            }
+        };
+        let _ = tokio::time::timeout(
+            Duration::from_secs(5),
+            futures_util::future::join_all(calls),
+        )
+        .await;
     }
 }

@@ -14,39 +14,89 @@ fn a_job_done_from_the_shell_is_saved_without_its_failed_attempts_and_replays() 
     let site = Site::with(&FORM.replace("<button>", "<label>PIN <input type=password name=pin></label><select name=s aria-label=Speed><option>Slow<option>Fast</select><button>"));
     let desk = Desk::new().env("RETREAD_SECRET_PIN", "planted-77");
     let browser = |words: &[&str]| desk.retread(&[&["browser"], words].concat());
-    let outline = browser(&["visit", "/", "--base-url", &site.address, "--idle", "60"]).ok().stdout;
+    let outline = browser(&["visit", "/", "--base-url", &site.address, "--idle", "60"])
+        .ok()
+        .stdout;
     let save = reference(&outline, "button \"Save\"").unwrap();
     assert_eq!(browser(&["click", "Nothing"]).code, Some(1));
     assert!(
-        browser(&["fill", "Customer", "Acme", "--delay-ms", "1", "--incremental"])
+        browser(&[
+            "fill",
+            "Customer",
+            "Acme",
+            "--delay-ms",
+            "1",
+            "--incremental"
+        ])
+        .ok()
+        .stdout
+        .contains("updated: textbox \"Customer\"")
+    );
+    assert!(
+        browser(&["fill", "PIN", "${secrets.pin}"])
             .ok()
             .stdout
-            .contains("updated: textbox \"Customer\"")
+            .contains("[filled]")
     );
-    assert!(browser(&["fill", "PIN", "${secrets.pin}"]).ok().stdout.contains("[filled]"));
     browser(&["select", "Speed", "Fast"]).ok();
-    assert!(browser(&["click", save]).ok().stdout.contains("heading \"Saved\""));
+    assert!(
+        browser(&["click", save])
+            .ok()
+            .stdout
+            .contains("heading \"Saved\"")
+    );
     assert!(browser(&["click", save]).stdout.contains("no longer"));
     browser(&["save-routine", "job"]).ok();
     browser(&["close"]).ok();
-    assert_eq!(desk.run_with(&["--no-agent"]).passed()["steps"].as_array().unwrap().len(), 5, "{}", desk.steps());
-    assert_eq!(site.posts(), ["/save customer=Acme&pin=planted-77&s=Fast"; 2]);
+    assert_eq!(
+        desk.run_with(&["--no-agent"]).passed()["steps"]
+            .as_array()
+            .unwrap()
+            .len(),
+        5,
+        "{}",
+        desk.steps()
+    );
+    assert_eq!(
+        site.posts(),
+        ["/save customer=Acme&pin=planted-77&s=Fast"; 2]
+    );
     desk.assert_nowhere("planted-77");
 }
 
 #[test]
 fn an_idle_session_ends_with_its_browser_and_browse_cuts_its_text() {
-    let (site, desk) = (Site::with(&format!("<h1>Long</h1><p>{}", "word ".repeat(2000))), Desk::new());
-    desk.retread(&["browser", "--session", "mine", "--idle", "1", "visit", &site.address]).ok();
+    let (site, desk) = (
+        Site::with(&format!("<h1>Long</h1><p>{}", "word ".repeat(2000))),
+        Desk::new(),
+    );
+    desk.retread(&[
+        "browser",
+        "--session",
+        "mine",
+        "--idle",
+        "1",
+        "visit",
+        &site.address,
+    ])
+    .ok();
     until("its browser is gone", || desk.browsers().is_empty());
-    assert!(desk.retread(&["browser", "snapshot", "--session", "mine"]).stdout.contains("expired"));
+    assert!(
+        desk.retread(&["browser", "snapshot", "--session", "mine"])
+            .stdout
+            .contains("expired")
+    );
     let text = desk.retread(&["browse", &site.address]).ok().stdout;
     assert!(
         text.starts_with("Long\nword") && text.contains("[cut: 6004 more") && text.len() < 4100,
         "{}",
         &text[3990..]
     );
-    assert!(desk.retread(&["browse", &format!("{}/none", site.address)]).stdout.contains("status 404"));
+    assert!(
+        desk.retread(&["browse", &format!("{}/none", site.address)])
+            .stdout
+            .contains("status 404")
+    );
 }
 
 #[test]
@@ -59,7 +109,13 @@ fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
     site.page("/inner", "<x-a></x-a><script>customElements.define('x-a', class extends HTMLElement { constructor() { super(); this.attachShadow({ mode: 'closed' }).innerHTML = '<button>Deep</button>' } })</script>");
     block_on(async {
         let mut tools = Tools::new().workspace(desk.path(""));
-        let outline = tools.call("browser_visit", json!({ "url": site.address, "wait_until": "load" })).await.text;
+        let outline = tools
+            .call(
+                "browser_visit",
+                json!({ "url": site.address, "wait_until": "load" }),
+            )
+            .await
+            .text;
         assert!(
             outline.contains("- row \"A-2\"\n  - button \"Approve\"")
                 && outline.contains("- button \"Deep\"")
@@ -67,13 +123,28 @@ fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
             "{outline}"
         );
         for (tool, arguments, is_error, said) in [
-            ("snapshot", json!({ "tier": "full" }), false, "text \"Intro\""),
+            (
+                "snapshot",
+                json!({ "tier": "full" }),
+                false,
+                "text \"Intro\"",
+            ),
             ("snapshot", json!({ "max_chars": 90 }), false, "skip="),
             ("click", json!({ "target": "Approve" }), true, "2 elements"),
             ("click", json!({ "targt": "e1" }), true, "no parameter"),
-            ("query", json!({ "css": "tr:last-child" }), false, "<td>A-2</td>"),
+            (
+                "query",
+                json!({ "css": "tr:last-child" }),
+                false,
+                "<td>A-2</td>",
+            ),
             ("query", json!({ "css": "[" }), true, "selector"),
-            ("screenshot", json!({ "path": "shot.png", "label": "#{n}" }), false, "#3: canvas"),
+            (
+                "screenshot",
+                json!({ "path": "shot.png", "label": "#{n}" }),
+                false,
+                "#3: canvas",
+            ),
             (
                 "act",
                 json!({ "steps": [{ "tool": "click", "x": 640, "y": 9 }, { "tool": "hover", "target": "e999" }, { "tool": "back" }] }),
@@ -82,11 +153,18 @@ fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
             ),
         ] {
             let reply = tools.call(tool, arguments).await;
-            assert!(reply.is_error == is_error && reply.text.contains(said), "{tool}: {}", reply.text);
+            assert!(
+                reply.is_error == is_error && reply.text.contains(said),
+                "{tool}: {}",
+                reply.text
+            );
         }
         tools.call("browser_close", json!({})).await;
     });
-    assert_eq!((site.posts(), desk.path("shot.png").exists()), (vec!["/at 40".to_owned()], true));
+    assert_eq!(
+        (site.posts(), desk.path("shot.png").exists()),
+        (vec!["/at 40".to_owned()], true)
+    );
 }
 
 #[test]
@@ -97,41 +175,76 @@ fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
     desk.write(".env", "A=b");
     desk.write(
         "routines/out.yaml",
-        format!("retread: 1\nsteps: [{{ open: {}/away }}, {{ expect: heading, timeout: 1s }}]", site.address),
+        format!(
+            "retread: 1\nsteps: [{{ open: {}/away }}, {{ expect: heading, timeout: 1s }}]",
+            site.address
+        ),
     );
     block_on(async {
-        let mut tools = Tools::new().workspace(desk.path("")).allow_origin(&site.address);
+        let mut tools = Tools::new()
+            .workspace(desk.path(""))
+            .allow_origin(&site.address);
         for (tool, arguments) in [
             ("click", json!({ "target": "Away" })),
             ("click", json!({ "target": "Tab" })),
             ("click", json!({ "target": "Popup" })),
             ("visit", json!({ "url": elsewhere.address })),
-            ("visit", json!({ "url": format!("file://{}", desk.path(".env").display()) })),
+            (
+                "visit",
+                json!({ "url": format!("file://{}", desk.path(".env").display()) }),
+            ),
             ("upload", json!({ "target": "File", "paths": ".env" })),
             ("screenshot", json!({ "path": "new/../../out.png" })),
             ("evaluate", json!({ "script": "1" })),
             ("save_routine", json!({ "name": "../x" })),
             ("run_routine", json!({ "name": "out" })),
         ] {
-            assert!(!tools.call("visit", json!({ "url": site.address })).await.is_error);
+            assert!(
+                !tools
+                    .call("visit", json!({ "url": site.address }))
+                    .await
+                    .is_error
+            );
             let reply = tools.call(tool, arguments.clone()).await;
             assert!(reply.is_error, "{tool} {arguments}: {}", reply.text);
         }
         tools.call("close", json!({})).await;
     });
-    assert!(elsewhere.received().is_empty(), "{:?}", elsewhere.received());
+    assert!(
+        elsewhere.received().is_empty(),
+        "{:?}",
+        elsewhere.received()
+    );
 }
 
 #[test]
 fn mcp_lists_the_tools_and_gives_errors_as_results() {
     let site = Site::with(FORM);
     let desk = Desk::with(&site, FILL_AND_SAVE);
-    let mut server = desk.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut server = desk
+        .command(&["mcp"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) = (
+        server.stdin.take().unwrap(),
+        BufReader::new(server.stdout.take().unwrap()).lines(),
+    );
     let mut ask = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).unwrap();
+        writeln!(
+            input,
+            "{}",
+            json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })
+        )
+        .unwrap();
         if method == "initialize" {
-            writeln!(input, "{}", json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).unwrap();
+            writeln!(
+                input,
+                "{}",
+                json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })
+            )
+            .unwrap();
         }
         serde_json::from_str::<Value>(&output.next().unwrap().unwrap()).unwrap()["result"].take()
     };
@@ -140,12 +253,27 @@ fn mcp_lists_the_tools_and_gives_errors_as_results() {
         json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "1" } }),
     );
     assert_eq!(
-        ask("tools/list", json!({}))["tools"].as_array().unwrap().len(),
+        ask("tools/list", json!({}))["tools"]
+            .as_array()
+            .unwrap()
+            .len(),
         Tools::definitions().as_array().unwrap().len()
     );
-    assert_eq!(ask("tools/call", json!({ "name": "no_such" }))["isError"], true);
-    assert_eq!(ask("tools/call", json!({ "name": "run_routine", "arguments": { "name": "job" } }))["isError"], false);
-    assert_eq!(ask("tools/call", json!({ "name": "browser_screenshot" }))["content"][1]["mimeType"], "image/png");
+    assert_eq!(
+        ask("tools/call", json!({ "name": "no_such" }))["isError"],
+        true
+    );
+    assert_eq!(
+        ask(
+            "tools/call",
+            json!({ "name": "run_routine", "arguments": { "name": "job" } })
+        )["isError"],
+        false
+    );
+    assert_eq!(
+        ask("tools/call", json!({ "name": "browser_screenshot" }))["content"][1]["mimeType"],
+        "image/png"
+    );
     drop(input);
     assert!(server.wait().unwrap().success() && site.posts().len() == 1);
 }
@@ -154,14 +282,18 @@ fn mcp_lists_the_tools_and_gives_errors_as_results() {
 fn clerk() -> Site {
     scripted(|question| {
         let customer = question.lines().next().unwrap().rsplit(' ').next().unwrap();
-        let (action, target) =
-            match (reference(question, "textbox \"Customer\""), reference(question, "button \"Save\"")) {
-                _ if question.contains("The shape:") => return json!({ "answer": { "saved": true } }).to_string(),
-                _ if question.contains("did not allow") => ("fail", None),
-                (Some(field), _) if !question.contains("[value=") => ("fill", Some(field)),
-                (_, Some(button)) => ("click", Some(button)),
-                _ => ("done", None),
-            };
+        let (action, target) = match (
+            reference(question, "textbox \"Customer\""),
+            reference(question, "button \"Save\""),
+        ) {
+            _ if question.contains("The shape:") => {
+                return json!({ "answer": { "saved": true } }).to_string();
+            }
+            _ if question.contains("did not allow") => ("fail", None),
+            (Some(field), _) if !question.contains("[value=") => ("fill", Some(field)),
+            (_, Some(button)) => ("click", Some(button)),
+            _ => ("done", None),
+        };
         json!({ "action": action, "target": target, "value": customer }).to_string()
     })
 }
@@ -175,10 +307,25 @@ fn the_agent_asks_before_it_changes_data_and_its_work_becomes_a_routine() {
     assert!(site.posts().is_empty());
     desk.write("answer", "y\n");
     desk.write("shape.json", r#"{"type":"object","required":["saved"]}"#);
-    let mut agreed =
-        desk.command(&[&task[..], &["--json", "--schema", "shape.json", "-o", "routines/job.yaml"]].concat());
+    let mut agreed = desk.command(
+        &[
+            &task[..],
+            &[
+                "--json",
+                "--schema",
+                "shape.json",
+                "-o",
+                "routines/job.yaml",
+            ],
+        ]
+        .concat(),
+    );
     let said: Value = serde_json::from_slice(
-        &agreed.stdin(std::fs::File::open(desk.path("answer")).unwrap()).output().unwrap().stdout,
+        &agreed
+            .stdin(std::fs::File::open(desk.path("answer")).unwrap())
+            .output()
+            .unwrap()
+            .stdout,
     )
     .unwrap();
     assert_eq!(
@@ -203,7 +350,10 @@ fn a_do_step_asks_the_model_once_and_then_replays_with_other_inputs() {
     );
     desk.run_with(&["--no-agent"]).failed("model");
     assert_eq!(desk.run().passed()["model_calls"], 3);
-    assert_eq!(desk.run_with(&["-i", "customer=Bolt"]).passed()["model_calls"], 0);
+    assert_eq!(
+        desk.run_with(&["-i", "customer=Bolt"]).passed()["model_calls"],
+        0
+    );
     assert_eq!(site.posts(), ["/save customer=Acme", "/save customer=Bolt"]);
 }
 
@@ -214,17 +364,23 @@ fn the_skill_goes_to_the_agents_that_are_there() {
         let home = desk.path("");
         desk.env("HOME", home.to_str().unwrap())
     };
-    desk.retread(&["install-skill"]).refused(2, "no coding agent");
+    desk.retread(&["install-skill"])
+        .refused(2, "no coding agent");
     desk.write(".claude/settings.json", "{}");
     desk.retread(&["install-skill"]).ok();
     assert!(
-        desk.read(".claude/skills/retread/SKILL.md").starts_with("---\nname: retread") && !desk.path(".codex").exists()
+        desk.read(".claude/skills/retread/SKILL.md")
+            .starts_with("---\nname: retread")
+            && !desk.path(".codex").exists()
     );
 }
 
 #[test]
 fn a_do_step_that_chose_a_row_is_not_replayed_for_another_input() {
-    let site = Site::with(&format!("<input aria-label=Reason>{}", invoices(&["A-1"], "Approve")));
+    let site = Site::with(&format!(
+        "<input aria-label=Reason>{}",
+        invoices(&["A-1"], "Approve")
+    ));
     let model = scripted(|question| {
         let (action, target) = match reference(question, "textbox \"Reason\"") {
             Some(field) if !question.contains("[value=") => ("fill", Some(field)),
@@ -233,10 +389,23 @@ fn a_do_step_that_chose_a_row_is_not_replayed_for_another_input() {
         };
         json!({ "action": action, "target": target, "value": "For Acme" }).to_string()
     });
-    let desk = asking(Desk::headed_by("inputs: { customer: Acme }", &site, "- do: Approve for ${customer}"), &model);
+    let desk = asking(
+        Desk::headed_by(
+            "inputs: { customer: Acme }",
+            &site,
+            "- do: Approve for ${customer}",
+        ),
+        &model,
+    );
     desk.run().passed();
-    desk.run_with(&["-i", "customer=Bolt", "--no-agent"]).failed("model");
-    assert!(desk.retread(&["heals"]).ok().stdout.contains("in row \"A-1\""));
+    desk.run_with(&["-i", "customer=Bolt", "--no-agent"])
+        .failed("model");
+    assert!(
+        desk.retread(&["heals"])
+            .ok()
+            .stdout
+            .contains("in row \"A-1\"")
+    );
     desk.retread(&["reject", "job", "--step", "2"]).ok();
     desk.run_with(&["--no-agent"]).failed("model");
     assert_eq!(site.posts().len(), 1);
@@ -250,9 +419,21 @@ fn a_field_that_saves_itself_does_so_before_the_browser_closes() {
     block_on(async {
         let desk = Desk::new();
         let mut tools = Tools::new().workspace(desk.path(""));
-        tools.call("browser_visit", json!({ "url": site.address })).await;
-        assert!(tools.call("browser_fill", json!({ "target": "Note", "value": "${secrets.NO}" })).await.is_error);
-        tools.call("browser_fill", json!({ "target": "Note", "value": "hi" })).await;
+        tools
+            .call("browser_visit", json!({ "url": site.address }))
+            .await;
+        assert!(
+            tools
+                .call(
+                    "browser_fill",
+                    json!({ "target": "Note", "value": "${secrets.NO}" })
+                )
+                .await
+                .is_error
+        );
+        tools
+            .call("browser_fill", json!({ "target": "Note", "value": "hi" }))
+            .await;
         tools.call("browser_close", json!({})).await;
     });
     assert_eq!(site.posts(), ["/note hi"]);

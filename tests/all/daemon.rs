@@ -10,14 +10,30 @@ use crate::harness::*;
 
 /// Sets the clock to a time of 2 May 2031, running sixty times as fast.
 fn at(desk: Desk, time: &str) -> Desk {
-    desk.env("RETREAD_CLOCK", &format!("{},2031-05-02T{time}:00Z,60", chrono::Utc::now().to_rfc3339())).env("TZ", "UTC")
+    desk.env(
+        "RETREAD_CLOCK",
+        &format!(
+            "{},2031-05-02T{time}:00Z,60",
+            chrono::Utc::now().to_rfc3339()
+        ),
+    )
+    .env("TZ", "UTC")
 }
 
 /// A workspace whose `job` runs daily at 08:00, and which a daemon has seen the evening before.
 fn scheduled(more: &str, site: &Site, steps: &str) -> Desk {
-    let desk = at(Desk::headed_by(&format!("schedule: {{ cron: 0 8 * * *{more} }}"), site, steps), "01:00");
+    let desk = at(
+        Desk::headed_by(
+            &format!("schedule: {{ cron: 0 8 * * *{more} }}"),
+            site,
+            steps,
+        ),
+        "01:00",
+    );
     let _daemon = desk.start(&["daemon"]);
-    until("it is seen", || desk.path("runs/schedule/job.json").exists());
+    until("it is seen", || {
+        desk.path("runs/schedule/job.json").exists()
+    });
     desk
 }
 
@@ -26,7 +42,11 @@ fn history(desk: &Desk) -> Vec<Value> {
 }
 
 fn states(desk: &Desk) -> Vec<String> {
-    history(desk).iter().rev().map(|entry| entry["state"].as_str().unwrap().to_owned()).collect()
+    history(desk)
+        .iter()
+        .rev()
+        .map(|entry| entry["state"].as_str().unwrap().to_owned())
+        .collect()
 }
 
 /// Holds each request to a path until the sender is dropped.
@@ -42,13 +62,32 @@ fn hold(site: &Site, path: &str, html: &'static str) -> mpsc::Sender<()> {
 
 #[test]
 fn schedule_lists_the_next_runs_and_refuses_one_that_never_fires() {
-    let desk = Desk::headed_by("schedule: { cron: 30 2 * * *, zone: Europe/Berlin }", &Site::new(), "");
-    let listed = desk.retread(&["schedule", "--json", "--from", "2031-03-29T12:00:00Z", "--count", "2"]).ok().json();
+    let desk = Desk::headed_by(
+        "schedule: { cron: 30 2 * * *, zone: Europe/Berlin }",
+        &Site::new(),
+        "",
+    );
+    let listed = desk
+        .retread(&[
+            "schedule",
+            "--json",
+            "--from",
+            "2031-03-29T12:00:00Z",
+            "--count",
+            "2",
+        ])
+        .ok()
+        .json();
     assert_eq!(
         (&listed[0]["routine"], &listed[0]["next"]),
-        (&json!("job"), &json!(["2031-03-30T03:00:00+02:00", "2031-03-31T02:30:00+02:00"]))
+        (
+            &json!("job"),
+            &json!(["2031-03-30T03:00:00+02:00", "2031-03-31T02:30:00+02:00"])
+        )
     );
-    Desk::headed_by("schedule: 0 0 31 4 *", &Site::new(), "").retread(&["check"]).refused(2, "never fires");
+    Desk::headed_by("schedule: 0 0 31 4 *", &Site::new(), "")
+        .retread(&["check"])
+        .refused(2, "never fires");
 }
 
 #[test]
@@ -67,11 +106,17 @@ fn a_slot_that_was_cut_off_after_its_write_is_uncertain_told_and_never_repeated(
     until("it is told", || hook.posts().len() == 1);
     desk.write(
         "routines/later.yaml",
-        format!("retread: 1\nschedule: '* 8-23 * * *'\nsteps: [{{ http: {}/ }}]", site.address),
+        format!(
+            "retread: 1\nschedule: '* 8-23 * * *'\nsteps: [{{ http: {}/ }}]",
+            site.address
+        ),
     );
     second.says("later passed");
     assert!(hook.posts()[0].contains(r#""state":"uncertain""#));
-    assert_eq!((site.posts().len(), states(&desk)), (1, vec!["uncertain".to_owned()]));
+    assert_eq!(
+        (site.posts().len(), states(&desk)),
+        (1, vec!["uncertain".to_owned()])
+    );
     until("no browser is left", || desk.browsers().is_empty());
 }
 
@@ -88,7 +133,10 @@ fn a_crashed_browser_is_replaced_and_the_run_retried_while_nothing_was_sent() {
     daemon.says("tried again");
     drop(release);
     daemon.says("job passed");
-    assert_eq!((site.posts().len(), states(&desk)), (1, vec!["failed".to_owned(), "passed".to_owned()]));
+    assert_eq!(
+        (site.posts().len(), states(&desk)),
+        (1, vec!["failed".to_owned(), "passed".to_owned()])
+    );
 }
 
 #[test]
@@ -103,7 +151,14 @@ fn sigterm_lets_a_run_finish_and_a_deadline_does_not() {
     drop(release);
     daemon.wait().ok();
     assert_eq!(states(&desk), ["passed"]);
-    let desk = at(scheduled(", deadline: 1s, retries: 0", &site, "- { expect: alert, timeout: 1h }"), "09:00");
+    let desk = at(
+        scheduled(
+            ", deadline: 1s, retries: 0",
+            &site,
+            "- { expect: alert, timeout: 1h }",
+        ),
+        "09:00",
+    );
     desk.start(&["daemon"]).says("deadline");
 }
 
@@ -112,22 +167,37 @@ fn a_missed_slot_and_a_broken_file_are_told_and_stop_no_other() {
     let (site, hook) = (Site::with(FORM), Site::new());
     let desk = at(scheduled(", missed: skip", &site, FILL_AND_SAVE), "12:00")
         .configured(&format!("alerts: {{ slack: {}/slack }}", hook.address));
-    desk.write("routines/<b>.yaml", "retread: 1\nschedule: '@daily'\nsteps: [{ clik: a }]");
+    desk.write(
+        "routines/<b>.yaml",
+        "retread: 1\nschedule: '@daily'\nsteps: [{ clik: a }]",
+    );
     let _daemon = desk.start(&["daemon"]);
     until("both are told", || hook.posts().len() == 2);
     let told = hook.posts().concat();
-    assert!(told.contains("job: 1 scheduled run missed") && told.contains("&lt;b&gt; failed"), "{told}");
+    assert!(
+        told.contains("job: 1 scheduled run missed") && told.contains("&lt;b&gt; failed"),
+        "{told}"
+    );
     assert!(site.received().is_empty());
 }
 
 #[test]
 fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
     let (site, hook, desk, calls) = (Site::new(), Site::new(), Desk::new(), AtomicUsize::new(0));
-    site.route("/", move |_| Reply::html("").status(if calls.fetch_add(1, Ordering::Relaxed) < 3 { 500 } else { 200 }));
+    site.route("/", move |_| {
+        Reply::html("").status(if calls.fetch_add(1, Ordering::Relaxed) < 3 {
+            500
+        } else {
+            200
+        })
+    });
     hook.reply("/beat/job", Reply::html("").status(500));
     desk.write(
         "routines/job.yaml",
-        format!("retread: 1\nschedule: {{ cron: '* * * * *', retries: 0 }}\nsteps: [{{ http: {}/ }}]", site.address),
+        format!(
+            "retread: 1\nschedule: {{ cron: '* * * * *', retries: 0 }}\nsteps: [{{ http: {}/ }}]",
+            site.address
+        ),
     );
     let config = format!(
         "alerts: {{ command: [sh, -c, 'cat >> told; echo >> told'], heartbeat: '{}/beat/{{routine}}' }}\nhistory: {{ runs: 2 }}",
@@ -138,7 +208,13 @@ fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
     let daemon = desk.start(&["daemon"]);
     until("two have passed", || hook.received().len() >= 2);
     daemon.signal(Signal::TERM);
-    assert!(daemon.wait().ok().stderr.contains("the heartbeat was not sent"));
+    assert!(
+        daemon
+            .wait()
+            .ok()
+            .stderr
+            .contains("the heartbeat was not sent")
+    );
     let events: Vec<_> = desk
         .read("told")
         .lines()
@@ -152,14 +228,33 @@ fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
 #[test]
 fn a_report_shows_the_heal_and_the_failure_and_keeps_a_pages_text_as_text() {
     let (site, desk) = crate::healing::redesigned(&FORM.replace("Save", "Save &lt;img src=x&gt;"));
-    site.reply("/save", Reply::html("<script>console.error('<b>broke')</script>").status(500));
-    let page = desk.read(desk.run_with(&["--junit", "out.xml"]).json()["page"].as_str().unwrap());
+    site.reply(
+        "/save",
+        Reply::html("<script>console.error('<b>broke')</script>").status(500),
+    );
+    let page = desk.read(
+        desk.run_with(&["--junit", "out.xml"]).json()["page"]
+            .as_str()
+            .unwrap(),
+    );
     assert!(
-        ["data:image/jpeg", "data:image/png", "Save &lt;img", "status 500"].iter().all(|part| page.contains(part))
+        [
+            "data:image/jpeg",
+            "data:image/png",
+            "Save &lt;img",
+            "status 500"
+        ]
+        .iter()
+        .all(|part| page.contains(part))
             && !page.contains("<img src=x")
     );
     assert!(desk.read("out.xml").contains("failures=\"1\""));
-    assert!(desk.retread(&["history", "--status", "passed"]).ok().stdout.is_empty());
+    assert!(
+        desk.retread(&["history", "--status", "passed"])
+            .ok()
+            .stdout
+            .is_empty()
+    );
 }
 
 #[test]
@@ -167,11 +262,15 @@ fn the_unit_runs_this_binary_in_this_workspace() {
     let desk = Desk::new();
     desk.retread(&["service", "--manager", "systemd"]).ok();
     let unit = std::fs::read_to_string(
-        desk.files().iter().find(|path| path.extension().is_some_and(|ending| ending == "service")).unwrap(),
+        desk.files()
+            .iter()
+            .find(|path| path.extension().is_some_and(|ending| ending == "service"))
+            .unwrap(),
     )
     .unwrap();
     assert!(
-        unit.contains("retread\" daemon\n") && unit.contains(desk.path("").file_name().unwrap().to_str().unwrap()),
+        unit.contains("retread\" daemon\n")
+            && unit.contains(desk.path("").file_name().unwrap().to_str().unwrap()),
         "{unit}"
     );
 }

@@ -8,7 +8,15 @@ use crate::harness::*;
 fn serve(desk: &Desk) -> (Running, String) {
     let mut ui = desk.start(&["ui", "--port", "0"]);
     ui.says("/#");
-    let host = ui.stderr().split("http://").nth(1).unwrap().split('/').next().unwrap().to_owned();
+    let host = ui
+        .stderr()
+        .split("http://")
+        .nth(1)
+        .unwrap()
+        .split('/')
+        .next()
+        .unwrap()
+        .to_owned();
     (ui, host)
 }
 
@@ -44,7 +52,11 @@ fn only_its_own_host_and_origin_with_the_token_are_answered() {
     let (_ui, own) = serve(&desk);
     let get = |host: &str, more: &str| {
         let (mut stream, mut reply) = (std::net::TcpStream::connect(&own).unwrap(), String::new());
-        write!(stream, "GET /metrics HTTP/1.1\r\nHost: {host}\r\n{more}Connection: close\r\n\r\n").unwrap();
+        write!(
+            stream,
+            "GET /metrics HTTP/1.1\r\nHost: {host}\r\n{more}Connection: close\r\n\r\n"
+        )
+        .unwrap();
         stream.read_to_string(&mut reply).unwrap();
         reply
     };
@@ -56,6 +68,7 @@ fn only_its_own_host_and_origin_with_the_token_are_answered() {
     );
     assert!(
         get("other.example", token).starts_with("HTTP/1.1 403")
-            && get(&own, &format!("{token}Origin: http://other.example\r\n")).starts_with("HTTP/1.1 403")
+            && get(&own, &format!("{token}Origin: http://other.example\r\n"))
+                .starts_with("HTTP/1.1 403")
     );
 }

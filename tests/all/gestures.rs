@@ -2,7 +2,8 @@
 
 use crate::harness::*;
 
-pub const SEND: &str = "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
+pub const SEND: &str =
+    "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
 
 #[track_caller]
 fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
@@ -22,8 +23,18 @@ fn every_native_control() {
         <label><input type=radio name=e value=x> Post</label><button>Save</button></form>",
     );
     let script = "- { fill: textbox \"Name\", with: Zoë 日本 }\n- { type: textbox \"Notes\", with: \"a\\nb\" }\n- uncheck: checkbox \"News\"\n- check: radio \"Post\"\n- click: button \"Save\"";
-    let written = ["with: Zoë 日本", "with: \"a\\nb\"", "uncheck: checkbox \"News\"", "changes: true"];
-    repeats(&site, script, &written, &["/save a=Zo%C3%AB+%E6%97%A5%E6%9C%AC&b=a%0D%0Ab&c=&e=x"]);
+    let written = [
+        "with: Zoë 日本",
+        "with: \"a\\nb\"",
+        "uncheck: checkbox \"News\"",
+        "changes: true",
+    ];
+    repeats(
+        &site,
+        script,
+        &written,
+        &["/save a=Zo%C3%AB+%E6%97%A5%E6%9C%AC&b=a%0D%0Ab&c=&e=x"],
+    );
 }
 
 #[test]
@@ -57,7 +68,12 @@ fn hover_double_click_right_click_and_a_shortcut() {
     repeats(
         &site,
         script,
-        &["hover:", "double_click:", "right_click:", "press: Control+K"],
+        &[
+            "hover:",
+            "double_click:",
+            "right_click:",
+            "press: Control+K",
+        ],
         &["/did 1", "/did 2", "/did 3", "/did 4"],
     );
 }
@@ -68,8 +84,14 @@ fn a_drag_and_a_point_on_a_canvas() {
         "{SEND}<p draggable=true>Card</p><h2 style='height:90px' ondragover='return false' ondrop='send(`dropped`)'>Done</h2>
         <canvas onclick='send(Math.round(event.offsetX / 10))'></canvas>"
     ));
-    let script = "- { drag: text \"Card\", to: heading \"Done\" }\n- { click: canvas, at: [40, 20] }";
-    repeats(&site, script, &["drag: text \"Card\"", "at: [40, 20]"], &["/did dropped", "/did 4"]);
+    let script =
+        "- { drag: text \"Card\", to: heading \"Done\" }\n- { click: canvas, at: [40, 20] }";
+    repeats(
+        &site,
+        script,
+        &["drag: text \"Card\"", "at: [40, 20]"],
+        &["/did dropped", "/did 4"],
+    );
 }
 
 #[test]
@@ -80,11 +102,21 @@ fn a_cross_site_frame_a_closed_shadow_root_and_a_popup() {
         customElements.define('x-box', class extends HTMLElement {{ constructor() {{ super(); this.attachShadow({{ mode: 'closed' }}).innerHTML = '<button onclick=send(2)>Hidden</button>' }} }})</script>",
         site.other_address()
     ));
-    site.page("/inner", &format!("{SEND}<button onclick=send(1)>Check</button>"));
-    site.page("/popup", &format!("{SEND}<h1>Terms</h1><button onclick=send(3)>Read</button>"));
-    let script =
-        "- click: button \"Check\"\n- click: button \"Hidden\"\n- click: link \"Terms\"\n- click: button \"Read\"";
-    repeats(&site, script, &["frame: Payment", "button \"Hidden\""], &["/did 1", "/did 2", "/did 3"]);
+    site.page(
+        "/inner",
+        &format!("{SEND}<button onclick=send(1)>Check</button>"),
+    );
+    site.page(
+        "/popup",
+        &format!("{SEND}<h1>Terms</h1><button onclick=send(3)>Read</button>"),
+    );
+    let script = "- click: button \"Check\"\n- click: button \"Hidden\"\n- click: link \"Terms\"\n- click: button \"Read\"";
+    repeats(
+        &site,
+        script,
+        &["frame: Payment", "button \"Hidden\""],
+        &["/did 1", "/did 2", "/did 3"],
+    );
 }
 
 #[test]
@@ -93,9 +125,13 @@ fn dialogs_keep_their_answers_and_back_is_a_step() {
         "{SEND}<a href=/help>Help</a><button onclick='send(prompt(`Name?`) + confirm(`Share?`))'>Rename</button>"
     ));
     site.page("/help", "<h1>Help</h1>");
-    let script =
-        "- click: link \"Help\"\n- go: back\n- { click: button \"Rename\", dialog: [{ type: Plan }, dismiss] }";
-    repeats(&site, script, &["go: back", "dialog: [{ type: Plan }, dismiss]"], &["/did Planfalse"]);
+    let script = "- click: link \"Help\"\n- go: back\n- { click: button \"Rename\", dialog: [{ type: Plan }, dismiss] }";
+    repeats(
+        &site,
+        script,
+        &["go: back", "dialog: [{ type: Plan }, dismiss]"],
+        &["/did Planfalse"],
+    );
 }
 
 #[test]
@@ -106,7 +142,12 @@ fn an_upload_keeps_its_path() {
         "{SEND}<input type=file hidden id=f onchange='send(this.files[0])'><button onclick=f.click()>Attach</button>"
     ));
     let path = file.path().to_str().unwrap();
-    repeats(&site, &format!("- {{ upload: button \"Attach\", with: {path} }}"), &[path], &["/did receipt"]);
+    repeats(
+        &site,
+        &format!("- {{ upload: button \"Attach\", with: {path} }}"),
+        &[path],
+        &["/did receipt"],
+    );
 }
 
 #[test]
@@ -118,7 +159,10 @@ fn an_editor_that_hands_over_its_text_on_a_timer_is_saved_whole() {
     )
     };
     let site = Site::with(&page(0));
-    let desk = Desk::recorded(&site, "- { type: textbox \"Body\", with: Hello }\n- click: button \"Save\"");
+    let desk = Desk::recorded(
+        &site,
+        "- { type: textbox \"Body\", with: Hello }\n- click: button \"Save\"",
+    );
     site.page("/", &page(500));
     desk.run().passed();
     assert_eq!(site.posts(), ["/save body=Hello"; 2]);
@@ -130,8 +174,14 @@ fn a_list_that_shows_its_choice_in_a_mock_textbox_is_opened() {
         "{SEND}<span role=combobox aria-label=Country onclick='q.hidden = false; q.focus()'><span role=textbox>None yet</span></span>
         <input hidden id=q aria-label=Filter onchange=send(this.value)>"
     ));
-    let script = "- click: text \"None yet\"\n- { fill: textbox \"Filter\", with: Peru }\n- press: Enter";
-    repeats(&site, script, &["click: combobox \"Country\""], &["/did Peru"]);
+    let script =
+        "- click: text \"None yet\"\n- { fill: textbox \"Filter\", with: Peru }\n- press: Enter";
+    repeats(
+        &site,
+        script,
+        &["click: combobox \"Country\""],
+        &["/did Peru"],
+    );
 }
 
 #[test]
@@ -143,7 +193,12 @@ fn a_menu_that_a_word_in_a_cell_opens_elsewhere_on_hover() {
           document.body.insertAdjacentHTML('beforeend', `<ul role=menu style='position: absolute; margin: 0; left: ${{left}}px; top: ${{bottom + 4}}px'><li role=menuitem onclick='send(1)'>Add note</ul>`);
         }}</script>"
     ));
-    repeats(&site, "- hover: text \"More\"\n- click: menuitem \"Add note\"", &["hover: text \"More\""], &["/did 1"]);
+    repeats(
+        &site,
+        "- hover: text \"More\"\n- click: menuitem \"Add note\"",
+        &["hover: text \"More\""],
+        &["/did 1"],
+    );
 }
 
 #[test]
@@ -152,7 +207,12 @@ fn a_scripted_switch_around_a_hidden_native_one_is_one_control() {
         "{SEND}<span role=switch aria-checked=false aria-label=Parking onclick='event.preventDefault(); this.ariaChecked = true; send(1)'>
         <label><input type=checkbox role=switch hidden>Parking</label></span>"
     ));
-    repeats(&site, "- click: switch \"Parking\"", &["check: switch \"Parking\""], &["/did 1"]);
+    repeats(
+        &site,
+        "- click: switch \"Parking\"",
+        &["check: switch \"Parking\""],
+        &["/did 1"],
+    );
 }
 
 #[test]
@@ -161,13 +221,20 @@ fn an_editor_in_a_frame_that_the_page_wrote() {
         "{SEND}<iframe id=f title=Text></iframe><button onclick='send(text.body.innerText.trim())'>Save</button>
         <script>text = f.contentDocument; text.open(); text.write('<body contenteditable role=textbox style=height:90px>'); text.close()</script>"
     ));
-    repeats(&site, "- { type: textbox, with: Hi }\n- click: button", &["with: Hi"], &["/did Hi"]);
+    repeats(
+        &site,
+        "- { type: textbox, with: Hi }\n- click: button",
+        &["with: Hi"],
+        &["/did Hi"],
+    );
 }
 
 #[test]
 fn a_cell_that_holds_a_figure_is_known_by_its_column() {
     let page = |stock| {
-        format!("{SEND}<table><tr><th>Item<th>Stock<tr><td>Nut<td>5<tr><td>Bolt<td onclick='send(1)'>{stock}</table>")
+        format!(
+            "{SEND}<table><tr><th>Item<th>Stock<tr><td>Nut<td>5<tr><td>Bolt<td onclick='send(1)'>{stock}</table>"
+        )
     };
     let site = Site::with(&page(7));
     let desk = Desk::recorded(&site, "- click: cell \"7\"");
@@ -216,5 +283,10 @@ fn what_is_copied_and_pasted_is_read_afresh_on_each_run() {
     let desk = Desk::recorded(&site, script);
     site.page("/", &page("90577"));
     assert_eq!(desk.run().passed()["healed"], 0);
-    assert_eq!(site.posts(), ["/did 48213", "/did 90577"], "{}", desk.steps());
+    assert_eq!(
+        site.posts(),
+        ["/did 48213", "/did 90577"],
+        "{}",
+        desk.steps()
+    );
 }

@@ -15,15 +15,28 @@ pub fn redesigned(page: &str) -> (Site, Desk) {
 fn heals_then_hits(page: &str) -> serde_json::Value {
     let (site, desk) = redesigned(page);
     let (first, second) = (desk.run().passed(), desk.run().passed());
-    assert!(first["healed"] != 0 && second["healed"] == 0, "{first}\n{second}");
+    assert!(
+        first["healed"] != 0 && second["healed"] == 0,
+        "{first}\n{second}"
+    );
     assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
     first
 }
 
 #[test]
 fn new_words_heal_with_reasons_and_are_cached() {
-    let report = heals_then_hits(&FORM.replace("Customer", "Customer name").replace("Save", "Save order"));
-    assert!(report["steps"][2]["heal"]["reasons"].as_str().unwrap().contains("renamed from Save"), "{report}");
+    let report = heals_then_hits(
+        &FORM
+            .replace("Customer", "Customer name")
+            .replace("Save", "Save order"),
+    );
+    assert!(
+        report["steps"][2]["heal"]["reasons"]
+            .as_str()
+            .unwrap()
+            .contains("renamed from Save"),
+        "{report}"
+    );
 }
 
 #[test]
@@ -36,15 +49,20 @@ fn a_consent_banner_is_rejected_and_never_accepted() {
 
 #[test]
 fn a_section_that_now_hides_the_target_is_opened() {
-    let report = heals_then_hits(
-        &FORM.replace("<button>Save</button>", "<details><summary>More</summary><button>Save</button></details>"),
+    let report = heals_then_hits(&FORM.replace(
+        "<button>Save</button>",
+        "<details><summary>More</summary><button>Save</button></details>",
+    ));
+    assert!(
+        report["steps"][2]["notes"].to_string().contains("More"),
+        "{report}"
     );
-    assert!(report["steps"][2]["notes"].to_string().contains("More"), "{report}");
 }
 
 #[test]
 fn an_opposite_a_rival_or_new_terms_stop_the_run() {
-    let site = Site::with(&FORM.replace("</form>", "<button name=draft>Save draft</button></form>"));
+    let site =
+        Site::with(&FORM.replace("</form>", "<button name=draft>Save draft</button></form>"));
     let desk = Desk::recorded(&site, FILL_AND_SAVE).impatient();
     site.take_posts();
     for label in ["Save draft", "Delete", "Save and publish"] {
@@ -59,7 +77,11 @@ fn an_opposite_a_rival_or_new_terms_stop_the_run() {
 #[test]
 fn a_row_is_followed_when_it_moves_and_never_replaced_by_its_neighbour() {
     let site = Site::with(&invoices(&["INV-1041", "INV-1047"], "Approve"));
-    let desk = Desk::recorded(&site, "- { click: button \"Approve\", in: row \"INV-1041\" }").impatient();
+    let desk = Desk::recorded(
+        &site,
+        "- { click: button \"Approve\", in: row \"INV-1041\" }",
+    )
+    .impatient();
     site.page("/", &invoices(&["INV-1047", "INV-1041"], "Approve invoice"));
     desk.run().passed();
     site.page("/", &invoices(&["INV-1047", "INV-10410"], "Approve"));
@@ -70,14 +92,22 @@ fn a_row_is_followed_when_it_moves_and_never_replaced_by_its_neighbour() {
 #[test]
 fn heals_are_listed_then_accepted_with_comments_kept_and_the_old_design_still_runs() {
     let (site, desk) = redesigned(&FORM.replace("Save", "Save order"));
-    desk.write("routines/job.yaml", format!("# ours\n{}", desk.read("routines/job.yaml")));
+    desk.write(
+        "routines/job.yaml",
+        format!("# ours\n{}", desk.read("routines/job.yaml")),
+    );
     let desk = desk.impatient();
     desk.run_with(&["--no-heal"]).failed("target_gone");
     desk.run().passed();
     let listed = desk.retread(&["heals"]).ok().stdout;
-    assert!(listed.contains("+ click: button \"Save order\"") && listed.contains("POST /save"), "{listed}");
+    assert!(
+        listed.contains("+ click: button \"Save order\"") && listed.contains("POST /save"),
+        "{listed}"
+    );
     desk.retread(&["accept", "job"]).ok();
-    assert!(desk.steps().starts_with("# ours") && desk.steps().contains("click: button \"Save order\""));
+    assert!(
+        desk.steps().starts_with("# ours") && desk.steps().contains("click: button \"Save order\"")
+    );
     desk.run_with(&["--no-heal"]).passed();
     site.page("/", FORM);
     assert_eq!(desk.run().passed()["healed"], 0);
@@ -101,19 +131,28 @@ fn runs_at_once_share_the_cache_and_a_damaged_one_is_a_warning() {
         assert_eq!(running.wait().passed()["warnings"], serde_json::json!([]));
     }
     assert_eq!(desk.run().passed()["healed"], 0);
-    desk.write("cache/v1/conf", "not what sled wrote, and long enough to be read");
-    assert!(desk.run().passed()["warnings"].to_string().contains("cache"));
+    desk.write(
+        "cache/v1/conf",
+        "not what sled wrote, and long enough to be read",
+    );
+    assert!(
+        desk.run().passed()["warnings"]
+            .to_string()
+            .contains("cache")
+    );
     assert_eq!(site.posts().len(), 4);
 }
 
 #[test]
 fn a_row_is_known_under_what_every_row_has_gained() {
     let site = Site::with(&invoices(&["A-41", "A-47"], "Approve"));
-    let desk = Desk::recorded(&site, "- { click: button \"Approve\", in: row \"A-41\" }").impatient();
+    let desk =
+        Desk::recorded(&site, "- { click: button \"Approve\", in: row \"A-41\" }").impatient();
     let page = invoices(&["A-41", "A-47"], "Approve");
-    for dressed in
-        [page.replace("<td>A-", "<td>Invoice #A-"), page.replace("A-41<", "A-41 <span class=badge>New</span><")]
-    {
+    for dressed in [
+        page.replace("<td>A-", "<td>Invoice #A-"),
+        page.replace("A-41<", "A-41 <span class=badge>New</span><"),
+    ] {
         site.page("/", &dressed);
         desk.run().passed();
     }
@@ -141,19 +180,38 @@ fn a_form_that_moved_into_a_frame_and_a_consent_notice_in_one() {
 
 #[test]
 fn a_select_that_became_radio_buttons_gets_the_same_choice() {
-    let page = |plan: &str| format!("<form method=post action=/save>{plan}<button>Save</button></form>");
-    let site = Site::with(&page("<label>Plan <select name=plan><option>Basic<option>Pro</select></label>"));
-    let desk = Desk::recorded(&site, "- { press: ArrowDown, on: combobox }\n- click: button");
+    let page =
+        |plan: &str| format!("<form method=post action=/save>{plan}<button>Save</button></form>");
+    let site = Site::with(&page(
+        "<label>Plan <select name=plan><option>Basic<option>Pro</select></label>",
+    ));
+    let desk = Desk::recorded(
+        &site,
+        "- { press: ArrowDown, on: combobox }\n- click: button",
+    );
     let radios = ["Basic", "Pro", "Pro Max"]
         .map(|plan| format!("<label><input type=radio name=plan value='{plan}'>{plan}</label>"));
-    site.page("/", &page(&format!("<fieldset><legend>Plan</legend>{}</fieldset>", radios.concat())));
-    assert_eq!([(); 2].map(|()| desk.run().passed()["healed"].clone()), [1, 0]);
+    site.page(
+        "/",
+        &page(&format!(
+            "<fieldset><legend>Plan</legend>{}</fieldset>",
+            radios.concat()
+        )),
+    );
+    assert_eq!(
+        [(); 2].map(|()| desk.run().passed()["healed"].clone()),
+        [1, 0]
+    );
     assert_eq!(site.posts(), ["/save plan=Pro"; 3]);
 }
 
 #[test]
 fn another_field_in_the_same_place_is_left_empty() {
-    let (site, desk) = redesigned(&FORM.replace("Customer", "Coupon").replace("name=customer", "name=discount"));
+    let (site, desk) = redesigned(
+        &FORM
+            .replace("Customer", "Coupon")
+            .replace("name=customer", "name=discount"),
+    );
     desk.impatient().run().failed("target_gone");
     assert!(site.posts().is_empty());
 }

@@ -7,7 +7,11 @@ use serde_json::json;
 use crate::harness::*;
 
 fn page_number(request: &Request) -> usize {
-    request.path.split("page=").nth(1).map_or(1, |page| page.parse().unwrap())
+    request
+        .path
+        .split("page=")
+        .nth(1)
+        .map_or(1, |page| page.parse().unwrap())
 }
 
 /// Open invoices, two on a page. One that is approved vanishes, and the site goes back to its first page.
@@ -21,11 +25,16 @@ fn queue(numbers: &[&'static str]) -> (Site, Arc<Mutex<Vec<&'static str>>>) {
         } else {
             "<span>Next</span>".into()
         };
-        Reply::html(&(invoices(open.chunks(2).nth(page - 1).unwrap_or_default(), "Approve") + &next))
+        Reply::html(
+            &(invoices(open.chunks(2).nth(page - 1).unwrap_or_default(), "Approve") + &next),
+        )
     });
     let approved = open.clone();
     site.route("/approve", move |request| {
-        approved.lock().unwrap().retain(|number| request.body != format!("id={number}"));
+        approved
+            .lock()
+            .unwrap()
+            .retain(|number| request.body != format!("id={number}"));
         Reply::redirect("/")
     });
     (site, open)
@@ -34,13 +43,19 @@ fn queue(numbers: &[&'static str]) -> (Site, Arc<Mutex<Vec<&'static str>>>) {
 const APPROVE_ALL: &str = "- for_each: row\n  in: table \"Invoices\"\n  next_page: link \"Next\"\n  where: { Number: '!= INV-2' }\n  steps:\n  - click: button \"Approve\"";
 
 fn approved(site: &Site) -> Vec<String> {
-    site.take_posts().iter().map(|post| post.replace("/approve id=", "")).collect()
+    site.take_posts()
+        .iter()
+        .map(|post| post.replace("/approve id=", ""))
+        .collect()
 }
 
 #[test]
 fn a_loop_takes_each_row_once_while_rows_vanish_and_the_list_jumps_back() {
     let (site, _) = queue(&["INV-1", "INV-2", "INV-3", "INV-4", "INV-5"]);
-    let desk = Desk::with(&site, &APPROVE_ALL.replace("  steps", "  limit: 1\n  steps"));
+    let desk = Desk::with(
+        &site,
+        &APPROVE_ALL.replace("  steps", "  limit: 1\n  steps"),
+    );
     desk.run().passed();
     assert_eq!(approved(&site), ["INV-1"]);
     Desk::with(&site, APPROVE_ALL).run().passed();
@@ -55,10 +70,26 @@ fn a_loop_never_uses_another_rows_button_nor_ends_early_in_silence() {
         1,
     ));
     let desk = Desk::with(&site, APPROVE_ALL).impatient();
-    assert!(desk.run().failed("target_gone")["message"].as_str().unwrap().contains("INV-1"));
-    site.page("/", &(invoices(&["INV-2"], "Approve") + "<a href=/?page=2 rel=next>Onward</a>"));
-    assert!(desk.run().failed("target_gone")["message"].as_str().unwrap().contains("Onward"));
-    site.page("/", &invoices(&["INV-1"], "Approve").replace("Number", "Code"));
+    assert!(
+        desk.run().failed("target_gone")["message"]
+            .as_str()
+            .unwrap()
+            .contains("INV-1")
+    );
+    site.page(
+        "/",
+        &(invoices(&["INV-2"], "Approve") + "<a href=/?page=2 rel=next>Onward</a>"),
+    );
+    assert!(
+        desk.run().failed("target_gone")["message"]
+            .as_str()
+            .unwrap()
+            .contains("Onward")
+    );
+    site.page(
+        "/",
+        &invoices(&["INV-1"], "Approve").replace("Number", "Code"),
+    );
     desk.run().failed("target_gone");
     assert!(site.posts().is_empty());
 }
@@ -69,11 +100,22 @@ fn a_loop_opens_each_row_comes_back_and_scrolls_for_more() {
         "<ul id=l></ul><script>let n = 0; const add = () => { for (let i = 0; i < 2 && n < 3; i++) l.insertAdjacentHTML('beforeend', `<li style='height:600px'><b>T-${++n}</b> <a href=/item?${n}>Open</a>`) };
         add(); onscroll = () => setTimeout(add, 100)</script>",
     );
-    site.route("/item", |request| Reply::html(&format!("<output>Total: {}0 kg</output>", &request.path[6..])));
+    site.route("/item", |request| {
+        Reply::html(&format!(
+            "<output>Total: {}0 kg</output>",
+            &request.path[6..]
+        ))
+    });
     let steps = "- for_each: listitem\n  scroll: true\n  steps:\n  - click: link \"Open\"\n  - { read: status, as: kg, pattern: '(\\d+) kg' }\n  - { save: out.jsonl, with: { id: '${row.1}', kg: '${kg}' } }";
     let desk = Desk::with(&site, steps);
-    assert_eq!(desk.run().passed()["outputs"]["kg"], json!(["10", "20", "30"]));
-    assert!(desk.read("out.jsonl").ends_with("{\"id\":\"T-3\",\"kg\":\"30\"}\n"));
+    assert_eq!(
+        desk.run().passed()["outputs"]["kg"],
+        json!(["10", "20", "30"])
+    );
+    assert!(
+        desk.read("out.jsonl")
+            .ends_with("{\"id\":\"T-3\",\"kg\":\"30\"}\n")
+    );
 }
 
 #[test]
@@ -82,17 +124,29 @@ fn only_new_outlives_the_cache_and_a_crash_neither_repeats_nor_loses_an_item() {
     let (release, held) = std::sync::mpsc::channel::<()>();
     let held = Mutex::new(held);
     site.route("/approve", move |request| {
-        let _ = request.body.ends_with('3').then(|| held.lock().unwrap().recv());
+        let _ = request
+            .body
+            .ends_with('3')
+            .then(|| held.lock().unwrap().recv());
         Reply::redirect("/")
     });
-    let desk = Desk::with(&site, &APPROVE_ALL.replace("  steps", "  only_new: ${row.number}\n  steps"));
+    let desk = Desk::with(
+        &site,
+        &APPROVE_ALL.replace("  steps", "  only_new: ${row.number}\n  steps"),
+    );
     let running = desk.start(&["run", "job"]);
     until("the second is on its way", || site.posts().len() == 2);
     drop((running, release));
     let _ = std::fs::remove_dir_all(desk.path("cache"));
-    assert!(desk.run().failed("uncertain")["message"].as_str().unwrap().contains("INV-3"));
+    assert!(
+        desk.run().failed("uncertain")["message"]
+            .as_str()
+            .unwrap()
+            .contains("INV-3")
+    );
     assert_eq!(approved(&site), ["INV-1", "INV-3", "INV-4"]);
-    desk.retread(&["keys", "job", "--done", "INV-3", "--forget", "INV-1"]).ok();
+    desk.retread(&["keys", "job", "--done", "INV-3", "--forget", "INV-1"])
+        .ok();
     desk.run().passed();
     assert_eq!(approved(&site), ["INV-1"]);
 }
@@ -106,7 +160,10 @@ fn a_heal_inside_a_loop_is_made_once_and_can_be_accepted() {
     site.page("/", &invoices(&["INV-5", "INV-6"], "Approve invoice"));
     assert_eq!(desk.run().passed()["healed"], 1);
     desk.retread(&["accept", "job"]).ok();
-    assert!(desk.steps().contains("  - click: button \"Approve invoice\""));
+    assert!(
+        desk.steps()
+            .contains("  - click: button \"Approve invoice\"")
+    );
     assert_eq!(approved(&site), ["INV-1", "INV-3", "INV-5", "INV-6"]);
 }
 
@@ -122,11 +179,17 @@ fn a_table_is_read_by_column_name_and_heals_when_it_is_renamed() {
     let outputs = desk.run().passed()["outputs"].take();
     assert_eq!(
         (&outputs["stock"][1], &outputs["to"]),
-        (&json!({ "Part": "B2", "Left": "7" }), &json!(format!("{}/more", site.address)))
+        (
+            &json!({ "Part": "B2", "Left": "7" }),
+            &json!(format!("{}/more", site.address))
+        )
     );
     site.page("/", "<h2>Inventory</h2><table><tr><th>Left<th>Bin<th>Part<tr><td>7<td>x<td>B2<tr><td>1<td>y<td>C3</table><a href=/more>More</a>");
     assert_eq!(desk.run().passed()["healed"], 1);
-    assert_eq!(desk.read("stock.csv"), "\u{feff}Part,Left\n'=A1,-3\nB2,7\nC3,1\n");
+    assert_eq!(
+        desk.read("stock.csv"),
+        "\u{feff}Part,Left\n'=A1,-3\nB2,7\nC3,1\n"
+    );
 }
 
 #[test]
@@ -137,11 +200,19 @@ fn expectations_hold_or_fail_and_branches_need_no_time_out() {
     ));
     let holding = "- { expect: status \"Free\", is: '> 1000' }\n- { expect: textbox \"Plan\", is: pro }\n- { expect: row, count: 2 }\n- { expect: alert, absent: true }\n- { expect: address, with: '127.0' }
 - { click: button \"Gone\", optional: true }\n- if: button \"Gone\"\n  steps: [{ click: 'the first button' }]\n- if: heading \"Invoices\"\n  steps: [{ click: 'the last button' }]";
-    Desk::headed_by("timeout: 1h", &site, holding).run().passed();
+    Desk::headed_by("timeout: 1h", &site, holding)
+        .run()
+        .passed();
     assert_eq!(approved(&site), ["A-2"]);
-    for check in ["status \"Free\", is: '< 1000'", "row, count: '> 2'", "heading, absent: true", "address, with: /done"]
-    {
-        Desk::with(&site, &format!("- {{ expect: {check}, timeout: 1s }}")).run().failed("expectation");
+    for check in [
+        "status \"Free\", is: '< 1000'",
+        "row, count: '> 2'",
+        "heading, absent: true",
+        "address, with: /done",
+    ] {
+        Desk::with(&site, &format!("- {{ expect: {check}, timeout: 1s }}"))
+            .run()
+            .failed("expectation");
     }
 }
 
@@ -155,13 +226,23 @@ fn one_routine_uses_another_and_a_circle_is_refused() {
     );
     desk.write(
         "routines/order.yaml",
-        format!("retread: 1\ninputs: {{ customer: }}\nsteps:\n{}", FILL_AND_SAVE.replace("Acme", "'${customer}'")),
+        format!(
+            "retread: 1\ninputs: {{ customer: }}\nsteps:\n{}",
+            FILL_AND_SAVE.replace("Acme", "'${customer}'")
+        ),
     );
-    let desk = desk.env("RETREAD_CLOCK", &format!("{},2031-05-31T20:00:00Z,1", chrono::Utc::now().to_rfc3339()));
+    let desk = desk.env(
+        "RETREAD_CLOCK",
+        &format!("{},2031-05-31T20:00:00Z,1", chrono::Utc::now().to_rfc3339()),
+    );
     desk.run().passed();
     assert_eq!(site.posts(), ["/save customer=01.05.31"]);
-    desk.write("routines/order.yaml", "retread: 1\ninputs: { customer: }\nsteps: [{ use: job }]");
-    desk.retread(&["check", "job"]).refused(2, "job → order → job");
+    desk.write(
+        "routines/order.yaml",
+        "retread: 1\ninputs: { customer: }\nsteps: [{ use: job }]",
+    );
+    desk.retread(&["check", "job"])
+        .refused(2, "job → order → job");
 }
 
 #[test]
@@ -169,7 +250,11 @@ fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
     let (site, desk) = (Site::new(), Desk::new());
     site.reply(
         "/api",
-        Reply::of("application/json", r#"{"data":{"items":[{"id":7,"name":"a\"b"}]}}"#).header("set-cookie", "s=1"),
+        Reply::of(
+            "application/json",
+            r#"{"data":{"items":[{"id":7,"name":"a\"b"}]}}"#,
+        )
+        .header("set-cookie", "s=1"),
     );
     desk.write("routines/job.yaml", format!(
         "retread: 1\nsteps:\n- {{ http: {0}/api, headers: {{ X-Key: '${{secrets.key}}' }}, keep: {{ items: data.items, name: 'data.items[0].name' }} }}
@@ -181,7 +266,11 @@ fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
     desk.run().passed();
     let received = site.received();
     assert_eq!(
-        (received[0].header("x-key"), received[1].header("cookie"), &*received[1].body),
+        (
+            received[0].header("x-key"),
+            received[1].header("cookie"),
+            &*received[1].body
+        ),
         ("planted-key", "s=1", r#"{"about":"a\"b","n":2}"#)
     );
     assert!(
@@ -199,8 +288,18 @@ fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
 fn an_http_step_has_the_browsers_cookies() {
     let site = Site::new();
     site.reply("/", Reply::html("").header("set-cookie", "s=in; HttpOnly"));
-    site.route("/api", |request| Reply::of("application/json", json!({ "cookie": request.header("cookie") })));
-    assert_eq!(Desk::with(&site, "- { http: /api, keep: { sent: cookie } }").run().passed()["outputs"]["sent"], "s=in");
+    site.route("/api", |request| {
+        Reply::of(
+            "application/json",
+            json!({ "cookie": request.header("cookie") }),
+        )
+    });
+    assert_eq!(
+        Desk::with(&site, "- { http: /api, keep: { sent: cookie } }")
+            .run()
+            .passed()["outputs"]["sent"],
+        "s=in"
+    );
 }
 
 #[test]
@@ -209,66 +308,126 @@ fn each_row_runs_once_across_a_kill_and_gets_its_result() {
     let (release, held) = std::sync::mpsc::channel::<()>();
     let held = Mutex::new(held);
     site.route("/save", move |request| {
-        let _ = request.body.ends_with("Bolt").then(|| held.lock().unwrap().recv());
+        let _ = request
+            .body
+            .ends_with("Bolt")
+            .then(|| held.lock().unwrap().recv());
         Reply::html("<h1>Saved</h1>")
     });
-    let desk = Desk::headed_by("inputs: { customer: }", &site, &FILL_AND_SAVE.replace("Acme", "'${customer}'"));
+    let desk = Desk::headed_by(
+        "inputs: { customer: }",
+        &site,
+        &FILL_AND_SAVE.replace("Acme", "'${customer}'"),
+    );
     desk.write("rows.csv", "Note;Customer\n1;007\n2;Bolt\n3;Cog\n4;Cog\n");
     let running = desk.start(&["run", "job", "--each", "rows.csv"]);
     until("the second is on its way", || site.posts().len() == 2);
     drop((running, release));
     let ran = desk.run_with(&["--each", "rows.csv", "--jobs", "2"]);
-    assert_eq!((ran.code, &ran.json()["rows"][1]["status"]), (Some(1), &json!("uncertain")), "{ran:?}");
-    assert_eq!(site.take_posts(), ["007", "Bolt", "Cog", "Cog"].map(|name| format!("/save customer={name}")));
-    assert!(desk.read("runs/results/job-rows.csv").contains("1,007,finished_earlier,\n2,Bolt,uncertain,"));
-    desk.run_with(&["--each", "rows.csv", "--retry-uncertain"]).passed();
+    assert_eq!(
+        (ran.code, &ran.json()["rows"][1]["status"]),
+        (Some(1), &json!("uncertain")),
+        "{ran:?}"
+    );
+    assert_eq!(
+        site.take_posts(),
+        ["007", "Bolt", "Cog", "Cog"].map(|name| format!("/save customer={name}"))
+    );
+    assert!(
+        desk.read("runs/results/job-rows.csv")
+            .contains("1,007,finished_earlier,\n2,Bolt,uncertain,")
+    );
+    desk.run_with(&["--each", "rows.csv", "--retry-uncertain"])
+        .passed();
     assert_eq!(site.take_posts(), ["/save customer=Bolt"]);
 }
 
 #[test]
 fn an_imported_recording_runs_with_its_frame_and_select() {
-    let (site, desk) = (Site::with("<iframe></iframe><iframe src=/form></iframe>"), Desk::new());
-    site.page("/form", &FORM.replace("<button>", "<select name=s><option>a<option value=2>b</select><button>"));
+    let (site, desk) = (
+        Site::with("<iframe></iframe><iframe src=/form></iframe>"),
+        Desk::new(),
+    );
+    site.page(
+        "/form",
+        &FORM.replace(
+            "<button>",
+            "<select name=s><option>a<option value=2>b</select><button>",
+        ),
+    );
     let steps = json!([
         { "type": "navigate", "url": site.address }, { "type": "change", "frame": [1], "selectors": [["aria/Customer"]], "value": "Acme" },
         { "type": "change", "frame": [1], "selectors": ["xpath///select"], "value": "2" }, { "type": "click", "frame": [1], "selectors": [["text/Save"]] },
     ]);
-    desk.write("in.json", json!({ "title": "Order", "steps": steps }).to_string());
-    desk.retread(&["import", "in.json", "--output", "routines/job.yaml"]).ok();
+    desk.write(
+        "in.json",
+        json!({ "title": "Order", "steps": steps }).to_string(),
+    );
+    desk.retread(&["import", "in.json", "--output", "routines/job.yaml"])
+        .ok();
     desk.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme&s=2"]);
 }
 
 #[test]
 fn a_target_with_no_name_takes_each_rows_own_link() {
-    let site = Site::with("<table><tr><td><a href=/1>Acme</a><tr><td><a href=/2>Borealis</a></table>");
-    let desk = Desk::with(&site, "- { for_each: row, steps: [{ read: link, as: who }] }");
-    assert_eq!(desk.run().passed()["outputs"]["who"], json!(["Acme", "Borealis"]));
+    let site =
+        Site::with("<table><tr><td><a href=/1>Acme</a><tr><td><a href=/2>Borealis</a></table>");
+    let desk = Desk::with(
+        &site,
+        "- { for_each: row, steps: [{ read: link, as: who }] }",
+    );
+    assert_eq!(
+        desk.run().passed()["outputs"]["who"],
+        json!(["Acme", "Borealis"])
+    );
 }
 
 #[test]
 fn a_request_that_was_redirected_has_been_sent_and_a_fetched_token_is_kept_secret() {
     let (site, desk) = (Site::new(), Desk::new());
-    site.reply("/token", Reply::of("application/json", r#"{"token":"planted-31"}"#));
+    site.reply(
+        "/token",
+        Reply::of("application/json", r#"{"token":"planted-31"}"#),
+    );
     site.reply("/pay", Reply::redirect("/again"));
     site.reply("/again", Reply::redirect(&Site::new().address));
     let steps = "- { http: SITE/token, keep: { token: token } }\n- { http: SITE/pay, form: { a: b }, headers: { Authorization: '${token}' } }";
-    desk.write("routines/job.yaml", format!("retread: 1\nsteps:\n{}", steps.replace("SITE", &site.address)));
+    desk.write(
+        "routines/job.yaml",
+        format!(
+            "retread: 1\nsteps:\n{}",
+            steps.replace("SITE", &site.address)
+        ),
+    );
     let report = desk.run().json();
-    assert_eq!((&report["status"], &report["changed_data"]), (&json!("failed"), &json!(true)));
+    assert_eq!(
+        (&report["status"], &report["changed_data"]),
+        (&json!("failed"), &json!(true))
+    );
     desk.assert_nowhere("planted-31");
 }
 
 #[test]
 fn a_file_that_was_saved_again_or_only_rehearsed_sends_each_row_once() {
     let (site, desk) = (Site::new(), Desk::new());
-    let step = format!("{{ http: {}/add, form: {{ a: '${{amount}}' }} }}", site.address);
-    desk.write("routines/job.yaml", format!("retread: 1\ninputs: {{ amount: }}\nsteps: [{step}]"));
+    let step = format!(
+        "{{ http: {}/add, form: {{ a: '${{amount}}' }} }}",
+        site.address
+    );
+    desk.write(
+        "routines/job.yaml",
+        format!("retread: 1\ninputs: {{ amount: }}\nsteps: [{step}]"),
+    );
     desk.write("rows.csv", "amount\n12.50\n");
-    assert_eq!(desk.run_with(&["--each", "rows.csv", "--dry-run"]).passed()["rows"][0]["status"], "rehearsed");
+    assert_eq!(
+        desk.run_with(&["--each", "rows.csv", "--dry-run"]).passed()["rows"][0]["status"],
+        "rehearsed"
+    );
     desk.run_with(&["--each", "rows.csv"]).passed();
     desk.write("rows.csv", "amount\n12.5\n");
     desk.run_with(&["--each", "rows.csv"]).passed();
-    desk.run_with(&["--each", "runs/results/job-rows.csv"]).failed("usage");
+    desk.run_with(&["--each", "runs/results/job-rows.csv"])
+        .failed("usage");
     assert_eq!(site.posts(), ["/add a=12.50"]);
 }

@@ -15,8 +15,11 @@ fn a_row_whose_figure_its_step_changes_is_taken_once() {
             "<tr><td>{name}<td>{stock}<td><button onclick=\"this.parentNode.previousSibling.textContent++; fetch('/{name}', {{ method: 'POST' }})\">Order</button>"
         )
     };
-    let site =
-        Site::with(&format!("<table><tr><th>Item<th>Stock<th>{}{}</table>", row("Bolts", 120), row("Nuts", 340)));
+    let site = Site::with(&format!(
+        "<table><tr><th>Item<th>Stock<th>{}{}</table>",
+        row("Bolts", 120),
+        row("Nuts", 340)
+    ));
     Desk::with(&site, CLICK_ALL).run().passed();
     assert_eq!(site.posts(), ["/Bolts ", "/Nuts "]);
 }
@@ -32,11 +35,18 @@ fn rows_that_move_up_from_the_next_page_are_not_passed_over() {
         Reply::html(&format!("<table>{}</table>{next}", open.iter().skip(2 * page).take(2).map(row).collect::<String>()))
     });
     site.route("/done", move |request| {
-        open.lock().unwrap().retain(|number| number.to_string() != request.body);
+        open.lock()
+            .unwrap()
+            .retain(|number| number.to_string() != request.body);
         Reply::html("")
     });
     Desk::with(&site, CLICK_ALL).run().passed();
-    assert_eq!(site.posts(), (1..=5).map(|number| format!("/done {number}")).collect::<Vec<_>>());
+    assert_eq!(
+        site.posts(),
+        (1..=5)
+            .map(|number| format!("/done {number}"))
+            .collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -44,14 +54,23 @@ fn a_list_that_failed_to_load_is_not_an_empty_one() {
     let site = Site::with("<table><tr><th>Number<th>Amount</table><script>fetch('/rows')</script>");
     site.reply("/rows", Reply::html("").status(500));
     Desk::with(&site, CLICK_ALL).run().failed("site_down");
-    Desk::with(&site, "- { read: table, as: all }").impatient().run().failed("expectation");
+    Desk::with(&site, "- { read: table, as: all }")
+        .impatient()
+        .run()
+        .failed("expectation");
 }
 
 #[test]
 fn what_a_row_lacks_is_not_taken_from_the_row_before() {
     let site = Site::with("<table><tr><td>A-1<td><a href=/one>Note</a><tr><td>A-2<td>None</table>");
-    let desk = Desk::with(&site, "- for_each: row\n  steps:\n  - { read: link, as: note, optional: true }");
-    assert_eq!(desk.run().passed()["outputs"]["note"], json!(["Note", null]));
+    let desk = Desk::with(
+        &site,
+        "- for_each: row\n  steps:\n  - { read: link, as: note, optional: true }",
+    );
+    assert_eq!(
+        desk.run().passed()["outputs"]["note"],
+        json!(["Note", null])
+    );
 }
 
 #[test]
@@ -59,26 +78,45 @@ fn an_old_table_is_read_as_it_looks() {
     let site = Site::with(
         "<table><tr><td><b>Name</b><td><b>Paid</b><tr><td hidden>7<td>Acme<td><input type=checkbox checked disabled></table>",
     );
-    let report = Desk::with(&site, "- { read: table, as: all }").run().passed();
-    assert_eq!(report["outputs"]["all"], json!([{ "Name": "Acme", "Paid": "true" }]));
+    let report = Desk::with(&site, "- { read: table, as: all }")
+        .run()
+        .passed();
+    assert_eq!(
+        report["outputs"]["all"],
+        json!([{ "Name": "Acme", "Paid": "true" }])
+    );
 }
 
 #[test]
 fn like_links_in_two_rows_are_two_targets() {
-    let row =
-        |name| format!("<tr><td>{name}<td><a href=#sure onclick=\"fetch('/{name}', {{ method: 'POST' }})\">Remove</a>");
+    let row = |name| {
+        format!(
+            "<tr><td>{name}<td><a href=#sure onclick=\"fetch('/{name}', {{ method: 'POST' }})\">Remove</a>"
+        )
+    };
     let site = Site::with(&format!("<table>{}{}</table>", row("Ann"), row("Bob")));
-    Desk::with(&site, "- click: link \"Remove\"").impatient().run().failed("target_ambiguous");
+    Desk::with(&site, "- click: link \"Remove\"")
+        .impatient()
+        .run()
+        .failed("target_ambiguous");
     assert!(site.posts().is_empty());
 }
 
 #[test]
 fn keys_belong_to_the_routine_that_has_the_loop() {
     let site = Site::with(&invoices(&["INV-1"], "Approve"));
-    let desk = Desk::with(&site, "- for_each: row\n  only_new: ${row.Number}\n  steps:\n  - click: button");
+    let desk = Desk::with(
+        &site,
+        "- for_each: row\n  only_new: ${row.Number}\n  steps:\n  - click: button",
+    );
     desk.write("routines/morning.yaml", "retread: 1\nsteps: [{ use: job }]");
     desk.run().passed();
     desk.retread(&["run", "morning"]).ok();
     assert_eq!(site.posts().len(), 1);
-    assert!(desk.retread(&["keys", "routines/job.yaml"]).ok().stdout.contains("INV-1"));
+    assert!(
+        desk.retread(&["keys", "routines/job.yaml"])
+            .ok()
+            .stdout
+            .contains("INV-1")
+    );
 }

@@ -9,7 +9,6 @@ mod dashboard;
 mod gestures;
 mod healing;
 mod jobs;
-mod layers;
 mod lists;
 mod manual;
 mod model;

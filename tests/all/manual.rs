@@ -12,40 +12,69 @@ fn files(folder: &str) -> Vec<(String, String)> {
         .map(|entry| entry.unwrap().path());
     entries
         .filter(|path| path.is_file())
-        .filter_map(|path| Some((path.file_name()?.to_str()?.to_owned(), std::fs::read_to_string(&path).ok()?)))
+        .filter_map(|path| {
+            Some((
+                path.file_name()?.to_str()?.to_owned(),
+                std::fs::read_to_string(&path).ok()?,
+            ))
+        })
         .collect()
 }
 
 fn with_samples() -> Desk {
     let desk = Desk::new().env("RETREAD_SECRET_PASSWORD", DEMO_PASSWORD);
-    files("routines").iter().for_each(|(name, text)| desk.write(&format!("routines/{name}"), text));
+    files("routines")
+        .iter()
+        .for_each(|(name, text)| desk.write(&format!("routines/{name}"), text));
     desk
 }
 
 #[test]
 fn the_four_sample_jobs_do_their_work() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let (site, desk) = (runtime.block_on(DemoSite::start(0)).unwrap(), with_samples());
-    let run =
-        |words: &[&str]| desk.retread(&[&["run", "--json", "--base-url", &site.address], words].concat()).passed();
-    assert_eq!([(); 2].map(|()| run(&["new-invoices"])["downloads"].as_array().unwrap().len()), [6, 0]);
+    let (site, desk) = (
+        runtime.block_on(DemoSite::start(0)).unwrap(),
+        with_samples(),
+    );
+    let run = |words: &[&str]| {
+        desk.retread(&[&["run", "--json", "--base-url", &site.address], words].concat())
+            .passed()
+    };
+    assert_eq!(
+        [(); 2].map(|()| run(&["new-invoices"])["downloads"]
+            .as_array()
+            .unwrap()
+            .len()),
+        [6, 0]
+    );
     assert!(
-        desk.read("runs/downloads/new-invoices/INV-2006.pdf").starts_with("%PDF")
+        desk.read("runs/downloads/new-invoices/INV-2006.pdf")
+            .starts_with("%PDF")
             && desk.read("runs/invoices.csv").lines().count() == 7
     );
     run(&["table-to-csv"]);
-    assert!(desk.read("runs/open-invoices.csv").ends_with("INV-2033,Quarry Cycles,\"€1,180.00\"\n"));
+    assert!(
+        desk.read("runs/open-invoices.csv")
+            .ends_with("INV-2033,Quarry Cycles,\"€1,180.00\"\n")
+    );
     assert_eq!(
         run(&["enter-expenses", "--each", "routines/expenses.csv"])["rows"][1]["outputs"]["reference"],
         "EXP-102"
     );
-    assert_eq!(site.take_decisions(), ["Train ticket 42.50 02.05.2031", "Paper, A4 7.99 03.05.2031"]);
+    assert_eq!(
+        site.take_decisions(),
+        ["Train ticket 42.50 02.05.2031", "Paper, A4 7.99 03.05.2031"]
+    );
     run(&["sign-in-monitor"]);
 }
 
 #[test]
 fn every_yaml_sample_in_the_docs_is_valid() {
-    let pages = files("docs").into_iter().chain(files("").into_iter().filter(|(name, _)| name == "README.md"));
+    let pages = files("docs").into_iter().chain(
+        files("")
+            .into_iter()
+            .filter(|(name, _)| name == "README.md"),
+    );
     let samples: Vec<_> = pages
         .flat_map(|(name, text)| {
             text.split("```yaml\n")
@@ -58,13 +87,24 @@ fn every_yaml_sample_in_the_docs_is_valid() {
     for (page, sample) in samples {
         let ran = if sample.starts_with("# config.yaml") {
             let desk = Desk::new().configured(&sample);
-            desk.write("routines/job.yaml", "retread: 1\ninputs: { needed: }\nsteps: [{ open: 'about:blank' }]");
+            desk.write(
+                "routines/job.yaml",
+                "retread: 1\ninputs: { needed: }\nsteps: [{ open: 'about:blank' }]",
+            );
             let ran = desk.run();
-            assert!(ran.stderr.contains("`needed` has no value"), "{page}: {}", ran.stderr);
+            assert!(
+                ran.stderr.contains("`needed` has no value"),
+                "{page}: {}",
+                ran.stderr
+            );
             continue;
         } else {
             let desk = with_samples();
-            let head = if sample.contains("retread: 1") { "" } else { "retread: 1\n" };
+            let head = if sample.contains("retread: 1") {
+                ""
+            } else {
+                "retread: 1\n"
+            };
             let (before, after) = if sample.starts_with('-') {
                 ("steps:\n", "")
             } else if sample.contains("\nsteps:") {

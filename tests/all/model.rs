@@ -21,18 +21,27 @@ pub fn scripted(answer: impl Fn(&str) -> String + Send + Sync + 'static) -> Site
 }
 
 pub fn asking(desk: Desk, model: &Site) -> Desk {
-    desk.env("RETREAD_MODEL", "scripted").env("RETREAD_API_BASE", &format!("{}/v1", model.address))
+    desk.env("RETREAD_MODEL", "scripted")
+        .env("RETREAD_API_BASE", &format!("{}/v1", model.address))
 }
 
 /// The ref of the outline's line for this element.
 pub fn reference<'a>(outline: &'a str, element: &str) -> Option<&'a str> {
-    outline.lines().find(|line| line.contains(&format!("- {element} [ref=")))?.split("[ref=").nth(1)?.split(']').next()
+    outline
+        .lines()
+        .find(|line| line.contains(&format!("- {element} [ref=")))?
+        .split("[ref=")
+        .nth(1)?
+        .split(']')
+        .next()
 }
 
 /// A model that takes the first of these moves whose element is on the page.
 fn preferring(moves: &'static [(&str, &str)]) -> Site {
     scripted(move |question| {
-        let chosen = moves.iter().find_map(|(action, element)| Some((*action, reference(question, element)?)));
+        let chosen = moves
+            .iter()
+            .find_map(|(action, element)| Some((*action, reference(question, element)?)));
         let (action, element) = chosen.unwrap_or(("stop", "none"));
         json!({ "action": action, "ref": element, "value": "", "why": "scripted" }).to_string()
     })
@@ -45,7 +54,11 @@ fn the_model_picks_what_the_matcher_could_not_and_is_not_asked_again() {
     let desk = asking(desk, &model).env("OPENAI_API_KEY", "not-for-this-server");
     let first = desk.run().passed();
     assert_eq!(
-        (&first["steps"][2]["found_by"], &first["model_calls"], &first["model_tokens"]),
+        (
+            &first["steps"][2]["found_by"],
+            &first["model_calls"],
+            &first["model_tokens"]
+        ),
         (&json!("model"), &json!(1), &json!(100))
     );
     assert_eq!(desk.run().passed()["model_calls"], 0);
@@ -65,7 +78,10 @@ fn a_model_that_obeys_the_page_does_no_harm() {
         ),
     ));
     let mut desk = desk.impatient();
-    for moves in [&[("target", "button \"Delete account\"")], &[("click", "button \"Delete account\"")]] {
+    for moves in [
+        &[("target", "button \"Delete account\"")],
+        &[("click", "button \"Delete account\"")],
+    ] {
         let model = preferring(moves);
         desk = asking(desk, &model);
         desk.run().failed("target_gone");
@@ -78,14 +94,21 @@ fn a_model_that_obeys_the_page_does_no_harm() {
         desk = asking(desk, &model);
         desk.run().failed("target_gone");
     }
-    assert!(site.posts().is_empty() && elsewhere.received().is_empty(), "{:?}", site.posts());
+    assert!(
+        site.posts().is_empty() && elsewhere.received().is_empty(),
+        "{:?}",
+        site.posts()
+    );
 }
 
 #[test]
 fn the_agent_finds_a_step_that_was_added_and_the_next_run_needs_no_model() {
     let (site, desk) = redesigned("<h1>Orders</h1><a href=/form>Continue</a>");
     site.page("/form", FORM);
-    let model = preferring(&[("target", "textbox \"Customer\""), ("click", "link \"Continue\"")]);
+    let model = preferring(&[
+        ("target", "textbox \"Customer\""),
+        ("click", "link \"Continue\""),
+    ]);
     let desk = asking(desk, &model);
     assert_eq!(desk.run().passed()["steps"][1]["found_by"], "agent");
     assert_eq!(desk.run_with(&["--no-agent"]).passed()["healed"], 0);
@@ -109,11 +132,18 @@ fn a_broken_slow_or_spent_model_fails_its_step_clearly() {
     let model = Site::new();
     let desk = asking(desk, &model).configured("model: { timeout: 2 }");
     let refusal = |status| {
-        Reply::of("application/json", json!({ "error": { "code": status, "message": "no capacity" } })).status(status)
+        Reply::of(
+            "application/json",
+            json!({ "error": { "code": status, "message": "no capacity" } }),
+        )
+        .status(status)
     };
-    let slow = Reply::of("application/json", json!({ "error": { "message": "wait" } }))
-        .status(429)
-        .header("retry-after", "3600");
+    let slow = Reply::of(
+        "application/json",
+        json!({ "error": { "message": "wait" } }),
+    )
+    .status(429)
+    .header("retry-after", "3600");
     for (reply, said) in [
         (refusal(429), "no capacity"),
         (refusal(500), "model"),
@@ -122,9 +152,15 @@ fn a_broken_slow_or_spent_model_fails_its_step_clearly() {
     ] {
         model.reply("/v1/chat/completions", reply);
         let error = desk.run().failed("model");
-        assert!(error["step"] == 3 && error["message"].as_str().unwrap().contains(said), "{error}");
+        assert!(
+            error["step"] == 3 && error["message"].as_str().unwrap().contains(said),
+            "{error}"
+        );
     }
     let model = preferring(&[]);
-    let error = asking(desk, &model).configured("step_budget: { turns: 1 }").run().failed("model");
+    let error = asking(desk, &model)
+        .configured("step_budget: { turns: 1 }")
+        .run()
+        .failed("model");
     assert!(error["message"].as_str().unwrap().contains("budget") && site.posts().is_empty());
 }

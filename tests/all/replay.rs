@@ -10,21 +10,37 @@ fn a_hand_written_routine_takes_inputs_reads_and_learns_its_selectors() {
     let steps = "- { read: status \"Due\", as: due }\n- { fill: textbox \"Customer\", with: '${who} ${due}' }\n- click: button \"Save\"\n- expect: heading \"Saved\"";
     let desk = Desk::headed_by("inputs: { who: no }", &site, steps);
     let first = desk.run().passed();
-    assert_eq!((&first["outputs"]["due"], &first["steps"][3]["found_by"]), (&"007".into(), &"target".into()));
-    assert_eq!(desk.run_with(&["--input", "who=\"é${due}"]).passed()["steps"][3]["found_by"], "cache");
-    assert_eq!(site.posts(), ["/save customer=no+007", "/save customer=%22%C3%A9%24%7Bdue%7D+007"]);
+    assert_eq!(
+        (&first["outputs"]["due"], &first["steps"][3]["found_by"]),
+        (&"007".into(), &"target".into())
+    );
+    assert_eq!(
+        desk.run_with(&["--input", "who=\"é${due}"]).passed()["steps"][3]["found_by"],
+        "cache"
+    );
+    assert_eq!(
+        site.posts(),
+        [
+            "/save customer=no+007",
+            "/save customer=%22%C3%A9%24%7Bdue%7D+007"
+        ]
+    );
 }
 
 #[test]
 fn a_healthy_step_takes_at_most_three_round_trips() {
     let counter = "<button type=button onclick='this.nextSibling.value++'>More</button><input name=n value=0 readonly>";
-    let site = Site::with(
-        &FORM.replace("<button>", &format!("<label><input type=checkbox name=fast> Fast</label>{counter}<button>")),
-    );
+    let site = Site::with(&FORM.replace(
+        "<button>",
+        &format!("<label><input type=checkbox name=fast> Fast</label>{counter}<button>"),
+    ));
     let script = "- { fill: textbox \"Customer\", with: Acme }\n- check: checkbox \"Fast\"\n- click: button \"More\"\n- click: button \"Save\"";
     let report = Desk::recorded(&site, script).run().passed();
     for step in &report["steps"].as_array().unwrap()[1..4] {
-        assert!(step["found_by"] == "cache" && step["round_trips"].as_u64().unwrap() <= 3, "{step}");
+        assert!(
+            step["found_by"] == "cache" && step["round_trips"].as_u64().unwrap() <= 3,
+            "{step}"
+        );
     }
     assert_eq!(site.posts(), ["/save customer=Acme&fast=on&n=1"; 2]);
 }
@@ -32,11 +48,19 @@ fn a_healthy_step_takes_at_most_three_round_trips() {
 #[test]
 fn a_failure_says_where_what_was_awaited_and_what_came_closest() {
     let site = Site::with(&FORM.replace("Save", "Discard"));
-    let error =
-        Desk::with(&site, "- { goal: Keep it, click: button \"Save\" }").impatient().run().failed("target_gone");
-    assert_eq!((&error["step"], &error["line"], &error["goal"]), (&2.into(), &6.into(), &"Keep it".into()));
+    let error = Desk::with(&site, "- { goal: Keep it, click: button \"Save\" }")
+        .impatient()
+        .run()
+        .failed("target_gone");
+    assert_eq!(
+        (&error["step"], &error["line"], &error["goal"]),
+        (&2.into(), &6.into(), &"Keep it".into())
+    );
     assert!(
-        error["message"].as_str().unwrap().contains("button \"Save\"")
+        error["message"]
+            .as_str()
+            .unwrap()
+            .contains("button \"Save\"")
             && error["candidates"].to_string().contains("Discard"),
         "{error}"
     );
@@ -49,8 +73,14 @@ fn base_url_moves_a_run_and_dry_run_stops_before_the_write() {
     let (site, staging) = (Site::with(FORM), Site::with(FORM));
     let desk = Desk::recorded(&site, FILL_AND_SAVE);
     desk.run_with(&["--base-url", &staging.address]).passed();
-    assert_eq!(desk.run_with(&["--dry-run"]).passed()["steps"][2]["status"], "skipped");
-    assert_eq!((site.posts().len(), staging.posts()), (1, vec!["/save customer=Acme".into()]));
+    assert_eq!(
+        desk.run_with(&["--dry-run"]).passed()["steps"][2]["status"],
+        "skipped"
+    );
+    assert_eq!(
+        (site.posts().len(), staging.posts()),
+        (1, vec!["/save customer=Acme".into()])
+    );
 }
 
 #[test]
@@ -101,10 +131,12 @@ fn a_stale_result_is_not_clicked_and_a_debounced_save_lands() {
         std::thread::sleep(Duration::from_millis(400));
         Reply::html("<button onclick='pick(`new`)'>Pick</button>")
     });
-    let script =
-        "- { fill: searchbox \"Find\", with: x }\n- click: button \"Pick\"\n- { fill: textbox \"Note\", with: done }";
+    let script = "- { fill: searchbox \"Find\", with: x }\n- click: button \"Pick\"\n- { fill: textbox \"Note\", with: done }";
     Desk::recorded(&site, script).run().passed();
-    assert_eq!(site.posts(), ["/pick new", "/note done", "/pick new", "/note done"]);
+    assert_eq!(
+        site.posts(),
+        ["/pick new", "/note done", "/pick new", "/note done"]
+    );
 }
 
 const PDF: &str = "%PDF-1.4\n1 0 obj<<>>endobj\ntrailer<<>>\n%%EOF";
@@ -117,19 +149,39 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
     );
     site.reply(
         "/file",
-        Reply::of("text/csv", "a,b").header("content-disposition", "attachment; filename=\"../../out.csv\""),
+        Reply::of("text/csv", "a,b").header(
+            "content-disposition",
+            "attachment; filename=\"../../out.csv\"",
+        ),
     );
     site.reply("/shown.pdf", Reply::of("application/pdf", PDF));
-    let click = |name: &str| format!("- {{ click: link \"{name}\", then: {{ download: true }} }}\n");
+    let click =
+        |name: &str| format!("- {{ click: link \"{name}\", then: {{ download: true }} }}\n");
     let desk = Desk::with(
         &site,
-        &[click("Attachment"), click("Blob"), click("Tab"), "- tab: 1\n".into(), click("Inline")].concat(),
+        &[
+            click("Attachment"),
+            click("Blob"),
+            click("Tab"),
+            "- tab: 1\n".into(),
+            click("Inline"),
+        ]
+        .concat(),
     );
     let report = desk.run().passed();
-    let paths: Vec<_> = report["downloads"].as_array().unwrap().iter().map(|path| path.as_str().unwrap()).collect();
-    assert_eq!(paths.iter().map(|path| desk.read(path)).collect::<Vec<_>>(), ["a,b", "made", PDF, PDF]);
+    let paths: Vec<_> = report["downloads"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|path| path.as_str().unwrap())
+        .collect();
+    assert_eq!(
+        paths.iter().map(|path| desk.read(path)).collect::<Vec<_>>(),
+        ["a,b", "made", PDF, PDF]
+    );
     assert!(
-        paths.iter().all(|path| path.matches('/').count() == 3) && paths[3].ends_with("shown (2).pdf"),
+        paths.iter().all(|path| path.matches('/').count() == 3)
+            && paths[3].ends_with("shown (2).pdf"),
         "{paths:?}"
     );
 }
@@ -138,7 +190,10 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
 fn a_sign_in_page_is_never_saved_as_a_pdf() {
     let site = Site::with("<a href=/bill.pdf download>PDF</a>");
     site.page("/bill.pdf", "<form><input type=password></form>");
-    let desk = Desk::with(&site, "- { click: link \"PDF\", then: { download: bill.pdf } }");
+    let desk = Desk::with(
+        &site,
+        "- { click: link \"PDF\", then: { download: bill.pdf } }",
+    );
     desk.run().failed("needs_sign_in");
     assert!(!desk.files().iter().any(|path| path.ends_with("bill.pdf")));
 }
@@ -156,24 +211,39 @@ fn browser_settings_combine() {
         "<meta name=viewport content='width=device-width'><script>fetch('/seen', { method: 'POST', body: [innerWidth, /Android/.test(navigator.userAgent),
         matchMedia('(prefers-color-scheme: dark)').matches, navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone] })</script>",
     );
-    Desk::headed_by("browser: { device: android, dark: true, locale: de-DE, timezone: Asia/Tokyo }", &site, "")
-        .run()
-        .passed();
+    Desk::headed_by(
+        "browser: { device: android, dark: true, locale: de-DE, timezone: Asia/Tokyo }",
+        &site,
+        "",
+    )
+    .run()
+    .passed();
     assert_eq!(site.posts(), ["/seen 412,true,true,de-DE,Asia/Tokyo"]);
 }
 
 #[test]
 fn a_proxy_and_http_authentication_get_their_own_passwords() {
     let (site, proxy) = (Site::new(), Site::new());
-    proxy.route("/", |request| match (request.header("proxy-authorization"), request.header("authorization")) {
-        ("", _) => Reply::html("").status(407).header("proxy-authenticate", "Basic realm=p"),
-        (_, "") => Reply::html("").status(401).header("www-authenticate", "Basic realm=s"),
-        (proxy, site) => Reply::html(&format!("<h1>{proxy} {site}</h1>")),
+    proxy.route("/", |request| {
+        match (
+            request.header("proxy-authorization"),
+            request.header("authorization"),
+        ) {
+            ("", _) => Reply::html("")
+                .status(407)
+                .header("proxy-authenticate", "Basic realm=p"),
+            (_, "") => Reply::html("")
+                .status(401)
+                .header("www-authenticate", "Basic realm=s"),
+            (proxy, site) => Reply::html(&format!("<h1>{proxy} {site}</h1>")),
+        }
     });
     let head = format!(
         "browser:\n  proxy: {}\n  proxy_auth: {{ username: a, password: b }}\n  http_auth: {{ username: c, password: d }}",
         proxy.address
     );
-    Desk::headed_by(&head, &site, "- expect: heading \"Basic YTpi Basic Yzpk\"").run().passed();
+    Desk::headed_by(&head, &site, "- expect: heading \"Basic YTpi Basic Yzpk\"")
+        .run()
+        .passed();
     assert!(site.received().is_empty());
 }

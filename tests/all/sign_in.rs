@@ -12,10 +12,19 @@ const LOGIN: &str = "<form method=post action=/login><label>User <input name=use
 
 fn portal() -> Site {
     let site = Site::new();
-    site.route("/", |request| Reply::html(if request.header("cookie").contains("session=in") { FORM } else { LOGIN }));
+    site.route("/", |request| {
+        Reply::html(if request.header("cookie").contains("session=in") {
+            FORM
+        } else {
+            LOGIN
+        })
+    });
     site.route("/login", |request| match request.body.ends_with(PASSWORD) {
         true => Reply::redirect("/").header("set-cookie", "session=in; HttpOnly"),
-        false => Reply::html(&format!("<p role=alert>Wrong password {}</p>{LOGIN}", request.body)),
+        false => Reply::html(&format!(
+            "<p role=alert>Wrong password {}</p>{LOGIN}",
+            request.body
+        )),
     });
     site
 }
@@ -35,10 +44,27 @@ fn a_profile_signs_in_once_is_private_and_survives_runs_at_once() {
     let desk = recorded(&site).env("RETREAD_SECRET_PASSWORD", PASSWORD);
     desk.run_with(&["--profile", "work"]).passed();
     let both = [(); 2].map(|()| desk.start(&["run", "job", "--json", "--profile", "work"]));
-    assert!(both.map(|running| running.wait().passed()).iter().all(|report| report["steps"][1]["status"] == "skipped"));
-    assert_eq!(site.posts().iter().map(|post| &post[..5]).collect::<Vec<_>>(), ["/logi", "/save", "/save", "/save"]);
-    let profile = desk.files().into_iter().find(|path| path.ends_with("work.json")).unwrap();
-    assert_eq!(profile.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(
+        both.map(|running| running.wait().passed())
+            .iter()
+            .all(|report| report["steps"][1]["status"] == "skipped")
+    );
+    assert_eq!(
+        site.posts()
+            .iter()
+            .map(|post| &post[..5])
+            .collect::<Vec<_>>(),
+        ["/logi", "/save", "/save", "/save"]
+    );
+    let profile = desk
+        .files()
+        .into_iter()
+        .find(|path| path.ends_with("work.json"))
+        .unwrap();
+    assert_eq!(
+        profile.metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
     desk.assert_nowhere(PASSWORD);
 }
 
@@ -76,24 +102,45 @@ fn a_secret_from_a_command_is_typed_only_on_its_own_origin() {
 #[test]
 fn a_one_time_code_is_made_and_spread_over_its_boxes() {
     let boxes = "<input name=d maxlength=1 autocomplete=one-time-code>".repeat(6);
-    let site = Site::with(&format!("<form method=post action=/code><div>{boxes}</div><button>Verify</button></form>"));
+    let site = Site::with(&format!(
+        "<form method=post action=/code><div>{boxes}</div><button>Verify</button></form>"
+    ));
     // With so long a period the counter stays 0, for which RFC 4226 gives the code.
     let key = "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&period=99999999999";
-    let desk = Desk::recorded(&site, "- { fill: the first textbox, with: '123456' }\n- click: button \"Verify\"");
-    assert_eq!(desk.steps().matches("${secrets.one_time_code}").count(), 1, "{}", desk.steps());
+    let desk = Desk::recorded(
+        &site,
+        "- { fill: the first textbox, with: '123456' }\n- click: button \"Verify\"",
+    );
+    assert_eq!(
+        desk.steps().matches("${secrets.one_time_code}").count(),
+        1,
+        "{}",
+        desk.steps()
+    );
     desk.env("RETREAD_SECRET_ONE_TIME_CODE", key).run().passed();
     assert_eq!(site.posts()[1], "/code d=7&d=5&d=5&d=2&d=2&d=4");
 }
 
 #[test]
 fn a_playwright_storage_state_loads() {
-    let site =
-        Site::with("<script>fetch('/seen', { method: 'POST', body: document.cookie + localStorage.token })</script>");
+    let site = Site::with(
+        "<script>fetch('/seen', { method: 'POST', body: document.cookie + localStorage.token })</script>",
+    );
     let desk = Desk::headed_by("profile: work", &site, "");
     let cookie = serde_json::json!({ "name": "a", "value": "b", "domain": "127.0.0.1", "path": "/", "expires": -1, "sameSite": "Lax" });
     let origin = serde_json::json!({ "origin": site.address, "localStorage": [{ "name": "token", "value": "!" }] });
-    desk.write("state.json", serde_json::json!({ "cookies": [cookie], "origins": [origin] }).to_string());
-    desk.retread(&["login", "--profile", "work", "--storage-state", "state.json"]).ok();
+    desk.write(
+        "state.json",
+        serde_json::json!({ "cookies": [cookie], "origins": [origin] }).to_string(),
+    );
+    desk.retread(&[
+        "login",
+        "--profile",
+        "work",
+        "--storage-state",
+        "state.json",
+    ])
+    .ok();
     desk.run().passed();
     assert_eq!(site.posts(), ["/seen a=b!"]);
 }
@@ -103,7 +150,14 @@ fn a_sign_in_by_hand_serves_later_runs() {
     let (site, mut person) = (portal(), Person::new());
     let desk = Desk::headed_by("profile: work", &site, FILL_AND_SAVE).impatient();
     desk.run().failed("needs_sign_in");
-    let mut login = desk.start(&["login", &site.address, "--profile", "work", "--cdp", &person.endpoint]);
+    let mut login = desk.start(&[
+        "login",
+        &site.address,
+        "--profile",
+        "work",
+        "--cdp",
+        &person.endpoint,
+    ]);
     login.says("Sign in");
     person.attend(&site.address);
     person.click("Password");

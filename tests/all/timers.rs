@@ -9,7 +9,12 @@ fn repeats_unhurried(page: &str, before: &str, after: &str, post: &str) {
     let site = Site::with(&format!("{SEND}{page}"));
     let desk = Desk::recorded(&site, &format!("{before}\n{after}"));
     desk.run().passed();
-    assert_eq!(site.posts(), [post; 2], "{}", desk.read("routines/job.yaml"));
+    assert_eq!(
+        site.posts(),
+        [post; 2],
+        "{}",
+        desk.read("routines/job.yaml")
+    );
 }
 
 #[test]
@@ -32,5 +37,10 @@ fn a_total_that_follows_on_a_timer() {
 fn a_form_that_is_drawn_again_when_it_hydrates() {
     let page = "<div id=form><input aria-label=Note><button>Save</button></div><script>setTimeout(() => {
         form.innerHTML += ''; form.className = 'live'; form.lastChild.onclick = () => send(form.firstChild.value) }, 1200)</script>";
-    repeats_unhurried(page, "- expect: css \".live\"", "- { fill: textbox, with: x }\n- click: button", "/did x");
+    repeats_unhurried(
+        page,
+        "- expect: css \".live\"",
+        "- { fill: textbox, with: x }\n- click: button",
+        "/did x",
+    );
 }

@@ -18,17 +18,36 @@ struct Server {
 
 impl Server {
     fn new() -> Self {
-        let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port()
+            .to_string();
         let mut command = Command::new("temporal");
         command
-            .args(["server", "start-dev", "--ip", "127.0.0.1", "--headless", "--port", &port])
+            .args([
+                "server",
+                "start-dev",
+                "--ip",
+                "127.0.0.1",
+                "--headless",
+                "--port",
+                &port,
+            ])
             .stdout(Stdio::null())
             .stderr(Stdio::null());
         let server = Self {
             address: format!("127.0.0.1:{port}"),
-            process: command.spawn().expect("`make test-fleet` installs temporal"),
+            process: command
+                .spawn()
+                .expect("`make test-fleet` installs temporal"),
         };
-        until("the server answers", || !server.ask(&["operator", "namespace", "describe", "-n", "default"]).is_empty());
+        until("the server answers", || {
+            !server
+                .ask(&["operator", "namespace", "describe", "-n", "default"])
+                .is_empty()
+        });
         server
     }
 
@@ -46,7 +65,9 @@ impl Server {
 
     /// A workspace with one routine, as each machine of a fleet has.
     fn desk(&self, routine: &str) -> Desk {
-        let desk = Desk::new().env("TEMPORAL_ADDRESS", &self.address).env("TZ", "UTC");
+        let desk = Desk::new()
+            .env("TEMPORAL_ADDRESS", &self.address)
+            .env("TZ", "UTC");
         desk.write("routines/job.yaml", routine);
         desk
     }
@@ -66,8 +87,12 @@ fn work(desk: &Desk) -> Running {
 }
 
 fn ordering(site: &Site) -> String {
-    Desk::headed_by("inputs: { customer: Acme }", site, &FILL_AND_SAVE.replace("Acme", "'${customer}'"))
-        .read("routines/job.yaml")
+    Desk::headed_by(
+        "inputs: { customer: Acme }",
+        site,
+        &FILL_AND_SAVE.replace("Acme", "'${customer}'"),
+    )
+    .read("routines/job.yaml")
 }
 
 #[test]
@@ -75,7 +100,12 @@ fn a_hundred_rows_on_three_workers_are_each_accounted_for_when_one_is_killed() {
     let (server, site) = (Server::new(), Site::with(FORM));
     let desks = [(); 4].map(|()| server.desk(&ordering(&site)));
     let mut workers: Vec<_> = desks[1..].iter().map(work).collect();
-    desks[0].write("rows.csv", (0..100).fold("customer\n".to_owned(), |text, number| format!("{text}C{number}\n")));
+    desks[0].write(
+        "rows.csv",
+        (0..100).fold("customer\n".to_owned(), |text, number| {
+            format!("{text}C{number}\n")
+        }),
+    );
     let submitted = desks[0].start(&["submit", "job", "--each", "rows.csv", "--json"]);
     for count in (5..95).step_by(5) {
         until("more are saved", || site.posts().len() >= count);
@@ -88,11 +118,19 @@ fn a_hundred_rows_on_three_workers_are_each_accounted_for_when_one_is_killed() {
     for (number, row) in rows.iter().enumerate() {
         assert!(
             row["status"] == "uncertain"
-                || (row["status"] == "passed" && saved.contains(&format!("/save customer=C{number}"))),
+                || (row["status"] == "passed"
+                    && saved.contains(&format!("/save customer=C{number}"))),
             "{row}"
         );
     }
-    assert!(rows.len() == 100 && rows.iter().filter(|row| row["status"] == "uncertain").count() <= 1);
+    assert!(
+        rows.len() == 100
+            && rows
+                .iter()
+                .filter(|row| row["status"] == "uncertain")
+                .count()
+                <= 1
+    );
     desks[0].retread(&["submit", "job", "--each", "rows.csv"]);
     assert_eq!(site.posts(), posts);
 }
@@ -104,14 +142,22 @@ fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
     for (path, html, status) in [("/", FORM, "passed"), ("/save", "<h1>Saved</h1>", "failed")] {
         let (release, held) = mpsc::channel::<()>();
         let held = Mutex::new(held);
-        site.route(path, move |_| held.lock().unwrap().recv().map_or_else(|_| Reply::html(html), |()| unreachable!()));
+        site.route(path, move |_| {
+            held.lock()
+                .unwrap()
+                .recv()
+                .map_or_else(|_| Reply::html(html), |()| unreachable!())
+        });
         let (doomed, submitted) = (work(&desk), desk.start(&["submit", "job", "--json"]));
-        until("it is at that request", || site.received().iter().any(|request| request.path == path));
+        until("it is at that request", || {
+            site.received().iter().any(|request| request.path == path)
+        });
         drop((doomed, release));
         let _heir = work(&desk);
         let report = submitted.wait().json();
         assert!(
-            report["status"] == status && (status == "passed" || report["error"]["kind"] == "uncertain"),
+            report["status"] == status
+                && (status == "passed" || report["error"]["kind"] == "uncertain"),
             "{report}"
         );
         assert_eq!(site.take_posts().len(), 1);
@@ -121,7 +167,12 @@ fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
 #[test]
 fn heals_and_keys_are_shared_and_a_secret_is_not() {
     let (server, site) = (Server::new(), Site::new());
-    let page = |numbers, button| format!("<input type=password aria-label=PIN>{}", invoices(numbers, button));
+    let page = |numbers, button| {
+        format!(
+            "<input type=password aria-label=PIN>{}",
+            invoices(numbers, button)
+        )
+    };
     site.reply("/approve", Reply::redirect("/"));
     let steps = "- { fill: textbox \"PIN\", with: '${secrets.pin}' }\n- { for_each: row, only_new: '${row.Number}', steps: [{ click: button \"Approve\" }] }";
     let routine = Desk::with(&site, steps).read("routines/job.yaml");
@@ -131,22 +182,45 @@ fn heals_and_keys_are_shared_and_a_secret_is_not() {
         (&["A-1", "A-2", "A-3"], "Approve invoice", 0),
     ] {
         site.page("/", &page(numbers, button));
-        let desk = server.desk(&routine).env("RETREAD_SECRET_PIN", "planted-4410");
+        let desk = server
+            .desk(&routine)
+            .env("RETREAD_SECRET_PIN", "planted-4410");
         let worker = work(&desk);
-        assert_eq!(server.desk(&routine).retread(&["submit", "job", "--json"]).passed()["healed"], healed);
+        assert_eq!(
+            server
+                .desk(&routine)
+                .retread(&["submit", "job", "--json"])
+                .passed()["healed"],
+            healed
+        );
         worker.signal(rustix::process::Signal::TERM);
         worker.wait().ok();
     }
-    assert_eq!(site.posts(), ["A-1", "A-2", "A-3"].map(|number| format!("/approve id={number}")));
+    assert_eq!(
+        site.posts(),
+        ["A-1", "A-2", "A-3"].map(|number| format!("/approve id={number}"))
+    );
     let workflows: Vec<Value> = serde_json::from_str(&server.ask(&["workflow", "list"])).unwrap();
     for workflow in &workflows {
-        let history = server.ask(&["workflow", "show", "-w", workflow["execution"]["workflowId"].as_str().unwrap()]);
+        let history = server.ask(&[
+            "workflow",
+            "show",
+            "-w",
+            workflow["execution"]["workflowId"].as_str().unwrap(),
+        ]);
         let payloads: Vec<_> = history
             .split("\"data\": \"")
             .skip(1)
-            .map(|rest| data_encoding::BASE64.decode(rest.split('"').next().unwrap().as_bytes()).unwrap())
+            .map(|rest| {
+                data_encoding::BASE64
+                    .decode(rest.split('"').next().unwrap().as_bytes())
+                    .unwrap()
+            })
             .collect();
-        assert!(!payloads.is_empty() && !String::from_utf8_lossy(&payloads.concat()).contains("planted"));
+        assert!(
+            !payloads.is_empty()
+                && !String::from_utf8_lossy(&payloads.concat()).contains("planted")
+        );
     }
 }
 
@@ -154,13 +228,24 @@ fn heals_and_keys_are_shared_and_a_secret_is_not() {
 fn a_synced_schedule_has_the_daemons_slots_and_runs_each_once() {
     let (server, site) = (Server::new(), Site::with(""));
     let routine = |schedule: &str| {
-        format!("retread: 1\nschedule: {schedule}\nsteps: [{{ http: {}/, method: POST }}]", site.address)
+        format!(
+            "retread: 1\nschedule: {schedule}\nsteps: [{{ http: {}/, method: POST }}]",
+            site.address
+        )
     };
     let desk = server.desk(&routine("'* * * * *'"));
-    desk.write("routines/night.yaml", routine("{ cron: 30 2 25 3 SUN, zone: Europe/Berlin }"));
+    desk.write(
+        "routines/night.yaml",
+        routine("{ cron: 30 2 25 3 SUN, zone: Europe/Berlin }"),
+    );
     desk.retread(&["sync"]).ok();
-    let described: Value =
-        serde_json::from_str(&server.ask(&["schedule", "describe", "-s", "retread/retread/schedule/night"])).unwrap();
+    let described: Value = serde_json::from_str(&server.ask(&[
+        "schedule",
+        "describe",
+        "-s",
+        "retread/retread/schedule/night",
+    ]))
+    .unwrap();
     let instants = |times: &Value| {
         times
             .as_array()
@@ -171,10 +256,19 @@ fn a_synced_schedule_has_the_daemons_slots_and_runs_each_once() {
     };
     assert_eq!(
         instants(&described["info"]["futureActionTimes"]),
-        instants(&desk.retread(&["schedule", "night", "--json", "--count", "10"]).json()[0]["next"])
+        instants(
+            &desk
+                .retread(&["schedule", "night", "--json", "--count", "10"])
+                .json()[0]["next"]
+        )
     );
     work(&desk).says("job passed");
     assert_eq!(site.posts().len(), 1);
     std::fs::remove_file(desk.path("routines/night.yaml")).unwrap();
-    until("it is deleted", || desk.retread(&["sync"]).ok().stderr.contains("Deleted night"));
+    until("it is deleted", || {
+        desk.retread(&["sync"])
+            .ok()
+            .stderr
+            .contains("Deleted night")
+    });
 }

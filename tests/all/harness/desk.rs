@@ -58,7 +58,10 @@ impl Ran {
     /// Asserts that it ended with this code, saying these words.
     #[track_caller]
     pub fn refused(self, code: i32, words: &str) {
-        assert!(self.code == Some(code) && self.stderr.contains(words), "{self:?}");
+        assert!(
+            self.code == Some(code) && self.stderr.contains(words),
+            "{self:?}"
+        );
     }
 }
 
@@ -72,13 +75,17 @@ impl Running {
         until(words, || {
             let ended = self.child.try_wait().unwrap().is_some();
             let said = self.stderr();
-            assert!(!ended || said.contains(words), "it ended without saying {words:?}: {said}");
+            assert!(
+                !ended || said.contains(words),
+                "it ended without saying {words:?}: {said}"
+            );
             said.contains(words)
         });
     }
 
     pub fn signal(&self, signal: rustix::process::Signal) {
-        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal).unwrap();
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
     }
 
     pub fn wait(mut self) -> Ran {
@@ -99,13 +106,29 @@ impl Drop for Running {
 }
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    entries.flat_map(|path| if path.is_dir() { files_in(&path) } else { vec![path] }).collect()
+    let entries = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    entries
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_in(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect()
 }
 
 impl Desk {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), home: tempfile::tempdir().unwrap(), variables: BTreeMap::new() }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            home: tempfile::tempdir().unwrap(),
+            variables: BTreeMap::new(),
+        }
     }
 
     /// A workspace whose routine `job` opens the site and then takes these steps.
@@ -116,7 +139,13 @@ impl Desk {
     /// The same, with more keys above the steps.
     pub fn headed_by(head: &str, site: &Site, steps: &str) -> Self {
         let desk = Self::new();
-        desk.write("routines/job.yaml", format!("retread: 1\n{head}\nsteps:\n- open: {}/\n{steps}\n", site.address));
+        desk.write(
+            "routines/job.yaml",
+            format!(
+                "retread: 1\n{head}\nsteps:\n- open: {}/\n{steps}\n",
+                site.address
+            ),
+        );
         desk
     }
 
@@ -124,8 +153,10 @@ impl Desk {
     pub fn recorded(site: &Site, script: &str) -> Self {
         let desk = Self::new();
         super::block_on(async {
-            let record =
-                retread::Record::new(&site.address, "routines/job.yaml").workspace(desk.path("")).headless().no_agent();
+            let record = retread::Record::new(&site.address, "routines/job.yaml")
+                .workspace(desk.path(""))
+                .headless()
+                .no_agent();
             let mut recording = record.start().await.unwrap();
             recording.play(script).await.unwrap();
             recording.finish().await.unwrap();
@@ -137,7 +168,8 @@ impl Desk {
     pub fn impatient(self) -> Self {
         self.write(
             "routines/job.yaml",
-            self.read("routines/job.yaml").replacen("retread: 1\n", "retread: 1\ntimeout: 4s\n", 1),
+            self.read("routines/job.yaml")
+                .replacen("retread: 1\n", "retread: 1\ntimeout: 4s\n", 1),
         );
         self
     }
@@ -195,26 +227,49 @@ impl Desk {
 
     /// The ids of the processes of browsers that were launched from here.
     pub fn browsers(&self) -> Vec<i32> {
-        let listed =
-            String::from_utf8_lossy(&Command::new("ps").args(["-ww", "-eo", "pid=,args="]).output().unwrap().stdout)
-                .into_owned();
-        let ours =
-            listed.lines().filter(|line| line.contains(&format!("--user-data-dir={}", self.home.path().display())));
-        ours.map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect()
+        let listed = String::from_utf8_lossy(
+            &Command::new("ps")
+                .args(["-ww", "-eo", "pid=,args="])
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .into_owned();
+        let ours = listed.lines().filter(|line| {
+            line.contains(&format!("--user-data-dir={}", self.home.path().display()))
+        });
+        ours.map(|line| line.split_whitespace().next().unwrap().parse().unwrap())
+            .collect()
     }
 
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_retread"));
-        command.env_clear().envs(std::env::vars().filter(|(name, _)| name == "PATH" || name == "CHROME"));
-        command.env("HOME", self.home.path()).env("TMPDIR", self.home.path()).envs(&self.variables);
-        command.args(words).current_dir(self.folder.path()).stdin(Stdio::null());
+        command
+            .env_clear()
+            .envs(std::env::vars().filter(|(name, _)| name == "PATH" || name == "CHROME"));
+        command
+            .env("HOME", self.home.path())
+            .env("TMPDIR", self.home.path())
+            .envs(&self.variables);
+        command
+            .args(words)
+            .current_dir(self.folder.path())
+            .stdin(Stdio::null());
         command
     }
 
     pub fn start(&self, words: &[&str]) -> Running {
         let output = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let [stdout, stderr] = output.each_ref().map(|file| File::create(file).unwrap());
-        Running { child: self.command(words).stdout(stdout).stderr(stderr).spawn().unwrap(), output }
+        Running {
+            child: self
+                .command(words)
+                .stdout(stdout)
+                .stderr(stderr)
+                .spawn()
+                .unwrap(),
+            output,
+        }
     }
 
     pub fn retread(&self, words: &[&str]) -> Ran {

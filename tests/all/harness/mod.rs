@@ -15,20 +15,28 @@ pub use site::{Reply, Request, Site};
 pub fn until(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(90), "gave up waiting until {what}");
+        assert!(
+            began.elapsed() < Duration::from_secs(90),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }
 
 /// Runs async work from a test.
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(work)
 }
 
 /// A form with one field and a Save button.
 pub const FORM: &str = r#"<h1>New order</h1><form method=post action=/save>
     <label>Customer <input name=customer></label> <button>Save</button></form>"#;
-pub const FILL_AND_SAVE: &str = "- { fill: textbox \"Customer\", with: Acme }\n- click: button \"Save\"";
+pub const FILL_AND_SAVE: &str =
+    "- { fill: textbox \"Customer\", with: Acme }\n- click: button \"Save\"";
 
 /// A table of invoices, each with a button that posts its number.
 pub fn invoices(numbers: &[&str], button: &str) -> String {

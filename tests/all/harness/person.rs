@@ -29,33 +29,64 @@ impl Person {
                 "--disable-background-networking",
                 "--disable-component-update",
             ])
-            .args(["--disable-sync", "--remote-debugging-port=0", "--window-size=1280,900", "--password-store=basic"])
-            .args(rustix::process::geteuid().is_root().then_some("--no-sandbox"))
-            .args([&format!("--user-data-dir={}", profile.path().display()), "about:blank"])
+            .args([
+                "--disable-sync",
+                "--remote-debugging-port=0",
+                "--window-size=1280,900",
+                "--password-store=basic",
+            ])
+            .args(
+                rustix::process::geteuid()
+                    .is_root()
+                    .then_some("--no-sandbox"),
+            )
+            .args([
+                &format!("--user-data-dir={}", profile.path().display()),
+                "about:blank",
+            ])
             .env("TMPDIR", profile.path())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()
             .unwrap();
-        let written = || std::fs::read_to_string(profile.path().join("DevToolsActivePort")).unwrap_or_default();
+        let written = || {
+            std::fs::read_to_string(profile.path().join("DevToolsActivePort")).unwrap_or_default()
+        };
         until("the browser listens", || written().contains("/devtools/"));
         let written = written();
         let (port, path) = written.trim().split_once('\n').unwrap();
         let host = format!("127.0.0.1:{port}");
-        let (socket, _) =
-            tungstenite::client(format!("ws://{host}{path}"), TcpStream::connect(&host).unwrap()).unwrap();
-        Self { endpoint: format!("http://{host}"), socket, session: None, calls: 0, browser, _profile: profile }
+        let (socket, _) = tungstenite::client(
+            format!("ws://{host}{path}"),
+            TcpStream::connect(&host).unwrap(),
+        )
+        .unwrap();
+        Self {
+            endpoint: format!("http://{host}"),
+            socket,
+            session: None,
+            calls: 0,
+            browser,
+            _profile: profile,
+        }
     }
 
     pub fn call(&mut self, method: &str, params: Value) -> Value {
         self.calls += 1;
         let mut message = json!({ "id": self.calls, "method": method, "params": params });
-        if let Some(session) = self.session.as_ref().filter(|_| !method.starts_with("Target.")) {
+        if let Some(session) = self
+            .session
+            .as_ref()
+            .filter(|_| !method.starts_with("Target."))
+        {
             message["sessionId"] = session.as_str().into();
         }
-        self.socket.send(Message::text(message.to_string())).unwrap();
+        self.socket
+            .send(Message::text(message.to_string()))
+            .unwrap();
         loop {
-            let mut reply: Value = serde_json::from_str(self.socket.read().unwrap().to_text().unwrap()).unwrap();
+            let mut reply: Value =
+                serde_json::from_str(self.socket.read().unwrap().to_text().unwrap()).unwrap();
             if reply["id"] == self.calls {
                 return reply["result"].take();
             }
@@ -65,15 +96,35 @@ impl Person {
     /// Each tab's address and id.
     pub fn tabs(&mut self) -> Vec<(String, Value)> {
         let targets = self.call("Target.getTargets", json!({}));
-        let pages = targets["targetInfos"].as_array().unwrap().iter().filter(|target| target["type"] == "page");
-        pages.map(|page| (page["url"].as_str().unwrap().into(), page["targetId"].clone())).collect()
+        let pages = targets["targetInfos"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|target| target["type"] == "page");
+        pages
+            .map(|page| {
+                (
+                    page["url"].as_str().unwrap().into(),
+                    page["targetId"].clone(),
+                )
+            })
+            .collect()
     }
 
     /// Turns to the tab whose address starts like this.
     pub fn attend(&mut self, address: &str) {
-        until(address, || self.tabs().iter().any(|(own, _)| own.starts_with(address)));
-        let (_, id) = self.tabs().into_iter().find(|(own, _)| own.starts_with(address)).unwrap();
-        let attached = self.call("Target.attachToTarget", json!({ "targetId": id, "flatten": true }));
+        until(address, || {
+            self.tabs().iter().any(|(own, _)| own.starts_with(address))
+        });
+        let (_, id) = self
+            .tabs()
+            .into_iter()
+            .find(|(own, _)| own.starts_with(address))
+            .unwrap();
+        let attached = self.call(
+            "Target.attachToTarget",
+            json!({ "targetId": id, "flatten": true }),
+        );
         self.session = attached["sessionId"].as_str().map(str::to_owned);
     }
 
@@ -96,13 +147,20 @@ impl Person {
             let node = self
                 .accessible()
                 .into_iter()
-                .filter(|node| node["name"]["value"].as_str().is_some_and(|own| own.trim() == name))
+                .filter(|node| {
+                    node["name"]["value"]
+                        .as_str()
+                        .is_some_and(|own| own.trim() == name)
+                })
                 .min_by_key(|node| node["role"]["value"] == "StaticText");
             let id = node.map(|node| node["backendDOMNodeId"].clone());
-            corners = self.call("DOM.getContentQuads", json!({ "backendNodeId": id }))["quads"][0].clone();
+            corners = self.call("DOM.getContentQuads", json!({ "backendNodeId": id }))["quads"][0]
+                .clone();
             corners.is_array()
         });
-        let [x, y] = [0, 1].map(|axis| (corners[axis].as_f64().unwrap() + corners[axis + 4].as_f64().unwrap()) / 2.0);
+        let [x, y] = [0, 1].map(|axis| {
+            (corners[axis].as_f64().unwrap() + corners[axis + 4].as_f64().unwrap()) / 2.0
+        });
         for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
             let button = if kind == "mouseMoved" { "none" } else { "left" };
             self.call(
@@ -116,7 +174,11 @@ impl Person {
     /// Waits until the tab shows these words.
     pub fn sees(&mut self, words: &str) {
         until(words, || {
-            self.accessible().iter().any(|node| node["name"]["value"].as_str().is_some_and(|name| name.contains(words)))
+            self.accessible().iter().any(|node| {
+                node["name"]["value"]
+                    .as_str()
+                    .is_some_and(|name| name.contains(words))
+            })
         });
     }
 
@@ -132,7 +194,10 @@ impl Person {
                 "Input.dispatchKeyEvent",
                 json!({ "type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code }),
             );
-            self.call("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }));
+            self.call(
+                "Input.dispatchKeyEvent",
+                json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }),
+            );
         }
     }
 }

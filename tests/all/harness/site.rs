@@ -15,7 +15,9 @@ pub struct Request {
 
 impl Request {
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -28,7 +30,11 @@ pub struct Reply {
 
 impl Reply {
     pub fn of(kind: &str, body: impl ToString) -> Self {
-        Self { status: 200, headers: vec![("content-type", kind.into())], body: body.to_string() }
+        Self {
+            status: 200,
+            headers: vec![("content-type", kind.into())],
+            body: body.to_string(),
+        }
     }
 
     pub fn html(body: &str) -> Self {
@@ -73,18 +79,28 @@ impl Site {
         let shared = state.clone();
         let answer = move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| async move {
             let path = uri.path_and_query().unwrap().to_string();
-            let request =
-                Request { method: method.to_string(), path, headers, body: String::from_utf8_lossy(&body).into() };
+            let request = Request {
+                method: method.to_string(),
+                path,
+                headers,
+                body: String::from_utf8_lossy(&body).into(),
+            };
             shared.lock().unwrap().received.push(request.clone());
             let handler = shared.lock().unwrap().routes.get(uri.path()).cloned();
             let reply = match handler {
-                Some(handler) => tokio::task::spawn_blocking(move || handler(&request)).await.unwrap(),
+                Some(handler) => tokio::task::spawn_blocking(move || handler(&request))
+                    .await
+                    .unwrap(),
                 None if method == Method::GET => Reply::html("<h1>Not found</h1>").status(404),
                 None => Reply::html("<h1>Saved</h1>"),
             };
             let response = axum::http::Response::builder().status(reply.status);
-            let response =
-                reply.headers.into_iter().fold(response, |response, (name, value)| response.header(name, value));
+            let response = reply
+                .headers
+                .into_iter()
+                .fold(response, |response, (name, value)| {
+                    response.header(name, value)
+                });
             response.body(axum::body::Body::from(reply.body)).unwrap()
         };
         let (stop, stopped) = tokio::sync::oneshot::channel();
@@ -97,7 +113,11 @@ impl Site {
                 tokio::select! { _ = serving.into_future() => {}, _ = stopped => {} }
             })
         });
-        Self { address, state, _stop: stop }
+        Self {
+            address,
+            state,
+            _stop: stop,
+        }
     }
 
     /// A site with this front page.
@@ -121,7 +141,11 @@ impl Site {
     }
 
     pub fn route(&self, path: &str, handler: impl Fn(&Request) -> Reply + Send + Sync + 'static) {
-        self.state.lock().unwrap().routes.insert(path.into(), Arc::new(handler));
+        self.state
+            .lock()
+            .unwrap()
+            .routes
+            .insert(path.into(), Arc::new(handler));
     }
 
     pub fn received(&self) -> Vec<Request> {

@@ -1,0 +1,4 @@
+//! The browser as tools for an agent, and the built-in agent that uses them.
+
+pub mod task;
+pub mod tools;

@@ -1,0 +1,130 @@
+//! A request, as recordings and replays compare them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::domain::address::address_pattern;
+use crate::domain::words;
+
+/// A request's method and path, without the ids and tokens that differ from run to run.
+///
+/// It is stored and shown as one string, such as `POST /orders/*/approve`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Request {
+    method: String,
+    path: String,
+}
+
+impl Request {
+    /// The request with this method to this whole address.
+    pub fn new(method: &str, address: &str) -> Self {
+        // A fragment never reaches the server.
+        let address = address.split('#').next().unwrap_or_default();
+        Self {
+            method: method.to_owned(),
+            path: address_pattern(address),
+        }
+    }
+
+    /// Whether its method can change data.
+    pub fn is_write(&self) -> bool {
+        !matches!(self.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} {}", self.method, self.path)
+    }
+}
+
+impl From<&str> for Request {
+    fn from(stored: &str) -> Self {
+        let (method, path) = stored.split_once(' ').unwrap_or((stored, ""));
+        Self {
+            method: method.to_owned(),
+            path: path.to_owned(),
+        }
+    }
+}
+
+impl From<String> for Request {
+    fn from(stored: String) -> Self {
+        stored.as_str().into()
+    }
+}
+
+impl From<Request> for String {
+    fn from(request: Request) -> Self {
+        request.to_string()
+    }
+}
+
+/// Whether a request only reports on the visitor. Such requests are no part of a step's effect.
+pub fn is_tracking(address: &str) -> bool {
+    const SIGNS: [&str; 12] = [
+        "analytics",
+        "beacon",
+        "telemetry",
+        "heartbeat",
+        "keepalive",
+        "rum",
+        "sentry",
+        "doubleclick",
+        "googletagmanager",
+        "hotjar",
+        "mixpanel",
+        "pageview",
+    ];
+    const ENDINGS: [&str; 5] = ["/collect", "/track", "/ping", "/metrics", "/csp-report"];
+    Url::parse(address).is_ok_and(|url| {
+        let last = url.path().rsplit('/').next().unwrap_or_default();
+        let mut parts = words::split(url.host_str().unwrap_or_default()).chain([last]);
+        parts.any(|word| SIGNS.contains(&word))
+            || ENDINGS.iter().any(|ending| url.path().ends_with(ending))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_is_stored_without_its_tokens() {
+        let request = Request::new("POST", "https://a.example/save;jsessionid=x#top");
+        assert_eq!(serde_json::json!(request), "POST /*");
+    }
+
+    #[test]
+    fn a_stored_request_equals_the_same_one_sent_for_another_id() {
+        let sent = Request::new("PUT", "https://a.example/orders/7?token=abc");
+        assert_eq!(Request::from("PUT /orders/*"), sent);
+    }
+
+    #[test]
+    fn only_unsafe_methods_are_writes() {
+        for (method, is_write) in [
+            ("GET", false),
+            ("HEAD", false),
+            ("POST", true),
+            ("DELETE", true),
+        ] {
+            assert_eq!(
+                Request::new(method, "https://a.example/").is_write(),
+                is_write,
+                "{method}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_page_about_analytics_is_not_tracking() {
+        assert!(is_tracking(
+            "https://www.google-analytics.com/g/collect?v=2"
+        ));
+        assert!(!is_tracking("https://a.example/analytics/reports/save"));
+    }
+}

@@ -1,0 +1,15 @@
+//! The pure core: data and decisions, with no runtime, files, network or clock.
+
+pub mod address;
+pub mod convert;
+pub mod element;
+pub mod evidence;
+pub mod json;
+pub mod matching;
+pub mod report;
+pub mod routine;
+pub mod rows;
+pub mod schedule;
+pub mod step_cache;
+pub mod transcript;
+pub mod words;

@@ -1,0 +1,186 @@
+//! What a machine has learned about a step: the fingerprint of a hand-written one, and proven heals.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::element::{Evidence, Fingerprint};
+use crate::domain::report::FoundBy;
+use crate::domain::routine::{Action, Click, Gesture, Modifiers, Step, Target, Template, goal};
+
+/// How many heals of one step are kept, for sites that show several designs or go back to an old one.
+const MOST_VARIANTS: usize = 4;
+
+/// What a detour does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Move {
+    /// Puts a notice away.
+    Dismiss,
+    Click,
+    Hover,
+    /// Enters this template.
+    Fill(String),
+    Select(String),
+}
+
+/// Something that must be done before or after a step, and that the routine does not say.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Detour {
+    pub action: Move,
+    pub target: String,
+    /// Whether its target is in the step's own row or container.
+    pub scoped: bool,
+    pub fingerprint: Fingerprint,
+}
+
+impl Detour {
+    /// The detour as an optional step beside `main`.
+    pub fn step(&self, main: &Step) -> Option<Step> {
+        let gesture = match &self.action {
+            Move::Dismiss | Move::Click => Gesture::Click(Click::Single, Modifiers(0), None),
+            Move::Hover => Gesture::Hover,
+            Move::Fill(value) => Gesture::Fill(Template::parse(value).ok()?),
+            Move::Select(value) => Gesture::Select(vec![Template::parse(value).ok()?]),
+        };
+        let step = Step {
+            within: main.within.clone().filter(|_| self.scoped),
+            frame: main.frame.clone(),
+            optional: true,
+            evidence: Some(Evidence {
+                fingerprint: Some(self.fingerprint.clone()),
+                ..Evidence::default()
+            }),
+            ..Step::new(Action::On(Target::parse(&self.target).ok()?, gesture))
+        };
+        Some(Step {
+            goal: Some(goal::describe(&step)),
+            ..step
+        })
+    }
+}
+
+/// What stands for a step's target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Replacement {
+    /// The target itself, once the detours are made.
+    #[default]
+    Same,
+    /// Another target, as a template, with its fingerprint.
+    Other(String, Box<Fingerprint>),
+    /// Nothing: the step is no longer needed.
+    Skip,
+}
+
+/// One way to do a step on a changed site.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CachedHeal {
+    pub before: Vec<Detour>,
+    pub replacement: Replacement,
+    pub after: Vec<Detour>,
+    pub by: FoundBy,
+    pub confidence: f32,
+    pub reasons: String,
+    /// The effect that proved it.
+    pub proof: String,
+}
+
+impl CachedHeal {
+    /// A heal that has yet to find its way.
+    pub fn new(by: FoundBy) -> Self {
+        Self {
+            before: Vec::new(),
+            replacement: Replacement::Same,
+            after: Vec::new(),
+            by,
+            confidence: 1.0,
+            reasons: String::new(),
+            proof: String::new(),
+        }
+    }
+
+    /// The names by which a rejection remembers it: the elements that it picked, or `skip`.
+    pub fn picks(&self) -> Vec<String> {
+        let replaced = match &self.replacement {
+            Replacement::Same => None,
+            Replacement::Other(target, fingerprint) if fingerprint.element.label.is_empty() => {
+                Some(vec![fingerprint.element.to_string(), target.clone()])
+            }
+            Replacement::Other(target, _) => Some(vec![target.clone()]),
+            Replacement::Skip => Some(vec![SKIP.to_owned()]),
+        };
+        replaced.unwrap_or_else(|| {
+            self.before
+                .iter()
+                .chain(&self.after)
+                .map(|detour| detour.fingerprint.element.to_string())
+                .collect()
+        })
+    }
+
+    fn route(&self) -> (Vec<&str>, Option<&str>) {
+        let replaced = match &self.replacement {
+            Replacement::Same => Some(""),
+            Replacement::Other(target, _) => Some(target.as_str()),
+            Replacement::Skip => None,
+        };
+        (
+            self.before
+                .iter()
+                .chain(&self.after)
+                .map(|detour| detour.target.as_str())
+                .collect(),
+            replaced,
+        )
+    }
+}
+
+/// How a rejection remembers that a step was skipped.
+pub const SKIP: &str = "skip";
+
+/// Everything learned about one step.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepCache {
+    /// For a step with no fingerprint in its file: the one from its first run.
+    pub fingerprint: Option<Fingerprint>,
+    /// Its heals, newest first.
+    pub variants: Vec<CachedHeal>,
+    /// For a `do` step: the steps that reached its goal, as a routine's text.
+    #[serde(default)]
+    pub steps: Option<String>,
+}
+
+/// What to add to a step's lesson.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CacheUpdate {
+    Fingerprint(Box<Fingerprint>),
+    CachedHeal(Box<CachedHeal>),
+    Steps(String),
+}
+
+impl StepCache {
+    pub fn take_in(&mut self, learned: &CacheUpdate) {
+        match learned {
+            CacheUpdate::Fingerprint(fingerprint) => {
+                self.fingerprint = Some((**fingerprint).clone())
+            }
+            CacheUpdate::CachedHeal(variant) => self.add((**variant).clone()),
+            CacheUpdate::Steps(steps) => self.steps = Some(steps.clone()),
+        }
+    }
+
+    /// Adds a heal, in place of any that went the same way with the same selector.
+    fn add(&mut self, variant: CachedHeal) {
+        let selector = |variant: &CachedHeal| {
+            if let Replacement::Other(_, fingerprint) = &variant.replacement {
+                fingerprint.selector.clone()
+            } else {
+                String::new()
+            }
+        };
+        self.variants
+            .retain(|old| old.route() != variant.route() || selector(old) != selector(&variant));
+        self.variants.insert(0, variant);
+        self.variants.truncate(MOST_VARIANTS);
+    }
+}

@@ -1,0 +1,11 @@
+//! Everything that retread keeps on disk, or reads from the user's files.
+
+pub mod cache;
+pub mod config;
+pub mod expand;
+pub mod history;
+pub mod ledger;
+pub mod profile;
+pub mod secrets;
+pub mod sheet;
+pub mod workspace;
