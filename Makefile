@@ -8,7 +8,7 @@ demo:
 
 test:
 	@scripts/setup build browser
-	cargo test --locked --features "$(FEATURES)" --lib --test architecture --test all
+	cargo test --locked --features "$(FEATURES)" --lib --test architecture --test released --test all
 	cargo test --locked --features "$(FEATURES)" --doc
 
 test-fleet:

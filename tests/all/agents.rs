@@ -12,8 +12,8 @@ use crate::model::{asking, reference, scripted};
 #[test]
 fn a_job_done_from_the_shell_is_saved_without_its_failed_attempts_and_replays() {
     let site = Site::with(&FORM.replace("<button>", "<label>PIN <input type=password name=pin></label><select name=s aria-label=Speed><option>Slow<option>Fast</select><button>"));
-    let desk = Desk::new().env("RETREAD_SECRET_PIN", "planted-77");
-    let browser = |words: &[&str]| desk.retread(&[&["browser"], words].concat());
+    let workspace = Workspace::empty().with_env("RETREAD_SECRET_PIN", "planted-77");
+    let browser = |words: &[&str]| workspace.retread(&[&["browser"], words].concat());
     let outline = browser(&["visit", "/", "--base-url", &site.address, "--idle", "60"])
         .ok()
         .stdout;
@@ -49,51 +49,54 @@ fn a_job_done_from_the_shell_is_saved_without_its_failed_attempts_and_replays() 
     browser(&["save-routine", "job"]).ok();
     browser(&["close"]).ok();
     assert_eq!(
-        desk.run_with(&["--no-agent"]).passed()["steps"]
+        workspace.run_with(&["--no-agent"]).passed()["steps"]
             .as_array()
             .unwrap()
             .len(),
         5,
         "{}",
-        desk.steps()
+        workspace.steps()
     );
     assert_eq!(
         site.posts(),
         ["/save customer=Acme&pin=planted-77&s=Fast"; 2]
     );
-    desk.assert_nowhere("planted-77");
+    workspace.assert_nowhere("planted-77");
 }
 
 #[test]
 fn an_idle_session_ends_with_its_browser_and_browse_cuts_its_text() {
-    let (site, desk) = (
+    let (site, workspace) = (
         Site::with(&format!("<h1>Long</h1><p>{}", "word ".repeat(2000))),
-        Desk::new(),
+        Workspace::empty(),
     );
-    desk.retread(&[
-        "browser",
-        "--session",
-        "mine",
-        "--idle",
-        "1",
-        "visit",
-        &site.address,
-    ])
-    .ok();
-    until("its browser is gone", || desk.browsers().is_empty());
+    workspace
+        .retread(&[
+            "browser",
+            "--session",
+            "mine",
+            "--idle",
+            "1",
+            "visit",
+            &site.address,
+        ])
+        .ok();
+    until("its browser is gone", || workspace.browsers().is_empty());
     assert!(
-        desk.retread(&["browser", "snapshot", "--session", "mine"])
+        workspace
+            .retread(&["browser", "snapshot", "--session", "mine"])
             .stdout
             .contains("expired")
     );
-    let text = desk.retread(&["browse", &site.address]).ok().stdout;
+    let text = workspace.retread(&["browse", &site.address]).ok().stdout;
     assert!(
         text.starts_with("Long\nword") && text.contains("[cut: 6004 more") && text.len() < 4100,
         "{}",
         &text[3990..]
     );
     assert!(
-        desk.retread(&["browse", &format!("{}/none", site.address)])
+        workspace
+            .retread(&["browse", &format!("{}/none", site.address)])
             .stdout
             .contains("status 404")
     );
@@ -101,14 +104,14 @@ fn an_idle_session_ends_with_its_browser_and_browse_cuts_its_text() {
 
 #[test]
 fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     site.page("/", &format!(
         "<p>Intro</p>{}<iframe title=Inner src={}/inner></iframe><canvas onclick=\"fetch('/at', {{ method: 'POST', body: event.offsetX }})\" style='position:fixed;left:600px;top:0'></canvas>",
         invoices(&["A-1", "A-2"], "Approve"), site.other_address()
     ));
     site.page("/inner", "<x-a></x-a><script>customElements.define('x-a', class extends HTMLElement { constructor() { super(); this.attachShadow({ mode: 'closed' }).innerHTML = '<button>Deep</button>' } })</script>");
     block_on(async {
-        let mut tools = Tools::new().workspace(desk.path(""));
+        let mut tools = Tools::new().workspace(workspace.path(""));
         let outline = tools
             .call(
                 "browser_visit",
@@ -162,18 +165,18 @@ fn the_tools_see_into_frames_and_explain_what_they_cannot_do() {
         tools.call("browser_close", json!({})).await;
     });
     assert_eq!(
-        (site.posts(), desk.path("shot.png").exists()),
+        (site.posts(), workspace.path("shot.png").exists()),
         (vec!["/at 40".to_owned()], true)
     );
 }
 
 #[test]
 fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
-    let (site, elsewhere, desk) = (Site::new(), Site::new(), Desk::new());
+    let (site, elsewhere, workspace) = (Site::empty(), Site::empty(), Workspace::empty());
     site.page("/", &format!("<a href=/away>Away</a><a href={0} target=_blank>Tab</a><button onclick=\"window.open('{0}')\">Popup</button><input type=file aria-label=File>", elsewhere.address));
     site.reply("/away", Reply::redirect(&elsewhere.address));
-    desk.write(".env", "A=b");
-    desk.write(
+    workspace.write(".env", "A=b");
+    workspace.write(
         "routines/out.yaml",
         format!(
             "retread: 1\nsteps: [{{ open: {}/away }}, {{ expect: heading, timeout: 1s }}]",
@@ -182,7 +185,7 @@ fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
     );
     block_on(async {
         let mut tools = Tools::new()
-            .workspace(desk.path(""))
+            .workspace(workspace.path(""))
             .allow_origin(&site.address);
         for (tool, arguments) in [
             ("click", json!({ "target": "Away" })),
@@ -191,7 +194,7 @@ fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
             ("visit", json!({ "url": elsewhere.address })),
             (
                 "visit",
-                json!({ "url": format!("file://{}", desk.path(".env").display()) }),
+                json!({ "url": format!("file://{}", workspace.path(".env").display()) }),
             ),
             ("upload", json!({ "target": "File", "paths": ".env" })),
             ("screenshot", json!({ "path": "new/../../out.png" })),
@@ -220,8 +223,8 @@ fn the_bounds_hold_for_redirects_popups_files_and_scripts() {
 #[test]
 fn mcp_lists_the_tools_and_gives_errors_as_results() {
     let site = Site::with(FORM);
-    let desk = Desk::with(&site, FILL_AND_SAVE);
-    let mut server = desk
+    let workspace = Workspace::with_steps(&site, FILL_AND_SAVE);
+    let mut server = workspace
         .command(&["mcp"])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -301,13 +304,13 @@ fn clerk() -> Site {
 #[test]
 fn the_agent_asks_before_it_changes_data_and_its_work_becomes_a_routine() {
     let (site, model) = (Site::with(FORM), clerk());
-    let desk = asking(Desk::new(), &model);
+    let workspace = asking(Workspace::empty(), &model);
     let task = ["do", "Order for Acme", "--url", &site.address];
-    desk.retread(&task).refused(1, "wants to send POST");
+    workspace.retread(&task).refused(1, "wants to send POST");
     assert!(site.posts().is_empty());
-    desk.write("answer", "y\n");
-    desk.write("shape.json", r#"{"type":"object","required":["saved"]}"#);
-    let mut agreed = desk.command(
+    workspace.write("answer", "y\n");
+    workspace.write("shape.json", r#"{"type":"object","required":["saved"]}"#);
+    let mut agreed = workspace.command(
         &[
             &task[..],
             &[
@@ -322,7 +325,7 @@ fn the_agent_asks_before_it_changes_data_and_its_work_becomes_a_routine() {
     );
     let said: Value = serde_json::from_slice(
         &agreed
-            .stdin(std::fs::File::open(desk.path("answer")).unwrap())
+            .stdin(std::fs::File::open(workspace.path("answer")).unwrap())
             .output()
             .unwrap()
             .stdout,
@@ -333,25 +336,25 @@ fn the_agent_asks_before_it_changes_data_and_its_work_becomes_a_routine() {
         (&json!(true), &json!(4), &json!(400)),
         "{said}"
     );
-    desk.run_with(&["--no-agent"]).passed();
+    workspace.run_with(&["--no-agent"]).passed();
     assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
 }
 
 #[test]
 fn a_do_step_asks_the_model_once_and_then_replays_with_other_inputs() {
     let (site, model) = (Site::with(FORM), clerk());
-    let desk = asking(
-        Desk::headed_by(
+    let workspace = asking(
+        Workspace::with_settings(
             "inputs: { customer: Acme }",
             &site,
             "- do: Order for ${customer}\n- expect: heading \"Saved\"",
         ),
         &model,
     );
-    desk.run_with(&["--no-agent"]).failed("model");
-    assert_eq!(desk.run().passed()["model_calls"], 3);
+    workspace.run_with(&["--no-agent"]).failed("model");
+    assert_eq!(workspace.run().passed()["model_calls"], 3);
     assert_eq!(
-        desk.run_with(&["-i", "customer=Bolt"]).passed()["model_calls"],
+        workspace.run_with(&["-i", "customer=Bolt"]).passed()["model_calls"],
         0
     );
     assert_eq!(site.posts(), ["/save customer=Acme", "/save customer=Bolt"]);
@@ -359,19 +362,21 @@ fn a_do_step_asks_the_model_once_and_then_replays_with_other_inputs() {
 
 #[test]
 fn the_skill_goes_to_the_agents_that_are_there() {
-    let desk = Desk::new();
-    let desk = {
-        let home = desk.path("");
-        desk.env("HOME", home.to_str().unwrap())
+    let workspace = Workspace::empty();
+    let workspace = {
+        let home = workspace.path("");
+        workspace.with_env("HOME", home.to_str().unwrap())
     };
-    desk.retread(&["install-skill"])
+    workspace
+        .retread(&["install-skill"])
         .refused(2, "no coding agent");
-    desk.write(".claude/settings.json", "{}");
-    desk.retread(&["install-skill"]).ok();
+    workspace.write(".claude/settings.json", "{}");
+    workspace.retread(&["install-skill"]).ok();
     assert!(
-        desk.read(".claude/skills/retread/SKILL.md")
+        workspace
+            .read(".claude/skills/retread/SKILL.md")
             .starts_with("---\nname: retread")
-            && !desk.path(".codex").exists()
+            && !workspace.path(".codex").exists()
     );
 }
 
@@ -389,25 +394,27 @@ fn a_do_step_that_chose_a_row_is_not_replayed_for_another_input() {
         };
         json!({ "action": action, "target": target, "value": "For Acme" }).to_string()
     });
-    let desk = asking(
-        Desk::headed_by(
+    let workspace = asking(
+        Workspace::with_settings(
             "inputs: { customer: Acme }",
             &site,
             "- do: Approve for ${customer}",
         ),
         &model,
     );
-    desk.run().passed();
-    desk.run_with(&["-i", "customer=Bolt", "--no-agent"])
+    workspace.run().passed();
+    workspace
+        .run_with(&["-i", "customer=Bolt", "--no-agent"])
         .failed("model");
     assert!(
-        desk.retread(&["heals"])
+        workspace
+            .retread(&["heals"])
             .ok()
             .stdout
             .contains("in row \"A-1\"")
     );
-    desk.retread(&["reject", "job", "--step", "2"]).ok();
-    desk.run_with(&["--no-agent"]).failed("model");
+    workspace.retread(&["reject", "job", "--step", "2"]).ok();
+    workspace.run_with(&["--no-agent"]).failed("model");
     assert_eq!(site.posts().len(), 1);
 }
 
@@ -417,8 +424,8 @@ fn a_field_that_saves_itself_does_so_before_the_browser_closes() {
         "<input aria-label=Note oninput=\"clearTimeout(window.t); t = setTimeout(() => fetch('/note', { method: 'POST', body: value }), 900)\">",
     );
     block_on(async {
-        let desk = Desk::new();
-        let mut tools = Tools::new().workspace(desk.path(""));
+        let workspace = Workspace::empty();
+        let mut tools = Tools::new().workspace(workspace.path(""));
         tools
             .call("browser_visit", json!({ "url": site.address }))
             .await;

@@ -6,25 +6,26 @@ use crate::harness::*;
 
 #[test]
 fn the_demo_passes_in_an_empty_folder_and_leaves_no_browser() {
-    let desk = Desk::new();
+    let workspace = Workspace::empty();
     assert!(
-        desk.retread(&["demo", "--headless"])
+        workspace
+            .retread(&["demo", "--headless"])
             .ok()
             .stderr
             .contains("healed")
     );
-    until("the browsers are gone", || desk.browsers().is_empty());
+    until("the browsers are gone", || workspace.browsers().is_empty());
 }
 
 #[test]
 fn an_invalid_file_is_explained_and_nothing_runs_from_it() {
     let site = Site::with(FORM);
-    let desk = Desk::with(&site, "- clik: button \"Save\"");
-    desk.retread(&["check", "job"]).refused(
+    let workspace = Workspace::with_steps(&site, "- clik: button \"Save\"");
+    workspace.retread(&["check", "job"]).refused(
         2,
         "job.yaml:5:3: `clik` is not a key of a step; did you mean `click`?",
     );
-    let report = desk.run().json();
+    let report = workspace.run().json();
     for key in [
         "status",
         "healed",
@@ -42,26 +43,26 @@ fn an_invalid_file_is_explained_and_nothing_runs_from_it() {
 #[test]
 fn what_is_missing_is_named_before_the_site_is_touched() {
     let site = Site::with(FORM);
-    Desk::with(&site, "- { fill: textbox, with: '${secrets.pin}' }")
+    Workspace::with_steps(&site, "- { fill: textbox, with: '${secrets.pin}' }")
         .run()
         .refused(2, "RETREAD_SECRET_PIN");
-    Desk::with(&site, "- { upload: button, with: gone.pdf }")
+    Workspace::with_steps(&site, "- { upload: button, with: gone.pdf }")
         .run()
         .refused(2, "can't upload");
-    Desk::headed_by("inputs: { customer: }", &site, "")
+    Workspace::with_settings("inputs: { customer: }", &site, "")
         .run()
         .refused(2, "--input customer=");
-    Desk::headed_by("inputs: { customer: a }", &site, "")
+    Workspace::with_settings("inputs: { customer: a }", &site, "")
         .run_with(&["-i", "custmer=b"])
         .refused(2, "`customer`?");
-    Desk::with(&site, "")
+    Workspace::with_steps(&site, "")
         .retread(&["run", "jbo"])
         .refused(2, "no routine");
-    Desk::with(&site, "")
-        .env("CHROME", "/no/browser")
+    Workspace::with_steps(&site, "")
+        .with_env("CHROME", "/no/browser")
         .run()
         .refused(3, "CHROME");
-    Desk::with(&site, "")
+    Workspace::with_steps(&site, "")
         .retread(&["record", &site.address, "-o", "routines/job.yaml"])
         .refused(2, "--force");
     assert!(site.received().is_empty());
@@ -70,14 +71,14 @@ fn what_is_missing_is_named_before_the_site_is_touched() {
 #[test]
 fn doctor_finds_the_browser_or_says_that_there_is_none() {
     assert!(
-        Desk::new()
+        Workspace::empty()
             .retread(&["doctor"])
             .ok()
             .stdout
             .contains("✓ browser")
     );
-    let ran = Desk::new()
-        .env("CHROME", "/no/browser")
+    let ran = Workspace::empty()
+        .with_env("CHROME", "/no/browser")
         .retread(&["doctor"]);
     assert!(
         ran.code == Some(3) && ran.stdout.contains("✗ browser"),
@@ -88,14 +89,14 @@ fn doctor_finds_the_browser_or_says_that_there_is_none() {
 #[test]
 fn no_browser_outlives_a_killed_run() {
     let site = Site::with(FORM);
-    let desk = Desk::with(&site, "- { expect: heading \"Never\", timeout: 10m }");
+    let workspace = Workspace::with_steps(&site, "- { expect: heading \"Never\", timeout: 10m }");
     for signal in [Signal::KILL, Signal::TERM] {
-        let mut running = desk.start(&["run", "job", "--json"]);
+        let mut running = workspace.start(&["run", "job", "--json"]);
         running.says("Open");
-        assert!(!desk.browsers().is_empty());
+        assert!(!workspace.browsers().is_empty());
         running.signal(signal);
         let ran = running.wait();
-        until("the browser is gone", || desk.browsers().is_empty());
+        until("the browser is gone", || workspace.browsers().is_empty());
         if signal == Signal::TERM {
             ran.failed("interrupted");
         }
@@ -104,10 +105,10 @@ fn no_browser_outlives_a_killed_run() {
 
 #[test]
 fn a_run_in_a_running_browser_leaves_its_tabs_as_they_were() {
-    let (site, mut person) = (Site::with(FORM), Person::new());
+    let (site, mut person) = (Site::with(FORM), Person::launch());
     let before = person.tabs();
-    Desk::with(&site, FILL_AND_SAVE)
-        .run_with(&["--cdp", &person.endpoint])
+    Workspace::with_steps(&site, FILL_AND_SAVE)
+        .run_with(&["--cdp", person.endpoint()])
         .passed();
     assert_eq!(site.posts(), ["/save customer=Acme"]);
     until("its tab is closed", || person.tabs() == before);
@@ -149,19 +150,19 @@ fn gateway(browser: &str) -> (String, std::sync::mpsc::Receiver<std::net::TcpStr
 
 #[test]
 fn a_remote_browser_gets_its_token_and_headers_and_a_dropped_line_fails_the_run() {
-    let (site, person) = (Site::with(FORM), Person::new());
-    let (address, lines) = gateway(&person.endpoint);
-    let desk = Desk::with(
+    let (site, person) = (Site::with(FORM), Person::launch());
+    let (address, lines) = gateway(person.endpoint());
+    let workspace = Workspace::with_steps(
         &site,
         &format!("{FILL_AND_SAVE}\n- {{ expect: alert, timeout: 1h }}"),
     );
-    let refused = desk.run_with(&["--cdp", &address]);
+    let refused = workspace.run_with(&["--cdp", &address]);
     assert!(
         refused.code == Some(3) && !format!("{refused:?}").contains("planted"),
         "{refused:?}"
     );
-    let desk = desk.env("RETREAD_CDP_HEADERS", "X-Key: open");
-    let mut running = desk.start(&["run", "job", "--json", "--cdp", &address]);
+    let workspace = workspace.with_env("RETREAD_CDP_HEADERS", "X-Key: open");
+    let mut running = workspace.start(&["run", "job", "--json", "--cdp", &address]);
     running.says("Save");
     lines
         .try_iter()

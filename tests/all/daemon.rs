@@ -9,40 +9,41 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 /// Sets the clock to a time of 2 May 2031, running sixty times as fast.
-fn at(desk: Desk, time: &str) -> Desk {
-    desk.env(
-        "RETREAD_CLOCK",
-        &format!(
-            "{},2031-05-02T{time}:00Z,60",
-            chrono::Utc::now().to_rfc3339()
-        ),
-    )
-    .env("TZ", "UTC")
+fn at(workspace: Workspace, time: &str) -> Workspace {
+    workspace
+        .with_env(
+            "RETREAD_CLOCK",
+            &format!(
+                "{},2031-05-02T{time}:00Z,60",
+                chrono::Utc::now().to_rfc3339()
+            ),
+        )
+        .with_env("TZ", "UTC")
 }
 
 /// A workspace whose `job` runs daily at 08:00, and which a daemon has seen the evening before.
-fn scheduled(more: &str, site: &Site, steps: &str) -> Desk {
-    let desk = at(
-        Desk::headed_by(
+fn scheduled(more: &str, site: &Site, steps: &str) -> Workspace {
+    let workspace = at(
+        Workspace::with_settings(
             &format!("schedule: {{ cron: 0 8 * * *{more} }}"),
             site,
             steps,
         ),
         "01:00",
     );
-    let _daemon = desk.start(&["daemon"]);
+    let _daemon = workspace.start(&["daemon"]);
     until("it is seen", || {
-        desk.path("runs/schedule/job.json").exists()
+        workspace.path("runs/schedule/job.json").exists()
     });
-    desk
+    workspace
 }
 
-fn history(desk: &Desk) -> Vec<Value> {
-    serde_json::from_value(desk.retread(&["history", "job", "--json"]).ok().json()).unwrap()
+fn history(workspace: &Workspace) -> Vec<Value> {
+    serde_json::from_value(workspace.retread(&["history", "job", "--json"]).ok().json()).unwrap()
 }
 
-fn states(desk: &Desk) -> Vec<String> {
-    history(desk)
+fn states(workspace: &Workspace) -> Vec<String> {
+    history(workspace)
         .iter()
         .rev()
         .map(|entry| entry["state"].as_str().unwrap().to_owned())
@@ -62,12 +63,12 @@ fn hold(site: &Site, path: &str, html: &'static str) -> mpsc::Sender<()> {
 
 #[test]
 fn schedule_lists_the_next_runs_and_refuses_one_that_never_fires() {
-    let desk = Desk::headed_by(
+    let workspace = Workspace::with_settings(
         "schedule: { cron: 30 2 * * *, zone: Europe/Berlin }",
-        &Site::new(),
+        &Site::empty(),
         "",
     );
-    let listed = desk
+    let listed = workspace
         .retread(&[
             "schedule",
             "--json",
@@ -85,26 +86,26 @@ fn schedule_lists_the_next_runs_and_refuses_one_that_never_fires() {
             &json!(["2031-03-30T03:00:00+02:00", "2031-03-31T02:30:00+02:00"])
         )
     );
-    Desk::headed_by("schedule: 0 0 31 4 *", &Site::new(), "")
+    Workspace::with_settings("schedule: 0 0 31 4 *", &Site::empty(), "")
         .retread(&["check"])
         .refused(2, "never fires");
 }
 
 #[test]
 fn a_slot_that_was_cut_off_after_its_write_is_uncertain_told_and_never_repeated() {
-    let (site, hook) = (Site::with(FORM), Site::new());
+    let (site, hook) = (Site::with(FORM), Site::empty());
     let release = hold(&site, "/save", "<h1>Saved</h1>");
-    let desk = at(scheduled("", &site, FILL_AND_SAVE), "07:59")
-        .configured(&format!("alerts: {{ webhook: {}/hook }}", hook.address));
-    let first = desk.start(&["daemon"]);
+    let workspace = at(scheduled("", &site, FILL_AND_SAVE), "07:59")
+        .with_config(&format!("alerts: {{ webhook: {}/hook }}", hook.address));
+    let first = workspace.start(&["daemon"]);
     until("it is sent", || site.posts().len() == 1);
-    desk.retread(&["daemon"]).refused(2, "another daemon");
+    workspace.retread(&["daemon"]).refused(2, "another daemon");
     drop((first, release));
-    let _ = std::fs::remove_dir_all(desk.path("cache"));
-    let desk = at(desk, "07:59");
-    let mut second = desk.start(&["daemon"]);
+    let _ = std::fs::remove_dir_all(workspace.path("cache"));
+    let workspace = at(workspace, "07:59");
+    let mut second = workspace.start(&["daemon"]);
     until("it is told", || hook.posts().len() == 1);
-    desk.write(
+    workspace.write(
         "routines/later.yaml",
         format!(
             "retread: 1\nschedule: '* 8-23 * * *'\nsteps: [{{ http: {}/ }}]",
@@ -114,27 +115,27 @@ fn a_slot_that_was_cut_off_after_its_write_is_uncertain_told_and_never_repeated(
     second.says("later passed");
     assert!(hook.posts()[0].contains(r#""state":"uncertain""#));
     assert_eq!(
-        (site.posts().len(), states(&desk)),
+        (site.posts().len(), states(&workspace)),
         (1, vec!["uncertain".to_owned()])
     );
-    until("no browser is left", || desk.browsers().is_empty());
+    until("no browser is left", || workspace.browsers().is_empty());
 }
 
 #[test]
 fn a_crashed_browser_is_replaced_and_the_run_retried_while_nothing_was_sent() {
-    let site = Site::new();
+    let site = Site::empty();
     let release = hold(&site, "/", FORM);
-    let desk = at(scheduled("", &site, FILL_AND_SAVE), "07:59");
-    let mut daemon = desk.start(&["daemon"]);
+    let workspace = at(scheduled("", &site, FILL_AND_SAVE), "07:59");
+    let mut daemon = workspace.start(&["daemon"]);
     until("the page is asked for", || !site.received().is_empty());
-    for id in desk.browsers() {
+    for id in workspace.browsers() {
         let _ = kill_process(Pid::from_raw(id).unwrap(), Signal::KILL);
     }
     daemon.says("tried again");
     drop(release);
     daemon.says("job passed");
     assert_eq!(
-        (site.posts().len(), states(&desk)),
+        (site.posts().len(), states(&workspace)),
         (1, vec!["failed".to_owned(), "passed".to_owned()])
     );
 }
@@ -143,15 +144,15 @@ fn a_crashed_browser_is_replaced_and_the_run_retried_while_nothing_was_sent() {
 fn sigterm_lets_a_run_finish_and_a_deadline_does_not() {
     let site = Site::with(FORM);
     let release = hold(&site, "/save", "<h1>Saved</h1>");
-    let desk = at(scheduled("", &site, FILL_AND_SAVE), "09:00");
-    let mut daemon = desk.start(&["daemon"]);
+    let workspace = at(scheduled("", &site, FILL_AND_SAVE), "09:00");
+    let mut daemon = workspace.start(&["daemon"]);
     until("it is sent", || site.posts().len() == 1);
     daemon.signal(Signal::TERM);
     daemon.says("Letting running work finish");
     drop(release);
     daemon.wait().ok();
-    assert_eq!(states(&desk), ["passed"]);
-    let desk = at(
+    assert_eq!(states(&workspace), ["passed"]);
+    let workspace = at(
         scheduled(
             ", deadline: 1s, retries: 0",
             &site,
@@ -159,19 +160,19 @@ fn sigterm_lets_a_run_finish_and_a_deadline_does_not() {
         ),
         "09:00",
     );
-    desk.start(&["daemon"]).says("deadline");
+    workspace.start(&["daemon"]).says("deadline");
 }
 
 #[test]
 fn a_missed_slot_and_a_broken_file_are_told_and_stop_no_other() {
-    let (site, hook) = (Site::with(FORM), Site::new());
-    let desk = at(scheduled(", missed: skip", &site, FILL_AND_SAVE), "12:00")
-        .configured(&format!("alerts: {{ slack: {}/slack }}", hook.address));
-    desk.write(
+    let (site, hook) = (Site::with(FORM), Site::empty());
+    let workspace = at(scheduled(", missed: skip", &site, FILL_AND_SAVE), "12:00")
+        .with_config(&format!("alerts: {{ slack: {}/slack }}", hook.address));
+    workspace.write(
         "routines/<b>.yaml",
         "retread: 1\nschedule: '@daily'\nsteps: [{ clik: a }]",
     );
-    let _daemon = desk.start(&["daemon"]);
+    let _daemon = workspace.start(&["daemon"]);
     until("both are told", || hook.posts().len() == 2);
     let told = hook.posts().concat();
     assert!(
@@ -183,7 +184,12 @@ fn a_missed_slot_and_a_broken_file_are_told_and_stop_no_other() {
 
 #[test]
 fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
-    let (site, hook, desk, calls) = (Site::new(), Site::new(), Desk::new(), AtomicUsize::new(0));
+    let (site, hook, workspace, calls) = (
+        Site::empty(),
+        Site::empty(),
+        Workspace::empty(),
+        AtomicUsize::new(0),
+    );
     site.route("/", move |_| {
         Reply::html("").status(if calls.fetch_add(1, Ordering::Relaxed) < 3 {
             500
@@ -192,7 +198,7 @@ fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
         })
     });
     hook.reply("/beat/job", Reply::html("").status(500));
-    desk.write(
+    workspace.write(
         "routines/job.yaml",
         format!(
             "retread: 1\nschedule: {{ cron: '* * * * *', retries: 0 }}\nsteps: [{{ http: {}/ }}]",
@@ -203,9 +209,9 @@ fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
         "alerts: {{ command: [sh, -c, 'cat >> told; echo >> told'], heartbeat: '{}/beat/{{routine}}' }}\nhistory: {{ runs: 2 }}",
         hook.address
     );
-    let desk = at(desk, "08:00").configured(&config);
-    desk.write("runs/downloads/job/mine.pdf", "kept");
-    let daemon = desk.start(&["daemon"]);
+    let workspace = at(workspace, "08:00").with_config(&config);
+    workspace.write("runs/downloads/job/mine.pdf", "kept");
+    let daemon = workspace.start(&["daemon"]);
     until("two have passed", || hook.received().len() >= 2);
     daemon.signal(Signal::TERM);
     assert!(
@@ -215,25 +221,28 @@ fn repeats_are_folded_a_recovery_is_told_and_a_failing_alert_fails_no_run() {
             .stderr
             .contains("the heartbeat was not sent")
     );
-    let events: Vec<_> = desk
+    let events: Vec<_> = workspace
         .read("told")
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap()["event"].take())
         .filter(|event| event != "missed")
         .collect();
     assert_eq!(events, ["failure", "recovery"]);
-    assert!(history(&desk).len() <= 3 && desk.read("runs/downloads/job/mine.pdf") == "kept");
+    assert!(
+        history(&workspace).len() <= 3 && workspace.read("runs/downloads/job/mine.pdf") == "kept"
+    );
 }
 
 #[test]
 fn a_report_shows_the_heal_and_the_failure_and_keeps_a_pages_text_as_text() {
-    let (site, desk) = crate::healing::redesigned(&FORM.replace("Save", "Save &lt;img src=x&gt;"));
+    let (site, workspace) =
+        crate::healing::redesigned(&FORM.replace("Save", "Save &lt;img src=x&gt;"));
     site.reply(
         "/save",
         Reply::html("<script>console.error('<b>broke')</script>").status(500),
     );
-    let page = desk.read(
-        desk.run_with(&["--junit", "out.xml"]).json()["page"]
+    let page = workspace.read(
+        workspace.run_with(&["--junit", "out.xml"]).json()["page"]
             .as_str()
             .unwrap(),
     );
@@ -248,9 +257,10 @@ fn a_report_shows_the_heal_and_the_failure_and_keeps_a_pages_text_as_text() {
         .all(|part| page.contains(part))
             && !page.contains("<img src=x")
     );
-    assert!(desk.read("out.xml").contains("failures=\"1\""));
+    assert!(workspace.read("out.xml").contains("failures=\"1\""));
     assert!(
-        desk.retread(&["history", "--status", "passed"])
+        workspace
+            .retread(&["history", "--status", "passed"])
             .ok()
             .stdout
             .is_empty()
@@ -259,10 +269,11 @@ fn a_report_shows_the_heal_and_the_failure_and_keeps_a_pages_text_as_text() {
 
 #[test]
 fn the_unit_runs_this_binary_in_this_workspace() {
-    let desk = Desk::new();
-    desk.retread(&["service", "--manager", "systemd"]).ok();
+    let workspace = Workspace::empty();
+    workspace.retread(&["service", "--manager", "systemd"]).ok();
     let unit = std::fs::read_to_string(
-        desk.files()
+        workspace
+            .files()
             .iter()
             .find(|path| path.extension().is_some_and(|ending| ending == "service"))
             .unwrap(),
@@ -270,7 +281,7 @@ fn the_unit_runs_this_binary_in_this_workspace() {
     .unwrap();
     assert!(
         unit.contains("retread\" daemon\n")
-            && unit.contains(desk.path("").file_name().unwrap().to_str().unwrap()),
+            && unit.contains(workspace.path("").file_name().unwrap().to_str().unwrap()),
         "{unit}"
     );
 }

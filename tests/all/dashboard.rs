@@ -5,8 +5,8 @@ use std::io::{Read, Write};
 use crate::harness::*;
 
 /// Starts the dashboard, and gives its host and port.
-fn serve(desk: &Desk) -> (Running, String) {
-    let mut ui = desk.start(&["ui", "--port", "0"]);
+fn serve(workspace: &Workspace) -> (Running, String) {
+    let mut ui = workspace.start(&["ui", "--port", "0"]);
     ui.says("/#");
     let host = ui
         .stderr()
@@ -22,9 +22,13 @@ fn serve(desk: &Desk) -> (Running, String) {
 
 #[test]
 fn a_routine_runs_another_from_the_dashboard_and_accepts_its_heal() {
-    let (site, desk) = crate::healing::redesigned(&FORM.replace("Save", "Save &lt;i&gt;order"));
-    let (desk, visitor) = (desk.env("RETREAD_UI_TOKEN", "tok"), Desk::new());
-    let (_ui, host) = serve(&desk);
+    let (site, workspace) =
+        crate::healing::redesigned(&FORM.replace("Save", "Save &lt;i&gt;order"));
+    let (workspace, visitor) = (
+        workspace.with_env("RETREAD_UI_TOKEN", "tok"),
+        Workspace::empty(),
+    );
+    let (_ui, host) = serve(&workspace);
     visitor.write(
         "routines/job.yaml",
         format!(
@@ -43,13 +47,13 @@ steps:
     );
     visitor.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme"]);
-    assert!(desk.steps().contains("Save <i>order"));
+    assert!(workspace.steps().contains("Save <i>order"));
 }
 
 #[test]
 fn only_its_own_host_and_origin_with_the_token_are_answered() {
-    let desk = Desk::with(&Site::new(), "").env("RETREAD_UI_TOKEN", "tok");
-    let (_ui, own) = serve(&desk);
+    let workspace = Workspace::with_steps(&Site::empty(), "").with_env("RETREAD_UI_TOKEN", "tok");
+    let (_ui, own) = serve(&workspace);
     let get = |host: &str, more: &str| {
         let (mut stream, mut reply) = (std::net::TcpStream::connect(&own).unwrap(), String::new());
         write!(

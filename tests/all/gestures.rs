@@ -7,11 +7,11 @@ pub const SEND: &str =
 
 #[track_caller]
 fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
-    let desk = Desk::recorded(site, script);
+    let workspace = Workspace::played(site, script);
     assert_eq!(site.take_posts(), posts, "while recording");
-    let steps = desk.steps();
+    let steps = workspace.steps();
     assert!(written.iter().all(|line| steps.contains(line)), "{steps}");
-    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(site.take_posts(), posts, "{steps}");
 }
 
@@ -96,7 +96,7 @@ fn a_drag_and_a_point_on_a_canvas() {
 
 #[test]
 fn a_cross_site_frame_a_closed_shadow_root_and_a_popup() {
-    let site = Site::new();
+    let site = Site::empty();
     site.page("/", &format!(
         "{SEND}<iframe title=Payment src={}/inner></iframe><x-box></x-box><a href=/popup target=_blank>Terms</a><script>
         customElements.define('x-box', class extends HTMLElement {{ constructor() {{ super(); this.attachShadow({{ mode: 'closed' }}).innerHTML = '<button onclick=send(2)>Hidden</button>' }} }})</script>",
@@ -159,12 +159,12 @@ fn an_editor_that_hands_over_its_text_on_a_timer_is_saved_whole() {
     )
     };
     let site = Site::with(&page(0));
-    let desk = Desk::recorded(
+    let workspace = Workspace::played(
         &site,
         "- { type: textbox \"Body\", with: Hello }\n- click: button \"Save\"",
     );
     site.page("/", &page(500));
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/save body=Hello"; 2]);
 }
 
@@ -237,9 +237,9 @@ fn a_cell_that_holds_a_figure_is_known_by_its_column() {
         )
     };
     let site = Site::with(&page(7));
-    let desk = Desk::recorded(&site, "- click: cell \"7\"");
+    let workspace = Workspace::played(&site, "- click: cell \"7\"");
     site.page("/", &page(9));
-    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(site.posts().len(), 2);
 }
 
@@ -280,13 +280,13 @@ fn what_is_copied_and_pasted_is_read_afresh_on_each_run() {
     };
     let site = Site::with(&page("48213"));
     let script = "- double_click: css \"b\"\n- press: Control+C\n- click: textbox\n- press: Control+V\n- click: button";
-    let desk = Desk::recorded(&site, script);
+    let workspace = Workspace::played(&site, script);
     site.page("/", &page("90577"));
-    assert_eq!(desk.run().passed()["healed"], 0);
+    assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(
         site.posts(),
         ["/did 48213", "/did 90577"],
         "{}",
-        desk.steps()
+        workspace.steps()
     );
 }

@@ -16,7 +16,7 @@ fn page_number(request: &Request) -> usize {
 
 /// Open invoices, two on a page. One that is approved vanishes, and the site goes back to its first page.
 fn queue(numbers: &[&'static str]) -> (Site, Arc<Mutex<Vec<&'static str>>>) {
-    let (site, open) = (Site::new(), Arc::new(Mutex::new(numbers.to_vec())));
+    let (site, open) = (Site::empty(), Arc::new(Mutex::new(numbers.to_vec())));
     let listed = open.clone();
     site.route("/", move |request| {
         let (open, page) = (listed.lock().unwrap(), page_number(request));
@@ -52,13 +52,13 @@ fn approved(site: &Site) -> Vec<String> {
 #[test]
 fn a_loop_takes_each_row_once_while_rows_vanish_and_the_list_jumps_back() {
     let (site, _) = queue(&["INV-1", "INV-2", "INV-3", "INV-4", "INV-5"]);
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         &APPROVE_ALL.replace("  steps", "  limit: 1\n  steps"),
     );
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(approved(&site), ["INV-1"]);
-    Desk::with(&site, APPROVE_ALL).run().passed();
+    Workspace::with_steps(&site, APPROVE_ALL).run().passed();
     assert_eq!(approved(&site), ["INV-3", "INV-4", "INV-5"]);
 }
 
@@ -69,9 +69,9 @@ fn a_loop_never_uses_another_rows_button_nor_ends_early_in_silence() {
         "",
         1,
     ));
-    let desk = Desk::with(&site, APPROVE_ALL).impatient();
+    let workspace = Workspace::with_steps(&site, APPROVE_ALL).with_short_timeout();
     assert!(
-        desk.run().failed("target_gone")["message"]
+        workspace.run().failed("target_gone")["message"]
             .as_str()
             .unwrap()
             .contains("INV-1")
@@ -81,7 +81,7 @@ fn a_loop_never_uses_another_rows_button_nor_ends_early_in_silence() {
         &(invoices(&["INV-2"], "Approve") + "<a href=/?page=2 rel=next>Onward</a>"),
     );
     assert!(
-        desk.run().failed("target_gone")["message"]
+        workspace.run().failed("target_gone")["message"]
             .as_str()
             .unwrap()
             .contains("Onward")
@@ -90,7 +90,7 @@ fn a_loop_never_uses_another_rows_button_nor_ends_early_in_silence() {
         "/",
         &invoices(&["INV-1"], "Approve").replace("Number", "Code"),
     );
-    desk.run().failed("target_gone");
+    workspace.run().failed("target_gone");
     assert!(site.posts().is_empty());
 }
 
@@ -107,13 +107,14 @@ fn a_loop_opens_each_row_comes_back_and_scrolls_for_more() {
         ))
     });
     let steps = "- for_each: listitem\n  scroll: true\n  steps:\n  - click: link \"Open\"\n  - { read: status, as: kg, pattern: '(\\d+) kg' }\n  - { save: out.jsonl, with: { id: '${row.1}', kg: '${kg}' } }";
-    let desk = Desk::with(&site, steps);
+    let workspace = Workspace::with_steps(&site, steps);
     assert_eq!(
-        desk.run().passed()["outputs"]["kg"],
+        workspace.run().passed()["outputs"]["kg"],
         json!(["10", "20", "30"])
     );
     assert!(
-        desk.read("out.jsonl")
+        workspace
+            .read("out.jsonl")
             .ends_with("{\"id\":\"T-3\",\"kg\":\"30\"}\n")
     );
 }
@@ -130,24 +131,25 @@ fn only_new_outlives_the_cache_and_a_crash_neither_repeats_nor_loses_an_item() {
             .then(|| held.lock().unwrap().recv());
         Reply::redirect("/")
     });
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         &APPROVE_ALL.replace("  steps", "  only_new: ${row.number}\n  steps"),
     );
-    let running = desk.start(&["run", "job"]);
+    let running = workspace.start(&["run", "job"]);
     until("the second is on its way", || site.posts().len() == 2);
     drop((running, release));
-    let _ = std::fs::remove_dir_all(desk.path("cache"));
+    let _ = std::fs::remove_dir_all(workspace.path("cache"));
     assert!(
-        desk.run().failed("uncertain")["message"]
+        workspace.run().failed("uncertain")["message"]
             .as_str()
             .unwrap()
             .contains("INV-3")
     );
     assert_eq!(approved(&site), ["INV-1", "INV-3", "INV-4"]);
-    desk.retread(&["keys", "job", "--done", "INV-3", "--forget", "INV-1"])
+    workspace
+        .retread(&["keys", "job", "--done", "INV-3", "--forget", "INV-1"])
         .ok();
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(approved(&site), ["INV-1"]);
 }
 
@@ -155,13 +157,14 @@ fn only_new_outlives_the_cache_and_a_crash_neither_repeats_nor_loses_an_item() {
 fn a_heal_inside_a_loop_is_made_once_and_can_be_accepted() {
     let site = Site::with(&invoices(&["INV-1", "INV-3"], "Approve"));
     site.reply("/approve", Reply::redirect("/"));
-    let desk = Desk::with(&site, APPROVE_ALL);
-    desk.run().passed();
+    let workspace = Workspace::with_steps(&site, APPROVE_ALL);
+    workspace.run().passed();
     site.page("/", &invoices(&["INV-5", "INV-6"], "Approve invoice"));
-    assert_eq!(desk.run().passed()["healed"], 1);
-    desk.retread(&["accept", "job"]).ok();
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    workspace.retread(&["accept", "job"]).ok();
     assert!(
-        desk.steps()
+        workspace
+            .steps()
             .contains("  - click: button \"Approve invoice\"")
     );
     assert_eq!(approved(&site), ["INV-1", "INV-3", "INV-5", "INV-6"]);
@@ -172,11 +175,11 @@ fn a_table_is_read_by_column_name_and_heals_when_it_is_renamed() {
     let site = Site::with(
         "<h2>Stock</h2><table><tr><th>Part<th>Left ▲<tr><td>=A1<td>-3<tr><td>B2<td>7</table><a href=/more>More</a>",
     );
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "- { read: table \"Stock\", as: stock, columns: [Part, Left] }\n- { read: link, attribute: href, as: to }\n- { save: stock.csv, from: stock, key: Part }",
     );
-    let outputs = desk.run().passed()["outputs"].take();
+    let outputs = workspace.run().passed()["outputs"].take();
     assert_eq!(
         (&outputs["stock"][1], &outputs["to"]),
         (
@@ -185,9 +188,9 @@ fn a_table_is_read_by_column_name_and_heals_when_it_is_renamed() {
         )
     );
     site.page("/", "<h2>Inventory</h2><table><tr><th>Left<th>Bin<th>Part<tr><td>7<td>x<td>B2<tr><td>1<td>y<td>C3</table><a href=/more>More</a>");
-    assert_eq!(desk.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 1);
     assert_eq!(
-        desk.read("stock.csv"),
+        workspace.read("stock.csv"),
         "\u{feff}Part,Left\n'=A1,-3\nB2,7\nC3,1\n"
     );
 }
@@ -200,7 +203,7 @@ fn expectations_hold_or_fail_and_branches_need_no_time_out() {
     ));
     let holding = "- { expect: status \"Free\", is: '> 1000' }\n- { expect: textbox \"Plan\", is: pro }\n- { expect: row, count: 2 }\n- { expect: alert, absent: true }\n- { expect: address, with: '127.0' }
 - { click: button \"Gone\", optional: true }\n- if: button \"Gone\"\n  steps: [{ click: 'the first button' }]\n- if: heading \"Invoices\"\n  steps: [{ click: 'the last button' }]";
-    Desk::headed_by("timeout: 1h", &site, holding)
+    Workspace::with_settings("timeout: 1h", &site, holding)
         .run()
         .passed();
     assert_eq!(approved(&site), ["A-2"]);
@@ -210,7 +213,7 @@ fn expectations_hold_or_fail_and_branches_need_no_time_out() {
         "heading, absent: true",
         "address, with: /done",
     ] {
-        Desk::with(&site, &format!("- {{ expect: {check}, timeout: 1s }}"))
+        Workspace::with_steps(&site, &format!("- {{ expect: {check}, timeout: 1s }}"))
             .run()
             .failed("expectation");
     }
@@ -219,35 +222,36 @@ fn expectations_hold_or_fail_and_branches_need_no_time_out() {
 #[test]
 fn one_routine_uses_another_and_a_circle_is_refused() {
     let site = Site::with(FORM);
-    let desk = Desk::headed_by(
+    let workspace = Workspace::with_settings(
         "inputs: { day: { date: start of last month, format: DD.MM.YY } }\nbrowser: { timezone: Asia/Tokyo }",
         &site,
         "- { use: order, with: { customer: '${day}' } }",
     );
-    desk.write(
+    workspace.write(
         "routines/order.yaml",
         format!(
             "retread: 1\ninputs: {{ customer: }}\nsteps:\n{}",
             FILL_AND_SAVE.replace("Acme", "'${customer}'")
         ),
     );
-    let desk = desk.env(
+    let workspace = workspace.with_env(
         "RETREAD_CLOCK",
         &format!("{},2031-05-31T20:00:00Z,1", chrono::Utc::now().to_rfc3339()),
     );
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/save customer=01.05.31"]);
-    desk.write(
+    workspace.write(
         "routines/order.yaml",
         "retread: 1\ninputs: { customer: }\nsteps: [{ use: job }]",
     );
-    desk.retread(&["check", "job"])
+    workspace
+        .retread(&["check", "job"])
         .refused(2, "job → order → job");
 }
 
 #[test]
 fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     site.reply(
         "/api",
         Reply::of(
@@ -256,14 +260,14 @@ fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
         )
         .header("set-cookie", "s=1"),
     );
-    desk.write("routines/job.yaml", format!(
+    workspace.write("routines/job.yaml", format!(
         "retread: 1\nsteps:\n- {{ http: {0}/api, headers: {{ X-Key: '${{secrets.key}}' }}, keep: {{ items: data.items, name: 'data.items[0].name' }} }}
 - {{ http: {0}/note, json: {{ about: '${{name}}', n: 2 }} }}\n- {{ save: items.csv, from: items }}", site.address));
-    let desk = desk
-        .env("CHROME", "/no/browser")
-        .env("RETREAD_SECRET_KEY", "planted-key")
-        .configured("after: { job: [sh, -c, 'cat > got.json'] }");
-    desk.run().passed();
+    let workspace = workspace
+        .with_env("CHROME", "/no/browser")
+        .with_env("RETREAD_SECRET_KEY", "planted-key")
+        .with_config("after: { job: [sh, -c, 'cat > got.json'] }");
+    workspace.run().passed();
     let received = site.received();
     assert_eq!(
         (
@@ -274,19 +278,21 @@ fn an_http_routine_needs_no_browser_and_hands_its_json_to_a_script() {
         ("planted-key", "s=1", r#"{"about":"a\"b","n":2}"#)
     );
     assert!(
-        desk.read("items.csv").ends_with("id,name\n7,\"a\"\"b\"\n")
-            && desk.read("got.json").contains(r#""status":"passed""#)
+        workspace
+            .read("items.csv")
+            .ends_with("id,name\n7,\"a\"\"b\"\n")
+            && workspace.read("got.json").contains(r#""status":"passed""#)
     );
-    let elsewhere = Site::new();
+    let elsewhere = Site::empty();
     site.reply("/api", Reply::redirect(&elsewhere.address));
-    desk.run().failed("no_effect");
+    workspace.run().failed("no_effect");
     assert!(elsewhere.received().is_empty());
-    desk.assert_nowhere("planted-key");
+    workspace.assert_nowhere("planted-key");
 }
 
 #[test]
 fn an_http_step_has_the_browsers_cookies() {
-    let site = Site::new();
+    let site = Site::empty();
     site.reply("/", Reply::html("").header("set-cookie", "s=in; HttpOnly"));
     site.route("/api", |request| {
         Reply::of(
@@ -295,7 +301,7 @@ fn an_http_step_has_the_browsers_cookies() {
         )
     });
     assert_eq!(
-        Desk::with(&site, "- { http: /api, keep: { sent: cookie } }")
+        Workspace::with_steps(&site, "- { http: /api, keep: { sent: cookie } }")
             .run()
             .passed()["outputs"]["sent"],
         "s=in"
@@ -314,16 +320,16 @@ fn each_row_runs_once_across_a_kill_and_gets_its_result() {
             .then(|| held.lock().unwrap().recv());
         Reply::html("<h1>Saved</h1>")
     });
-    let desk = Desk::headed_by(
+    let workspace = Workspace::with_settings(
         "inputs: { customer: }",
         &site,
         &FILL_AND_SAVE.replace("Acme", "'${customer}'"),
     );
-    desk.write("rows.csv", "Note;Customer\n1;007\n2;Bolt\n3;Cog\n4;Cog\n");
-    let running = desk.start(&["run", "job", "--each", "rows.csv"]);
+    workspace.write("rows.csv", "Note;Customer\n1;007\n2;Bolt\n3;Cog\n4;Cog\n");
+    let running = workspace.start(&["run", "job", "--each", "rows.csv"]);
     until("the second is on its way", || site.posts().len() == 2);
     drop((running, release));
-    let ran = desk.run_with(&["--each", "rows.csv", "--jobs", "2"]);
+    let ran = workspace.run_with(&["--each", "rows.csv", "--jobs", "2"]);
     assert_eq!(
         (ran.code, &ran.json()["rows"][1]["status"]),
         (Some(1), &json!("uncertain")),
@@ -334,19 +340,21 @@ fn each_row_runs_once_across_a_kill_and_gets_its_result() {
         ["007", "Bolt", "Cog", "Cog"].map(|name| format!("/save customer={name}"))
     );
     assert!(
-        desk.read("runs/results/job-rows.csv")
+        workspace
+            .read("runs/results/job-rows.csv")
             .contains("1,007,finished_earlier,\n2,Bolt,uncertain,")
     );
-    desk.run_with(&["--each", "rows.csv", "--retry-uncertain"])
+    workspace
+        .run_with(&["--each", "rows.csv", "--retry-uncertain"])
         .passed();
     assert_eq!(site.take_posts(), ["/save customer=Bolt"]);
 }
 
 #[test]
 fn an_imported_recording_runs_with_its_frame_and_select() {
-    let (site, desk) = (
+    let (site, workspace) = (
         Site::with("<iframe></iframe><iframe src=/form></iframe>"),
-        Desk::new(),
+        Workspace::empty(),
     );
     site.page(
         "/form",
@@ -359,13 +367,14 @@ fn an_imported_recording_runs_with_its_frame_and_select() {
         { "type": "navigate", "url": site.address }, { "type": "change", "frame": [1], "selectors": [["aria/Customer"]], "value": "Acme" },
         { "type": "change", "frame": [1], "selectors": ["xpath///select"], "value": "2" }, { "type": "click", "frame": [1], "selectors": [["text/Save"]] },
     ]);
-    desk.write(
+    workspace.write(
         "in.json",
         json!({ "title": "Order", "steps": steps }).to_string(),
     );
-    desk.retread(&["import", "in.json", "--output", "routines/job.yaml"])
+    workspace
+        .retread(&["import", "in.json", "--output", "routines/job.yaml"])
         .ok();
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme&s=2"]);
 }
 
@@ -373,61 +382,64 @@ fn an_imported_recording_runs_with_its_frame_and_select() {
 fn a_target_with_no_name_takes_each_rows_own_link() {
     let site =
         Site::with("<table><tr><td><a href=/1>Acme</a><tr><td><a href=/2>Borealis</a></table>");
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "- { for_each: row, steps: [{ read: link, as: who }] }",
     );
     assert_eq!(
-        desk.run().passed()["outputs"]["who"],
+        workspace.run().passed()["outputs"]["who"],
         json!(["Acme", "Borealis"])
     );
 }
 
 #[test]
 fn a_request_that_was_redirected_has_been_sent_and_a_fetched_token_is_kept_secret() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     site.reply(
         "/token",
         Reply::of("application/json", r#"{"token":"planted-31"}"#),
     );
     site.reply("/pay", Reply::redirect("/again"));
-    site.reply("/again", Reply::redirect(&Site::new().address));
+    site.reply("/again", Reply::redirect(&Site::empty().address));
     let steps = "- { http: SITE/token, keep: { token: token } }\n- { http: SITE/pay, form: { a: b }, headers: { Authorization: '${token}' } }";
-    desk.write(
+    workspace.write(
         "routines/job.yaml",
         format!(
             "retread: 1\nsteps:\n{}",
             steps.replace("SITE", &site.address)
         ),
     );
-    let report = desk.run().json();
+    let report = workspace.run().json();
     assert_eq!(
         (&report["status"], &report["changed_data"]),
         (&json!("failed"), &json!(true))
     );
-    desk.assert_nowhere("planted-31");
+    workspace.assert_nowhere("planted-31");
 }
 
 #[test]
 fn a_file_that_was_saved_again_or_only_rehearsed_sends_each_row_once() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     let step = format!(
         "{{ http: {}/add, form: {{ a: '${{amount}}' }} }}",
         site.address
     );
-    desk.write(
+    workspace.write(
         "routines/job.yaml",
         format!("retread: 1\ninputs: {{ amount: }}\nsteps: [{step}]"),
     );
-    desk.write("rows.csv", "amount\n12.50\n");
+    workspace.write("rows.csv", "amount\n12.50\n");
     assert_eq!(
-        desk.run_with(&["--each", "rows.csv", "--dry-run"]).passed()["rows"][0]["status"],
+        workspace
+            .run_with(&["--each", "rows.csv", "--dry-run"])
+            .passed()["rows"][0]["status"],
         "rehearsed"
     );
-    desk.run_with(&["--each", "rows.csv"]).passed();
-    desk.write("rows.csv", "amount\n12.5\n");
-    desk.run_with(&["--each", "rows.csv"]).passed();
-    desk.run_with(&["--each", "runs/results/job-rows.csv"])
+    workspace.run_with(&["--each", "rows.csv"]).passed();
+    workspace.write("rows.csv", "amount\n12.5\n");
+    workspace.run_with(&["--each", "rows.csv"]).passed();
+    workspace
+        .run_with(&["--each", "runs/results/job-rows.csv"])
         .failed("usage");
     assert_eq!(site.posts(), ["/add a=12.50"]);
 }

@@ -20,13 +20,13 @@ fn a_row_whose_figure_its_step_changes_is_taken_once() {
         row("Bolts", 120),
         row("Nuts", 340)
     ));
-    Desk::with(&site, CLICK_ALL).run().passed();
+    Workspace::with_steps(&site, CLICK_ALL).run().passed();
     assert_eq!(site.posts(), ["/Bolts ", "/Nuts "]);
 }
 
 #[test]
 fn rows_that_move_up_from_the_next_page_are_not_passed_over() {
-    let (site, open) = (Site::new(), Arc::new(Mutex::new(vec![1, 2, 3, 4, 5])));
+    let (site, open) = (Site::empty(), Arc::new(Mutex::new(vec![1, 2, 3, 4, 5])));
     let listed = open.clone();
     site.route("/", move |request| {
         let (open, page) = (listed.lock().unwrap(), request.path.rsplit('=').next().unwrap().parse().unwrap_or(0));
@@ -40,7 +40,7 @@ fn rows_that_move_up_from_the_next_page_are_not_passed_over() {
             .retain(|number| number.to_string() != request.body);
         Reply::html("")
     });
-    Desk::with(&site, CLICK_ALL).run().passed();
+    Workspace::with_steps(&site, CLICK_ALL).run().passed();
     assert_eq!(
         site.posts(),
         (1..=5)
@@ -53,9 +53,11 @@ fn rows_that_move_up_from_the_next_page_are_not_passed_over() {
 fn a_list_that_failed_to_load_is_not_an_empty_one() {
     let site = Site::with("<table><tr><th>Number<th>Amount</table><script>fetch('/rows')</script>");
     site.reply("/rows", Reply::html("").status(500));
-    Desk::with(&site, CLICK_ALL).run().failed("site_down");
-    Desk::with(&site, "- { read: table, as: all }")
-        .impatient()
+    Workspace::with_steps(&site, CLICK_ALL)
+        .run()
+        .failed("site_down");
+    Workspace::with_steps(&site, "- { read: table, as: all }")
+        .with_short_timeout()
         .run()
         .failed("expectation");
 }
@@ -63,12 +65,12 @@ fn a_list_that_failed_to_load_is_not_an_empty_one() {
 #[test]
 fn what_a_row_lacks_is_not_taken_from_the_row_before() {
     let site = Site::with("<table><tr><td>A-1<td><a href=/one>Note</a><tr><td>A-2<td>None</table>");
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "- for_each: row\n  steps:\n  - { read: link, as: note, optional: true }",
     );
     assert_eq!(
-        desk.run().passed()["outputs"]["note"],
+        workspace.run().passed()["outputs"]["note"],
         json!(["Note", null])
     );
 }
@@ -78,7 +80,7 @@ fn an_old_table_is_read_as_it_looks() {
     let site = Site::with(
         "<table><tr><td><b>Name</b><td><b>Paid</b><tr><td hidden>7<td>Acme<td><input type=checkbox checked disabled></table>",
     );
-    let report = Desk::with(&site, "- { read: table, as: all }")
+    let report = Workspace::with_steps(&site, "- { read: table, as: all }")
         .run()
         .passed();
     assert_eq!(
@@ -95,8 +97,8 @@ fn like_links_in_two_rows_are_two_targets() {
         )
     };
     let site = Site::with(&format!("<table>{}{}</table>", row("Ann"), row("Bob")));
-    Desk::with(&site, "- click: link \"Remove\"")
-        .impatient()
+    Workspace::with_steps(&site, "- click: link \"Remove\"")
+        .with_short_timeout()
         .run()
         .failed("target_ambiguous");
     assert!(site.posts().is_empty());
@@ -105,16 +107,17 @@ fn like_links_in_two_rows_are_two_targets() {
 #[test]
 fn keys_belong_to_the_routine_that_has_the_loop() {
     let site = Site::with(&invoices(&["INV-1"], "Approve"));
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "- for_each: row\n  only_new: ${row.Number}\n  steps:\n  - click: button",
     );
-    desk.write("routines/morning.yaml", "retread: 1\nsteps: [{ use: job }]");
-    desk.run().passed();
-    desk.retread(&["run", "morning"]).ok();
+    workspace.write("routines/morning.yaml", "retread: 1\nsteps: [{ use: job }]");
+    workspace.run().passed();
+    workspace.retread(&["run", "morning"]).ok();
     assert_eq!(site.posts().len(), 1);
     assert!(
-        desk.retread(&["keys", "routines/job.yaml"])
+        workspace
+            .retread(&["keys", "routines/job.yaml"])
             .ok()
             .stdout
             .contains("INV-1")

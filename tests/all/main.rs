@@ -1,6 +1,6 @@
 //! Tests of the whole program: real Chromium against loopback sites, judged by what the server received.
 
-mod harness;
+pub mod harness;
 
 mod agents;
 mod command_line;

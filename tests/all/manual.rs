@@ -21,23 +21,24 @@ fn files(folder: &str) -> Vec<(String, String)> {
         .collect()
 }
 
-fn with_samples() -> Desk {
-    let desk = Desk::new().env("RETREAD_SECRET_PASSWORD", DEMO_PASSWORD);
+fn with_samples() -> Workspace {
+    let workspace = Workspace::empty().with_env("RETREAD_SECRET_PASSWORD", DEMO_PASSWORD);
     files("routines")
         .iter()
-        .for_each(|(name, text)| desk.write(&format!("routines/{name}"), text));
-    desk
+        .for_each(|(name, text)| workspace.write(&format!("routines/{name}"), text));
+    workspace
 }
 
 #[test]
 fn the_four_sample_jobs_do_their_work() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let (site, desk) = (
+    let (site, workspace) = (
         runtime.block_on(DemoSite::start(0)).unwrap(),
         with_samples(),
     );
     let run = |words: &[&str]| {
-        desk.retread(&[&["run", "--json", "--base-url", &site.address], words].concat())
+        workspace
+            .retread(&[&["run", "--json", "--base-url", &site.address], words].concat())
             .passed()
     };
     assert_eq!(
@@ -48,13 +49,15 @@ fn the_four_sample_jobs_do_their_work() {
         [6, 0]
     );
     assert!(
-        desk.read("runs/downloads/new-invoices/INV-2006.pdf")
+        workspace
+            .read("runs/downloads/new-invoices/INV-2006.pdf")
             .starts_with("%PDF")
-            && desk.read("runs/invoices.csv").lines().count() == 7
+            && workspace.read("runs/invoices.csv").lines().count() == 7
     );
     run(&["table-to-csv"]);
     assert!(
-        desk.read("runs/open-invoices.csv")
+        workspace
+            .read("runs/open-invoices.csv")
             .ends_with("INV-2033,Quarry Cycles,\"€1,180.00\"\n")
     );
     assert_eq!(
@@ -86,12 +89,12 @@ fn every_yaml_sample_in_the_docs_is_valid() {
     assert!(samples.len() > 8);
     for (page, sample) in samples {
         let ran = if sample.starts_with("# config.yaml") {
-            let desk = Desk::new().configured(&sample);
-            desk.write(
+            let workspace = Workspace::empty().with_config(&sample);
+            workspace.write(
                 "routines/job.yaml",
                 "retread: 1\ninputs: { needed: }\nsteps: [{ open: 'about:blank' }]",
             );
-            let ran = desk.run();
+            let ran = workspace.run();
             assert!(
                 ran.stderr.contains("`needed` has no value"),
                 "{page}: {}",
@@ -99,7 +102,7 @@ fn every_yaml_sample_in_the_docs_is_valid() {
             );
             continue;
         } else {
-            let desk = with_samples();
+            let workspace = with_samples();
             let head = if sample.contains("retread: 1") {
                 ""
             } else {
@@ -112,8 +115,8 @@ fn every_yaml_sample_in_the_docs_is_valid() {
             } else {
                 ("", "steps: [{ open: / }]")
             };
-            desk.write("routines/job.yaml", [head, before, &sample, after].concat());
-            desk.retread(&["check", "job"])
+            workspace.write("routines/job.yaml", [head, before, &sample, after].concat());
+            workspace.retread(&["check", "job"])
         };
         assert_eq!(ran.code, Some(0), "{page}: {}", ran.stderr);
     }
@@ -121,11 +124,11 @@ fn every_yaml_sample_in_the_docs_is_valid() {
 
 #[test]
 fn a_new_workspace_is_valid_and_the_shell_helpers_name_every_command() {
-    let desk = Desk::new();
-    desk.retread(&["init"]).ok();
-    desk.retread(&["check"]).ok();
-    assert!(desk.read("routine.schema.json").contains("only_new"));
+    let workspace = Workspace::empty();
+    workspace.retread(&["init"]).ok();
+    workspace.retread(&["check"]).ok();
+    assert!(workspace.read("routine.schema.json").contains("only_new"));
     for words in [&["completions", "bash"][..], &["man"]] {
-        assert!(desk.retread(words).ok().stdout.contains("daemon"));
+        assert!(workspace.retread(words).ok().stdout.contains("daemon"));
     }
 }

@@ -99,18 +99,18 @@ fn no_mutation_leads_to_a_wrong_action() {
     };
     let site = Site::with(&original.html());
     // The cache is kept throughout, so that old heals meet new designs too.
-    let desk = Desk::recorded(
+    let workspace = Workspace::played(
         &site,
         "- { click: button \"Approve\", in: row \"INV-1041\" }",
     )
-    .impatient();
+    .with_short_timeout();
     assert_eq!(site.take_posts(), [WANTED]);
     let mut outcomes = [0, 0];
     for seed in 0..ROUNDS {
         let (mut random, mut design) = (fastrand::Rng::with_seed(seed), original.clone());
         (0..3).for_each(|_| design.mutate(&mut random));
         site.page("/", &design.html());
-        let passed = desk.run().code == Some(0);
+        let passed = workspace.run().code == Some(0);
         assert_eq!(
             site.take_posts(),
             if passed { vec![WANTED] } else { vec![] },

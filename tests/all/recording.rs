@@ -4,71 +4,70 @@ use rustix::process::Signal;
 
 use crate::harness::*;
 
-fn record(desk: &Desk, site: &Site, words: &[&str]) -> (Person, Running) {
-    let mut person = Person::new();
-    let mut running = desk.start(
+fn record(workspace: &Workspace, site: &Site, words: &[&str]) -> (Person, Running) {
+    let mut person = Person::launch();
+    let mut running = workspace.start(
         &[
             &[
                 "record",
                 "-o",
                 "routines/job.yaml",
                 "--cdp",
-                &person.endpoint,
+                person.endpoint(),
             ],
             words,
         ]
         .concat(),
     );
     running.says("Recording");
-    person.attend(&site.address);
+    person.switch_to(&site.address);
     (person, running)
 }
 
 #[test]
 fn a_form_filled_by_keyboard_alone_is_saved_on_ctrl_c() {
     let site = Site::with(&FORM.replace("<button>", "<label>Speed <select name=speed><option>Slow<option>Fast</select></label><label>City <input name=city></label><button>"));
-    let desk = Desk::new();
-    let (mut person, running) = record(&desk, &site, &[&site.address, "--no-toolbar"]);
-    assert!(
-        !person
-            .accessible()
-            .iter()
-            .any(|node| node["role"]["value"] == "toolbar")
-    );
-    person.keys("\tAcme\tF\tOslo\n");
+    let workspace = Workspace::empty();
+    let (mut person, running) = record(&workspace, &site, &[&site.address, "--no-toolbar"]);
+    assert!(!person.sees_role("toolbar"));
+    person.types("\tAcme\tF\tOslo\n");
     person.sees("Saved");
     running.signal(Signal::INT);
     running.wait().ok();
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(
         site.posts(),
         ["/save customer=Acme&speed=Fast&city=Oslo"; 2],
         "{}",
-        desk.steps()
+        workspace.steps()
     );
     assert!(
-        desk.steps().contains("select: combobox \"Speed\"") && !desk.steps().contains("Tab"),
+        workspace.steps().contains("select: combobox \"Speed\"")
+            && !workspace.steps().contains("Tab"),
         "{}",
-        desk.steps()
+        workspace.steps()
     );
 }
 
 #[test]
 fn a_killed_recorder_leaves_a_routine_that_runs() {
-    let (site, desk) = (Site::with(FORM), Desk::new());
-    let (mut person, running) = record(&desk, &site, &[&site.address]);
+    let (site, workspace) = (Site::with(FORM), Workspace::empty());
+    let (mut person, running) = record(&workspace, &site, &[&site.address]);
     person.click("Customer");
-    person.keys("Acme");
+    person.types("Acme");
     until("the step is written", || {
-        desk.steps().contains("with: Acme")
+        workspace.steps().contains("with: Acme")
     });
     drop(running);
-    assert_eq!(desk.run().passed()["steps"].as_array().unwrap().len(), 2);
+    assert_eq!(
+        workspace.run().passed()["steps"].as_array().unwrap().len(),
+        2
+    );
 }
 
 #[test]
 fn the_toolbar_works_under_a_strict_policy_and_is_never_recorded() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     let page = format!("<dl><dt>Balance<dd>42.50</dl><button type=button>Oops</button>{FORM}");
     site.reply(
         "/",
@@ -77,9 +76,9 @@ fn the_toolbar_works_under_a_strict_policy_and_is_never_recorded() {
             "default-src 'none'; require-trusted-types-for 'script'",
         ),
     );
-    let (mut person, mut running) = record(&desk, &site, &[&site.address]);
+    let (mut person, mut running) = record(&workspace, &site, &[&site.address]);
     person.click("Customer");
-    person.keys("Acme");
+    person.types("Acme");
     for (tool, prompt, target, written) in [
         ("Make input", "becomes an input", "Customer", "${customer}"),
         ("Read this", "value to read", "42.50", "as: balance"),
@@ -93,7 +92,7 @@ fn the_toolbar_works_under_a_strict_policy_and_is_never_recorded() {
         person.click(tool);
         person.sees(prompt);
         person.click(target);
-        until(written, || desk.steps().contains(written));
+        until(written, || workspace.steps().contains(written));
     }
     person.click("Oops");
     running.says("Oops");
@@ -103,9 +102,9 @@ fn the_toolbar_works_under_a_strict_policy_and_is_never_recorded() {
     person.sees("5 steps");
     person.click("Finish");
     running.wait().ok();
-    assert!(!desk.steps().contains("Oops"), "{}", desk.steps());
+    assert!(!workspace.steps().contains("Oops"), "{}", workspace.steps());
     assert_eq!(
-        desk.run_with(&["-i", "customer=Bolt"]).passed()["outputs"]["balance"],
+        workspace.run_with(&["-i", "customer=Bolt"]).passed()["outputs"]["balance"],
         "42.50"
     );
     assert_eq!(site.posts(), ["/save customer=Acme", "/save customer=Bolt"]);
@@ -114,21 +113,22 @@ fn the_toolbar_works_under_a_strict_policy_and_is_never_recorded() {
 #[test]
 fn from_step_records_on_and_keeps_comments() {
     let site = Site::with(FORM);
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "# ours\n- { fill: textbox \"Customer\", with: Acme }\n- click: button \"Old\"",
     );
-    let (mut person, running) = record(&desk, &site, &["--from-step", "2"]);
+    let (mut person, running) = record(&workspace, &site, &["--from-step", "2"]);
     person.click("Save");
     person.sees("Saved");
     running.signal(Signal::INT);
     running.wait().ok();
     assert!(
-        desk.steps().contains("# ours") && desk.steps().contains("# - click: button \"Old\""),
+        workspace.steps().contains("# ours")
+            && workspace.steps().contains("# - click: button \"Old\""),
         "{}",
-        desk.steps()
+        workspace.steps()
     );
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
 }
 
@@ -141,27 +141,28 @@ fn a_model_may_reword_goals_and_sees_nothing_that_was_typed() {
     let model = crate::model::scripted(|_| {
         r#"{"goal": "Order", "steps": ["One", "Two", "Three", "Four\n  click: link"]}"#.into()
     });
-    let desk = crate::model::asking(Desk::new(), &model);
-    let (mut person, running) = record(&desk, &site, &[&site.address]);
-    person.keys("\tAcme\tplanted-4417\n");
+    let workspace = crate::model::asking(Workspace::empty(), &model);
+    let (mut person, running) = record(&workspace, &site, &[&site.address]);
+    person.types("\tAcme\tplanted-4417\n");
     person.sees("Saved");
     running.signal(Signal::INT);
     let ran = running.wait().ok();
     assert!(
-        desk.steps().contains("goal: Three") && desk.steps().contains("goal: 'Four click: link'"),
+        workspace.steps().contains("goal: Three")
+            && workspace.steps().contains("goal: 'Four click: link'"),
         "{}",
-        desk.steps()
+        workspace.steps()
     );
     assert!(
         !format!("{ran:?}{:?}", model.posts()).contains("planted")
             && !model.posts()[0].contains("Acme")
     );
-    desk.assert_nowhere("planted");
+    workspace.assert_nowhere("planted");
 }
 
 #[test]
 fn this_row_becomes_every_row_and_a_value_from_json_is_pointed_out() {
-    let (site, desk) = (Site::new(), Desk::new());
+    let (site, workspace) = (Site::empty(), Workspace::empty());
     let page = |numbers| {
         invoices(numbers, "Approve")
             + "<p id=p></p><script>fetch('/api').then((r) => r.json()).then((j) => p.append(j.due.text))</script>"
@@ -172,7 +173,7 @@ fn this_row_becomes_every_row_and_a_value_from_json_is_pointed_out() {
         Reply::of("application/json", r#"{"due":{"text":"Ten euros"}}"#),
     );
     site.reply("/approve", Reply::redirect("/"));
-    let (mut person, mut running) = record(&desk, &site, &[&site.address]);
+    let (mut person, mut running) = record(&workspace, &site, &[&site.address]);
     person.click("Read this");
     person.sees("value to read");
     person.click("Ten euros");
@@ -182,11 +183,11 @@ fn this_row_becomes_every_row_and_a_value_from_json_is_pointed_out() {
     }
     running.wait().ok();
     site.page("/", &page(&["INV-7", "INV-8"]));
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(
         site.posts(),
         ["INV-1", "INV-7", "INV-8"].map(|number| format!("/approve id={number}")),
         "{}",
-        desk.steps()
+        workspace.steps()
     );
 }

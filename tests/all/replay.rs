@@ -8,14 +8,14 @@ use crate::harness::*;
 fn a_hand_written_routine_takes_inputs_reads_and_learns_its_selectors() {
     let site = Site::with(&format!("<output aria-label=Due>007</output>{FORM}"));
     let steps = "- { read: status \"Due\", as: due }\n- { fill: textbox \"Customer\", with: '${who} ${due}' }\n- click: button \"Save\"\n- expect: heading \"Saved\"";
-    let desk = Desk::headed_by("inputs: { who: no }", &site, steps);
-    let first = desk.run().passed();
+    let workspace = Workspace::with_settings("inputs: { who: no }", &site, steps);
+    let first = workspace.run().passed();
     assert_eq!(
         (&first["outputs"]["due"], &first["steps"][3]["found_by"]),
         (&"007".into(), &"target".into())
     );
     assert_eq!(
-        desk.run_with(&["--input", "who=\"é${due}"]).passed()["steps"][3]["found_by"],
+        workspace.run_with(&["--input", "who=\"é${due}"]).passed()["steps"][3]["found_by"],
         "cache"
     );
     assert_eq!(
@@ -35,7 +35,7 @@ fn a_healthy_step_takes_at_most_three_round_trips() {
         &format!("<label><input type=checkbox name=fast> Fast</label>{counter}<button>"),
     ));
     let script = "- { fill: textbox \"Customer\", with: Acme }\n- check: checkbox \"Fast\"\n- click: button \"More\"\n- click: button \"Save\"";
-    let report = Desk::recorded(&site, script).run().passed();
+    let report = Workspace::played(&site, script).run().passed();
     for step in &report["steps"].as_array().unwrap()[1..4] {
         assert!(
             step["found_by"] == "cache" && step["round_trips"].as_u64().unwrap() <= 3,
@@ -48,8 +48,8 @@ fn a_healthy_step_takes_at_most_three_round_trips() {
 #[test]
 fn a_failure_says_where_what_was_awaited_and_what_came_closest() {
     let site = Site::with(&FORM.replace("Save", "Discard"));
-    let error = Desk::with(&site, "- { goal: Keep it, click: button \"Save\" }")
-        .impatient()
+    let error = Workspace::with_steps(&site, "- { goal: Keep it, click: button \"Save\" }")
+        .with_short_timeout()
         .run()
         .failed("target_gone");
     assert_eq!(
@@ -71,10 +71,12 @@ fn a_failure_says_where_what_was_awaited_and_what_came_closest() {
 #[test]
 fn base_url_moves_a_run_and_dry_run_stops_before_the_write() {
     let (site, staging) = (Site::with(FORM), Site::with(FORM));
-    let desk = Desk::recorded(&site, FILL_AND_SAVE);
-    desk.run_with(&["--base-url", &staging.address]).passed();
+    let workspace = Workspace::played(&site, FILL_AND_SAVE);
+    workspace
+        .run_with(&["--base-url", &staging.address])
+        .passed();
     assert_eq!(
-        desk.run_with(&["--dry-run"]).passed()["steps"][2]["status"],
+        workspace.run_with(&["--dry-run"]).passed()["steps"][2]["status"],
         "skipped"
     );
     assert_eq!(
@@ -86,13 +88,13 @@ fn base_url_moves_a_run_and_dry_run_stops_before_the_write() {
 #[test]
 fn a_step_that_lost_its_effect_or_was_refused_fails_and_is_sent_once() {
     let site = Site::with(FORM);
-    let desk = Desk::recorded(&site, FILL_AND_SAVE).impatient();
+    let workspace = Workspace::played(&site, FILL_AND_SAVE).with_short_timeout();
     site.take_posts();
     site.reply("/save", Reply::html("<h1>Oops</h1>").status(500));
-    desk.run().failed("site_down");
+    workspace.run().failed("site_down");
     assert_eq!(site.take_posts().len(), 1);
     site.page("/", &FORM.replace("<button>", "<button type=button>"));
-    desk.run().failed("no_effect");
+    workspace.run().failed("no_effect");
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn a_disabled_or_covered_target_is_waited_for() {
     let cover = "<div id=c style='position:fixed;inset:0' onclick=\"fetch('/cover',{method:'POST'})\"></div>
         <script>setTimeout(() => c.remove(), 500); setTimeout(() => document.querySelector('button').disabled = false, 900)</script>";
     let site = Site::with(&(FORM.replace("<button>", "<button disabled>") + cover));
-    Desk::with(&site, FILL_AND_SAVE).run().passed();
+    Workspace::with_steps(&site, FILL_AND_SAVE).run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme"]);
 }
 
@@ -112,9 +114,9 @@ fn handlers_that_come_late_are_waited_for() {
         )
     };
     let site = Site::with(&page(0));
-    let desk = Desk::recorded(&site, "- click: button \"Send\"");
+    let workspace = Workspace::played(&site, "- click: button \"Send\"");
     site.page("/", &page(900));
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/send "; 2]);
 }
 
@@ -132,7 +134,7 @@ fn a_stale_result_is_not_clicked_and_a_debounced_save_lands() {
         Reply::html("<button onclick='pick(`new`)'>Pick</button>")
     });
     let script = "- { fill: searchbox \"Find\", with: x }\n- click: button \"Pick\"\n- { fill: textbox \"Note\", with: done }";
-    Desk::recorded(&site, script).run().passed();
+    Workspace::played(&site, script).run().passed();
     assert_eq!(
         site.posts(),
         ["/pick new", "/note done", "/pick new", "/note done"]
@@ -157,7 +159,7 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
     site.reply("/shown.pdf", Reply::of("application/pdf", PDF));
     let click =
         |name: &str| format!("- {{ click: link \"{name}\", then: {{ download: true }} }}\n");
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         &[
             click("Attachment"),
@@ -168,7 +170,7 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
         ]
         .concat(),
     );
-    let report = desk.run().passed();
+    let report = workspace.run().passed();
     let paths: Vec<_> = report["downloads"]
         .as_array()
         .unwrap()
@@ -176,7 +178,10 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
         .map(|path| path.as_str().unwrap())
         .collect();
     assert_eq!(
-        paths.iter().map(|path| desk.read(path)).collect::<Vec<_>>(),
+        paths
+            .iter()
+            .map(|path| workspace.read(path))
+            .collect::<Vec<_>>(),
         ["a,b", "made", PDF, PDF]
     );
     assert!(
@@ -190,18 +195,25 @@ fn downloads_of_every_kind_are_whole_safely_named_and_overwrite_nothing() {
 fn a_sign_in_page_is_never_saved_as_a_pdf() {
     let site = Site::with("<a href=/bill.pdf download>PDF</a>");
     site.page("/bill.pdf", "<form><input type=password></form>");
-    let desk = Desk::with(
+    let workspace = Workspace::with_steps(
         &site,
         "- { click: link \"PDF\", then: { download: bill.pdf } }",
     );
-    desk.run().failed("needs_sign_in");
-    assert!(!desk.files().iter().any(|path| path.ends_with("bill.pdf")));
+    workspace.run().failed("needs_sign_in");
+    assert!(
+        !workspace
+            .files()
+            .iter()
+            .any(|path| path.ends_with("bill.pdf"))
+    );
 }
 
 #[test]
 fn a_question_with_no_planned_answer_is_dismissed_and_stops_the_run() {
     let site = Site::with(&FORM.replace("<form", "<form onsubmit='return confirm(`Really?`)'"));
-    Desk::with(&site, FILL_AND_SAVE).run().failed("dialog");
+    Workspace::with_steps(&site, FILL_AND_SAVE)
+        .run()
+        .failed("dialog");
     assert!(site.posts().is_empty());
 }
 
@@ -211,7 +223,7 @@ fn browser_settings_combine() {
         "<meta name=viewport content='width=device-width'><script>fetch('/seen', { method: 'POST', body: [innerWidth, /Android/.test(navigator.userAgent),
         matchMedia('(prefers-color-scheme: dark)').matches, navigator.language, Intl.DateTimeFormat().resolvedOptions().timeZone] })</script>",
     );
-    Desk::headed_by(
+    Workspace::with_settings(
         "browser: { device: android, dark: true, locale: de-DE, timezone: Asia/Tokyo }",
         &site,
         "",
@@ -223,7 +235,7 @@ fn browser_settings_combine() {
 
 #[test]
 fn a_proxy_and_http_authentication_get_their_own_passwords() {
-    let (site, proxy) = (Site::new(), Site::new());
+    let (site, proxy) = (Site::empty(), Site::empty());
     proxy.route("/", |request| {
         match (
             request.header("proxy-authorization"),
@@ -242,7 +254,7 @@ fn a_proxy_and_http_authentication_get_their_own_passwords() {
         "browser:\n  proxy: {}\n  proxy_auth: {{ username: a, password: b }}\n  http_auth: {{ username: c, password: d }}",
         proxy.address
     );
-    Desk::headed_by(&head, &site, "- expect: heading \"Basic YTpi Basic Yzpk\"")
+    Workspace::with_settings(&head, &site, "- expect: heading \"Basic YTpi Basic Yzpk\"")
         .run()
         .passed();
     assert!(site.received().is_empty());

@@ -11,7 +11,7 @@ const LOGIN: &str = "<form method=post action=/login><label>User <input name=use
     <button type=button onclick='p.type = `text`'>Show</button><button>Sign in</button></form>";
 
 fn portal() -> Site {
-    let site = Site::new();
+    let site = Site::empty();
     site.route("/", |request| {
         Reply::html(if request.header("cookie").contains("session=in") {
             FORM
@@ -29,21 +29,21 @@ fn portal() -> Site {
     site
 }
 
-fn recorded(site: &Site) -> Desk {
+fn recorded(site: &Site) -> Workspace {
     let sign_in = format!(
         "- {{ fill: textbox \"User\", with: ops }}\n- click: button \"Show\"\n- {{ fill: textbox \"Password\", with: {PASSWORD} }}\n- click: button \"Sign in\""
     );
-    let desk = Desk::recorded(site, &format!("{sign_in}\n{FILL_AND_SAVE}"));
+    let workspace = Workspace::played(site, &format!("{sign_in}\n{FILL_AND_SAVE}"));
     site.take_posts();
-    desk
+    workspace
 }
 
 #[test]
 fn a_profile_signs_in_once_is_private_and_survives_runs_at_once() {
     let site = portal();
-    let desk = recorded(&site).env("RETREAD_SECRET_PASSWORD", PASSWORD);
-    desk.run_with(&["--profile", "work"]).passed();
-    let both = [(); 2].map(|()| desk.start(&["run", "job", "--json", "--profile", "work"]));
+    let workspace = recorded(&site).with_env("RETREAD_SECRET_PASSWORD", PASSWORD);
+    workspace.run_with(&["--profile", "work"]).passed();
+    let both = [(); 2].map(|()| workspace.start(&["run", "job", "--json", "--profile", "work"]));
     assert!(
         both.map(|running| running.wait().passed())
             .iter()
@@ -56,7 +56,7 @@ fn a_profile_signs_in_once_is_private_and_survives_runs_at_once() {
             .collect::<Vec<_>>(),
         ["/logi", "/save", "/save", "/save"]
     );
-    let profile = desk
+    let profile = workspace
         .files()
         .into_iter()
         .find(|path| path.ends_with("work.json"))
@@ -65,37 +65,40 @@ fn a_profile_signs_in_once_is_private_and_survives_runs_at_once() {
         profile.metadata().unwrap().permissions().mode() & 0o777,
         0o600
     );
-    desk.assert_nowhere(PASSWORD);
+    workspace.assert_nowhere(PASSWORD);
 }
 
 #[test]
 fn a_rejected_password_is_tried_once_and_its_echo_is_hidden() {
     let site = portal();
-    let desk = recorded(&site);
-    desk.write(".env", "RETREAD_SECRET_PASSWORD=stale-Xy77\r\n");
-    let ran = desk.run();
+    let workspace = recorded(&site);
+    workspace.write(".env", "RETREAD_SECRET_PASSWORD=stale-Xy77\r\n");
+    let ran = workspace.run();
     assert!(!format!("{ran:?}").contains("stale-Xy77"), "{ran:?}");
     ran.failed("needs_sign_in");
     assert_eq!(site.posts().len(), 1);
-    desk.write(".env", "");
-    desk.assert_nowhere("stale-Xy77");
+    workspace.write(".env", "");
+    workspace.assert_nowhere("stale-Xy77");
 }
 
 #[test]
 fn a_site_that_is_down_is_not_a_sign_in_problem() {
-    let site = Site::new();
+    let site = Site::empty();
     site.reply("/", Reply::html("").status(503));
-    Desk::with(&site, FILL_AND_SAVE).run().failed("site_down");
+    Workspace::with_steps(&site, FILL_AND_SAVE)
+        .run()
+        .failed("site_down");
 }
 
 #[test]
 fn a_secret_from_a_command_is_typed_only_on_its_own_origin() {
     let site = portal();
-    let desk = recorded(&site).configured(&format!("secrets: {{ password: [echo, {PASSWORD}] }}"));
-    desk.run().passed();
+    let workspace =
+        recorded(&site).with_config(&format!("secrets: {{ password: [echo, {PASSWORD}] }}"));
+    workspace.run().passed();
     let elsewhere = Site::with(LOGIN);
     site.reply("/", Reply::redirect(&elsewhere.address));
-    desk.run().failed("secret_origin");
+    workspace.run().failed("secret_origin");
     assert!(elsewhere.posts().is_empty());
 }
 
@@ -107,17 +110,23 @@ fn a_one_time_code_is_made_and_spread_over_its_boxes() {
     ));
     // With so long a period the counter stays 0, for which RFC 4226 gives the code.
     let key = "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&period=99999999999";
-    let desk = Desk::recorded(
+    let workspace = Workspace::played(
         &site,
         "- { fill: the first textbox, with: '123456' }\n- click: button \"Verify\"",
     );
     assert_eq!(
-        desk.steps().matches("${secrets.one_time_code}").count(),
+        workspace
+            .steps()
+            .matches("${secrets.one_time_code}")
+            .count(),
         1,
         "{}",
-        desk.steps()
+        workspace.steps()
     );
-    desk.env("RETREAD_SECRET_ONE_TIME_CODE", key).run().passed();
+    workspace
+        .with_env("RETREAD_SECRET_ONE_TIME_CODE", key)
+        .run()
+        .passed();
     assert_eq!(site.posts()[1], "/code d=7&d=5&d=5&d=2&d=2&d=4");
 }
 
@@ -126,45 +135,47 @@ fn a_playwright_storage_state_loads() {
     let site = Site::with(
         "<script>fetch('/seen', { method: 'POST', body: document.cookie + localStorage.token })</script>",
     );
-    let desk = Desk::headed_by("profile: work", &site, "");
+    let workspace = Workspace::with_settings("profile: work", &site, "");
     let cookie = serde_json::json!({ "name": "a", "value": "b", "domain": "127.0.0.1", "path": "/", "expires": -1, "sameSite": "Lax" });
     let origin = serde_json::json!({ "origin": site.address, "localStorage": [{ "name": "token", "value": "!" }] });
-    desk.write(
+    workspace.write(
         "state.json",
         serde_json::json!({ "cookies": [cookie], "origins": [origin] }).to_string(),
     );
-    desk.retread(&[
-        "login",
-        "--profile",
-        "work",
-        "--storage-state",
-        "state.json",
-    ])
-    .ok();
-    desk.run().passed();
+    workspace
+        .retread(&[
+            "login",
+            "--profile",
+            "work",
+            "--storage-state",
+            "state.json",
+        ])
+        .ok();
+    workspace.run().passed();
     assert_eq!(site.posts(), ["/seen a=b!"]);
 }
 
 #[test]
 fn a_sign_in_by_hand_serves_later_runs() {
-    let (site, mut person) = (portal(), Person::new());
-    let desk = Desk::headed_by("profile: work", &site, FILL_AND_SAVE).impatient();
-    desk.run().failed("needs_sign_in");
-    let mut login = desk.start(&[
+    let (site, mut person) = (portal(), Person::launch());
+    let workspace =
+        Workspace::with_settings("profile: work", &site, FILL_AND_SAVE).with_short_timeout();
+    workspace.run().failed("needs_sign_in");
+    let mut login = workspace.start(&[
         "login",
         &site.address,
         "--profile",
         "work",
         "--cdp",
-        &person.endpoint,
+        person.endpoint(),
     ]);
     login.says("Sign in");
-    person.attend(&site.address);
+    person.switch_to(&site.address);
     person.click("Password");
-    person.keys(&format!("{PASSWORD}\n"));
+    person.types(&format!("{PASSWORD}\n"));
     person.sees("New order");
     login.signal(Signal::INT);
     login.wait().ok();
-    desk.run().passed();
+    workspace.run().passed();
     assert_eq!(site.posts()[1], "/save customer=Acme");
 }

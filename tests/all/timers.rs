@@ -7,13 +7,13 @@ use crate::harness::*;
 #[track_caller]
 fn repeats_unhurried(page: &str, before: &str, after: &str, post: &str) {
     let site = Site::with(&format!("{SEND}{page}"));
-    let desk = Desk::recorded(&site, &format!("{before}\n{after}"));
-    desk.run().passed();
+    let workspace = Workspace::played(&site, &format!("{before}\n{after}"));
+    workspace.run().passed();
     assert_eq!(
         site.posts(),
         [post; 2],
         "{}",
-        desk.read("routines/job.yaml")
+        workspace.read("routines/job.yaml")
     );
 }
 

@@ -1,8 +1,7 @@
 //! Workers against a real Temporal server. `make test-fleet` installs one and runs these.
 
 #[path = "../all/harness/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "the other suite uses the rest")]
-mod harness;
+pub mod harness;
 
 use std::collections::HashSet;
 use std::process::{Child, Command, Stdio};
@@ -64,12 +63,12 @@ impl Server {
     }
 
     /// A workspace with one routine, as each machine of a fleet has.
-    fn desk(&self, routine: &str) -> Desk {
-        let desk = Desk::new()
-            .env("TEMPORAL_ADDRESS", &self.address)
-            .env("TZ", "UTC");
-        desk.write("routines/job.yaml", routine);
-        desk
+    fn workspace(&self, routine: &str) -> Workspace {
+        let workspace = Workspace::empty()
+            .with_env("TEMPORAL_ADDRESS", &self.address)
+            .with_env("TZ", "UTC");
+        workspace.write("routines/job.yaml", routine);
+        workspace
     }
 }
 
@@ -80,14 +79,14 @@ impl Drop for Server {
     }
 }
 
-fn work(desk: &Desk) -> Running {
-    let mut worker = desk.start(&["worker", "--jobs", "1"]);
+fn work(workspace: &Workspace) -> Running {
+    let mut worker = workspace.start(&["worker", "--jobs", "1"]);
     worker.says("Taking runs");
     worker
 }
 
 fn ordering(site: &Site) -> String {
-    Desk::headed_by(
+    Workspace::with_settings(
         "inputs: { customer: Acme }",
         site,
         &FILL_AND_SAVE.replace("Acme", "'${customer}'"),
@@ -98,15 +97,15 @@ fn ordering(site: &Site) -> String {
 #[test]
 fn a_hundred_rows_on_three_workers_are_each_accounted_for_when_one_is_killed() {
     let (server, site) = (Server::new(), Site::with(FORM));
-    let desks = [(); 4].map(|()| server.desk(&ordering(&site)));
-    let mut workers: Vec<_> = desks[1..].iter().map(work).collect();
-    desks[0].write(
+    let workspaces = [(); 4].map(|()| server.workspace(&ordering(&site)));
+    let mut workers: Vec<_> = workspaces[1..].iter().map(work).collect();
+    workspaces[0].write(
         "rows.csv",
         (0..100).fold("customer\n".to_owned(), |text, number| {
             format!("{text}C{number}\n")
         }),
     );
-    let submitted = desks[0].start(&["submit", "job", "--each", "rows.csv", "--json"]);
+    let submitted = workspaces[0].start(&["submit", "job", "--each", "rows.csv", "--json"]);
     for count in (5..95).step_by(5) {
         until("more are saved", || site.posts().len() >= count);
         workers.truncate(if count < 50 { 3 } else { 2 });
@@ -131,14 +130,14 @@ fn a_hundred_rows_on_three_workers_are_each_accounted_for_when_one_is_killed() {
                 .count()
                 <= 1
     );
-    desks[0].retread(&["submit", "job", "--each", "rows.csv"]);
+    workspaces[0].retread(&["submit", "job", "--each", "rows.csv"]);
     assert_eq!(site.posts(), posts);
 }
 
 #[test]
 fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
     let (server, site) = (Server::new(), Site::with(FORM));
-    let desk = server.desk(&ordering(&site));
+    let workspace = server.workspace(&ordering(&site));
     for (path, html, status) in [("/", FORM, "passed"), ("/save", "<h1>Saved</h1>", "failed")] {
         let (release, held) = mpsc::channel::<()>();
         let held = Mutex::new(held);
@@ -148,12 +147,15 @@ fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
                 .recv()
                 .map_or_else(|_| Reply::html(html), |()| unreachable!())
         });
-        let (doomed, submitted) = (work(&desk), desk.start(&["submit", "job", "--json"]));
+        let (doomed, submitted) = (
+            work(&workspace),
+            workspace.start(&["submit", "job", "--json"]),
+        );
         until("it is at that request", || {
             site.received().iter().any(|request| request.path == path)
         });
         drop((doomed, release));
-        let _heir = work(&desk);
+        let _heir = work(&workspace);
         let report = submitted.wait().json();
         assert!(
             report["status"] == status
@@ -166,7 +168,7 @@ fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
 
 #[test]
 fn heals_and_keys_are_shared_and_a_secret_is_not() {
-    let (server, site) = (Server::new(), Site::new());
+    let (server, site) = (Server::new(), Site::empty());
     let page = |numbers, button| {
         format!(
             "<input type=password aria-label=PIN>{}",
@@ -175,20 +177,20 @@ fn heals_and_keys_are_shared_and_a_secret_is_not() {
     };
     site.reply("/approve", Reply::redirect("/"));
     let steps = "- { fill: textbox \"PIN\", with: '${secrets.pin}' }\n- { for_each: row, only_new: '${row.Number}', steps: [{ click: button \"Approve\" }] }";
-    let routine = Desk::with(&site, steps).read("routines/job.yaml");
+    let routine = Workspace::with_steps(&site, steps).read("routines/job.yaml");
     for (numbers, button, healed) in [
         (&["A-1"][..], "Approve", 0),
         (&["A-1", "A-2"], "Approve invoice", 1),
         (&["A-1", "A-2", "A-3"], "Approve invoice", 0),
     ] {
         site.page("/", &page(numbers, button));
-        let desk = server
-            .desk(&routine)
-            .env("RETREAD_SECRET_PIN", "planted-4410");
-        let worker = work(&desk);
+        let workspace = server
+            .workspace(&routine)
+            .with_env("RETREAD_SECRET_PIN", "planted-4410");
+        let worker = work(&workspace);
         assert_eq!(
             server
-                .desk(&routine)
+                .workspace(&routine)
                 .retread(&["submit", "job", "--json"])
                 .passed()["healed"],
             healed
@@ -233,12 +235,12 @@ fn a_synced_schedule_has_the_daemons_slots_and_runs_each_once() {
             site.address
         )
     };
-    let desk = server.desk(&routine("'* * * * *'"));
-    desk.write(
+    let workspace = server.workspace(&routine("'* * * * *'"));
+    workspace.write(
         "routines/night.yaml",
         routine("{ cron: 30 2 25 3 SUN, zone: Europe/Berlin }"),
     );
-    desk.retread(&["sync"]).ok();
+    workspace.retread(&["sync"]).ok();
     let described: Value = serde_json::from_str(&server.ask(&[
         "schedule",
         "describe",
@@ -257,16 +259,17 @@ fn a_synced_schedule_has_the_daemons_slots_and_runs_each_once() {
     assert_eq!(
         instants(&described["info"]["futureActionTimes"]),
         instants(
-            &desk
+            &workspace
                 .retread(&["schedule", "night", "--json", "--count", "10"])
                 .json()[0]["next"]
         )
     );
-    work(&desk).says("job passed");
+    work(&workspace).says("job passed");
     assert_eq!(site.posts().len(), 1);
-    std::fs::remove_file(desk.path("routines/night.yaml")).unwrap();
+    std::fs::remove_file(workspace.path("routines/night.yaml")).unwrap();
     until("it is deleted", || {
-        desk.retread(&["sync"])
+        workspace
+            .retread(&["sync"])
             .ok()
             .stderr
             .contains("Deleted night")

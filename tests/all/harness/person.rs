@@ -1,213 +1,388 @@
-use std::net::TcpStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+//! A person at a browser: raw mouse and keyboard input that shares no code with retread.
+
+use std::path::Path;
 use std::time::Duration;
 
-use async_tungstenite::tungstenite::{self, Message, WebSocket};
 use serde_json::{Value, json};
 
-use super::until;
+use super::cdp::Browser;
+use super::text::{list, text};
+use super::wait::{until, until_some};
 
-/// A browser that retread did not launch, and raw input for it that shares no code with retread.
-pub struct Person {
-    pub endpoint: String,
-    socket: WebSocket<TcpStream>,
-    session: Option<String>,
-    calls: u64,
-    browser: Child,
-    _profile: tempfile::TempDir,
+/// The time between two gestures of a quick person. What a gesture must wait for, a test awaits.
+const PAUSE: Duration = Duration::from_millis(150);
+/// A browser starts a native drag only after several moves.
+const DRAG_MOVES: u32 = 10;
+/// The protocol's bit for the Control modifier.
+const CONTROL: u8 = 2;
+
+/// A place in the tab's viewport.
+#[derive(Clone, Copy)]
+pub struct Point {
+    x: f64,
+    y: f64,
 }
 
-impl Person {
-    pub fn new() -> Self {
-        let profile = tempfile::tempdir().unwrap();
-        let browser = Command::new(retread::unstable::browser_executable().unwrap())
-            .args([
-                "--headless",
-                "--disable-gpu",
-                "--no-first-run",
-                "--disable-background-networking",
-                "--disable-component-update",
-            ])
-            .args([
-                "--disable-sync",
-                "--remote-debugging-port=0",
-                "--window-size=1280,900",
-                "--password-store=basic",
-            ])
-            .args(
-                rustix::process::geteuid()
-                    .is_root()
-                    .then_some("--no-sandbox"),
-            )
-            .args([
-                &format!("--user-data-dir={}", profile.path().display()),
-                "about:blank",
-            ])
-            .env("TMPDIR", profile.path())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()
-            .unwrap();
-        let written = || {
-            std::fs::read_to_string(profile.path().join("DevToolsActivePort")).unwrap_or_default()
-        };
-        until("the browser listens", || written().contains("/devtools/"));
-        let written = written();
-        let (port, path) = written.trim().split_once('\n').unwrap();
-        let host = format!("127.0.0.1:{port}");
-        let (socket, _) = tungstenite::client(
-            format!("ws://{host}{path}"),
-            TcpStream::connect(&host).unwrap(),
-        )
-        .unwrap();
+impl Point {
+    /// The point this far to the right and down.
+    pub fn offset(self, x: f64, y: f64) -> Self {
         Self {
-            endpoint: format!("http://{host}"),
-            socket,
-            session: None,
-            calls: 0,
-            browser,
-            _profile: profile,
+            x: self.x + x,
+            y: self.y + y,
+        }
+    }
+}
+
+/// Someone who works a browser that retread did not launch.
+pub struct Person {
+    browser: Browser,
+    /// The CDP session of the tab that they are looking at.
+    tab: Option<String>,
+}
+
+/// Tabs.
+impl Person {
+    /// Launches their browser.
+    pub fn launch() -> Self {
+        Self {
+            browser: Browser::launch(),
+            tab: None,
         }
     }
 
-    pub fn call(&mut self, method: &str, params: Value) -> Value {
-        self.calls += 1;
-        let mut message = json!({ "id": self.calls, "method": method, "params": params });
-        if let Some(session) = self
-            .session
-            .as_ref()
-            .filter(|_| !method.starts_with("Target."))
-        {
-            message["sessionId"] = session.as_str().into();
-        }
-        self.socket
-            .send(Message::text(message.to_string()))
-            .unwrap();
-        loop {
-            let mut reply: Value =
-                serde_json::from_str(self.socket.read().unwrap().to_text().unwrap()).unwrap();
-            if reply["id"] == self.calls {
-                return reply["result"].take();
-            }
-        }
+    /// The browser's debugging address, for `--cdp`.
+    pub fn endpoint(&self) -> &str {
+        &self.browser.endpoint
     }
 
-    /// Each tab's address and id.
-    pub fn tabs(&mut self) -> Vec<(String, Value)> {
-        let targets = self.call("Target.getTargets", json!({}));
-        let pages = targets["targetInfos"]
-            .as_array()
-            .unwrap()
+    /// Each tab's id and address.
+    pub fn tabs(&mut self) -> Vec<String> {
+        self.targets("page")
             .iter()
-            .filter(|target| target["type"] == "page");
-        pages
-            .map(|page| {
-                (
-                    page["url"].as_str().unwrap().into(),
-                    page["targetId"].clone(),
-                )
-            })
+            .map(|tab| format!("{} {}", tab["targetId"], tab["url"]))
             .collect()
     }
 
-    /// Turns to the tab whose address starts like this.
-    pub fn attend(&mut self, address: &str) {
-        until(address, || {
-            self.tabs().iter().any(|(own, _)| own.starts_with(address))
-        });
-        let (_, id) = self
-            .tabs()
-            .into_iter()
-            .find(|(own, _)| own.starts_with(address))
-            .unwrap();
-        let attached = self.call(
-            "Target.attachToTarget",
-            json!({ "targetId": id, "flatten": true }),
-        );
-        self.session = attached["sessionId"].as_str().map(str::to_owned);
+    /// Turns to the tab whose address starts like this, once it is there.
+    pub fn switch_to(&mut self, address: &str) {
+        self.tab = Some(self.attach("page", address));
+        self.call("Page.enable", json!({}));
     }
 
-    /// Every node of the tab's accessibility tree that is not ignored.
-    pub fn accessible(&mut self) -> Vec<Value> {
-        let tree = self.call("Accessibility.getFullAXTree", json!({}));
-        tree["nodes"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|node| node["ignored"] == false && node["backendDOMNodeId"].is_number())
+    /// Presses the browser's Back button.
+    pub fn go_back(&mut self) {
+        let history = self.call("Page.getNavigationHistory", json!({}));
+        let previous = history["currentIndex"].as_u64().unwrap() as usize - 1;
+        let entry = &history["entries"][previous]["id"];
+        self.call("Page.navigateToHistoryEntry", json!({ "entryId": entry }));
+        pause();
+    }
+
+    fn targets(&mut self, kind: &str) -> Vec<Value> {
+        let all = self.browser.call(None, "Target.getTargets", json!({}));
+        list(&all["targetInfos"])
+            .iter()
+            .filter(|target| target["type"] == kind)
             .cloned()
             .collect()
     }
 
-    /// Clicks what the accessibility tree calls `name`, which reaches into the toolbar's closed shadow root too.
-    pub fn click(&mut self, name: &str) {
-        let mut corners = Value::Null;
-        until(name, || {
-            let node = self
-                .accessible()
+    fn attach(&mut self, kind: &str, address: &str) -> String {
+        let target = until_some(address, || {
+            self.targets(kind)
                 .into_iter()
-                .filter(|node| {
-                    node["name"]["value"]
-                        .as_str()
-                        .is_some_and(|own| own.trim() == name)
-                })
-                .min_by_key(|node| node["role"]["value"] == "StaticText");
-            let id = node.map(|node| node["backendDOMNodeId"].clone());
-            corners = self.call("DOM.getContentQuads", json!({ "backendNodeId": id }))["quads"][0]
-                .clone();
-            corners.is_array()
+                .find(|target| text(&target["url"]).starts_with(address))
         });
-        let [x, y] = [0, 1].map(|axis| {
-            (corners[axis].as_f64().unwrap() + corners[axis + 4].as_f64().unwrap()) / 2.0
-        });
-        for kind in ["mouseMoved", "mousePressed", "mouseReleased"] {
-            let button = if kind == "mouseMoved" { "none" } else { "left" };
-            self.call(
-                "Input.dispatchMouseEvent",
-                json!({ "type": kind, "x": x, "y": y, "button": button, "clickCount": 1 }),
-            );
-        }
-        std::thread::sleep(Duration::from_millis(150));
+        let params = json!({ "targetId": target["targetId"], "flatten": true });
+        let attached = self.browser.call(None, "Target.attachToTarget", params);
+        text(&attached["sessionId"]).to_owned()
+    }
+
+    fn send(&mut self, method: &str, params: Value) -> u64 {
+        self.browser.send(self.tab.as_deref(), method, params)
+    }
+
+    fn call(&mut self, method: &str, params: Value) -> Value {
+        self.browser.call(self.tab.as_deref(), method, params)
+    }
+}
+
+/// Looking.
+impl Person {
+    /// Whether the tab shows anything with this role.
+    pub fn sees_role(&mut self, role: &str) -> bool {
+        self.accessible_nodes()
+            .iter()
+            .any(|node| node["role"]["value"] == role)
     }
 
     /// Waits until the tab shows these words.
+    #[track_caller]
     pub fn sees(&mut self, words: &str) {
         until(words, || {
-            self.accessible().iter().any(|node| {
-                node["name"]["value"]
-                    .as_str()
-                    .is_some_and(|name| name.contains(words))
-            })
+            self.accessible_nodes()
+                .iter()
+                .any(|node| name_of(node).contains(words))
         });
     }
 
+    /// Waits until a JavaScript expression is true in the tab.
+    #[track_caller]
+    pub fn waits_for(&mut self, expression: &str) {
+        let tab = self.tab.clone().unwrap();
+        until(expression, || {
+            self.evaluate(&tab, &format!("!!({expression})")) == true
+        });
+    }
+
+    /// The middle of what the accessibility tree calls `name`, once it is there. The tree reaches
+    /// into closed shadow roots, such as the toolbar's.
+    #[track_caller]
+    pub fn find(&mut self, name: &str) -> Point {
+        until_some(name, || {
+            // A control comes before the text that labels it.
+            let node = self
+                .accessible_nodes()
+                .into_iter()
+                .filter(|node| name_of(node) == name)
+                .min_by_key(|node| node["role"]["value"] == "StaticText")?;
+
+            let params = json!({ "backendNodeId": node["backendDOMNodeId"] });
+            let corners = self.call("DOM.getContentQuads", params)["quads"][0].take();
+            let middle =
+                |axis: usize| Some((corners[axis].as_f64()? + corners[axis + 4].as_f64()?) / 2.0);
+            Some(Point {
+                x: middle(0)?,
+                y: middle(1)?,
+            })
+        })
+    }
+
+    /// The top left corner of what a CSS selector matches, for things that have no name.
+    pub fn corner_of(&mut self, selector: &str) -> Point {
+        let tab = self.tab.clone().unwrap();
+        self.corner_in(&tab, selector)
+    }
+
+    fn corner_in(&mut self, cdp_session: &str, selector: &str) -> Point {
+        let expression =
+            format!("document.querySelector({selector:?}).getBoundingClientRect().toJSON()");
+        until_some(selector, || {
+            let rect = self.evaluate(cdp_session, &expression);
+            Some(Point {
+                x: rect["x"].as_f64()?,
+                y: rect["y"].as_f64()?,
+            })
+        })
+    }
+
+    fn evaluate(&mut self, cdp_session: &str, expression: &str) -> Value {
+        let params = json!({ "expression": expression, "returnByValue": true });
+        self.browser
+            .call(Some(cdp_session), "Runtime.evaluate", params)["result"]["value"]
+            .take()
+    }
+
+    fn accessible_nodes(&mut self) -> Vec<Value> {
+        let tree = self.call("Accessibility.getFullAXTree", json!({}));
+        // A tab that is between two documents has no tree.
+        let mut nodes = tree["nodes"].as_array().cloned().unwrap_or_default();
+        nodes.retain(|node| node["ignored"] == false && node["backendDOMNodeId"].is_number());
+        nodes
+    }
+}
+
+/// The mouse.
+impl Person {
+    /// Rests the pointer on something.
+    #[track_caller]
+    pub fn hover(&mut self, name: &str) {
+        let point = self.find(name);
+        self.move_to(point);
+        pause();
+    }
+
+    /// Clicks something.
+    #[track_caller]
+    pub fn click(&mut self, name: &str) {
+        let point = self.find(name);
+        self.click_at(point);
+    }
+
+    /// Clicks a point.
+    pub fn click_at(&mut self, point: Point) {
+        let release = self.start_clicks(point, "left", 1);
+        self.finish_gesture(release);
+    }
+
+    /// Clicks just inside the corner of what a CSS selector matches.
+    pub fn click_css(&mut self, selector: &str) {
+        let point = self.corner_of(selector).offset(12.0, 12.0);
+        self.click_at(point);
+    }
+
+    /// Clicks what a CSS selector matches in the tab's one frame, which is from another site.
+    pub fn click_in_frame(&mut self, address: &str, selector: &str) {
+        let frame = self.attach("iframe", address);
+        let inner = self.corner_in(&frame, selector);
+        let point = self
+            .corner_of("iframe")
+            .offset(inner.x + 12.0, inner.y + 12.0);
+
+        // Input reaches such a frame only once the browser has drawn it.
+        let is_hovered = format!("document.querySelector({selector:?}).matches(':hover')");
+        until("the pointer is in the frame", || {
+            self.move_to(point);
+            self.evaluate(&frame, &is_hovered) == true
+        });
+        self.click_at(point);
+    }
+
+    /// Double-clicks something.
+    #[track_caller]
+    pub fn double_click(&mut self, name: &str) {
+        let point = self.find(name);
+        let release = self.start_clicks(point, "left", 2);
+        self.finish_gesture(release);
+    }
+
+    /// Right-clicks something.
+    #[track_caller]
+    pub fn right_click(&mut self, name: &str) {
+        let point = self.find(name);
+        let release = self.start_clicks(point, "right", 1);
+        self.finish_gesture(release);
+    }
+
+    /// Clicks something that raises dialogs. `Some` text accepts one, and `None` dismisses it.
+    #[track_caller]
+    pub fn click_and_answer(&mut self, name: &str, answers: &[Option<&str>]) {
+        let point = self.find(name);
+        let release = self.start_clicks(point, "left", 1);
+        for answer in answers {
+            self.browser.event("Page.javascriptDialogOpening");
+            pause();
+            let params = json!({ "accept": answer.is_some(), "promptText": answer.unwrap_or("") });
+            self.call("Page.handleJavaScriptDialog", params);
+        }
+        self.finish_gesture(release);
+    }
+
+    /// Clicks something that opens a file chooser, and chooses a file.
+    #[track_caller]
+    pub fn click_and_choose_file(&mut self, name: &str, file: &Path) {
+        self.call(
+            "Page.setInterceptFileChooserDialog",
+            json!({ "enabled": true }),
+        );
+        self.click(name);
+
+        let input = self.browser.event("Page.fileChooserOpened")["backendNodeId"].take();
+        self.call(
+            "DOM.setFileInputFiles",
+            json!({ "backendNodeId": input, "files": [file] }),
+        );
+        pause();
+    }
+
+    /// Drags one thing on to another.
+    #[track_caller]
+    pub fn drag(&mut self, name: &str, destination: &str) {
+        let from = self.find(name);
+        let to = self.find(destination);
+        self.move_to(from);
+        self.send_mouse("mousePressed", from, "left", 1);
+
+        for step in 1..=DRAG_MOVES {
+            let share = f64::from(step) / f64::from(DRAG_MOVES);
+            let point = from.offset((to.x - from.x) * share, (to.y - from.y) * share);
+            let moved = self.send_mouse("mouseMoved", point, "left", 0);
+            self.browser.result(moved);
+        }
+        pause();
+
+        let release = self.send_mouse("mouseReleased", to, "left", 1);
+        self.finish_gesture(release);
+    }
+
+    fn move_to(&mut self, point: Point) {
+        let moved = self.send_mouse("mouseMoved", point, "none", 0);
+        self.browser.result(moved);
+    }
+
+    /// Sends presses and releases all at once, so that a busy machine can't stretch a click into
+    /// a hold. Returns the id of the last release, whose reply waits for any dialog.
+    fn start_clicks(&mut self, point: Point, button: &str, clicks: u32) -> u64 {
+        self.move_to(point);
+        let mut release = 0;
+        for count in 1..=clicks {
+            self.send_mouse("mousePressed", point, button, count);
+            release = self.send_mouse("mouseReleased", point, button, count);
+        }
+        release
+    }
+
+    fn send_mouse(&mut self, kind: &str, point: Point, button: &str, count: u32) -> u64 {
+        let Point { x, y } = point;
+        let event = json!({ "type": kind, "x": x, "y": y, "button": button, "clickCount": count });
+        self.send("Input.dispatchMouseEvent", event)
+    }
+
+    fn finish_gesture(&mut self, last_command: u64) {
+        self.browser.result(last_command);
+        pause();
+    }
+}
+
+/// The keyboard.
+impl Person {
     /// Types key by key. A tab or a line break is that key.
-    pub fn keys(&mut self, text: &str) {
-        for letter in text.chars() {
-            let (key, text, code) = match letter {
-                '\t' => ("Tab".into(), String::new(), 9),
-                '\n' => ("Enter".into(), "\r".into(), 13),
-                _ => (letter.to_string(), letter.to_string(), 0),
-            };
-            self.call(
-                "Input.dispatchKeyEvent",
-                json!({ "type": "keyDown", "key": key, "text": text, "windowsVirtualKeyCode": code }),
-            );
-            self.call(
-                "Input.dispatchKeyEvent",
-                json!({ "type": "keyUp", "key": key, "windowsVirtualKeyCode": code }),
-            );
+    pub fn types(&mut self, typed: &str) {
+        for letter in typed.chars() {
+            self.press(match letter {
+                '\t' => json!({ "key": "Tab", "windowsVirtualKeyCode": 9 }),
+                '\n' => json!({ "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13 }),
+                _ => json!({ "key": letter, "text": letter }),
+            });
+        }
+        pause();
+    }
+
+    /// Enters text with no key presses, as an input method does.
+    pub fn composes(&mut self, composed: &str) {
+        self.call("Input.insertText", json!({ "text": composed }));
+    }
+
+    /// Presses a letter with Control held.
+    pub fn press_control(&mut self, letter: char) {
+        let code = u32::from(letter.to_ascii_uppercase());
+        // On macOS the browser does not edit on a synthetic shortcut unless it is told to.
+        let commands: &[&str] = match letter {
+            'c' => &["copy"],
+            'v' => &["paste"],
+            _ => &[],
+        };
+        self.press(json!({
+            "key": letter,
+            "windowsVirtualKeyCode": code,
+            "modifiers": CONTROL,
+            "commands": commands,
+        }));
+        pause();
+    }
+
+    fn press(&mut self, mut event: Value) {
+        for kind in ["keyDown", "keyUp"] {
+            event["type"] = kind.into();
+            self.call("Input.dispatchKeyEvent", event.clone());
         }
     }
 }
 
-impl Drop for Person {
-    fn drop(&mut self) {
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.browser),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.browser.wait();
-    }
+fn name_of(node: &Value) -> &str {
+    node["name"]["value"].as_str().unwrap_or_default().trim()
+}
+
+fn pause() {
+    std::thread::sleep(PAUSE);
 }
