@@ -1,7 +1,13 @@
-//! Named browser sessions that outlive a shell call: a process that holds the tools behind a private socket.
+//! Named browser sessions that outlive a shell call.
+//!
+//! A session is a background process that holds the tools, and listens on a private Unix socket.
+//! Each connection carries one call: the client writes a JSON request and closes its side, and the
+//! session writes a JSON reply.
 
+use std::fmt::Display;
+use std::io;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -10,6 +16,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
+use tokio::time::{sleep, timeout};
 
 use crate::agent::tools::ToolReply;
 use crate::agent::tools::table::Tool;
@@ -17,165 +24,220 @@ use crate::app::toolbox::{ToolOptions, Tools};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::sys::files;
 
-const START_WITHIN: Duration = Duration::from_secs(20);
-/// A client that has connected says what it wants within this long.
-const ASK_WITHIN: Duration = Duration::from_secs(5);
+/// How long a new session's process may take to listen, even on a busy machine.
+const START_TIMEOUT: Duration = Duration::from_secs(20);
+/// The pause between tries to connect to a new session. Short, as the first call waits for it.
+const CONNECT_INTERVAL: Duration = Duration::from_millis(10);
+/// How long a client may take to send its request, so that a silent one can't block the session.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a new session waits for the previous one of its name to close its browser.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How much of a hash names a socket. A socket's whole path is limited to about 100 bytes.
+const SOCKET_NAME_BYTES: usize = 10;
+const GROUP_AND_OTHER_PERMISSIONS: u32 = 0o077;
 
 /// A session of the working directory, by name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Session {
     pub name: String,
-    pub outfit: ToolOptions,
+    #[serde(rename = "outfit")]
+    pub options: ToolOptions,
     pub idle_seconds: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Request {
-    outfit: ToolOptions,
+    #[serde(rename = "outfit")]
+    options: ToolOptions,
     tool: String,
     arguments: Value,
 }
 
-fn broken(error: impl std::fmt::Display) -> Box<Failure> {
-    Failure::new(
-        FailureKind::Environment,
-        format!("the browser session can't be used: {error}"),
-    )
-}
-
 impl Session {
-    /// Its socket, in a folder that only this user can enter. A socket's path must be short, so that is a temporary one.
-    fn socket(&self) -> Outcome<PathBuf> {
-        let user = rustix::process::geteuid().as_raw();
-        let folder = dirs::runtime_dir()
-            .unwrap_or_else(std::env::temp_dir)
-            .join(format!("retread-{user}"));
-        files::create_private_folder(&folder).map_err(broken)?;
-        if !folder
-            .symlink_metadata()
-            .is_ok_and(|facts| facts.is_dir() && facts.uid() == user && facts.mode() & 0o077 == 0)
-        {
-            return Err(broken(format!(
-                "{} is not this user's alone",
-                folder.display()
-            )));
-        }
-        let place = format!(
-            "{}\0{}",
-            std::env::current_dir().map_err(broken)?.display(),
-            self.name
-        );
-        Ok(folder.join(data_encoding::HEXLOWER.encode(&Sha256::digest(place)[..10])))
+    /// Calls a tool in the session, and starts the session if need be.
+    pub async fn call(&self, tool: &str, arguments: Value) -> ToolReply {
+        self.try_call(tool, &arguments)
+            .await
+            .unwrap_or_else(ToolReply::from)
     }
 
-    async fn start(&self, socket: &PathBuf) -> std::io::Result<UnixStream> {
-        let mut command = tokio::process::Command::new(std::env::current_exe()?);
-        let mut server = command
+    async fn try_call(&self, name: &str, arguments: &Value) -> Outcome<ToolReply> {
+        let tool = Tool::named(name)?;
+        let socket = self.socket_path()?;
+        let request = Request {
+            options: self.options.clone(),
+            tool: name.to_owned(),
+            arguments: tool.check(arguments)?,
+        };
+
+        if let Ok(stream) = UnixStream::connect(&socket).await {
+            return exchange(stream, &request).await;
+        }
+        match tool.verb() {
+            // Only these make sense with no page open.
+            "visit" | "act" | "list_routines" | "run_routine" => {
+                let stream = self.start(&socket).await.map_err(unusable)?;
+                exchange(stream, &request).await
+            }
+            "close" => Ok("Closed.".to_owned().into()),
+            _ => {
+                let message = format!(
+                    "there is no session `{}` here, or it has expired",
+                    self.name
+                );
+                Err(Failure::usage(message).hint("Visit an address to start one."))
+            }
+        }
+    }
+
+    /// Starts the session's process, and connects to it.
+    async fn start(&self, socket: &Path) -> io::Result<UnixStream> {
+        let mut process = tokio::process::Command::new(std::env::current_exe()?)
             .arg("browser-session")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
+
         // Its settings may hold a token, which a command line would show to every user.
-        if let Some(mut input) = server.stdin.take() {
+        if let Some(mut input) = process.stdin.take() {
             input.write_all(json!(self).to_string().as_bytes()).await?;
         }
-        let connecting = async {
-            loop {
-                match UnixStream::connect(socket).await {
-                    Ok(stream) => break stream,
-                    Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
-                }
-            }
-        };
-        Ok(tokio::time::timeout(START_WITHIN, connecting).await?)
+
+        Ok(timeout(START_TIMEOUT, connect_when_listening(socket)).await?)
     }
 
-    /// Calls a tool in the session, starting that if need be.
-    pub async fn call(&self, tool: &str, arguments: Value) -> ToolReply {
-        let calling = async {
-            let (known, socket) = (Tool::named(tool)?, self.socket()?);
-            let request = Request {
-                outfit: self.outfit.clone(),
-                tool: tool.to_owned(),
-                arguments: known.check(&arguments)?,
-            };
-            let mut stream = match UnixStream::connect(&socket).await {
-                Ok(stream) => stream,
-                Err(_)
-                    if ["visit", "act", "list_routines", "run_routine"].contains(&known.verb()) =>
-                {
-                    self.start(&socket).await.map_err(broken)?
-                }
-                Err(_) if known.verb() == "close" => return Ok("Closed.".to_owned().into()),
-                Err(_) => {
-                    return Err(Failure::usage(format!(
-                        "there is no session `{}` here, or it has expired",
-                        self.name
-                    ))
-                    .hint("Visit an address to start one."));
-                }
-            };
-            stream
-                .write_all(json!(request).to_string().as_bytes())
-                .await
-                .and(stream.shutdown().await)
-                .map_err(broken)?;
-            let mut reply = Vec::new();
-            stream.read_to_end(&mut reply).await.map_err(broken)?;
-            serde_json::from_slice(&reply).map_err(|_| broken("it ended before it answered"))
-        };
-        calling.await.unwrap_or_else(ToolReply::from)
-    }
-
-    /// Holds the session until it is closed, has been idle for too long, or `stop` comes.
+    /// Holds the session until it is closed, has been idle for too long, or `stop` completes.
     pub async fn serve(&self, stop: impl Future<Output = ()>) -> Outcome<()> {
-        let (socket, mut stop) = (self.socket()?, Box::pin(stop));
-        let lock = files::lock_file(&socket.with_extension("lock")).map_err(broken)?;
-        // The last holder may still be closing its browser, or another may have won the start.
-        if tokio::time::timeout(ASK_WITHIN, files::wait_for_lock(|| lock.try_lock()))
-            .await
-            .is_err()
-        {
+        let socket = self.socket_path()?;
+        let lock = files::lock_file(&socket.with_extension("lock")).map_err(unusable)?;
+        let locked = timeout(LOCK_TIMEOUT, files::wait_for_lock(|| lock.try_lock())).await;
+        if locked.is_err() {
+            // Another process started this session at the same moment, and serves it.
             return Ok(());
         }
-        let _ = std::fs::remove_file(&socket);
-        let (listener, mut tools) = (
-            UnixListener::bind(&socket).map_err(broken)?,
-            Tools::with(self.outfit.clone()),
-        );
+
+        remove_socket(&socket);
+        let listener = UnixListener::bind(&socket).map_err(unusable)?;
+        let mut tools = Tools::with(self.options.clone());
+        let mut stop = Box::pin(stop);
+
         loop {
-            let accepted = tokio::select! { accepted = tokio::time::timeout(Duration::from_secs(self.idle_seconds), listener.accept()) => accepted, () = &mut stop => break };
-            let (Ok(Ok((mut stream, _))), mut asked) = (accepted, Vec::new()) else {
-                break;
+            let client = tokio::select! {
+                client = self.next_client(&listener) => client,
+                () = &mut stop => None,
             };
-            let _ = tokio::time::timeout(ASK_WITHIN, stream.read_to_end(&mut asked)).await;
-            let Ok(Request {
-                outfit,
-                tool,
-                arguments,
-            }) = serde_json::from_slice(&asked)
-            else {
+            let Some(mut stream) = client else { break };
+            let Some(request) = read_request(&mut stream).await else {
                 continue;
             };
-            let closes = Tool::named(&tool).is_ok_and(|tool| tool.verb() == "close");
-            let reply = if closes || outfit == ToolOptions::default() || outfit == self.outfit {
-                tools.call(&tool, arguments).await
-            } else {
-                Failure::usage("this session was started with other options")
-                    .hint("Close it first, or name another with --session.")
-                    .into()
-            };
-            if closes {
-                let _ = std::fs::remove_file(&socket);
-            }
-            let _ = stream.write_all(json!(reply).to_string().as_bytes()).await;
-            if closes {
+
+            if Tool::named(&request.tool).is_ok_and(|tool| tool.verb() == "close") {
+                let reply = tools.call(&request.tool, request.arguments).await;
+                // Before the reply, so that the client's next call starts a new session.
+                remove_socket(&socket);
+                write_reply(&mut stream, &reply).await;
                 break;
             }
+            let reply = self.answer(&mut tools, request).await;
+            write_reply(&mut stream, &reply).await;
         }
-        let _ = std::fs::remove_file(&socket);
+
+        remove_socket(&socket);
         tools.close().await
     }
+
+    /// `None` once the session has been idle for too long, or the socket has failed.
+    async fn next_client(&self, listener: &UnixListener) -> Option<UnixStream> {
+        let idle_timeout = Duration::from_secs(self.idle_seconds);
+        let accepted = timeout(idle_timeout, listener.accept()).await.ok()?;
+        accepted.ok().map(|(stream, _)| stream)
+    }
+
+    /// A call may repeat the session's options or leave them out, but it can't change them.
+    async fn answer(&self, tools: &mut Tools, request: Request) -> ToolReply {
+        if request.options != ToolOptions::default() && request.options != self.options {
+            return Failure::usage("this session was started with other options")
+                .hint("Close it first, or name another with --session.")
+                .into();
+        }
+        tools.call(&request.tool, request.arguments).await
+    }
+
+    fn socket_path(&self) -> Outcome<PathBuf> {
+        let folder = private_folder()?;
+        let working_directory = std::env::current_dir().map_err(unusable)?;
+
+        let hash = Sha256::digest(format!("{}\0{}", working_directory.display(), self.name));
+        Ok(folder.join(data_encoding::HEXLOWER.encode(&hash[..SOCKET_NAME_BYTES])))
+    }
+}
+
+/// The folder for sockets, which only this user can enter. The workspace's path may be too long.
+fn private_folder() -> Outcome<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    let parent = dirs::runtime_dir().unwrap_or_else(std::env::temp_dir);
+    let folder = parent.join(format!("retread-{user}"));
+    files::create_private_folder(&folder).map_err(unusable)?;
+
+    // In a shared temporary folder, another user may have made it first.
+    let is_private = folder.symlink_metadata().is_ok_and(|metadata| {
+        metadata.is_dir()
+            && metadata.uid() == user
+            && metadata.mode() & GROUP_AND_OTHER_PERMISSIONS == 0
+    });
+    if !is_private {
+        return Err(unusable(format!(
+            "{} is not this user's alone",
+            folder.display()
+        )));
+    }
+    Ok(folder)
+}
+
+fn remove_socket(socket: &Path) {
+    // There may be none.
+    let _ = std::fs::remove_file(socket);
+}
+
+async fn connect_when_listening(socket: &Path) -> UnixStream {
+    loop {
+        if let Ok(stream) = UnixStream::connect(socket).await {
+            return stream;
+        }
+        sleep(CONNECT_INTERVAL).await;
+    }
+}
+
+/// The client's side of one call.
+async fn exchange(mut stream: UnixStream, request: &Request) -> Outcome<ToolReply> {
+    let request = json!(request).to_string();
+    stream
+        .write_all(request.as_bytes())
+        .await
+        .map_err(unusable)?;
+    stream.shutdown().await.map_err(unusable)?;
+
+    let mut reply = Vec::new();
+    stream.read_to_end(&mut reply).await.map_err(unusable)?;
+    serde_json::from_slice(&reply).map_err(|_| unusable("it ended before it answered"))
+}
+
+async fn read_request(stream: &mut UnixStream) -> Option<Request> {
+    let mut bytes = Vec::new();
+    // A request that was cut short is no valid JSON, so parsing catches every failure here.
+    let _ = timeout(REQUEST_TIMEOUT, stream.read_to_end(&mut bytes)).await;
+    serde_json::from_slice(&bytes).ok()
+}
+
+async fn write_reply(stream: &mut UnixStream, reply: &ToolReply) {
+    // A client that has gone is no reason to end the session.
+    let _ = stream.write_all(json!(reply).to_string().as_bytes()).await;
+}
+
+fn unusable(cause: impl Display) -> Box<Failure> {
+    let message = format!("the browser session can't be used: {cause}");
+    Failure::new(FailureKind::Environment, message)
 }

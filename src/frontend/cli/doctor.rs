@@ -4,122 +4,144 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::print::{self, DIM, GREEN, RED, paint};
+use super::terminal::{DIM, GREEN, RED, paint, printable, result};
 use crate::browser::launch::{self, Browser, Source};
 use crate::browser::{Page, Setup};
+use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Settings;
 use crate::model::Model;
 use crate::store::config::Config;
 use crate::store::secrets::{self, Redactor};
 use crate::store::workspace::Workspace;
+use crate::sys::files;
 
-async fn browser() -> Outcome<String> {
+/// What a check found, if it did not fail.
+enum Finding {
+    Works(String),
+    /// Something optional is not there.
+    Absent(&'static str),
+}
+
+/// Prints each check as it ends.
+#[derive(Default)]
+struct Checklist {
+    has_failure: bool,
+}
+
+impl Checklist {
+    fn add(&mut self, topic: &str, outcome: Outcome<Finding>) {
+        match outcome {
+            Ok(Finding::Works(text)) => print_line(&paint(GREEN, "✓"), topic, &text),
+            Ok(Finding::Absent(text)) => print_line(&paint(DIM, "–"), topic, text),
+            Err(failure) => {
+                self.has_failure = true;
+                print_line(&paint(RED, "✗"), topic, &failure.message);
+                if let Some(hint) = &failure.hint {
+                    print_line(" ", "", hint);
+                }
+            }
+        }
+    }
+}
+
+fn print_line(mark: &str, topic: &str, text: &str) {
+    result(format!("{mark} {topic:<10} {}", printable(text)));
+}
+
+/// Runs every check, and gives the exit code.
+pub async fn examine(workspace: &Workspace) -> u8 {
+    let mut checklist = Checklist::default();
+    checklist.add("browser", check_browser().await);
+    checklist.add("workspace", check_folder());
+    checklist.add("display", Ok(check_display()));
+
+    let config = match Config::load() {
+        Ok(config) => config,
+        Err(failure) => {
+            checklist.add("config", Err(failure));
+            Config::default()
+        }
+    };
+    checklist.add("model", check_model(&config).await);
+    checklist.add("routines", check_routines(workspace, &config).await);
+
+    if checklist.has_failure {
+        FailureKind::Environment.exit_code()
+    } else {
+        0
+    }
+}
+
+async fn check_browser() -> Outcome<Finding> {
     let browser = Browser::start(&Source::Headless, &Settings::default()).await?;
     let page = Page::open(&browser, Setup::default()).await?;
     page.drain(&page.main_frame()).await?;
+
     let found = format!("{} at {}", browser.product, launch::executable()?.display());
     browser.close().await;
-    Ok(found)
+    Ok(Finding::Works(found))
 }
 
-fn folder() -> Outcome<String> {
-    let here = std::env::current_dir().unwrap_or_default();
-    tempfile::tempfile_in(&here)
-        .map(|_| format!("{} is writable", here.display()))
-        .map_err(|error| crate::sys::files::write_failure(&here, &error))
+fn check_folder() -> Outcome<Finding> {
+    let folder = std::env::current_dir().unwrap_or_default();
+    tempfile::tempfile_in(&folder).map_err(|error| files::write_failure(&folder, &error))?;
+    Ok(Finding::Works(format!("{} is writable", folder.display())))
 }
 
-async fn model(config: &Config) -> Outcome<Option<String>> {
+fn check_display() -> Finding {
+    if launch::has_display() {
+        Finding::Works("`record` can open a window".into())
+    } else {
+        Finding::Absent("none: `run` works, but `record` and `login` need a desktop or --cdp")
+    }
+}
+
+async fn check_model(config: &Config) -> Outcome<Finding> {
     let Some(mut model) = Model::configured(config, Path::new("")).await? else {
-        return Ok(None);
+        return Ok(Finding::Absent(
+            "none: everything but the agent works. To add one, set RETREAD_MODEL",
+        ));
     };
-    let asked = model
-        .ask(
-            "Answer with JSON only.",
-            "Answer {\"ok\": true}.",
-            json!({ "ok": { "type": "boolean" } }),
-            &Redactor::default(),
-        )
+
+    let instructions = "Answer with JSON only.";
+    let question = "Answer {\"ok\": true}.";
+    let properties = json!({ "ok": { "type": "boolean" } });
+    let answer = model
+        .ask(instructions, question, properties, &Redactor::default())
         .await;
-    asked.map_err(|error| {
-        Failure::new(FailureKind::Model, error)
-            .hint("Check RETREAD_MODEL, RETREAD_API_BASE and RETREAD_API_KEY.")
-    })?;
-    Ok(Some(format!(
-        "{} answers at {}",
-        model.name,
-        crate::domain::address::origin_of(&model.base)
+    if let Err(error) = answer {
+        return Err(Failure::new(FailureKind::Model, error)
+            .hint("Check RETREAD_MODEL, RETREAD_API_BASE and RETREAD_API_KEY."));
+    }
+
+    let origin = origin_of(&model.base);
+    Ok(Finding::Works(format!(
+        "{} answers at {origin}",
+        model.name
     )))
 }
 
-async fn routines(workspace: &Workspace, config: &Config) -> Outcome<String> {
+async fn check_routines(workspace: &Workspace, config: &Config) -> Outcome<Finding> {
     let paths = workspace.routines();
     for path in &paths {
-        let file = workspace.load(path).map_err(|_| {
-            Failure::new(
-                FailureKind::InvalidRoutine,
-                format!("{} is invalid", path.display()),
-            )
-            .hint("`retread check` says why.")
-        })?;
-        for name in file.routine.secrets() {
-            let unset = |failure: Box<Failure>| {
-                Box::new(Failure {
-                    message: format!("{}: {failure}", file.name()),
-                    ..*failure
-                })
-            };
-            secrets::find(name, &workspace.0, config)
-                .await
-                .map_err(unset)?;
-        }
-    }
-    Ok(format!(
-        "{} in routines/, valid and with their secrets set",
-        paths.len()
-    ))
-}
+        let Ok(file) = workspace.load(path) else {
+            let message = format!("{} is invalid", path.display());
+            return Err(Failure::new(FailureKind::InvalidRoutine, message)
+                .hint("`retread check` says why."));
+        };
 
-/// Returns whether retread can run here.
-pub async fn examine(workspace: &Workspace) -> bool {
-    let line = |mark: String, topic: &str, text: &str| {
-        print::result(format!("{mark} {topic:<10} {}", print::plain(text)))
-    };
-    let report = |topic: &str, outcome: Outcome<String>| {
-        match &outcome {
-            Ok(found) => line(paint(GREEN, "✓"), topic, found),
-            Err(failure) => {
-                line(paint(RED, "✗"), topic, &failure.message);
-                failure
-                    .hint
-                    .iter()
-                    .for_each(|hint| line(" ".into(), "", hint));
+        for name in file.routine.secrets() {
+            if let Err(mut failure) = secrets::find(name, &workspace.0, config).await {
+                failure.message = format!("{}: {failure}", file.name());
+                return Err(failure);
             }
         }
-        outcome.is_ok()
-    };
-    let mut ready = report("browser", browser().await) & report("workspace", folder());
-    if launch::has_display() {
-        report("display", Ok("`record` can open a window".into()));
-    } else {
-        line(
-            paint(DIM, "–"),
-            "display",
-            "none: `run` works, but `record` and `login` need a desktop or --cdp",
-        );
     }
-    let config = Config::load().unwrap_or_else(|failure| {
-        ready &= report("config", Err(failure));
-        Config::default()
-    });
-    match model(&config).await.transpose() {
-        Some(outcome) => ready &= report("model", outcome),
-        None => line(
-            paint(DIM, "–"),
-            "model",
-            "none: everything but the agent works. To add one, set RETREAD_MODEL",
-        ),
-    }
-    ready & report("routines", routines(workspace, &config).await)
+
+    let found = format!(
+        "{} in routines/, valid and with their secrets set",
+        paths.len()
+    );
+    Ok(Finding::Works(found))
 }

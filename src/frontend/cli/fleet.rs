@@ -1,16 +1,16 @@
 //! `worker`, `submit` and `sync`.
 
-use std::path::PathBuf;
-
-use clap::{Args, Subcommand};
-
-use super::args::{DaemonArgs, RowArgs, pair};
-use super::print::{self, say};
-use super::{interruption, run, unattended};
+use super::args::{FleetCommand, SubmitArgs};
+use super::batch::{self, Tally};
+use super::signals::interruption;
+use super::terminal::{log, say};
+use super::{print, run};
+use crate::app::batch::Batch;
 use crate::app::fleet::{Fleet, Order};
 use crate::app::run::Run;
 use crate::browser::launch::Source;
 use crate::domain::report::Outcome;
+use crate::store::expand::Expanded;
 use crate::store::history::{Entry, Trigger};
 use crate::store::sheet::Row;
 use crate::store::workspace::Workspace;
@@ -18,135 +18,82 @@ use crate::store::workspace::Workspace;
 /// How many rows wait in the queue at once, unless --jobs says otherwise.
 const ROWS_AT_ONCE: usize = 16;
 
-#[derive(Args)]
-pub struct Queue {
-    /// The Temporal task queue
-    #[arg(long, value_name = "NAME", default_value = "retread")]
-    queue: String,
-}
-
-#[derive(Subcommand)]
-pub enum FleetCommand {
-    /// Take runs from a Temporal task queue
-    Worker {
-        #[command(flatten)]
-        queue: Queue,
-        #[command(flatten)]
-        browser: DaemonArgs,
-    },
-    /// Have the fleet run a routine, or one run for each row of a file, and follow it
-    Submit {
-        /// Its name in routines/
-        routine: PathBuf,
-        /// Give an input its value. It enters Temporal's history, so it must be no secret
-        #[arg(short, long = "input", value_name = "NAME=VALUE", value_parser = pair)]
-        inputs: Vec<(String, String)>,
-        /// Print the report as JSON on standard output
-        #[arg(long)]
-        json: bool,
-        #[command(flatten)]
-        rows: RowArgs,
-        #[command(flatten)]
-        queue: Queue,
-    },
-    /// Make Temporal's schedules match those in routines/
-    Sync(Queue),
-}
-
 pub async fn dispatch(workspace: Workspace, command: FleetCommand) -> Outcome<u8> {
     match command {
-        FleetCommand::Worker { queue, browser } => {
-            let (stop, source) = (interruption(), Source::chosen(browser.cdp, false));
-            Fleet::connect(&queue.queue)
-                .await?
-                .work(workspace, source, browser.jobs, stop, unattended::log)
-                .await
-                .map(|()| 0)
-        }
-        FleetCommand::Sync(queue) => {
-            Fleet::connect(&queue.queue)
-                .await?
-                .sync(&workspace)
-                .await?
-                .iter()
-                .for_each(say);
+        FleetCommand::Submit(args) => submit(&workspace, args).await,
+        FleetCommand::Worker { queue, daemon } => {
+            let stop = interruption();
+            let source = Source::chosen(daemon.cdp, false);
+            let fleet = Fleet::connect(&queue.name).await?;
+            fleet
+                .work(workspace, source, daemon.jobs, stop, log)
+                .await?;
             Ok(0)
         }
-        FleetCommand::Submit {
-            routine,
-            inputs,
-            json,
-            rows,
-            queue,
-        } => {
-            let (file, mut run) = (workspace.load(&routine)?, Run::new(routine));
-            run.given.inputs.extend(inputs);
-            let order = Order {
-                routine: file.name(),
-                digest: Some(crate::store::expand::Expanded::of(&workspace, &file)?.digest()),
-                inputs: run.given.inputs.clone(),
-                ..Order::default()
-            };
-            let batch = rows
-                .each
-                .is_some()
-                .then(|| {
-                    run::batch(
-                        run,
-                        RowArgs {
-                            jobs: rows.jobs.or(Some(ROWS_AT_ONCE)),
-                            ..rows
-                        },
-                    )
-                })
-                .transpose()?;
-            let fleet = Fleet::connect(&queue.queue).await?;
-            say(format!(
-                "Waiting for the workers of the queue {}.",
-                queue.queue
-            ));
-            let Some(batch) = batch else {
-                let entry = fleet
-                    .submit(
-                        &format!(
-                            "run/{}/{}",
-                            order.routine,
-                            Entry::new("", Trigger::Fleet).id
-                        ),
-                        order,
-                    )
-                    .await?;
-                entry.report.steps.iter().for_each(print::step);
-                return Ok(run::conclude(&entry.report, json, false));
-            };
-            let runner = async |row: &Row, key: String| {
-                let (name, inputs) = (
-                    format!("row/{}/{key}", batch.list),
-                    order
-                        .inputs
-                        .clone()
-                        .into_iter()
-                        .chain(row.inputs.clone())
-                        .collect(),
-                );
-                fleet
-                    .submit(
-                        &name,
-                        Order {
-                            inputs,
-                            row: Some((batch.list.clone(), key)),
-                            ..order.clone()
-                        },
-                    )
-                    .await
-            };
-            let mut tally = run::Tally::new(&batch, None);
-            let rows = batch
-                .execute_with(&fleet, runner, std::future::pending(), |row, entry| {
-                    tally.add(row, entry)
-                })
-                .await?;
-            tally.conclude(&rows, json)
+        FleetCommand::Sync(queue) => {
+            let fleet = Fleet::connect(&queue.name).await?;
+            for line in fleet.sync(&workspace).await? {
+                say(line);
+            }
+            Ok(0)
         }
     }
+}
+
+async fn submit(workspace: &Workspace, mut args: SubmitArgs) -> Outcome<u8> {
+    let file = workspace.load(&args.routine)?;
+    let order = Order {
+        routine: file.name(),
+        digest: Some(Expanded::of(workspace, &file)?.digest()),
+        inputs: args.inputs.iter().cloned().collect(),
+        ..Order::default()
+    };
+
+    args.rows.jobs.get_or_insert(ROWS_AT_ONCE);
+    let mut run = Run::new(args.routine);
+    run.given.inputs.extend(args.inputs);
+    let batch = match &args.rows.each {
+        Some(rows_file) => Some(batch::configure(run, rows_file, &args.rows)?),
+        None => None,
+    };
+
+    let queue = args.queue.name;
+    let fleet = Fleet::connect(&queue).await?;
+    say(format!("Waiting for the workers of the queue {queue}."));
+
+    match batch {
+        Some(batch) => submit_each_row(&fleet, &order, &batch, args.json).await,
+        None => submit_once(&fleet, order, args.json).await,
+    }
+}
+
+async fn submit_once(fleet: &Fleet, order: Order, json: bool) -> Outcome<u8> {
+    let run_id = Entry::new("", Trigger::Fleet).id;
+    let workflow_id = format!("run/{}/{run_id}", order.routine);
+    let report = fleet.submit(&workflow_id, order).await?.report;
+
+    for step in &report.steps {
+        print::step(step);
+    }
+    print::summary(&report, "Passed:");
+    Ok(run::print_result(&report, json))
+}
+
+async fn submit_each_row(fleet: &Fleet, order: &Order, batch: &Batch, json: bool) -> Outcome<u8> {
+    let submit_row = async |row: &Row, key: String| {
+        let workflow_id = format!("row/{}/{key}", batch.list);
+        let mut order = order.clone();
+        order.inputs.extend(row.inputs.clone());
+        order.row = Some((batch.list.clone(), key));
+        fleet.submit(&workflow_id, order).await
+    };
+
+    let mut tally = Tally::new(batch, None);
+    let never_stop = std::future::pending();
+    let rows = batch
+        .execute_with(fleet, submit_row, never_stop, |row, entry| {
+            tally.add(row, entry)
+        })
+        .await?;
+    tally.conclude(&rows, json)
 }

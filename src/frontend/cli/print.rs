@@ -1,47 +1,16 @@
-//! What the terminal shows. Results go to standard output, and everything else to standard error.
+//! How steps, failures and reports look in the terminal.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::path::Path;
 
+use serde_json::json;
+
+use super::terminal::{DIM, GREEN, RED, YELLOW, paint, printable, result, say, warning};
 use crate::domain::report::{Failure, FailureKind, Report, StepReport, StepStatus};
-use crate::domain::words::{count, duration};
+use crate::domain::words::{self, count, duration};
 
-pub const RED: u8 = 31;
-pub const GREEN: u8 = 32;
-pub const YELLOW: u8 = 33;
-pub const BOLD: u8 = 1;
-pub const DIM: u8 = 2;
-
-/// Text from a page must not steer the terminal.
-pub fn plain(text: impl Display) -> String {
-    text.to_string()
-        .replace(|letter: char| letter.is_control() && letter != '\n', " ")
-}
-
-pub fn paint(style: u8, text: impl Display) -> String {
-    let coloured = std::io::stderr().is_terminal()
-        && std::io::stdout().is_terminal()
-        && crate::sys::env::variable("NO_COLOR").is_none();
-    if coloured {
-        format!("\x1b[{style}m{}\x1b[0m", plain(text))
-    } else {
-        plain(text)
-    }
-}
-
-/// A line on standard error. A closed pipe is no reason to stop a run.
-pub fn say(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
-}
-
-/// A line on standard output.
-pub fn result(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
-}
-
-pub fn warning(text: impl Display) {
-    say(format!("{} {}", paint(YELLOW, "warning:"), plain(text)));
-}
+/// How many of a page's latest errors are shown with a failure.
+const SHOWN_PAGE_ERRORS: usize = 2;
 
 pub fn step(step: &StepReport) {
     let mark = match step.status {
@@ -50,141 +19,134 @@ pub fn step(step: &StepReport) {
         StepStatus::Passed if step.heal.is_some() => paint(YELLOW, "↻"),
         StepStatus::Passed => paint(GREEN, "✓"),
     };
-    say(format!(
-        "{mark} {:>2}  {}  {}",
-        step.step,
-        plain(&step.goal),
-        paint(DIM, duration(step.ms))
-    ));
-    if let Some(heal) = step
-        .heal
-        .as_ref()
-        .filter(|heal| heal.to.as_ref() != Some(&heal.from) || step.notes.is_empty())
-    {
-        say(format!(
-            "      healed: {} → {} ({})",
-            plain(&heal.from),
-            plain(heal.to.as_deref().unwrap_or("nothing")),
-            plain(&heal.reasons)
-        ));
+    let goal = printable(&step.goal);
+    let time = paint(DIM, duration(step.ms));
+    say(format!("{mark} {:>2}  {goal}  {time}", step.step));
+
+    if let Some(heal) = &step.heal {
+        // A heal that kept its target is better explained by the step's notes.
+        let kept_target = heal.to.as_ref() == Some(&heal.from);
+        if !kept_target || step.notes.is_empty() {
+            let to = heal.to.as_deref().unwrap_or("nothing");
+            let line = format!("      healed: {} → {to} ({})", heal.from, heal.reasons);
+            say(printable(line));
+        }
     }
-    step.notes
-        .iter()
-        .for_each(|note| say(format!("      {}", plain(note))));
+    for note in &step.notes {
+        say(format!("      {}", printable(note)));
+    }
 }
 
 pub fn failure(failure: &Failure) {
-    let place = failure
-        .file
-        .as_ref()
-        .zip(failure.line)
-        .filter(|_| failure.kind != FailureKind::InvalidRoutine || failure.step.is_some());
-    match failure.step {
-        Some(step) => {
-            let goal = failure
-                .goal
-                .as_ref()
-                .map(|goal| format!(": {goal}"))
-                .unwrap_or_default();
-            say(format!(
-                "\n{}{}",
-                paint(RED, format!("Step {step} failed")),
-                plain(goal)
-            ));
-            say(format!("  {}", plain(&failure.message)));
-        }
-        None => say(format!(
-            "{} {}",
-            paint(RED, "error:"),
-            plain(&failure.message)
-        )),
+    headline(failure);
+
+    // The message about an invalid file has the position in it already.
+    let names_its_position = failure.kind == FailureKind::InvalidRoutine && failure.step.is_none();
+    if !names_its_position
+        && let Some(file) = &failure.file
+        && let Some(line) = failure.line
+    {
+        detail("at", format!("{}:{line}", file.display()));
     }
-    let detail = |name: &str, text: &dyn Display| {
-        say(format!(
-            "  {} {}",
-            paint(DIM, format!("{name:<11}")),
-            plain(text)
-        ))
-    };
-    place
-        .into_iter()
-        .for_each(|(file, line)| detail("at", &format!("{}:{line}", file.display())));
-    failure
-        .candidates
-        .iter()
-        .enumerate()
-        .for_each(|(index, candidate)| detail(if index == 0 { "closest" } else { "" }, candidate));
-    failure
-        .page_errors
-        .iter()
-        .rev()
-        .take(2)
-        .for_each(|error| detail("page error", error));
-    failure
-        .screenshot
-        .iter()
-        .for_each(|path| detail("screenshot", &path.display()));
-    failure.hint.iter().for_each(|hint| {
-        if failure.step.is_some() {
-            detail("next", hint)
-        } else {
-            say(format!("  {}", plain(hint)))
-        }
-    });
+
+    for (index, candidate) in failure.candidates.iter().enumerate() {
+        let label = if index == 0 { "closest" } else { "" };
+        detail(label, candidate);
+    }
+    for error in failure.page_errors.iter().rev().take(SHOWN_PAGE_ERRORS) {
+        detail("page error", error);
+    }
+    if let Some(path) = &failure.screenshot {
+        detail("screenshot", path.display());
+    }
+
+    match &failure.hint {
+        Some(hint) if failure.step.is_some() => detail("next", hint),
+        Some(hint) => say(format!("  {}", printable(hint))),
+        None => {}
+    }
 }
 
-/// The end of a run.
-pub fn summary(report: &Report, dry_run: bool) {
-    report.warnings.iter().for_each(warning);
-    report
-        .downloads
-        .iter()
-        .for_each(|path| say(format!("Saved {}", plain(path.display()))));
-    if let Some(error) = &report.error {
-        failure(error);
-        report.page.iter().for_each(|page| {
-            say(format!(
-                "  {} {}",
-                paint(DIM, "report     "),
-                plain(page.display())
-            ))
-        });
-        if report.changed_data {
-            say(
-                "  A step that changes data was sent in this run. Check the site before you run it again.",
-            );
-        }
+fn headline(failure: &Failure) {
+    let message = printable(&failure.message);
+    let Some(step) = failure.step else {
+        say(format!("{} {message}", paint(RED, "error:")));
         return;
+    };
+
+    let title = paint(RED, format!("Step {step} failed"));
+    match &failure.goal {
+        Some(goal) => say(format!("\n{title}: {}", printable(goal))),
+        None => say(format!("\n{title}")),
     }
-    let unkept = report
-        .steps
-        .iter()
-        .flat_map(|step| &step.heal)
-        .filter(|heal| !heal.kept)
-        .count();
-    let healed = match (report.healed, unkept) {
-        (0, _) => String::new(),
-        (healed, 0) => format!(", {healed} healed (review with `retread heals`)"),
-        (healed, unkept) => {
-            format!(", {healed} healed ({unkept} not cached, as no effect proved it)")
-        }
+    say(format!("  {message}"));
+}
+
+/// A labelled line below a failure.
+fn detail(label: &str, text: impl Display) {
+    let label = paint(DIM, format!("{label:<11}"));
+    say(format!("  {label} {}", printable(text)));
+}
+
+/// Tells how a run ended. `passed` is the headline for a run that did not fail.
+pub fn summary(report: &Report, passed: &str) {
+    for text in &report.warnings {
+        warning(text);
+    }
+    for path in &report.downloads {
+        say(format!("Saved {}", printable(path.display())));
+    }
+
+    let Some(error) = &report.error else {
+        say(format!("{} {}", paint(GREEN, passed), totals(report)));
+        return;
     };
-    let model = if report.model_calls > 0 {
-        format!(", {}", count(report.model_calls, "model call"))
-    } else {
-        String::new()
-    };
+
+    failure(error);
+    if let Some(page) = &report.page {
+        detail("report", page.display());
+    }
+    if report.changed_data {
+        say("  A step that changes data was sent in this run. \
+             Check the site before you run it again.");
+    }
+}
+
+/// The steps and time of a run that passed, and its heals and model calls if it had any.
+fn totals(report: &Report) -> String {
+    let steps = count(report.steps.len(), "step");
+    let mut text = format!("{steps} in {}", duration(report.ms));
+
+    if report.healed > 0 {
+        let heals = report.steps.iter().filter_map(|step| step.heal.as_ref());
+        let remark = match heals.filter(|heal| !heal.kept).count() {
+            0 => "review with `retread heals`".to_owned(),
+            uncached => format!("{uncached} not cached, as no effect proved it"),
+        };
+        text += &format!(", {} healed ({remark})", report.healed);
+    }
+    if report.model_calls > 0 {
+        text += &format!(", {}", count(report.model_calls, "model call"));
+    }
+    text
+}
+
+pub fn outputs(report: &Report) {
+    for (name, value) in &report.outputs {
+        result(printable(format!("{name}: {}", words::plain(value))));
+    }
+}
+
+/// Prints the report of a run that could not start.
+pub fn refusal_as_json(failure: &Failure) {
+    result(json!(Report::refused(failure.clone())));
+}
+
+pub fn saved_routine(steps: usize, path: &Path) {
+    let saved = paint(GREEN, "Saved");
     say(format!(
-        "{} {} in {}{healed}{model}",
-        paint(
-            GREEN,
-            if dry_run {
-                "Dry run passed:"
-            } else {
-                "Passed:"
-            }
-        ),
-        count(report.steps.len(), "step"),
-        duration(report.ms)
+        "{saved} {} to {}",
+        count(steps, "step"),
+        path.display()
     ));
 }

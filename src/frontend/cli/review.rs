@@ -1,16 +1,20 @@
-//! `check`, `heals`, `accept`, `reject` and `keys`: looking after routines and what they have learned.
+//! `check`, `heals`, `accept` and `reject`: reviewing routines and their cached heals.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use super::args::{KeysArgs, ReviewArgs};
-use super::print::{self, BOLD, GREEN, RED, paint, plain, result, say};
+use serde_json::json;
+
+use super::args::ReviewArgs;
+use super::print;
+use super::terminal::{BOLD, GREEN, RED, paint, printable, result, say, warning};
 use crate::app::review::{self, Choice};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::words::count;
 use crate::store::expand::Expanded;
-use crate::store::ledger::{Ledger, Mark};
-use crate::store::workspace::{RoutineFile, Workspace, name_of};
+use crate::store::workspace::{RoutineFile, Workspace};
 
+/// Checks every routine, and gives the highest exit code.
 pub fn check(workspace: &Workspace, named: Vec<PathBuf>) -> Outcome<u8> {
     let paths = if named.is_empty() {
         workspace.routines()
@@ -22,158 +26,112 @@ pub fn check(workspace: &Workspace, named: Vec<PathBuf>) -> Outcome<u8> {
             Failure::usage("there are no routines in routines/").hint("Name a file to check.")
         );
     }
-    let check_one = |path: &PathBuf| match workspace
-        .load(path)
-        .and_then(|file| Expanded::of(workspace, &file).map(|_| file))
-    {
-        Ok(file) => {
-            result(format!(
-                "{} {}: {}",
-                paint(GREEN, "✓"),
-                file.path.display(),
-                count(file.routine.steps.len(), "step")
-            ));
-            0
-        }
-        Err(failure) => {
+
+    let mut code = 0;
+    for path in &paths {
+        if let Err(failure) = check_one(workspace, path) {
             print::failure(&failure);
-            failure.kind.exit_code()
+            code = code.max(failure.kind.exit_code());
         }
-    };
-    Ok(paths.iter().map(check_one).fold(0, u8::max))
+    }
+    Ok(code)
+}
+
+fn check_one(workspace: &Workspace, path: &Path) -> Outcome<()> {
+    let file = workspace.load(path)?;
+    Expanded::of(workspace, &file)?;
+
+    let mark = paint(GREEN, "✓");
+    let steps = count(file.routine.steps.len(), "step");
+    result(format!("{mark} {}: {steps}", file.path.display()));
+    Ok(())
 }
 
 pub fn heals(workspace: &Workspace, routine: Option<PathBuf>, json: bool) -> Outcome<()> {
     let files = match routine {
-        Some(routine) => {
-            let homes = Expanded::of(workspace, &workspace.load(&routine)?)?.homes;
-            let paths: std::collections::BTreeSet<_> =
-                homes.into_iter().map(|home| home.path).collect();
-            paths
-                .into_iter()
-                .map(|path| workspace.load_file(path))
-                .collect::<Outcome<Vec<_>>>()?
-        }
-        None => workspace
-            .routines()
-            .iter()
-            .filter_map(|path| workspace.load(path).map_err(print::warning).ok())
-            .collect(),
+        Some(routine) => files_with_steps_of(workspace, &routine)?,
+        None => all_valid_files(workspace),
     };
-    let entries = files
-        .iter()
-        .map(|file| review::list(workspace, file))
-        .collect::<Outcome<Vec<_>>>()?
-        .concat();
+    let mut heals = Vec::new();
+    for file in &files {
+        heals.extend(review::list(workspace, file)?);
+    }
+
     if json {
-        result(serde_json::json!(entries));
-        return Ok(());
-    }
-    for entry in &entries {
-        let variant = if entry.variant > 1 {
-            format!(", variant {}", entry.variant)
-        } else {
-            String::new()
-        };
-        result(paint(
-            BOLD,
-            format!(
-                "{}, step {}{variant}: {}",
-                entry.routine, entry.step, entry.goal
-            ),
-        ));
-        result(paint(RED, format!("  - {}", entry.before)));
-        entry
-            .after
-            .iter()
-            .for_each(|line| result(paint(GREEN, format!("  + {line}"))));
-        result(plain(format!(
-            "  why:   {} ({:.0}%)\n  proof: {}\n",
-            entry.reasons,
-            entry.confidence * 100.0,
-            entry.proof
-        )));
-    }
-    say(if entries.is_empty() {
-        "No heals are cached."
+        result(json!(heals));
+    } else if heals.is_empty() {
+        say("No heals are cached.");
     } else {
-        "`retread accept ROUTINE` writes them into the file; `retread reject ROUTINE --step N` rules one out."
-    });
+        for heal in &heals {
+            print_heal(heal);
+        }
+        say("`retread accept ROUTINE` writes them into the file; \
+             `retread reject ROUTINE --step N` rules one out.");
+    }
     Ok(())
 }
 
-pub fn decide(
-    workspace: &Workspace,
-    args: &ReviewArgs,
-    decision: fn(&Workspace, &RoutineFile, Choice) -> Outcome<usize>,
-    done: &str,
-) -> Outcome<()> {
-    let file = workspace.load(&args.routine)?;
-    let decided = decision(
-        workspace,
-        &file,
-        Choice {
-            step: args.step,
-            variant: args.variant,
-        },
-    )?;
-    say(format!(
-        "{} {done} {}",
-        count(decided, "heal"),
-        file.path.display()
+/// The files that a routine's steps come from, once its `use` steps are expanded.
+fn files_with_steps_of(workspace: &Workspace, routine: &Path) -> Outcome<Vec<RoutineFile>> {
+    let file = workspace.load(routine)?;
+    let sources = Expanded::of(workspace, &file)?.homes;
+
+    let paths: BTreeSet<_> = sources.into_iter().map(|source| source.path).collect();
+    paths
+        .into_iter()
+        .map(|path| workspace.load_file(path))
+        .collect()
+}
+
+/// The workspace's routines, with a warning for each that can't be read.
+fn all_valid_files(workspace: &Workspace) -> Vec<RoutineFile> {
+    let mut files = Vec::new();
+    for path in workspace.routines() {
+        match workspace.load(&path) {
+            Ok(file) => files.push(file),
+            Err(failure) => warning(failure),
+        }
+    }
+    files
+}
+
+fn print_heal(heal: &review::Entry) {
+    let mut title = format!("{}, step {}", heal.routine, heal.step);
+    if heal.variant > 1 {
+        title += &format!(", variant {}", heal.variant);
+    }
+    result(paint(BOLD, format!("{title}: {}", heal.goal)));
+
+    result(paint(RED, format!("  - {}", heal.before)));
+    for line in &heal.after {
+        result(paint(GREEN, format!("  + {line}")));
+    }
+
+    let percent = heal.confidence * 100.0;
+    result(format!(
+        "  why:   {} ({percent:.0}%)",
+        printable(&heal.reasons)
     ));
+    result(format!("  proof: {}\n", printable(&heal.proof)));
+}
+
+pub fn accept(workspace: &Workspace, args: &ReviewArgs) -> Outcome<()> {
+    let file = workspace.load(&args.routine)?;
+    let heals = count(review::accept(workspace, &file, choice(args))?, "heal");
+    say(format!("{heals} written into {}", file.path.display()));
     Ok(())
 }
 
-pub async fn keys(workspace: &Workspace, ledger: &dyn Ledger, args: KeysArgs) -> Outcome<()> {
-    let KeysArgs {
-        routine,
-        done,
-        forget,
-        forget_all,
-        ..
-    } = args;
-    // A list's name is its routine's, and may go on to name a site, a loop or a file.
-    let own = [" at ", " loop ", " for "]
-        .iter()
-        .filter_map(|word| routine.find(word))
-        .min();
-    let routine = match workspace.find(routine.as_ref()) {
-        Ok(path) => name_of(&path),
-        Err(failure) => own.map(|_| routine).ok_or(failure)?,
-    };
-    let marks = ledger.marks(&routine).await?;
-    if let Some(unknown) = forget.iter().find(|key| !marks.contains_key(*key)) {
-        return Err(Failure::usage(format!("{routine} has no key {unknown:?}"))
-            .hint(format!("`retread keys {routine:?}` lists them.")));
-    }
-    let forgotten = marks
-        .keys()
-        .filter(|key| forget_all || forget.contains(key))
-        .map(|key| (key, None));
-    let changes: Vec<_> = forgotten
-        .chain(
-            done.iter()
-                .map(|key| (key, Some(Mark::Done(serde_json::Value::Null)))),
-        )
-        .collect();
-    for (key, mark) in &changes {
-        ledger.mark(&routine, key, mark.clone()).await?;
-    }
-    for (key, mark) in marks.iter().filter(|_| changes.is_empty()) {
-        result(plain(format!(
-            "{:<9}  {key}",
-            if *mark == Mark::Begun {
-                "uncertain"
-            } else {
-                "done"
-            }
-        )));
-    }
-    say(if changes.is_empty() {
-        count(marks.len(), "key")
-    } else {
-        format!("{} changed", count(changes.len(), "key"))
-    });
+pub fn reject(workspace: &Workspace, args: &ReviewArgs) -> Outcome<()> {
+    let file = workspace.load(&args.routine)?;
+    let heals = count(review::reject(workspace, &file, choice(args))?, "heal");
+    say(format!("{heals} rejected for {}", file.path.display()));
     Ok(())
+}
+
+fn choice(args: &ReviewArgs) -> Choice {
+    Choice {
+        step: args.step,
+        variant: args.variant,
+    }
 }

@@ -1,239 +1,219 @@
-//! How a workspace's routines stand, for the dashboard and for Prometheus.
+//! A workspace's routines and their latest runs, for the dashboard and for Prometheus.
 
 use std::collections::HashMap;
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
-use serde_json::{Value, json};
 
 use crate::app::daemon::Daemon;
-use crate::domain::routine::{Routine, goal};
+use crate::domain::report::Outcome;
+use crate::domain::routine::{Input, Routine, goal};
+use crate::domain::words::excerpt;
+use crate::store::expand::Expanded;
 use crate::store::history::{Entry, History, State, Trigger};
 use crate::store::workspace::{Workspace, name_of};
 use crate::sys::clock;
 
 /// How many of each routine's latest runs are shown.
 const SHOWN_RUNS: usize = 60;
+const SUMMARY_CHARS: usize = 300;
+
+#[derive(Serialize)]
+pub struct Overview {
+    #[serde(rename = "daemon")]
+    pub daemon_is_running: bool,
+    pub routines: Vec<RoutineSummary>,
+}
+
+#[derive(Default, Serialize)]
+pub struct RoutineSummary {
+    pub name: String,
+    goal: Option<String>,
+    /// Why its file is invalid.
+    pub problem: Option<String>,
+    schedule: Option<String>,
+    pub next: Option<DateTime<Utc>>,
+    inputs: Vec<InputSummary>,
+    /// Each step's goal.
+    steps: Vec<String>,
+    /// Newest first.
+    pub runs: Vec<RunSummary>,
+}
+
+impl RoutineSummary {
+    fn of_valid(routine: &Routine) -> Self {
+        let mut summary = Self {
+            goal: routine.goal.clone(),
+            inputs: routine.inputs.iter().map(InputSummary::from).collect(),
+            steps: routine.steps.iter().map(goal::of).collect(),
+            ..Self::default()
+        };
+
+        if let Some(schedule) = &routine.schedule {
+            let zone = schedule.zone.unwrap_or_else(clock::zone);
+            summary.schedule = Some(format!("{} ({zone})", schedule.cron.in_words()));
+            summary.next = schedule.cron.next(zone, clock::now());
+        }
+        summary
+    }
+
+    fn of_invalid(problem: String) -> Self {
+        Self {
+            problem: Some(problem),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct InputSummary {
+    name: String,
+    /// Its default.
+    value: Option<String>,
+    description: Option<String>,
+}
+
+impl From<&Input> for InputSummary {
+    fn from(input: &Input) -> Self {
+        Self {
+            name: input.name.clone(),
+            value: input.default.clone(),
+            description: input.description.clone(),
+        }
+    }
+}
 
 #[derive(Clone, Serialize)]
-struct RunLine {
+pub struct RunSummary {
     id: String,
-    state: State,
+    pub state: State,
     trigger: Trigger,
-    began: DateTime<Utc>,
-    ms: u64,
-    healed: usize,
+    pub began: DateTime<Utc>,
+    pub ms: u64,
+    pub healed: usize,
     summary: String,
     /// The number of the last step that has ended.
     reached: usize,
 }
 
-#[derive(Serialize)]
-struct RoutineLine {
-    name: String,
-    goal: Option<String>,
-    /// Why its file is invalid.
-    problem: Option<String>,
-    schedule: Option<String>,
-    next: Option<DateTime<Utc>>,
-    inputs: Vec<Value>,
-    steps: Vec<String>,
-    runs: Vec<RunLine>,
+impl From<Entry> for RunSummary {
+    fn from(entry: Entry) -> Self {
+        let summary = excerpt(&entry.summary(), SUMMARY_CHARS);
+        Self {
+            id: entry.id,
+            state: entry.state,
+            trigger: entry.trigger,
+            began: entry.began,
+            ms: entry.report.ms,
+            healed: entry.report.healed,
+            summary,
+            reached: entry.report.steps.last().map_or(0, |step| step.step),
+        }
+    }
 }
 
-#[derive(Serialize)]
-pub struct Standing {
-    daemon: bool,
-    routines: Vec<RoutineLine>,
+#[derive(PartialEq, Eq, Hash)]
+struct FileVersion {
+    path: PathBuf,
+    modified: Option<SystemTime>,
 }
 
-/// What was read for the last look. A file that has not changed, and a run that has ended, are not read again.
+#[derive(PartialEq, Eq, Hash)]
+struct RunId {
+    routine: String,
+    id: String,
+}
+
+/// What the last overview read. The page asks often, so a valid file that has not changed and a
+/// run that has ended are not read again.
 #[derive(Default)]
-pub struct Overview {
-    files: HashMap<(PathBuf, Option<SystemTime>), Result<Routine, String>>,
-    runs: HashMap<(String, String), RunLine>,
+pub struct OverviewCache {
+    routines: HashMap<FileVersion, Routine>,
+    ended_runs: HashMap<RunId, RunSummary>,
 }
 
-fn line(entry: Entry) -> RunLine {
-    let (summary, reached) = (
-        crate::domain::words::excerpt(&entry.summary(), 300),
-        entry.report.steps.last().map_or(0, |step| step.step),
-    );
-    RunLine {
-        id: entry.id,
-        state: entry.state,
-        trigger: entry.trigger,
-        began: entry.began,
-        ms: entry.report.ms,
-        healed: entry.report.healed,
-        summary,
-        reached,
+impl OverviewCache {
+    /// Makes an overview. Afterwards the cache holds only what that overview used.
+    pub fn refresh(&mut self, workspace: &Workspace) -> Overview {
+        let mut previous = std::mem::take(self);
+        let history = History::of(workspace);
+        let daemon_is_running = Daemon::is_running(workspace);
+
+        let mut routines = Vec::new();
+        for path in workspace.routines() {
+            let mut summary = self.summarise_file(&mut previous, workspace, &path);
+            summary.name = name_of(&path);
+            summary.runs = self.latest_runs(&mut previous, &history, &summary.name);
+            routines.push(summary);
+        }
+        Overview {
+            daemon_is_running,
+            routines,
+        }
     }
-}
 
-impl Overview {
-    pub fn state(&mut self, workspace: &Workspace) -> Standing {
-        let (history, mut old) = (History::of(workspace), std::mem::take(self));
-        let describe = |path: PathBuf| {
-            let (name, version) = (
-                name_of(&path),
-                (
-                    path.clone(),
-                    path.metadata().and_then(|facts| facts.modified()).ok(),
-                ),
-            );
-            let read = || {
-                workspace
-                    .load_file(path)
-                    .and_then(|file| crate::store::expand::Expanded::of(workspace, &file))
-                    .map(|linked| linked.routine)
-                    .map_err(|failure| failure.message)
+    fn summarise_file(
+        &mut self,
+        previous: &mut Self,
+        workspace: &Workspace,
+        path: &Path,
+    ) -> RoutineSummary {
+        let version = FileVersion {
+            path: path.to_owned(),
+            modified: path
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok(),
+        };
+        let loaded = match previous.routines.remove(&version) {
+            Some(routine) => Ok(routine),
+            None => load_expanded(workspace, path),
+        };
+
+        match loaded {
+            Ok(routine) => {
+                let summary = RoutineSummary::of_valid(&routine);
+                self.routines.insert(version, routine);
+                summary
+            }
+            Err(failure) => RoutineSummary::of_invalid(failure.message),
+        }
+    }
+
+    /// A routine's latest runs, without its dry runs.
+    fn latest_runs(
+        &mut self,
+        previous: &mut Self,
+        history: &History,
+        routine: &str,
+    ) -> Vec<RunSummary> {
+        let mut runs = Vec::new();
+        for id in history.ids(routine).into_iter().take(SHOWN_RUNS) {
+            let run_id = RunId {
+                routine: routine.to_owned(),
+                id,
             };
-            let loaded = old
-                .files
-                .remove(&version)
-                .filter(Result::is_ok)
-                .unwrap_or_else(read);
-            let ids = history.ids(&name).into_iter().take(SHOWN_RUNS);
-            let runs: Vec<_> = ids
-                .filter_map(|id| {
-                    old.runs
-                        .remove(&(name.clone(), id.clone()))
-                        .or_else(|| history.entry(&name, &id).map(line))
-                })
-                .filter(|run| run.trigger != Trigger::DryRun)
-                .collect();
-            self.runs.extend(
-                runs.iter()
-                    .filter(|run| run.state != State::Running)
-                    .map(|run| ((name.clone(), run.id.clone()), run.clone())),
-            );
-            let (blank, problem) = (Routine::default(), loaded.as_ref().err().cloned());
-            let routine = self
-                .files
-                .entry(version)
-                .or_insert(loaded)
-                .as_ref()
-                .unwrap_or(&blank);
-            let timing = routine
-                .schedule
-                .as_ref()
-                .map(|timing| (&timing.cron, timing.zone.unwrap_or_else(clock::zone)));
-            RoutineLine {
-                name,
-                problem,
-                runs,
-                goal: routine.goal.clone(),
-                schedule: timing.map(|(cron, zone)| format!("{} ({zone})", cron.in_words())),
-                next: timing.and_then(|(cron, zone)| cron.next(zone, clock::now())),
-                inputs: routine
-                    .inputs
-                    .iter()
-                    .map(
-                        |input| json!({ "name": input.name, "value": input.default, "description": input.description }),
-                    )
-                    .collect(),
-                steps: routine.steps.iter().map(goal::of).collect(),
+            let cached = previous.ended_runs.remove(&run_id);
+            let read = || history.entry(routine, &run_id.id).map(RunSummary::from);
+            let Some(run) = cached.or_else(read) else {
+                continue;
+            };
+            if run.trigger == Trigger::DryRun {
+                continue;
             }
-        };
-        Standing {
-            daemon: Daemon::is_running(workspace),
-            routines: workspace.routines().into_iter().map(describe).collect(),
+
+            if run.state != State::Running {
+                self.ended_runs.insert(run_id, run.clone());
+            }
+            runs.push(run);
         }
+        runs
     }
 }
 
-impl RoutineLine {
-    fn last(&self) -> Option<&RunLine> {
-        self.runs
-            .iter()
-            .find(|run| !matches!(run.state, State::Running | State::Missed))
-    }
-}
-
-impl Standing {
-    /// In Prometheus's text format.
-    pub fn metrics(&self) -> String {
-        type Gauge = (&'static str, &'static str, fn(&RoutineLine) -> Option<f64>);
-        let gauges: [Gauge; 8] = [
-            ("routine_valid", "Whether its file is valid", |routine| {
-                Some(routine.problem.is_none().into())
-            }),
-            ("running", "Whether it is running", |routine| {
-                Some(
-                    routine
-                        .runs
-                        .iter()
-                        .any(|run| run.state == State::Running)
-                        .into(),
-                )
-            }),
-            (
-                "last_run_passed",
-                "Whether its last run passed",
-                |routine| Some((routine.last()?.state == State::Passed).into()),
-            ),
-            (
-                "last_run_timestamp_seconds",
-                "When its last run began",
-                |routine| Some(routine.last()?.began.timestamp() as f64),
-            ),
-            (
-                "last_run_duration_seconds",
-                "How long its last run took",
-                |routine| Some(routine.last()?.ms as f64 / 1000.0),
-            ),
-            (
-                "last_run_healed_steps",
-                "How many steps its last run healed",
-                |routine| Some(routine.last()?.healed as f64),
-            ),
-            (
-                "last_success_timestamp_seconds",
-                "When the last of its recent runs that passed began",
-                |routine| {
-                    Some(
-                        routine
-                            .runs
-                            .iter()
-                            .find(|run| run.state == State::Passed)?
-                            .began
-                            .timestamp() as f64,
-                    )
-                },
-            ),
-            ("next_run_timestamp_seconds", "Its next slot", |routine| {
-                Some(routine.next?.timestamp() as f64)
-            }),
-        ];
-        let head = |name: &str, help: &str| {
-            format!("# HELP retread_{name} {help}.\n# TYPE retread_{name} gauge\n")
-        };
-        let mut text = format!(
-            "{}retread_daemon_up {}\n",
-            head("daemon_up", "Whether a daemon is at work in the workspace"),
-            u8::from(self.daemon)
-        );
-        for (name, help, measure) in gauges {
-            text += &head(name, help);
-            for (routine, value) in self
-                .routines
-                .iter()
-                .filter_map(|routine| Some((&routine.name, measure(routine)?)))
-            {
-                let _ = writeln!(
-                    text,
-                    "retread_{name}{{routine=\"{}\"}} {value}",
-                    routine
-                        .replace('\\', "\\\\")
-                        .replace('"', "\\\"")
-                        .replace('\n', "\\n")
-                );
-            }
-        }
-        text
-    }
+fn load_expanded(workspace: &Workspace, path: &Path) -> Outcome<Routine> {
+    let file = workspace.load_file(path.to_owned())?;
+    Ok(Expanded::of(workspace, &file)?.routine)
 }

@@ -1,0 +1,120 @@
+//! The commands and their flags. The doc comments on fields and variants are the text of `--help`.
+
+mod agent;
+#[cfg(feature = "fleet")]
+mod fleet;
+mod record;
+mod run;
+mod tool_call;
+mod unattended;
+mod values;
+mod workspace;
+
+use std::path::PathBuf;
+
+pub use agent::{BrowseArgs, BrowserArgs, DoArgs, SessionArgs};
+use clap::{Parser, Subcommand};
+#[cfg(feature = "fleet")]
+pub use fleet::{FleetCommand, SubmitArgs};
+pub use record::{DemoArgs, LoginArgs, RecordArgs, SecretCommand};
+pub use run::{RowArgs, RunArgs};
+pub use tool_call::ToolCommand;
+pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs};
+pub use workspace::{ExportArgs, ImportArgs, KeysArgs, ReviewArgs};
+
+/// Record a browser job once, replay it with no model, and heal it when the site changes.
+#[derive(Parser)]
+#[command(
+    name = "retread",
+    version,
+    after_help = "Exit codes: 0 passed, 1 the routine failed, 2 bad usage or an invalid file, \
+                  3 the environment."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open a window and record what you do as a routine
+    Record(RecordArgs),
+    /// Replay a routine
+    Run(RunArgs),
+    /// Validate routines, with no browser
+    Check {
+        /// Paths, or names in routines/. With none, every routine there
+        routines: Vec<PathBuf>,
+    },
+    /// Show the heals that runs have cached
+    Heals {
+        /// With none, every routine in routines/
+        routine: Option<PathBuf>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write cached heals into the routine's file
+    Accept(ReviewArgs),
+    /// Forget cached heals, and never choose them again
+    Reject(ReviewArgs),
+    /// Sign in by hand, and keep the sign-in for later runs
+    Login(LoginArgs),
+    /// Keep a secret in the system's keyring
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Watch a recording, a replay, a redesign and a heal on a built-in site
+    Demo(DemoArgs),
+    /// Say what is missing on this machine, and how to get it
+    Doctor,
+    /// Set a folder up as a workspace
+    Init {
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// List or settle the keys that an `only_new` loop has finished
+    Keys(KeysArgs),
+    /// List the next scheduled runs
+    Schedule(ScheduleArgs),
+    /// Run every routine in routines/ that has a schedule
+    Daemon(DaemonArgs),
+    /// Write the systemd or launchd unit that keeps the daemon running
+    Service(ServiceArgs),
+    /// List past runs
+    History(HistoryArgs),
+    /// Serve the dashboard on this machine
+    Ui {
+        #[arg(long, default_value_t = 8124)]
+        port: u16,
+    },
+    #[cfg(feature = "fleet")]
+    #[command(flatten)]
+    Fleet(FleetCommand),
+    /// Have the built-in agent do a task
+    Do(DoArgs),
+    /// Print a page's readable text
+    Browse(BrowseArgs),
+    /// Work a browser that stays open between calls. With no verb, list the verbs
+    Browser(BrowserArgs),
+    /// Offer the browser tools over MCP, on standard input and output
+    Mcp(SessionArgs),
+    #[command(hide = true)]
+    BrowserSession,
+    /// Print the browser tools' definitions as JSON
+    Tools,
+    /// Teach the coding agents on this machine to use retread
+    InstallSkill {
+        /// A skills folder, in place of those that are detected
+        folder: Option<PathBuf>,
+    },
+    /// Turn DevTools Recorder JSON or a Selenium IDE project into a routine
+    Import(ImportArgs),
+    /// Turn a routine into a Playwright test or DevTools Recorder JSON
+    Export(ExportArgs),
+    /// Print the routine format's JSON Schema
+    Schema,
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
+}

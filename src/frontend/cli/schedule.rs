@@ -1,0 +1,99 @@
+//! `schedule`: lists the next scheduled runs.
+
+use chrono::{DateTime, SecondsFormat};
+use chrono_tz::Tz;
+use serde_json::{Value, json};
+
+use super::args::ScheduleArgs;
+use super::print;
+use super::terminal::{BOLD, paint, result, say};
+use crate::app::daemon::Daemon;
+use crate::store::workspace::{RoutineFile, Workspace};
+use crate::sys::clock;
+
+/// Lists the routines that can be read. The exit code tells of any that can't.
+pub fn list(workspace: &Workspace, args: &ScheduleArgs) -> u8 {
+    let paths = if args.routines.is_empty() {
+        workspace.routines()
+    } else {
+        args.routines.clone()
+    };
+
+    let mut code = 0;
+    let mut listed = Vec::new();
+    for path in &paths {
+        match workspace.load(path) {
+            Ok(file) => {
+                let Some(upcoming) = UpcomingRuns::of(&file, args) else {
+                    continue;
+                };
+                if !args.json {
+                    upcoming.print();
+                }
+                listed.push(upcoming);
+            }
+            Err(failure) => {
+                print::failure(&failure);
+                code = failure.kind.exit_code();
+            }
+        }
+    }
+
+    if args.json {
+        result(listed.iter().map(UpcomingRuns::to_json).collect::<Value>());
+    } else if listed.is_empty() {
+        say("No routine has a schedule. Give one a line such as: schedule: \"0 8 * * MON-FRI\"");
+    } else if !Daemon::is_running(workspace) {
+        say("Nothing runs until `retread daemon` does.");
+    }
+    code
+}
+
+/// One routine's next slots.
+struct UpcomingRuns {
+    routine: String,
+    /// The schedule in words.
+    words: String,
+    zone: Tz,
+    slots: Vec<DateTime<Tz>>,
+}
+
+impl UpcomingRuns {
+    /// `None` for a routine with no schedule.
+    fn of(file: &RoutineFile, args: &ScheduleArgs) -> Option<Self> {
+        let schedule = file.routine.schedule.as_ref()?;
+        let zone = schedule.zone.unwrap_or_else(clock::zone);
+        let from = args.from.unwrap_or_else(clock::now);
+        let slots = schedule.cron.slots(zone, from).take(args.count as usize);
+
+        Some(Self {
+            routine: file.name(),
+            words: schedule.cron.in_words(),
+            zone,
+            slots: slots.map(|slot| slot.with_timezone(&zone)).collect(),
+        })
+    }
+
+    fn print(&self) {
+        let routine = paint(BOLD, &self.routine);
+        result(format!("{routine}  {} ({})", self.words, self.zone));
+        for slot in &self.slots {
+            result(slot.format("  %a %Y-%m-%d %H:%M %Z"));
+        }
+    }
+
+    fn to_json(&self) -> Value {
+        let next: Vec<_> = self
+            .slots
+            .iter()
+            .map(|slot| slot.to_rfc3339_opts(SecondsFormat::Secs, true))
+            .collect();
+
+        json!({
+            "routine": self.routine,
+            "next": next,
+            "zone": self.zone.name(),
+            "words": self.words,
+        })
+    }
+}
