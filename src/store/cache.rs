@@ -1,32 +1,38 @@
-//! The sled cache of lessons, and the rejected heals that must outlive it.
+//! The sled database that holds each step's [`StepCache`].
 //!
-//! sled allows one process at a time, so it is opened only for a moment, behind a lock file: once before a
-//! run and once after. It holds only what can be learned again, so trouble with it never fails a run.
+//! sled allows one process at a time, so it is opened only for a moment, behind a lock file: once
+//! before a run and once after. It holds only what can be learned again, so trouble with it never
+//! fails a run.
 
-use std::collections::BTreeMap;
-use std::fs::TryLockError;
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::step_cache::StepCache;
-use crate::store::expand::StepSource;
+use crate::store::rejections;
+use crate::store::routine_file::StepSource;
 use crate::store::workspace::Workspace;
 use crate::sys::files;
 
-/// The format's version is part of the store's name, so another release's store is simply left alone.
-const STORE: &str = "v1";
-const REJECTED_VERSION: u64 = 1;
-/// Another run holds the lock for milliseconds.
-const LOCK_WITHIN: Duration = Duration::from_secs(5);
-const RETRY_AFTER: Duration = Duration::from_millis(5);
+/// The format's version is the database's name, so that another release's is left alone.
+const DATABASE_NAME: &str = "v1";
+/// How much memory sled may use for its pages.
+const PAGE_CACHE_BYTES: u64 = 4 << 20;
+
+/// Another run holds the lock for milliseconds, so one that holds it for this long is stuck.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+/// About as long as another run holds the lock.
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(5);
+/// In effect for ever, so that the cache's thread is never replaced by a new one.
+const THREAD_KEEP_ALIVE: Duration = Duration::from_secs(u32::MAX as u64);
 
 /// Why the cache could not be used.
 #[derive(Debug, thiserror::Error)]
@@ -41,197 +47,175 @@ pub enum CacheError {
     Io(#[from] io::Error),
 }
 
-/// One routine's part of the cache.
-#[derive(Clone, Debug)]
-pub struct Cache {
-    folder: PathBuf,
-    rejected: PathBuf,
-    /// Each step's key: a SHA-256 of the routine's identity and the step's own key.
-    pub keys: Vec<String>,
+impl From<CacheError> for Box<Failure> {
+    fn from(error: CacheError) -> Self {
+        Failure::new(FailureKind::Environment, error)
+            .hint("Try again. Deleting the cache folder is always safe.")
+    }
 }
 
-#[derive(Default, Serialize, Deserialize)]
-struct Rejections {
-    retread: u64,
-    /// For each step's key, what must never stand for its target.
-    steps: BTreeMap<String, Vec<String>>,
-}
-
-/// Does work with the cache on its one thread. The allocator keeps about 8 MB for each thread that has opened sled.
+/// Does work with the cache on one dedicated thread. The allocator keeps about 8 MB for each thread
+/// that has opened sled, so a long-lived process must not use a pool.
 pub fn in_background<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> JoinHandle<T> {
-    static THREAD: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+    static CACHE_RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
         Builder::new_current_thread()
             .max_blocking_threads(1)
-            .thread_keep_alive(Duration::from_secs(u32::MAX.into()))
+            .thread_keep_alive(THREAD_KEEP_ALIVE)
             .build()
     });
-    match &*THREAD {
+
+    match &*CACHE_RUNTIME {
         Ok(runtime) => runtime.spawn_blocking(work),
         Err(_) => tokio::task::spawn_blocking(work),
     }
 }
 
+/// One routine's part of the cache, and of the rejected heals. Steps are given by their index.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    rejections_file: PathBuf,
+    /// What each step is stored under.
+    pub step_hashes: Vec<String>,
+}
+
 impl Cache {
     pub fn of(workspace: &Workspace, steps: &[StepSource]) -> Self {
-        let hash = |home: &StepSource| {
-            data_encoding::HEXLOWER.encode(&Sha256::digest(
-                serde_json::json!([home.identity, home.key]).to_string(),
-            ))
-        };
         Self {
             folder: workspace.cache(),
-            rejected: workspace.runs().join("rejected.json"),
-            keys: steps.iter().map(hash).collect(),
+            rejections_file: workspace.runs().join("rejected.json"),
+            step_hashes: steps.iter().map(step_hash).collect(),
         }
     }
 
-    fn with_store<T>(
+    /// What is cached for each step.
+    pub fn read(&self) -> Result<Vec<StepCache>, CacheError> {
+        if !self.database_path().exists() {
+            return Ok(vec![StepCache::default(); self.step_hashes.len()]);
+        }
+
+        self.with_database(|database| {
+            let hashes = self.step_hashes.iter();
+            hashes.map(|hash| read_step(database, hash)).collect()
+        })
+    }
+
+    /// Reads, changes and writes each step's entry under one lock, so that what another run has
+    /// added meanwhile is kept.
+    pub fn update(&self, mut change: impl FnMut(usize, &mut StepCache)) -> Result<(), CacheError> {
+        self.with_database(|database| {
+            for (index, hash) in self.step_hashes.iter().enumerate() {
+                let stored = read_step(database, hash)?;
+                let mut changed = stored.clone();
+                change(index, &mut changed);
+                if changed != stored {
+                    database.insert(hash, json!(changed).to_string().as_bytes())?;
+                }
+            }
+
+            database.flush()?;
+            Ok(())
+        })
+    }
+
+    /// For each step, the picks that must never stand for its target.
+    pub fn rejected(&self) -> Outcome<Vec<Vec<String>>> {
+        let rejections = rejections::read(&self.rejections_file)?;
+        let picks_of = |hash| rejections.get(hash).cloned().unwrap_or_default();
+        Ok(self.step_hashes.iter().map(picks_of).collect())
+    }
+
+    /// Stores that these picks must never stand for a step's target.
+    pub fn reject(&self, index: usize, picks: Vec<String>) -> Outcome<()> {
+        if picks.is_empty() {
+            return Ok(());
+        }
+        rejections::add(&self.rejections_file, &self.step_hashes[index], picks)
+    }
+
+    fn database_path(&self) -> PathBuf {
+        self.folder.join(DATABASE_NAME)
+    }
+
+    fn with_database<T>(
         &self,
         work: impl FnOnce(&sled::Db) -> sled::Result<T>,
     ) -> Result<T, CacheError> {
-        let (lock, began) = (files::lock_file(&self.folder.join("lock"))?, Instant::now());
-        let wait = || {
-            if began.elapsed() > LOCK_WITHIN {
-                Err(CacheError::Locked)
-            } else {
-                Ok(RETRY_AFTER)
-            }
-            .map(std::thread::sleep)
-        };
-        while let Err(error) = lock.try_lock() {
-            if let TryLockError::Error(error) = error {
-                Err(error)?
-            } else {
-                wait()?
+        let deadline = Instant::now() + LOCK_TIMEOUT;
+        let _lock = self.lock(deadline)?;
+        let database = self.open(deadline)?;
+        Ok(work(&database)?)
+    }
+
+    fn lock(&self, deadline: Instant) -> Result<File, CacheError> {
+        let file = files::lock_file(&self.folder.join("lock"))?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) => pause_before_retry(deadline)?,
+                Err(TryLockError::Error(error)) => return Err(error.into()),
             }
         }
-        let path = self.folder.join(STORE);
-        let config = || {
-            sled::Config::new()
-                .path(&path)
-                .cache_capacity(4 << 20)
-                .flush_every_ms(None)
-        };
-        let store = loop {
-            match config().open() {
-                Ok(store) => break store,
-                // The last user's own lock can outlast its handle by a moment.
-                Err(sled::Error::Io(error))
-                    if error.to_string().contains("could not acquire lock") =>
-                {
-                    wait()?
+    }
+
+    fn open(&self, deadline: Instant) -> Result<sled::Db, CacheError> {
+        loop {
+            let config = sled::Config::new()
+                .path(self.database_path())
+                .cache_capacity(PAGE_CACHE_BYTES)
+                .flush_every_ms(None);
+
+            match config.open() {
+                Ok(database) => return Ok(database),
+                // sled's own lock can outlast the previous user's handle by a moment.
+                Err(sled::Error::Io(error)) if is_sled_lock_error(&error) => {
+                    pause_before_retry(deadline)?;
                 }
                 Err(sled::Error::Io(error)) if error.kind() == io::ErrorKind::PermissionDenied => {
                     return Err(error.into());
                 }
                 Err(error) => {
-                    let aside = self.folder.join("damaged");
-                    let _ = std::fs::remove_dir_all(&aside);
-                    std::fs::rename(&path, aside)?;
+                    self.set_database_aside()?;
                     return Err(CacheError::Damaged(error));
                 }
             }
-        };
-        Ok(work(&store)?)
-    }
-
-    fn lesson(store: &sled::Db, key: &str) -> sled::Result<StepCache> {
-        Ok(store
-            .get(key)?
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
-            .unwrap_or_default())
-    }
-
-    /// Each step's lesson.
-    pub fn read(&self) -> Result<Vec<StepCache>, CacheError> {
-        if !self.folder.join(STORE).exists() {
-            return Ok(vec![StepCache::default(); self.keys.len()]);
-        }
-        self.with_store(|store| {
-            self.keys
-                .iter()
-                .map(|key| Self::lesson(store, key))
-                .collect()
-        })
-    }
-
-    /// Changes lessons as they now stand, so that what another run has added meanwhile is kept.
-    pub fn update(&self, mut change: impl FnMut(usize, &mut StepCache)) -> Result<(), CacheError> {
-        self.with_store(|store| {
-            for (index, key) in self.keys.iter().enumerate() {
-                let old = Self::lesson(store, key)?;
-                let mut lesson = old.clone();
-                change(index, &mut lesson);
-                if lesson != old {
-                    store.insert(key, serde_json::json!(lesson).to_string().as_bytes())?;
-                }
-            }
-            store.flush().map(drop)
-        })
-    }
-
-    fn rejections(&self) -> Outcome<Rejections> {
-        let bad = |cause: &dyn std::fmt::Display| {
-            Failure::new(
-                FailureKind::Environment,
-                format!("can't read {}: {cause}", self.rejected.display()),
-            )
-            .hint(
-                "It lists the heals that were rejected. Mend it, or delete it to allow them again.",
-            )
-        };
-        let rejections: Rejections = match std::fs::read(&self.rejected) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                return Ok(Rejections::default());
-            }
-            read => serde_json::from_slice(&read.map_err(|error| bad(&error))?)
-                .map_err(|error| bad(&error))?,
-        };
-        if rejections.retread > REJECTED_VERSION {
-            Err(bad(&"it is from a newer retread"))
-        } else {
-            Ok(rejections)
         }
     }
 
-    /// For each step, what must never stand for its target.
-    pub fn rejected(&self) -> Outcome<Vec<Vec<String>>> {
-        let rejections = self.rejections()?;
-        Ok(self
-            .keys
-            .iter()
-            .map(|key| rejections.steps.get(key).cloned().unwrap_or_default())
-            .collect())
+    /// Moves a damaged database out of the way, so that the next run starts a new one.
+    fn set_database_aside(&self) -> io::Result<()> {
+        let destination = self.folder.join("damaged");
+        // There is usually no earlier one to remove.
+        let _ = fs::remove_dir_all(&destination);
+        fs::rename(self.database_path(), destination)
     }
+}
 
-    /// Remembers that these must never stand for a step's target.
-    pub fn reject(&self, index: usize, picks: Vec<String>) -> Outcome<()> {
-        if picks.is_empty() {
-            return Ok(());
-        }
-        let failed = |error| files::write_failure(&self.rejected, &error);
-        let lock = files::lock_file(&self.rejected.with_extension("lock")).map_err(failed)?;
-        lock.lock().map_err(failed)?;
-        let mut rejections = Rejections {
-            retread: REJECTED_VERSION,
-            ..self.rejections()?
-        };
-        rejections
-            .steps
-            .entry(self.keys[index].clone())
-            .or_default()
-            .extend(picks);
-        files::write(
-            &self.rejected,
-            format!("{:#}\n", serde_json::json!(rejections)),
-        )
-        .map_err(failed)
+/// A SHA-256 of the routine's identity and the step's id.
+fn step_hash(source: &StepSource) -> String {
+    let identity = json!([source.identity, source.id]).to_string();
+    data_encoding::HEXLOWER.encode(&Sha256::digest(identity))
+}
+
+/// An entry that is missing or can't be parsed counts as empty.
+fn read_step(database: &sled::Db, hash: &str) -> sled::Result<StepCache> {
+    let Some(bytes) = database.get(hash)? else {
+        return Ok(StepCache::default());
+    };
+    Ok(serde_json::from_slice(&bytes).unwrap_or_default())
+}
+
+/// sled gives this error no kind of its own.
+fn is_sled_lock_error(error: &io::Error) -> bool {
+    error.to_string().contains("could not acquire lock")
+}
+
+fn pause_before_retry(deadline: Instant) -> Result<(), CacheError> {
+    if Instant::now() > deadline {
+        return Err(CacheError::Locked);
     }
+    std::thread::sleep(LOCK_POLL_INTERVAL);
+    Ok(())
 }

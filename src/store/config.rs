@@ -1,14 +1,21 @@
-//! The user's own settings. They live outside the workspace, so that a shared routine can't run programs.
+//! The user's own settings. They live outside the workspace, so that a shared routine can't run
+//! programs.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::domain::report::{Failure, Outcome};
 use crate::sys::env::variable;
+use crate::sys::files;
 
 const VERSION: u64 = 1;
+const LARGEST_FILE: usize = 1 << 20;
+/// The environment variable that names another config file.
+const PATH_VARIABLE: &str = "RETREAD_CONFIG";
 
 /// Which model to ask.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -16,7 +23,7 @@ const VERSION: u64 = 1;
 pub struct ModelConfig {
     pub name: Option<String>,
     pub api_base: Option<String>,
-    /// The name of the secret that holds its key.
+    /// The name of the secret that holds its API key.
     pub api_key_secret: Option<String>,
     /// How many seconds one call may take.
     pub timeout: Option<u64>,
@@ -51,7 +58,7 @@ impl Default for Retention {
 }
 
 /// What an alert is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Occasion {
     Failure,
@@ -60,7 +67,7 @@ pub enum Occasion {
     Missed,
 }
 
-/// Who hears of scheduled runs.
+/// Where alerts about scheduled runs go.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Alerts {
@@ -69,7 +76,7 @@ pub struct Alerts {
     pub command: Vec<String>,
     /// Fetched after each run that passed. `{routine}` stands for its name.
     pub heartbeat: Option<String>,
-    /// With none, every occasion.
+    /// The occasions to alert on. With none, all of them.
     pub only: Option<Vec<Occasion>>,
 }
 
@@ -77,13 +84,15 @@ pub struct Alerts {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    retread: Option<u64>,
+    #[serde(rename = "retread")]
+    version: Option<u64>,
     pub model: ModelConfig,
     pub step_budget: Option<Budget>,
     pub run_budget: Option<Budget>,
     /// For each secret, the program and arguments that print it.
     pub secrets: BTreeMap<String, Vec<String>>,
-    /// For a routine's name, or `*` for any other: the program and arguments that get each run's JSON.
+    /// For a routine's name, or `*` for any other: the program and arguments that get each run's
+    /// JSON.
     pub after: BTreeMap<String, Vec<String>>,
     pub alerts: Alerts,
     pub history: Retention,
@@ -92,45 +101,43 @@ pub struct Config {
 impl Config {
     /// Where it is: `RETREAD_CONFIG`, or else in the user's configuration folder.
     pub fn path() -> PathBuf {
-        variable("RETREAD_CONFIG").map_or_else(
-            || {
-                dirs::config_dir()
-                    .unwrap_or_default()
-                    .join("retread/config.yaml")
-            },
-            PathBuf::from,
-        )
+        if let Some(path) = variable(PATH_VARIABLE) {
+            return path.into();
+        }
+        let folder = dirs::config_dir().unwrap_or_default();
+        folder.join("retread/config.yaml")
     }
 
-    /// Reads it. Having none is fine.
+    /// Reads it. Having none is fine, unless `RETREAD_CONFIG` names one.
     pub fn load() -> Outcome<Self> {
         let path = Self::path();
-        let bad = |cause: &dyn std::fmt::Display| {
-            Failure::usage(format!("{}: {cause}", path.display()))
-                .hint("docs/commands.md lists the settings.")
-        };
-        let text = match crate::sys::files::read_text(&path, 1 << 20) {
-            Err(error)
-                if error.kind() == std::io::ErrorKind::NotFound
-                    && variable("RETREAD_CONFIG").is_none() =>
-            {
+        let is_optional = variable(PATH_VARIABLE).is_none();
+        let text = match files::read_text(&path, LARGEST_FILE) {
+            Ok(text) => text,
+            Err(error) if is_optional && error.kind() == ErrorKind::NotFound => {
                 return Ok(Self::default());
             }
-            read => read.map_err(|error| bad(&error))?,
+            Err(error) => return Err(invalid(&path, error)),
         };
-        let config: Option<Self> = serde_saphyr::from_str_with_options(
-            &text,
-            serde_saphyr::options! { with_snippet: false },
-        )
-        .map_err(|error| bad(&error))?;
-        match config.unwrap_or_default() {
-            Self {
-                retread: Some(version),
-                ..
-            } if version != VERSION => Err(bad(&format!(
-                "this retread reads format {VERSION}, not {version}; upgrade retread"
-            ))),
-            config => Ok(config),
+
+        // An empty file is a YAML null, which gives `None`.
+        let options = serde_saphyr::options! { with_snippet: false };
+        let parsed: Option<Self> = serde_saphyr::from_str_with_options(&text, options)
+            .map_err(|error| invalid(&path, error))?;
+        let config = parsed.unwrap_or_default();
+
+        if let Some(found) = config.version
+            && found != VERSION
+        {
+            let cause =
+                format!("this retread reads format {VERSION}, not {found}; upgrade retread");
+            return Err(invalid(&path, cause));
         }
+        Ok(config)
     }
+}
+
+fn invalid(path: &Path, cause: impl Display) -> Box<Failure> {
+    Failure::usage(format!("{}: {cause}", path.display()))
+        .hint("docs/commands.md lists the settings.")
 }

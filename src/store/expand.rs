@@ -1,93 +1,73 @@
-//! Puts the steps of the routines that a routine uses in their place.
+//! Expands `use` steps: puts the steps of each routine that is used inside the step that uses it.
+//!
+//! A routine's steps are a flat list, in which a step's `inner` counts the steps after it that are
+//! nested in it. Expanding inserts steps, so those counts are worked out again.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{self, Action, MOST_STEPS, Part, Routine, Step, StepId, Template};
-use crate::store::workspace::{RoutineFile, Workspace, name_of};
+use crate::domain::report::{Failure, Outcome};
+use crate::domain::routine::{
+    self, Action, Input, MOST_STEPS, Part, Routine, Step, StepId, Template,
+};
+pub use crate::store::routine_file::StepSource;
+use crate::store::routine_file::{RoutineFile, name_of};
+use crate::store::workspace::{Workspace, invalid_routine};
 
-/// Where a step was written. Its heals belong to that routine, whichever other uses it.
-#[derive(Clone, Debug)]
-pub struct StepSource {
-    pub path: PathBuf,
-    pub identity: String,
-    pub key: StepId,
-}
+/// The values that a `use` step gives to the used routine's inputs, by name.
+type Arguments = Vec<(String, Template)>;
 
 /// A routine with the steps of every routine that it uses inside its `use` steps.
 #[derive(Clone, Debug)]
 pub struct Expanded {
     pub routine: Routine,
+    /// The source of each of its steps.
     pub homes: Vec<StepSource>,
-}
-
-impl RoutineFile {
-    /// The homes of its own steps.
-    pub fn homes(&self) -> Vec<StepSource> {
-        self.routine
-            .keys()
-            .into_iter()
-            .map(|key| StepSource {
-                path: self.path.clone(),
-                identity: self.identity.clone(),
-                key,
-            })
-            .collect()
-    }
-}
-
-fn invalid(path: &Path, step: &Step, message: &str) -> Box<Failure> {
-    let failure = Failure::new(
-        FailureKind::InvalidRoutine,
-        format!("{}:{}: {message}", path.display(), step.line),
-    );
-    Box::new(Failure {
-        file: Some(path.to_owned()),
-        line: Some(step.line),
-        ..*failure
-    })
 }
 
 impl Expanded {
     pub fn of(workspace: &Workspace, file: &RoutineFile) -> Outcome<Self> {
-        let mut linked = Self {
+        let mut expanded = Self {
             routine: Routine {
                 steps: Vec::new(),
                 ..file.routine.clone()
             },
             homes: Vec::new(),
         };
-        linked.add(workspace, file, &[])?;
-        match routine::undefined_variables(&linked.routine).first() {
-            Some((index, why)) => Err(invalid(
-                &linked.homes[*index].path,
-                &linked.routine.steps[*index],
-                why,
-            )),
-            None => Ok(linked),
+        expanded.add_routine(workspace, file, &[])?;
+
+        if let Some((index, reason)) = routine::undefined_variables(&expanded.routine).first() {
+            let step = &expanded.routine.steps[*index];
+            return Err(invalid_step(&expanded.homes[*index].path, step, reason));
         }
+        Ok(expanded)
     }
 
-    /// The name of each `only_new` loop's list of keys, by its step's index. A list belongs to the routine that has the loop.
+    /// The name of each `only_new` loop's list of keys, by its step's index.
+    ///
+    /// A list belongs to the routine in which the loop is written, so a loop that is expanded twice
+    /// has one list.
     pub fn key_lists(&self, site: &str) -> HashMap<usize, String> {
-        let mut loops: HashMap<&str, Vec<&StepId>> = HashMap::new();
+        let mut loops_by_routine: HashMap<&str, Vec<&StepId>> = HashMap::new();
         let mut lists = HashMap::new();
-        for (index, (step, home)) in self.routine.steps.iter().zip(&self.homes).enumerate() {
-            if matches!(&step.action, Action::Each(each) if each.only_new.is_some()) {
-                let known = loops.entry(&home.identity).or_default();
-                let earlier = known
-                    .iter()
-                    .position(|key| **key == home.key)
-                    .unwrap_or(known.len());
-                known.extend((earlier == known.len()).then_some(&home.key));
-                let number = if earlier == 0 {
-                    String::new()
-                } else {
-                    format!(" loop {}", earlier + 1)
-                };
-                lists.insert(index, format!("{}{site}{number}", name_of(&home.path)));
+
+        for (index, (step, source)) in self.routine.steps.iter().zip(&self.homes).enumerate() {
+            if !matches!(&step.action, Action::Each(each) if each.only_new.is_some()) {
+                continue;
             }
+
+            let loops = loops_by_routine.entry(&source.identity).or_default();
+            if !loops.contains(&&source.id) {
+                loops.push(&source.id);
+            }
+            let earlier_loops = loops.iter().take_while(|id| ***id != source.id).count();
+
+            let routine = name_of(&source.path);
+            let list = match earlier_loops {
+                0 => format!("{routine}{site}"),
+                _ => format!("{routine}{site} loop {}", earlier_loops + 1),
+            };
+            lists.insert(index, list);
         }
         lists
     }
@@ -95,117 +75,148 @@ impl Expanded {
     /// A hash of the text of all its files, whatever their line ends.
     #[cfg(feature = "fleet")]
     pub fn digest(&self) -> String {
-        let text = |home: &StepSource| {
-            std::fs::read_to_string(&home.path)
-                .unwrap_or_default()
-                .replace("\r\n", "\n")
-        };
-        let files: std::collections::BTreeMap<_, _> = self
+        use std::collections::BTreeMap;
+
+        use sha2::{Digest, Sha256};
+
+        let paths: BTreeMap<_, _> = self
             .homes
             .iter()
-            .map(|home| (&home.identity, home))
+            .map(|source| (&source.identity, &source.path))
             .collect();
-        data_encoding::HEXLOWER.encode(&<sha2::Sha256 as sha2::Digest>::digest(
-            files.into_values().map(text).collect::<String>(),
-        ))
-    }
 
-    /// A step's failure, with the file that the step is in.
-    pub fn placed(&self, failure: Failure) -> Failure {
-        let home = failure.step.and_then(|step| self.homes.get(step - 1));
-        Failure {
-            file: home.map(|home| home.path.clone()).or(failure.file),
-            ..failure
+        let mut hasher = Sha256::new();
+        for path in paths.values() {
+            let text = std::fs::read_to_string(path).unwrap_or_default();
+            hasher.update(text.replace("\r\n", "\n"));
         }
+        data_encoding::HEXLOWER.encode(&hasher.finalize())
     }
 
-    fn add(
+    /// A step's failure, with the file in which the step is written.
+    pub fn placed(&self, mut failure: Failure) -> Failure {
+        if let Some(number) = failure.step
+            && let Some(source) = self.homes.get(number - 1)
+        {
+            failure.file = Some(source.path.clone());
+        }
+        failure
+    }
+
+    /// Appends a file's steps. `callers` are the routines whose `use` steps led to it.
+    fn add_routine(
         &mut self,
         workspace: &Workspace,
         file: &RoutineFile,
-        users: &[&RoutineFile],
+        callers: &[&RoutineFile],
     ) -> Outcome<()> {
-        let (users, mut places) = ([users, &[file]].concat(), Vec::new());
-        for (step, home) in file.routine.steps.iter().zip(file.homes()) {
-            let place = self.homes.len();
-            if place >= MOST_STEPS {
-                return Err(invalid(
-                    &file.path,
-                    step,
-                    &format!(
-                        "with the routines that it uses, this one has over {MOST_STEPS} steps"
-                    ),
-                ));
+        let call_chain = [callers, &[file]].concat();
+        // Where each of the file's steps lands in the expanded list, and then where they end.
+        let mut positions = Vec::new();
+
+        for (step, source) in file.routine.steps.iter().zip(file.homes()) {
+            let position = self.routine.steps.len();
+            if position >= MOST_STEPS {
+                let message =
+                    format!("with the routines that it uses, this one has over {MOST_STEPS} steps");
+                return Err(invalid_step(&file.path, step, &message));
             }
-            places.push(place);
-            self.homes.push(home);
+
+            positions.push(position);
+            self.homes.push(source);
             self.routine.steps.push(Step {
                 timeout: step.timeout.or(file.routine.timeout),
                 ..step.clone()
             });
-            let Action::Use(name, given) = &step.action else {
-                continue;
-            };
-            let beside = ["", ".yaml", ".yml"]
-                .iter()
-                .map(|ending| file.path.with_file_name(format!("{name}{ending}")))
-                .find(|path| path.is_file());
-            let path = beside
-                .map_or_else(|| workspace.find(name.as_ref()), Ok)
-                .map_err(|failure| invalid(&file.path, step, &failure.message))?;
-            let used = workspace.load_file(path)?;
-            if users.iter().any(|user| user.identity == used.identity) {
-                let circle: Vec<_> = users
-                    .iter()
-                    .map(|user| user.name())
-                    .chain([used.name()])
-                    .collect();
-                return Err(invalid(
-                    &file.path,
-                    step,
-                    &format!(
-                        "routines can't use one another in a circle: {}",
-                        circle.join(" → ")
-                    ),
-                ));
-            }
-            if let Some((unknown, _)) = given
-                .iter()
-                .find(|(name, _)| !used.routine.inputs.iter().any(|input| input.name == *name))
-            {
-                return Err(invalid(
-                    &file.path,
-                    step,
-                    &format!("`{name}` has no input `{unknown}`"),
-                ));
-            }
-            let mut with = given.clone();
-            self.routine.steps[place]
-                .callee_inputs
-                .clone_from(&used.routine.inputs);
-            for input in used
-                .routine
-                .inputs
-                .iter()
-                .filter(|input| !given.iter().any(|(name, _)| *name == input.name))
-            {
-                // An input that is not passed on is one of the whole run's, under the same name.
-                if !self.routine.inputs.iter().any(|own| own.name == input.name) {
-                    self.routine.inputs.push(input.clone());
+
+            if let Action::Use(name, given) = &step.action {
+                let invalid = |message: &str| invalid_step(&file.path, step, message);
+                let path = find_used(workspace, file, name)
+                    .map_err(|failure| invalid(&failure.message))?;
+                let used = workspace.load_file(path)?;
+                if let Some(problem) = problem_with_use(name, given, &used, &call_chain) {
+                    return Err(invalid(&problem));
                 }
-                with.push((
-                    input.name.clone(),
-                    Template::of(Part::Variable(input.name.clone())),
-                ));
+
+                let arguments = self.pass_missing_inputs(given, &used.routine.inputs);
+                self.add_routine(workspace, &used, &call_chain)?;
+
+                let use_step = &mut self.routine.steps[position];
+                use_step.action = Action::Use(name.clone(), arguments);
+                use_step.callee_inputs = used.routine.inputs;
             }
-            self.add(workspace, &used, &users)?;
-            self.routine.steps[place].action = Action::Use(name.clone(), with);
         }
-        places.push(self.homes.len());
-        for (index, step) in file.routine.steps.iter().enumerate() {
-            self.routine.steps[places[index]].inner =
-                places[index + step.inner + 1] - places[index] - 1;
-        }
+
+        positions.push(self.routine.steps.len());
+        self.recount_inner_steps(&file.routine.steps, &positions);
         Ok(())
     }
+
+    /// Completes a `use` step's arguments. An input that it does not give becomes an input of the
+    /// whole run, under the same name.
+    fn pass_missing_inputs(&mut self, given: &Arguments, inputs: &[Input]) -> Arguments {
+        let mut arguments = given.clone();
+        for input in inputs {
+            if given.iter().any(|(name, _)| *name == input.name) {
+                continue;
+            }
+
+            if !has_input(&self.routine, &input.name) {
+                self.routine.inputs.push(input.clone());
+            }
+            let variable = Template::of(Part::Variable(input.name.clone()));
+            arguments.push((input.name.clone(), variable));
+        }
+        arguments
+    }
+
+    fn recount_inner_steps(&mut self, written: &[Step], positions: &[usize]) {
+        for (index, step) in written.iter().enumerate() {
+            let start = positions[index];
+            let end = positions[index + step.inner + 1];
+            self.routine.steps[start].inner = end - start - 1;
+        }
+    }
+}
+
+/// Looks beside the routine that uses it first, and then in the workspace.
+fn find_used(workspace: &Workspace, caller: &RoutineFile, name: &str) -> Outcome<PathBuf> {
+    for extension in ["", ".yaml", ".yml"] {
+        let path = caller.path.with_file_name(format!("{name}{extension}"));
+        if path.is_file() {
+            return Ok(path);
+        }
+    }
+    workspace.find(Path::new(name))
+}
+
+/// Why a `use` step is invalid, if it is.
+fn problem_with_use(
+    name: &str,
+    given: &Arguments,
+    used: &RoutineFile,
+    call_chain: &[&RoutineFile],
+) -> Option<String> {
+    if call_chain.iter().any(|file| file.identity == used.identity) {
+        let mut names: Vec<_> = call_chain.iter().map(|file| file.name()).collect();
+        names.push(used.name());
+        let circle = names.join(" → ");
+        return Some(format!(
+            "routines can't use one another in a circle: {circle}"
+        ));
+    }
+
+    let (unknown, _) = given
+        .iter()
+        .find(|(input, _)| !has_input(&used.routine, input))?;
+    Some(format!("`{name}` has no input `{unknown}`"))
+}
+
+fn has_input(routine: &Routine, name: &str) -> bool {
+    routine.inputs.iter().any(|input| input.name == name)
+}
+
+fn invalid_step(path: &Path, step: &Step, reason: &str) -> Box<Failure> {
+    let message = format!("{}:{}: {reason}", path.display(), step.line);
+    invalid_routine(path, Some(step.line), message)
 }

@@ -1,11 +1,12 @@
 //! Which keys have been begun and finished, kept so that a crash neither repeats nor loses one.
 //!
-//! Each list is a file of JSON lines in `runs/keys/` that only grows, and each line is on disk before work goes on.
+//! Each list is a file of JSON lines in `runs/keys/` that only grows. Each line is on disk before
+//! work goes on, and a key's last line gives its mark.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use futures_util::future::BoxFuture;
@@ -29,13 +30,16 @@ pub enum Mark {
     Done(Value),
 }
 
+/// The mark of each key in a list.
 pub type Marks = BTreeMap<String, Mark>;
 
 /// Where marks are kept between runs.
 pub trait Ledger: Send + Sync {
-    /// A list's marks. The list is this ledger's alone from then on.
+    /// Reads a list's marks. This comes before any [`Ledger::mark`] in that list, since a ledger
+    /// may lock the list here.
     fn marks<'a>(&'a self, list: &'a str) -> BoxFuture<'a, Outcome<Marks>>;
-    /// Sets a key's mark for good, or takes it away.
+
+    /// Durably sets a key's mark, or with `None` removes it.
     fn mark<'a>(
         &'a self,
         list: &'a str,
@@ -44,9 +48,11 @@ pub trait Ledger: Send + Sync {
     ) -> BoxFuture<'a, Outcome<()>>;
 }
 
+/// One line of a list's file.
 #[derive(Serialize, Deserialize)]
 struct Line {
-    retread: u64,
+    #[serde(rename = "retread")]
+    version: u64,
     key: String,
     mark: Option<Mark>,
 }
@@ -54,15 +60,15 @@ struct Line {
 /// The ledger of one workspace.
 pub struct FileLedger {
     folder: PathBuf,
-    /// The lists in use, each locked.
-    open: Mutex<HashMap<String, File>>,
+    /// The file of each list that has been read. Each stays locked until the ledger is dropped.
+    open_lists: Mutex<HashMap<String, File>>,
 }
 
 impl FileLedger {
     pub fn new(workspace: &Workspace) -> Self {
         Self {
             folder: workspace.runs().join("keys"),
-            open: Mutex::default(),
+            open_lists: Mutex::default(),
         }
     }
 
@@ -70,63 +76,41 @@ impl FileLedger {
         self.folder.join(files::safe_name(&format!("{list}.jsonl")))
     }
 
-    async fn read(&self, list: &str) -> Outcome<Marks> {
+    async fn lock_and_read(&self, list: &str) -> Outcome<Marks> {
         let path = self.path(list);
         let failed = |error| files::write_failure(&path, &error);
-        lock(&self.open).remove(list);
+
+        // If this ledger holds the list already, it would otherwise wait for its own lock.
+        lock(&self.open_lists).remove(list);
         let mut file = files::open_to_append(&path).map_err(failed)?;
         files::wait_for_lock(|| file.try_lock())
             .await
             .map_err(failed)?;
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes).map_err(failed)?;
-        // A crash may have cut the last line short. Nothing was done on the strength of it.
-        let whole = bytes
-            .iter()
-            .rposition(|byte| *byte == b'\n')
-            .map_or(0, |last| last + 1);
-        file.set_len(whole as u64).map_err(failed)?;
-        let mut marks = Marks::new();
-        for (number, line) in (1..)
-            .zip(String::from_utf8_lossy(&bytes[..whole]).lines())
-            .filter(|(_, line)| !line.trim().is_empty())
-        {
-            let Line { key, mark, .. } =
-                serde_json::from_str(line).ok().filter(|line: &Line| line.retread <= VERSION).ok_or_else(|| {
-                    Failure::new(
-                        FailureKind::Environment,
-                        format!("line {number} of {} is damaged, or from a newer retread", path.display()),
-                    )
-                    .hint("It records finished work, so nothing ran. Mend or delete that line, or upgrade retread.")
-                })?;
-            match mark {
-                Some(mark) => marks.insert(key, mark),
-                None => marks.remove(&key),
-            };
-        }
-        lock(&self.open).insert(list.to_owned(), file);
+
+        let text = read_whole_lines(&mut file).map_err(failed)?;
+        let marks = parse_marks(&text, &path)?;
+        lock(&self.open_lists).insert(list.to_owned(), file);
         Ok(marks)
     }
 
-    fn append(&self, list: &str, key: &str, mark: Option<Mark>) -> std::io::Result<()> {
-        let line = format!(
-            "{}\n",
-            serde_json::to_string(&Line {
-                retread: VERSION,
-                key: key.to_owned(),
-                mark
-            })?
-        );
-        let mut open = lock(&self.open);
-        let file = open.get_mut(list).ok_or(std::io::ErrorKind::NotFound)?;
-        file.write_all(line.as_bytes())
-            .and_then(|()| file.sync_data())
+    fn append(&self, list: &str, key: &str, mark: Option<Mark>) -> io::Result<()> {
+        let line = Line {
+            version: VERSION,
+            key: key.to_owned(),
+            mark,
+        };
+        let text = serde_json::to_string(&line)? + "\n";
+
+        let mut open_lists = lock(&self.open_lists);
+        let file = open_lists.get_mut(list).ok_or(io::ErrorKind::NotFound)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_data()
     }
 }
 
 impl Ledger for FileLedger {
     fn marks<'a>(&'a self, list: &'a str) -> BoxFuture<'a, Outcome<Marks>> {
-        Box::pin(self.read(list))
+        Box::pin(self.lock_and_read(list))
     }
 
     fn mark<'a>(
@@ -142,32 +126,63 @@ impl Ledger for FileLedger {
     }
 }
 
+/// Reads a file, and truncates a last line that a crash cut short. That loses nothing, since work
+/// only goes on once its line is whole.
+fn read_whole_lines(file: &mut File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+
+    let last_line_end = bytes.iter().rposition(|byte| *byte == b'\n');
+    let whole_length = last_line_end.map_or(0, |index| index + 1);
+    file.set_len(whole_length as u64)?;
+    Ok(String::from_utf8_lossy(&bytes[..whole_length]).into_owned())
+}
+
+fn parse_marks(text: &str, path: &Path) -> Outcome<Marks> {
+    let mut marks = Marks::new();
+    for (number, json) in (1..).zip(text.lines()) {
+        if json.trim().is_empty() {
+            continue;
+        }
+
+        let line = match serde_json::from_str::<Line>(json) {
+            Ok(line) if line.version <= VERSION => line,
+            _ => return Err(unreadable_line(path, number)),
+        };
+        match line.mark {
+            Some(mark) => marks.insert(line.key, mark),
+            None => marks.remove(&line.key),
+        };
+    }
+    Ok(marks)
+}
+
+fn unreadable_line(path: &Path, number: usize) -> Box<Failure> {
+    let path = path.display();
+    let message = format!("line {number} of {path} is damaged, or from a newer retread");
+    Failure::new(FailureKind::Environment, message).hint(
+        "It records finished work, so nothing ran. Mend or delete that line, or upgrade retread.",
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn marks_outlive_a_torn_line() {
+    async fn marks_survive_a_line_that_was_cut_short() {
         let folder = tempfile::tempdir().unwrap();
         let ledger = FileLedger::new(&Workspace(folder.path().into()));
+        let done = Mark::Done(Value::Null);
         ledger.marks("a").await.unwrap();
-        ledger
-            .mark("a", "one\n", Some(Mark::Done(Value::Null)))
-            .await
-            .unwrap();
-        files::open_to_append(&ledger.path("a"))
-            .unwrap()
-            .write_all(b"{\"retread\":1,\"ke")
-            .unwrap();
+        ledger.mark("a", "one\n", Some(done.clone())).await.unwrap();
+
+        let mut file = files::open_to_append(&ledger.path("a")).unwrap();
+        file.write_all(b"{\"retread\":1,\"ke").unwrap();
         ledger.marks("a").await.unwrap();
         ledger.mark("a", "two", Some(Mark::Begun)).await.unwrap();
-        assert_eq!(
-            ledger.marks("a").await.unwrap(),
-            [
-                ("one\n".into(), Mark::Done(Value::Null)),
-                ("two".into(), Mark::Begun)
-            ]
-            .into()
-        );
+
+        let expected = Marks::from([("one\n".into(), done), ("two".into(), Mark::Begun)]);
+        assert_eq!(ledger.marks("a").await.unwrap(), expected);
     }
 }

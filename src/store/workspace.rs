@@ -1,167 +1,160 @@
-//! The folder that holds `routines/`, `cache/` and `runs/`, and the routine files in it.
+//! The folder that holds `routines/`, `cache/` and `runs/`, and how routines are found in it.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{self, Routine};
 use crate::domain::words;
+pub use crate::store::routine_file::{RoutineFile, name_of};
 use crate::sys::files;
+
+const MOST_PROBLEMS_SHOWN: usize = 20;
+/// How much of an unknown name is quoted in a message.
+const LONGEST_QUOTED_NAME: usize = 60;
 
 /// A workspace, by its root.
 #[derive(Clone, Debug, Default)]
 pub struct Workspace(pub PathBuf);
 
-/// A routine and the file that it came from.
-#[derive(Clone, Debug)]
-pub struct RoutineFile {
-    pub path: PathBuf,
-    /// Its path from the workspace, which stays the same when the workspace moves.
-    pub identity: String,
-    pub source: String,
-    pub routine: Routine,
-}
-
-impl RoutineFile {
-    /// Its file's name without the extension.
-    pub fn name(&self) -> String {
-        name_of(&self.path)
-    }
-}
-
-/// A routine's name: that of its file, without the extension.
-pub fn name_of(path: &Path) -> String {
-    path.file_stem()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
 impl Workspace {
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
     pub fn cache(&self) -> PathBuf {
-        self.0.join("cache")
+        self.root().join("cache")
     }
 
     pub fn runs(&self) -> PathBuf {
-        self.0.join("runs")
+        self.root().join("runs")
     }
 
-    /// The lock that a routine's runs hold: a scheduled one alone, and the others together.
-    pub fn turn(&self, routine: &str) -> Outcome<std::fs::File> {
-        let path = self
-            .runs()
-            .join("locks")
-            .join(files::safe_name(&format!("{routine}.lock")));
+    /// Opens a routine's run lock, without taking it. A scheduled run holds it exclusively, and
+    /// other runs share it.
+    pub fn turn(&self, routine: &str) -> Outcome<File> {
+        let name = files::safe_name(&format!("{routine}.lock"));
+        let path = self.runs().join("locks").join(name);
         files::lock_file(&path).map_err(|error| files::write_failure(&path, &error))
     }
 
-    /// Waits until no scheduled run of the routine is going on, and keeps one from starting.
-    pub async fn share_turn(&self, routine: &str) -> Outcome<std::fs::File> {
-        let turn = self.turn(routine)?;
-        files::wait_for_lock(|| turn.try_lock_shared())
+    /// Takes a routine's run lock, shared: waits until no scheduled run of it is going on, and
+    /// keeps one from starting until the file is dropped.
+    pub async fn share_turn(&self, routine: &str) -> Outcome<File> {
+        let run_lock = self.turn(routine)?;
+        files::wait_for_lock(|| run_lock.try_lock_shared())
             .await
             .map_err(|error| files::write_failure(&self.runs(), &error))?;
-        Ok(turn)
+        Ok(run_lock)
     }
 
-    /// The routine files in `routines/`, by name.
+    /// The routine files in `routines/`, sorted by name.
     pub fn routines(&self) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(self.0.join("routines"))
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        let is_routine = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| {
-                ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
-            }) && !name_of(path).starts_with('.')
-        };
-        let mut paths: Vec<_> = entries.filter(is_routine).collect();
+        let mut paths = files::paths_in(&self.routines_folder());
+        paths.retain(|path| is_routine_file(path));
         paths.sort();
         paths
     }
 
     /// Finds a routine by its path, or by its name in `routines/`.
     pub fn find(&self, routine: &Path) -> Outcome<PathBuf> {
-        let given = routine.to_string_lossy();
-        let direct = [self.0.join(routine), self.0.join("routines").join(routine)]
-            .into_iter()
-            .find(|path| path.is_file());
-        direct
-            .or_else(|| {
-                self.routines()
-                    .into_iter()
-                    .find(|path| name_of(path) == given)
-            })
-            .ok_or_else(|| {
-                let names: Vec<_> = self.routines().iter().map(|path| name_of(path)).collect();
-                let advice = words::closest(&name_of(routine), names.iter().map(String::as_str))
-                    .map(|name| format!("Did you mean `{name}`?"));
-                Failure::usage(format!(
-                    "there is no routine `{given}`, as a file or in routines/"
-                ))
-                .hint(advice.unwrap_or_else(|| {
-                    format!(
-                        "Record one with `retread record URL --output routines/{}.yaml`.",
-                        name_of(routine)
-                    )
-                }))
-            })
+        for folder in [self.root(), &self.routines_folder()] {
+            let path = folder.join(routine);
+            if path.is_file() {
+                return Ok(path);
+            }
+        }
+
+        self.find_by_name(&routine.to_string_lossy())
+            .ok_or_else(|| self.not_found(routine))
     }
 
-    /// Reads a routine, or says everything that is wrong with it.
+    /// Finds and reads a routine, or says everything that is wrong with it.
     pub fn load(&self, routine: &Path) -> Outcome<RoutineFile> {
         self.load_file(self.find(routine)?)
     }
 
     /// Reads a routine of `routines/` by its name alone, for callers that must not name a path.
     pub fn named(&self, name: &str) -> Outcome<RoutineFile> {
-        let path = self
-            .routines()
-            .into_iter()
-            .find(|path| name_of(path) == name);
-        self.load_file(path.ok_or_else(|| {
-            Failure::usage(format!(
-                "there is no routine `{}` in routines/",
-                words::excerpt(name, 60)
-            ))
-        })?)
+        let Some(path) = self.find_by_name(name) else {
+            let name = words::excerpt(name, LONGEST_QUOTED_NAME);
+            let message = format!("there is no routine `{name}` in routines/");
+            return Err(Failure::usage(message));
+        };
+        self.load_file(path)
     }
 
     /// Reads a file that has been found.
     pub fn load_file(&self, path: PathBuf) -> Outcome<RoutineFile> {
-        let invalid = |message: String, line| {
-            Box::new(Failure {
-                file: Some(path.clone()),
-                line,
-                ..*Failure::new(FailureKind::InvalidRoutine, message)
-            })
-        };
-        let source = files::read_text(&path, routine::LARGEST_FILE)
-            .map_err(|error| invalid(format!("can't read {}: {error}", path.display()), None))?;
-        let routine = routine::parse(&source).map_err(|problems| {
-            let shown: Vec<_> = problems
-                .iter()
-                .take(20)
-                .map(|problem| problem.show(&path.to_string_lossy(), &source))
-                .collect();
-            invalid(
-                shown.join("\n"),
-                problems.first().map(|problem| problem.line),
-            )
+        let source = files::read_text(&path, routine::LARGEST_FILE).map_err(|error| {
+            let message = format!("can't read {}: {error}", path.display());
+            invalid_routine(&path, None, message)
         })?;
-        let (whole, root) = (
-            path.canonicalize().unwrap_or_else(|_| path.clone()),
-            self.0.join(".").canonicalize().unwrap_or_default(),
-        );
+        let routine = parse(&path, &source)?;
+
         Ok(RoutineFile {
-            identity: whole
-                .strip_prefix(root)
-                .unwrap_or(&whole)
-                .to_string_lossy()
-                .into_owned(),
+            identity: self.identity_of(&path),
             path,
             source,
             routine,
         })
     }
+
+    fn routines_folder(&self) -> PathBuf {
+        self.root().join("routines")
+    }
+
+    fn find_by_name(&self, name: &str) -> Option<PathBuf> {
+        let mut paths = self.routines().into_iter();
+        paths.find(|path| name_of(path) == name)
+    }
+
+    fn not_found(&self, routine: &Path) -> Box<Failure> {
+        let wanted = name_of(routine);
+        let names: Vec<_> = self.routines().iter().map(|path| name_of(path)).collect();
+        let hint = match words::closest(&wanted, names.iter().map(String::as_str)) {
+            Some(name) => format!("Did you mean `{name}`?"),
+            None => {
+                format!("Record one with `retread record URL --output routines/{wanted}.yaml`.")
+            }
+        };
+
+        let given = routine.display();
+        let message = format!("there is no routine `{given}`, as a file or in routines/");
+        Failure::usage(message).hint(hint)
+    }
+
+    /// A file's path from the root, or its absolute path if it is outside the workspace.
+    fn identity_of(&self, path: &Path) -> String {
+        let absolute = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        // The default root is the empty path, which can't be canonicalised.
+        let root = self.root().join(".").canonicalize().unwrap_or_default();
+
+        let relative = absolute.strip_prefix(root).unwrap_or(&absolute);
+        relative.to_string_lossy().into_owned()
+    }
+}
+
+fn is_routine_file(path: &Path) -> bool {
+    files::has_extension(path, &["yaml", "yml"]) && !name_of(path).starts_with('.')
+}
+
+fn parse(path: &Path, source: &str) -> Outcome<Routine> {
+    routine::parse(source).map_err(|problems| {
+        let shown: Vec<_> = problems
+            .iter()
+            .take(MOST_PROBLEMS_SHOWN)
+            .map(|problem| problem.show(&path.to_string_lossy(), source))
+            .collect();
+        let first_line = problems.first().map(|problem| problem.line);
+        invalid_routine(path, first_line, shown.join("\n"))
+    })
+}
+
+/// A failure that points into a routine's file.
+pub(super) fn invalid_routine(path: &Path, line: Option<usize>, message: String) -> Box<Failure> {
+    let mut failure = Failure::new(FailureKind::InvalidRoutine, message);
+    failure.file = Some(path.to_owned());
+    failure.line = line;
+    failure
 }

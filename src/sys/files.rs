@@ -1,111 +1,137 @@
-//! Reading what people save, and writing so that a crash loses nothing.
+//! Reading the text files that people save, locking, and writing so that a crash loses nothing.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::domain::report::{Failure, FailureKind};
 
+/// Short enough that a person does not notice the wait for a lock that has come free.
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+const PRIVATE_FOLDER_MODE: u32 = 0o700;
+const PRIVATE_FILE_MODE: u32 = 0o600;
+/// The process's umask narrows this.
+const DEFAULT_FILE_MODE: u32 = 0o666;
+
+/// File systems allow 255 bytes for a name. This leaves room for an extension and a number.
+const LONGEST_STEM: usize = 180;
+/// What follows a name's last dot is part of its stem if it is longer than this.
+const LONGEST_EXTENSION: usize = 11;
+
+/// Whether a write waits until the disk has it.
+#[derive(Clone, Copy, PartialEq)]
+enum Durability {
+    Synced,
+    Buffered,
+}
+
 /// The permissions of a folder that only its owner may enter.
 pub fn private_folder() -> Permissions {
-    Permissions::from_mode(0o700)
+    Permissions::from_mode(PRIVATE_FOLDER_MODE)
 }
 
 /// Creates a folder, and any above it, that only its owner may enter.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new()
         .recursive(true)
-        .mode(0o700)
+        .mode(PRIVATE_FOLDER_MODE)
         .create(path)
 }
 
 /// Reads text in UTF-8, or in UTF-16 with a byte order mark, and refuses more than `most` bytes.
 pub fn read_text(path: &Path, most: usize) -> io::Result<String> {
-    let invalid = |message: String| io::Error::new(io::ErrorKind::InvalidData, message);
     let mut bytes = Vec::new();
     File::open(path)?
         .take(most as u64 + 1)
         .read_to_end(&mut bytes)?;
     if bytes.len() > most {
-        return Err(invalid(format!(
-            "it is larger than the limit of {} MB",
-            most >> 20
-        )));
+        let message = format!("it is larger than the limit of {} MB", most >> 20);
+        return Err(invalid_data(message));
     }
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(
-            &bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|pair| unit(*pair))
-                .collect::<Vec<_>>(),
-        )
-        .map_err(|error| invalid(error.to_string()))
-    };
+
     match bytes.as_slice() {
-        [0xFF, 0xFE, ..] => wide(u16::from_le_bytes),
-        [0xFE, 0xFF, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8(bytes).map_err(|error| {
-            let line = 1 + error.as_bytes()[..error.utf8_error().valid_up_to()]
-                .iter()
-                .filter(|&&byte| byte == b'\n')
-                .count();
-            invalid(format!("line {line} is not UTF-8; save the file as UTF-8"))
-        }),
+        [0xFF, 0xFE, ..] => decode_utf16(&bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] => decode_utf16(&bytes, u16::from_be_bytes),
+        _ => decode_utf8(bytes),
     }
+}
+
+fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> io::Result<String> {
+    let (pairs, _odd_byte) = bytes.as_chunks();
+    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
+    String::from_utf16(&units).map_err(|error| invalid_data(error.to_string()))
+}
+
+fn decode_utf8(bytes: Vec<u8>) -> io::Result<String> {
+    String::from_utf8(bytes).map_err(|error| {
+        let valid_part = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + valid_part.iter().filter(|&&byte| byte == b'\n').count();
+        invalid_data(format!("line {line} is not UTF-8; save the file as UTF-8"))
+    })
+}
+
+fn invalid_data(message: String) -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
 }
 
-fn replace(path: &Path, contents: &[u8], permissions: Permissions, syncs: bool) -> io::Result<()> {
-    // Writing through a link changes the file that it points to.
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+/// Writes a temporary file beside `path`, and renames it to `path`.
+fn replace(
+    path: &Path,
+    contents: &[u8],
+    permissions: Permissions,
+    durability: Durability,
+) -> io::Result<()> {
+    // Renaming over a symbolic link would replace it, and leave the file that it points to as is.
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+
     let mut file = tempfile::Builder::new()
         .prefix(".retread-")
         .permissions(permissions)
-        .tempfile_in(folder_of(path))?;
+        .tempfile_in(folder_of(&path))?;
     file.write_all(contents)?;
-    if syncs {
+    if durability == Durability::Synced {
         file.as_file().sync_all()?;
     }
-    file.persist(path).map(drop).map_err(|failed| failed.error)
+
+    file.persist(&path).map_err(|failed| failed.error)?;
+    Ok(())
 }
 
-/// Replaces a file in one step, so that it is always either the old or the new.
+/// Replaces a file atomically, so that it is always either the old or the new.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    replace(
-        path,
-        contents.as_ref(),
-        fs::metadata(path).map_or_else(|_| Permissions::from_mode(0o666), |old| old.permissions()),
-        true,
-    )
+    let permissions = match fs::metadata(path) {
+        Ok(existing) => existing.permissions(),
+        Err(_) => Permissions::from_mode(DEFAULT_FILE_MODE),
+    };
+    replace(path, contents.as_ref(), permissions, Durability::Synced)
 }
 
-/// The same, for a file that a power cut may lose, and that is not worth waiting for the disk.
+/// Replaces a file atomically, without waiting for the disk. A power cut may lose the change.
 pub fn write_lightly(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    replace(
-        path,
-        contents.as_ref(),
-        Permissions::from_mode(0o666),
-        false,
-    )
+    let permissions = Permissions::from_mode(DEFAULT_FILE_MODE);
+    replace(path, contents.as_ref(), permissions, Durability::Buffered)
 }
 
-/// The same, for a file that only its owner may read.
+/// Replaces a file atomically with one that only its owner may read.
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     create_private_folder(folder_of(path))?;
-    replace(path, contents.as_ref(), Permissions::from_mode(0o600), true)
+    let permissions = Permissions::from_mode(PRIVATE_FILE_MODE);
+    replace(path, contents.as_ref(), permissions, Durability::Synced)
 }
 
-/// Opens a file that serves as a lock between processes.
+/// Opens a file that serves as a lock between processes. It is not locked yet.
 pub fn lock_file(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     File::options()
@@ -113,6 +139,22 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
         .truncate(false)
         .write(true)
         .open(path)
+}
+
+/// Whether something holds an exclusive lock on a file.
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
+}
+
+/// Waits for a lock without blocking the runtime, whose other tasks may be the ones that hold it.
+pub async fn wait_for_lock(try_lock: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
+    loop {
+        match try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL_INTERVAL).await,
+        }
+    }
 }
 
 /// Opens a file to be read and added to, creating it if need be.
@@ -125,72 +167,85 @@ pub fn open_to_append(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-/// Waits for a lock without holding up the runtime, whose other tasks may be the ones that have it.
-pub async fn wait_for_lock(attempt: impl Fn() -> Result<(), fs::TryLockError>) -> io::Result<()> {
-    loop {
-        match attempt() {
-            Err(fs::TryLockError::WouldBlock) => {
-                tokio::time::sleep(std::time::Duration::from_millis(20)).await
-            }
-            other => return Ok(other?),
-        }
-    }
+/// The paths in a folder, in no particular order. A folder that can't be read has none.
+pub fn paths_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    entries.flatten().map(|entry| entry.path()).collect()
+}
+
+/// Whether a path has one of these extensions, in any case.
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let Some(actual) = path.extension() else {
+        return false;
+    };
+    extensions
+        .iter()
+        .any(|extension| actual.eq_ignore_ascii_case(extension))
 }
 
 /// A name from a page or an input, made safe as one part of a path on any system.
 pub fn safe_name(name: &str) -> String {
-    let unsafe_letter = |letter: char| {
-        letter.is_control()
-            || "/\\:*?\"<>|".contains(letter)
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let name = name.replace(unsafe_letter, "_");
+    let name = name.replace(is_unsafe_in_name, "_");
     let name = name
         .trim_start_matches(['.', ' ', '-'])
         .trim_end_matches(['.', ' ']);
-    let (stem, extension) = name
-        .rsplit_once('.')
-        .filter(|(_, extension)| extension.len() < 12)
-        .map_or((name, String::new()), |(stem, extension)| {
-            (stem, format!(".{extension}"))
-        });
-    let stem = &stem[..stem.floor_char_boundary(180)];
-    format!(
-        "{}{extension}",
-        if stem.is_empty() { "download" } else { stem }
-    )
+
+    let (stem, extension) = match name.rsplit_once('.') {
+        Some((stem, extension)) if extension.len() <= LONGEST_EXTENSION => {
+            name.split_at(stem.len())
+        }
+        _ => (name, ""),
+    };
+    let stem = &stem[..stem.floor_char_boundary(LONGEST_STEM)];
+    let stem = if stem.is_empty() { "download" } else { stem };
+    format!("{stem}{extension}")
 }
 
-/// Moves a file to `wanted`, or to `name (2).ext` and so on if that is taken. Returns where it went.
+fn is_unsafe_in_name(letter: char) -> bool {
+    // These reverse the direction of text, which can disguise an extension.
+    let is_bidi_control = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    letter.is_control() || "/\\:*?\"<>|".contains(letter) || is_bidi_control
+}
+
+/// Moves a file to `wanted`, or to `name (2).ext` and so on if that is taken. Returns where it
+/// went.
 pub fn move_without_overwriting(from: &Path, wanted: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(folder_of(wanted))?;
-    let stem = wanted.file_stem().unwrap_or_default().to_string_lossy();
-    let extension = wanted
-        .extension()
-        .map(|extension| format!(".{}", extension.to_string_lossy()))
-        .unwrap_or_default();
     let mut file = tempfile::TempPath::try_from_path(from)?;
-    let mut path = wanted.to_owned();
-    for number in 2.. {
-        match file.persist_noclobber(&path) {
-            Ok(()) => break,
-            Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => {
-                file = failed.path
-            }
-            Err(failed) => return Err(failed.error),
+    let mut destination = wanted.to_owned();
+    let mut number = 1;
+
+    loop {
+        let Err(failed) = file.persist_noclobber(&destination) else {
+            return Ok(destination);
+        };
+        if failed.error.kind() != io::ErrorKind::AlreadyExists {
+            return Err(failed.error);
         }
-        path = wanted.with_file_name(format!("{stem} ({number}){extension}"));
+
+        file = failed.path;
+        number += 1;
+        destination = numbered(wanted, number);
     }
-    Ok(path)
+}
+
+/// `name.ext` as `name (number).ext`.
+fn numbered(path: &Path, number: u32) -> PathBuf {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let name = match path.extension() {
+        Some(extension) => format!("{stem} ({number}).{}", extension.to_string_lossy()),
+        None => format!("{stem} ({number})"),
+    };
+    path.with_file_name(name)
 }
 
 /// A failure to write, as the environment's fault.
 pub fn write_failure(path: &Path, error: &io::Error) -> Box<Failure> {
-    Failure::new(
-        FailureKind::Environment,
-        format!("can't write {}: {error}", path.display()),
-    )
-    .hint("Check that the folder is writable and the disk is not full.")
+    let message = format!("can't write {}: {error}", path.display());
+    Failure::new(FailureKind::Environment, message)
+        .hint("Check that the folder is writable and the disk is not full.")
 }
 
 #[cfg(test)]
@@ -198,24 +253,30 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_from_a_page_stays_one_plain_name() {
+    fn a_safe_name_cannot_leave_its_folder() {
         assert_eq!(safe_name("../../etc/passwd"), "_.._etc_passwd");
         assert_eq!(safe_name(".."), "download");
-        assert_eq!(safe_name(&format!("{}.pdf", "é".repeat(300))).len(), 184);
+    }
+
+    #[test]
+    fn a_long_name_is_shortened() {
+        let long_name = format!("{}.pdf", "é".repeat(300));
+
+        assert_eq!(safe_name(&long_name).len(), 184);
     }
 
     #[test]
     fn moving_never_overwrites() {
         let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("part");
+
         let moved = ["one", "two"].map(|text| {
-            fs::write(folder.path().join("part"), text).unwrap();
-            move_without_overwriting(&folder.path().join("part"), &folder.path().join("a.pdf"))
-                .unwrap()
+            fs::write(&source, text).unwrap();
+            move_without_overwriting(&source, &folder.path().join("a.pdf")).unwrap()
         });
+
         assert_eq!(moved[1], folder.path().join("a (2).pdf"));
-        assert_eq!(
-            moved.map(|path| fs::read_to_string(path).unwrap()),
-            ["one", "two"]
-        );
+        let contents = moved.map(|path| fs::read_to_string(path).unwrap());
+        assert_eq!(contents, ["one", "two"]);
     }
 }

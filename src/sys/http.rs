@@ -1,4 +1,10 @@
-//! Addresses as people type them, and the HTTP client for whatever is not a browser's or a model's.
+//! Addresses as people type them, and the HTTP client for requests that neither the browser nor the
+//! model's client makes.
+
+use std::error::Error;
+use std::net::IpAddr;
+
+use url::Url;
 
 use crate::domain::report::{Failure, Outcome};
 
@@ -7,7 +13,8 @@ pub fn client(address: &str) -> reqwest::ClientBuilder {
     let client = reqwest::Client::builder()
         .user_agent(concat!("retread/", env!("CARGO_PKG_VERSION")))
         .retry(reqwest::retry::never());
-    if url::Url::parse(address).is_ok_and(|url| is_local(&url)) {
+
+    if Url::parse(address).is_ok_and(|url| is_local(&url)) {
         client.no_proxy()
     } else {
         client
@@ -15,43 +22,47 @@ pub fn client(address: &str) -> reqwest::ClientBuilder {
 }
 
 /// Whether an address is on this machine.
-pub fn is_local(url: &url::Url) -> bool {
+pub fn is_local(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
-    host == "localhost"
-        || host
-            .trim_matches(['[', ']'])
-            .parse()
-            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    let ip = host.trim_matches(['[', ']']).parse::<IpAddr>();
+    host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback())
 }
 
-/// An error's innermost cause, which does not repeat the address and any token in it.
+/// An error's innermost cause. Unlike the error itself, it leaves out the address, which may hold
+/// a token.
 pub fn cause(error: &reqwest::Error) -> String {
-    let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes
-        .last()
-        .map(ToString::to_string)
-        .or(error.status().map(|status| format!("status {status}")))
-        .unwrap_or_else(|| "no reason was given".into())
+    let innermost = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    match (innermost, error.status()) {
+        (Some(cause), _) => cause.to_string(),
+        (None, Some(status)) => format!("status {status}"),
+        (None, None) => "no reason was given".into(),
+    }
 }
 
-/// An address as a person types it: with no scheme, it is https, or http on this machine.
+/// Checks and completes an address as a person types it.
 pub fn entered_address(address: &str) -> Outcome<String> {
-    let local = ["localhost", "127.", "[::1]"]
-        .iter()
-        .any(|host| address.starts_with(host));
-    let whole = if address.contains("://") {
-        address.to_owned()
-    } else {
-        format!("{}://{address}", if local { "http" } else { "https" })
-    };
-    match url::Url::parse(&whole) {
-        Ok(url) if url.password().is_some() => Err(Failure::usage(
-            "an address with a password in it would be stored",
-        )
-        .hint("Leave it out; the browser will ask.")),
+    match Url::parse(&with_scheme(address)) {
+        Ok(url) if url.password().is_some() => {
+            let failure = Failure::usage("an address with a password in it would be stored");
+            Err(failure.hint("Leave it out; the browser will ask."))
+        }
         Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.into()),
         _ => Err(Failure::usage(format!(
             "`{address}` is not an http or https address"
         ))),
+    }
+}
+
+/// An address with no scheme is https, or http on this machine.
+fn with_scheme(address: &str) -> String {
+    if address.contains("://") {
+        return address.to_owned();
+    }
+
+    let local_hosts = ["localhost", "127.", "[::1]"];
+    if local_hosts.iter().any(|host| address.starts_with(host)) {
+        format!("http://{address}")
+    } else {
+        format!("https://{address}")
     }
 }

@@ -1,42 +1,62 @@
 //! Runs a program that the user's config names.
 
+use std::io;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
 
-/// Gives a program `input`, with no shell in between, and says why if it did not succeed. What it prints goes to standard error.
+/// Why a program did not succeed.
+#[derive(Debug, thiserror::Error)]
+pub enum ProgramError {
+    #[error("it is empty")]
+    EmptyCommand,
+    #[error("{program}: {cause}")]
+    Io { program: String, cause: io::Error },
+    #[error("{program} ended with {status}")]
+    Failed { program: String, status: ExitStatus },
+    #[error("{program} took over {} s", timeout.as_secs())]
+    TimedOut { program: String, timeout: Duration },
+}
+
+/// Runs `command` in `folder`, with no shell in between, and with `input` on its standard input.
+///
+/// What it prints goes to standard error, since standard output may be carrying a report.
 pub async fn feed(
-    words: &[String],
+    command: &[String],
     input: &str,
     routine: &str,
     folder: &Path,
-    within: Duration,
-) -> Result<(), String> {
-    let (program, arguments) = words.split_first().ok_or("it is empty")?;
-    let mut command = tokio::process::Command::new(program);
-    command
+    timeout: Duration,
+) -> Result<(), ProgramError> {
+    let (program, arguments) = command.split_first().ok_or(ProgramError::EmptyCommand)?;
+    let program = program.clone();
+
+    let spawned = Command::new(&program)
         .args(arguments)
         .env("RETREAD_ROUTINE", routine)
-        .current_dir(Path::new(".").join(folder));
-    let mut child = command
+        // The default workspace is the empty path, which `current_dir` refuses.
+        .current_dir(Path::new(".").join(folder))
         .stdin(Stdio::piped())
-        .stdout(std::io::stderr())
+        .stdout(io::stderr())
         .kill_on_drop(true)
-        .spawn()
-        .map_err(|error| format!("{program}: {error}"))?;
-    let running = async {
-        if let Some(mut stdin) = child.stdin.take() {
-            // A program need not read its input.
-            let _ = stdin.write_all(input.as_bytes()).await;
-        }
-        child.wait().await
-    };
-    match tokio::time::timeout(within, running).await {
+        .spawn();
+    let finished = async { write_input_and_wait(spawned?, input).await };
+
+    match tokio::time::timeout(timeout, finished).await {
         Ok(Ok(status)) if status.success() => Ok(()),
-        Ok(Ok(status)) => Err(format!("{program} ended with {status}")),
-        Ok(Err(error)) => Err(format!("{program}: {error}")),
-        Err(_) => Err(format!("{program} took over {} s", within.as_secs())),
+        Ok(Ok(status)) => Err(ProgramError::Failed { program, status }),
+        Ok(Err(cause)) => Err(ProgramError::Io { program, cause }),
+        Err(_) => Err(ProgramError::TimedOut { program, timeout }),
     }
+}
+
+async fn write_input_and_wait(mut child: Child, input: &str) -> io::Result<ExitStatus> {
+    if let Some(mut stdin) = child.stdin.take() {
+        // A program need not read its input.
+        let _ = stdin.write_all(input.as_bytes()).await;
+    }
+    child.wait().await
 }

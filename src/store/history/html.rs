@@ -1,206 +1,183 @@
 //! One run as a page that needs no other file, and has no script.
+//!
+//! The markup is in `report.html`, which escapes every value. This file works out those values.
 
-use std::fmt::Write;
-
+use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use super::Entry;
-use crate::domain::report::{Failure, HealScreenshot, StepReport, StepStatus};
-use crate::domain::words::{count, duration, excerpt};
+use super::entry::Entry;
+use crate::domain::report::{Failure, HealScreenshot, Report, StepReport, StepStatus};
+use crate::domain::words::{count, duration, excerpt, plain};
+use crate::sys::clock;
 
-/// The look that reports and the dashboard share.
+/// The style sheet that reports and the dashboard share.
 pub const STYLE: &str = include_str!("style.css");
+
 /// Of a longer run, the page shows this many last steps, and every heal.
 const MOST_STEPS: usize = 1000;
+/// How much of each output is shown.
+const LONGEST_OUTPUT: usize = 2000;
+/// The centre of `img.crop` in the style sheet, in pixels.
+const CROP_CENTRE_X: f64 = 240.0;
+const CROP_CENTRE_Y: f64 = 70.0;
 
-/// Text as it must be written in HTML or XML to stay text.
-pub fn escape(text: &str) -> String {
-    let printable = text.replace(
-        |letter: char| {
-            (letter.is_control() && letter != '\n') || letter == '\u{fffe}' || letter == '\u{ffff}'
-        },
-        " ",
-    );
-    printable
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-        .replace('\'', "&#39;")
+#[derive(Template)]
+#[template(path = "store/history/report.html")]
+struct ReportPage<'a> {
+    routine: &'a str,
+    state: &'a str,
+    /// The parts of the line under the heading.
+    facts: Vec<String>,
+    failure: Option<FailureCard<'a>>,
+    rows: Vec<StepRow<'a>>,
+    outputs: Vec<String>,
+    downloads: Vec<String>,
+    warnings: &'a [String],
 }
 
-fn list(title: &str, items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let items: String = items
-        .into_iter()
-        .map(|item| format!("<li>{}</li>", escape(item.as_ref())))
-        .collect();
-    if items.is_empty() {
-        items
-    } else {
-        format!("<h3>{title}</h3><ul>{items}</ul>")
+struct FailureCard<'a> {
+    failure: &'a Failure,
+    title: String,
+    /// `file:line`, or nothing.
+    location: String,
+    png_base64: Option<String>,
+}
+
+struct StepRow<'a> {
+    step: &'a StepReport,
+    state: &'a str,
+    duration: String,
+    /// Its time as a share of the slowest step's.
+    bar_percent: u64,
+    image: Option<HealImage>,
+}
+
+struct HealImage {
+    jpeg_base64: String,
+    /// The CSS `object-position` that centres the healed element, if its position is known.
+    crop_position: Option<String>,
+}
+
+/// Renders a run's report.
+pub fn report(entry: &Entry, screenshots: &[HealScreenshot]) -> String {
+    let report = &entry.report;
+    let outputs = report
+        .outputs
+        .iter()
+        .map(|(name, value)| format!("{name}: {}", excerpt(&plain(value), LONGEST_OUTPUT)));
+    let downloads = report
+        .downloads
+        .iter()
+        .map(|path| path.display().to_string());
+
+    let page = ReportPage {
+        routine: &entry.routine,
+        state: entry.state.word(),
+        facts: facts(entry),
+        failure: report.error.as_ref().map(FailureCard::of),
+        rows: step_rows(report, screenshots),
+        outputs: outputs.collect(),
+        downloads: downloads.collect(),
+        warnings: &report.warnings,
+    };
+    format!("{page}\n")
+}
+
+fn facts(entry: &Entry) -> Vec<String> {
+    let report = &entry.report;
+    let began = entry.began.with_timezone(&clock::zone());
+    let steps = count(report.steps.len(), "step");
+    let mut facts = vec![
+        began.format("%a %-d %b %Y, %H:%M:%S %Z").to_string(),
+        format!("{steps} in {}", duration(report.ms)),
+    ];
+
+    if entry.attempt > 1 {
+        facts.push(format!("attempt {}", entry.attempt));
     }
+    if report.model_calls > 0 {
+        let calls = count(report.model_calls, "model call");
+        facts.push(format!("{calls}, {} tokens", report.model_tokens));
+    }
+    if report.changed_data {
+        facts.push("sent a step that changes data".to_owned());
+    }
+
+    // A failure has a card of its own.
+    let summary = entry.summary();
+    if report.error.is_none() && !summary.is_empty() {
+        facts.push(summary);
+    }
+    facts
 }
 
-fn failure(failure: &Failure) -> String {
-    let title = failure.step.map_or("It stopped".to_owned(), |step| {
-        format!(
-            "Step {step} failed: {}",
-            failure.goal.as_deref().unwrap_or_default()
-        )
-    });
-    let place = failure
-        .file
-        .as_ref()
-        .zip(failure.line)
-        .map(|(file, line)| format!("{}:{line}", file.display()))
-        .unwrap_or_default();
-    let picture = failure
-        .screenshot
-        .as_ref()
-        .and_then(|path| std::fs::read(path).ok());
-    let picture = picture.map(|png| {
-        format!(
-            "<img alt='The page when the step failed' src='data:image/png;base64,{}'>",
-            BASE64_STANDARD.encode(png)
-        )
-    });
-    format!(
-        "<section class='card trouble'><h2>{}</h2><p class='message'>{}</p><p class='muted'>{}</p>{}{}{}{}</section>",
-        escape(&title),
-        escape(&failure.message),
-        escape(&place),
-        list("What to do", &failure.hint),
-        list("What came closest", &failure.candidates),
-        list("Console and network errors", &failure.page_errors),
-        picture.unwrap_or_default()
-    )
+fn step_rows<'a>(report: &'a Report, screenshots: &[HealScreenshot]) -> Vec<StepRow<'a>> {
+    let slowest_ms = report.steps.iter().map(|step| step.ms).max().unwrap_or(0);
+    let first_shown = report.steps.len().saturating_sub(MOST_STEPS);
+
+    let mut rows = Vec::new();
+    for (index, step) in report.steps.iter().enumerate() {
+        if index < first_shown && step.heal.is_none() {
+            continue;
+        }
+
+        let screenshot = screenshots.iter().find(|shot| shot.place == index);
+        rows.push(StepRow {
+            step,
+            state: step_state(step),
+            duration: duration(step.ms),
+            bar_percent: (100 * step.ms / slowest_ms.max(1)).max(1),
+            image: screenshot.map(HealImage::of),
+        });
+    }
+    rows
 }
 
-fn row(step: &StepReport, portrait: Option<&HealScreenshot>, longest: u64) -> String {
-    let state = match step.status {
+/// The word on a step's badge, which is also its CSS class.
+fn step_state(step: &StepReport) -> &'static str {
+    match step.status {
         StepStatus::Failed => "failed",
         StepStatus::Skipped => "skipped",
         StepStatus::Passed if step.heal.is_some() => "healed",
         StepStatus::Passed => "passed",
-    };
-    let mut details: String = step
-        .notes
-        .iter()
-        .map(|note| format!("<p class='muted'>{}</p>", escape(note)))
-        .collect();
-    if let Some(heal) = &step.heal {
-        let (from, to) = (
-            escape(&heal.from),
-            escape(heal.to.as_deref().unwrap_or("nothing")),
-        );
-        let _ = write!(
-            details,
-            "<p><del>{from}</del> → <ins>{to}</ins></p><p class='muted'>{}</p>",
-            escape(&heal.reasons)
-        );
     }
-    if let Some(HealScreenshot { jpeg, point, .. }) = portrait {
-        let crop = point.map(|(x, y)| {
-            format!(
-                "class='crop' style='object-position:{:.0}px {:.0}px'",
-                (240.0 - x).min(0.0),
-                (70.0 - y).min(0.0)
-            )
-        });
-        let _ = write!(
-            details,
-            "<img alt='The healed element, outlined' {} src='data:image/jpeg;base64,{}'>",
-            crop.unwrap_or_default(),
-            BASE64_STANDARD.encode(jpeg)
-        );
-    }
-    format!(
-        "<tr><td class='muted'>{}<td><span class='badge {state}'>{state}</span><td class='wide'>{}{details}<td class='time'>{}<td><div class='track'><div class='bar {state}' style='width:{}%'></div></div>",
-        step.step,
-        escape(&step.goal),
-        duration(step.ms),
-        (100 * step.ms / longest.max(1)).max(1)
-    )
 }
 
-pub fn report(entry: &Entry, portraits: &[HealScreenshot]) -> String {
-    let (report, name, state) = (&entry.report, escape(&entry.routine), entry.state.word());
-    let longest = report
-        .steps
-        .iter()
-        .map(|step| step.ms)
-        .max()
-        .unwrap_or_default();
-    let shown =
-        report.steps.iter().enumerate().filter(|(place, step)| {
-            place + MOST_STEPS >= report.steps.len() || step.heal.is_some()
-        });
-    let rows: String = shown
-        .map(|(place, step)| {
-            row(
-                step,
-                portraits.iter().find(|portrait| portrait.place == place),
-                longest,
-            )
-        })
-        .collect();
-    let facts = [
-        Some(
-            entry
-                .began
-                .with_timezone(&crate::sys::clock::zone())
-                .format("%a %-d %b %Y, %H:%M:%S %Z")
-                .to_string(),
-        ),
-        Some(format!(
-            "{} in {}",
-            count(report.steps.len(), "step"),
-            duration(report.ms)
-        )),
-        (entry.attempt > 1).then(|| format!("attempt {}", entry.attempt)),
-        (report.model_calls > 0).then(|| {
-            format!(
-                "{}, {} tokens",
-                count(report.model_calls, "model call"),
-                report.model_tokens
-            )
-        }),
-        report
-            .changed_data
-            .then(|| "sent a step that changes data".to_owned()),
-        Some(entry.summary()).filter(|summary| report.error.is_none() && !summary.is_empty()),
-    ];
-    let outputs = report.outputs.iter().map(|(name, value)| {
-        format!(
-            "{name}: {}",
-            excerpt(&crate::domain::words::plain(value), 2000)
-        )
-    });
-    let results = list("Outputs", outputs)
-        + &list(
-            "Downloads",
-            report.downloads.iter().map(|path| path.to_string_lossy()),
-        )
-        + &list("Warnings", &report.warnings);
-    let card = |content: String| {
-        if content.is_empty() {
-            content
-        } else {
-            format!("<section class='card'>{content}</section>")
+impl<'a> FailureCard<'a> {
+    fn of(failure: &'a Failure) -> Self {
+        let goal = failure.goal.as_deref().unwrap_or_default();
+        let title = match failure.step {
+            Some(step) => format!("Step {step} failed: {goal}"),
+            None => "It stopped".to_owned(),
+        };
+        let location = match (&failure.file, failure.line) {
+            (Some(file), Some(line)) => format!("{}:{line}", file.display()),
+            _ => String::new(),
+        };
+        let screenshot = failure.screenshot.as_ref();
+        let png = screenshot.and_then(|path| std::fs::read(path).ok());
+
+        Self {
+            failure,
+            title,
+            location,
+            png_base64: png.map(|png| BASE64_STANDARD.encode(png)),
         }
-    };
-    format!(
-        "<!doctype html><html lang='en'><meta charset='utf-8'><meta name='viewport' content='width=device-width'>\
-        <meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\
-        <title>{name}: {state}</title><style>{STYLE}</style><main><h1>{name} <span class='badge {state}'>{state}</span></h1><p class='muted'>{}</p>{}{}{}</main>\n",
-        facts.into_iter().flatten().collect::<Vec<_>>().join(" · "),
-        report.error.as_ref().map(failure).unwrap_or_default(),
-        card(if rows.is_empty() {
-            rows
-        } else {
-            format!("<h2>Steps</h2><table>{rows}</table>")
-        }),
-        card(results)
-    )
+    }
+}
+
+impl HealImage {
+    fn of(screenshot: &HealScreenshot) -> Self {
+        let crop_position = screenshot.point.map(|(x, y)| {
+            // A positive offset would leave a gap at the picture's left or top edge.
+            let left = (CROP_CENTRE_X - x).min(0.0);
+            let top = (CROP_CENTRE_Y - y).min(0.0);
+            format!("{left:.0}px {top:.0}px")
+        });
+        Self {
+            jpeg_base64: BASE64_STANDARD.encode(&screenshot.jpeg),
+            crop_position,
+        }
+    }
 }

@@ -1,53 +1,52 @@
-//! Runs as JUnit XML, for CI.
+//! Runs as JUnit XML, for CI. The markup is in `junit.xml`.
 
-use std::fmt::Write;
+use askama::Template;
 
-use super::html::escape;
-use super::{Entry, State};
+use super::entry::{Entry, State};
+
+#[derive(Template)]
+#[template(path = "store/history/junit.xml")]
+struct TestSuite<'a> {
+    cases: Vec<TestCase<'a>>,
+}
+
+struct TestCase<'a> {
+    entry: &'a Entry,
+    verdict: Verdict,
+    seconds: f64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Passed,
+    Failed,
+    Skipped,
+}
 
 /// One test case for each run, in one suite.
 pub fn junit(entries: &[Entry]) -> String {
-    let count = |states: &[State]| {
-        entries
-            .iter()
-            .filter(|entry| states.contains(&entry.state))
-            .count()
-    };
-    let (failures, skipped) = (
-        count(&[State::Failed, State::Uncertain]),
-        count(&[State::Missed, State::Running]),
-    );
-    let mut xml = format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"retread\" tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{skipped}\">\n",
-        entries.len()
-    );
-    for entry in entries {
-        let (name, summary) = (escape(&entry.routine), escape(&entry.summary()));
-        let verdict = match entry.state {
-            State::Passed => String::new(),
-            State::Missed | State::Running => "<skipped/>".to_owned(),
-            state => format!(
-                "<failure type=\"{}\" message=\"{summary}\">{summary}</failure>",
-                state.word()
-            ),
-        };
-        let steps: String = entry
-            .report
-            .steps
-            .iter()
-            .map(|step| {
-                format!(
-                    "{}. {} ({:?}, {} ms)\n",
-                    step.step, step.goal, step.status, step.ms
-                )
-            })
-            .collect();
-        let seconds = entry.report.ms as f64 / 1000.0;
-        let _ = writeln!(
-            xml,
-            "<testcase classname=\"retread\" name=\"{name}\" time=\"{seconds:.3}\">{verdict}<system-out>{}</system-out></testcase>",
-            escape(&steps)
-        );
+    let cases = entries.iter().map(TestCase::of).collect();
+    format!("{}\n", TestSuite { cases })
+}
+
+impl TestSuite<'_> {
+    fn count(&self, verdict: Verdict) -> usize {
+        let cases = self.cases.iter();
+        cases.filter(|case| case.verdict == verdict).count()
     }
-    xml + "</testsuite>\n</testsuites>\n"
+}
+
+impl<'a> TestCase<'a> {
+    fn of(entry: &'a Entry) -> Self {
+        let verdict = match entry.state {
+            State::Passed => Verdict::Passed,
+            State::Failed | State::Uncertain => Verdict::Failed,
+            State::Missed | State::Running => Verdict::Skipped,
+        };
+        Self {
+            entry,
+            verdict,
+            seconds: entry.report.ms as f64 / 1000.0,
+        }
+    }
 }

@@ -1,258 +1,297 @@
-//! Adds records to a CSV, TSV or JSON Lines file, in the file's own columns, separator and encoding.
+//! Adds rows to a CSV, TSV or JSON Lines file, in the file's own columns, separator and encoding.
 
 use std::collections::HashSet;
-use std::io::{Read, Write};
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use encoding_rs::Encoding;
 use serde_json::{Map, Value};
 
-use super::{SEPARATORS, decode, defused, is_kind, refused, restored, split};
-use crate::domain::report::Outcome;
+use super::delimited::{self, LineEnd, SEPARATORS, to_csv};
+use super::error::refused;
+use super::formula::unescape;
+use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, cell};
-use crate::domain::words::fold;
-use crate::sys::files;
+use crate::domain::words::{fold, plain};
+use crate::sys::files::{self, has_extension};
 
-/// What is known of a file, for as long as nobody else changes it.
-struct Known {
+/// One file that rows are added to.
+pub struct Appender {
+    path: PathBuf,
+    /// The column whose value identifies a row, so that no row is added twice.
+    key_column: Option<String>,
+    /// The file as this appender left it, which saves reading it again while it is unchanged.
+    cached: Option<(FileVersion, Contents)>,
+}
+
+/// What shows that somebody else has changed a file.
+#[derive(PartialEq)]
+struct FileVersion {
     length: u64,
-    modified: Option<std::time::SystemTime>,
+    modified: Option<SystemTime>,
+}
+
+/// What must be known about a file to add to it.
+struct Contents {
     encoding: &'static Encoding,
     separator: u8,
-    crlf: bool,
-    /// Whether its last line lacks an end.
-    open_ended: bool,
+    line_end: LineEnd,
+    lacks_final_line_end: bool,
     header: Vec<String>,
     keys: HashSet<String>,
 }
 
-/// One file that records are added to.
-pub struct Appender {
-    path: PathBuf,
-    key: Option<String>,
-    known: Option<Known>,
-}
-
-/// Rows as CSV in which no cell is a formula.
-pub fn to_csv<'a>(
-    rows: impl IntoIterator<Item = Vec<&'a str>>,
-    separator: u8,
-    crlf: bool,
-) -> String {
-    let terminator = if crlf {
-        csv::Terminator::CRLF
-    } else {
-        csv::Terminator::Any(b'\n')
-    };
-    let mut writer = csv::WriterBuilder::new()
-        .delimiter(separator)
-        .terminator(terminator)
-        .flexible(true)
-        .from_writer(Vec::new());
-    for row in rows {
-        // Writing to memory can't fail.
-        let _ = writer.write_record(row.into_iter().map(defused));
+impl FileVersion {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            length: metadata.len(),
+            modified: metadata.modified().ok(),
+        }
     }
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
 }
 
 impl Appender {
-    pub fn new(path: PathBuf, key: Option<String>) -> Self {
+    pub fn new(path: PathBuf, key_column: Option<String>) -> Self {
         Self {
             path,
-            key,
-            known: None,
+            key_column,
+            cached: None,
         }
     }
 
-    fn learn(&self, bytes: &[u8]) -> Outcome<Known> {
-        let (text, encoding) = decode(bytes);
-        let first = text
-            .lines()
-            .find(|line| !line.trim().is_empty())
-            .unwrap_or_default();
-        let usual = if is_kind(&self.path, &["tsv"]) {
+    /// Adds the rows whose keys the file lacks, all or none. Returns how many.
+    pub fn add(&mut self, rows: &[DataRow]) -> Outcome<usize> {
+        let mut file = files::open_to_append(&self.path).map_err(|error| self.failed(error))?;
+        file.lock().map_err(|error| self.failed(error))?;
+
+        // The cache is only put back on success, so a failure never leaves it ahead of the file.
+        let version = self.version_of(&file)?;
+        let mut contents = match self.cached.take() {
+            Some((cached_version, contents)) if cached_version == version => contents,
+            _ => self.read_contents(&mut file)?,
+        };
+
+        let new_rows = self.select_new_rows(rows, &mut contents.keys)?;
+        if !new_rows.is_empty() {
+            let bytes = self.encode(&new_rows, &mut contents, version.length)?;
+            append_or_roll_back(&mut file, &bytes, version.length)
+                .map_err(|error| self.failed(error))?;
+            contents.lacks_final_line_end = false;
+        }
+
+        self.cached = Some((self.version_of(&file)?, contents));
+        Ok(new_rows.len())
+    }
+
+    fn failed(&self, error: io::Error) -> Box<Failure> {
+        files::write_failure(&self.path, &error)
+    }
+
+    fn version_of(&self, file: &File) -> Outcome<FileVersion> {
+        let metadata = file.metadata().map_err(|error| self.failed(error))?;
+        Ok(FileVersion::of(&metadata))
+    }
+
+    fn is_json_lines(&self) -> bool {
+        has_extension(&self.path, &["jsonl"])
+    }
+
+    fn is_key_column(&self, name: &str) -> bool {
+        let key_column = self.key_column.as_ref();
+        key_column.is_some_and(|key_column| fold(key_column) == fold(name))
+    }
+
+    fn read_contents(&self, file: &mut File) -> Outcome<Contents> {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)
+            .map_err(|error| self.failed(error))?;
+        let (text, encoding) = delimited::decode(&bytes);
+
+        let line_end = if text.contains("\r\n") {
+            LineEnd::CrLf
+        } else {
+            LineEnd::Lf
+        };
+        let mut contents = Contents {
+            encoding,
+            separator: self.separator_of(&text),
+            line_end,
+            lacks_final_line_end: !text.is_empty() && !text.ends_with(['\n', '\r']),
+            header: Vec::new(),
+            keys: HashSet::new(),
+        };
+
+        if self.is_json_lines() {
+            contents.keys = self.json_keys(&text)?;
+        } else if let [header, rows @ ..] = &delimited::split(&text, contents.separator)[..] {
+            contents.header = header.cells.clone();
+            let mut headings = header.cells.iter();
+            if let Some(column) = headings.position(|name| self.is_key_column(unescape(name))) {
+                let cells = rows.iter().filter_map(|row| row.cells.get(column));
+                contents.keys = cells.map(|cell| unescape(cell).to_owned()).collect();
+            }
+        }
+        Ok(contents)
+    }
+
+    /// The separator that splits the first line into most cells. A tie goes to the extension's.
+    fn separator_of(&self, text: &str) -> u8 {
+        let usual = if has_extension(&self.path, &["tsv"]) {
             b'\t'
         } else {
             b','
         };
-        let separator = SEPARATORS
-            .into_iter()
-            .chain([usual])
-            .max_by_key(|each| split(first, *each).first().map(|(_, cells)| cells.len()))
-            .unwrap_or(usual);
-        let (mut header, mut keys) = (Vec::new(), HashSet::new());
-        if is_kind(&self.path, &["jsonl"]) {
-            for (number, line) in (1..)
-                .zip(text.lines())
-                .filter(|(_, line)| !line.trim().is_empty())
-            {
-                let object: Map<String, Value> = serde_json::from_str(line).map_err(|_| {
-                    refused(
-                        &self.path,
-                        format!("line {number} is not a JSON object; mend or delete it"),
-                    )
-                })?;
-                let own = object
-                    .iter()
-                    .find(|(name, _)| self.key.as_ref().is_some_and(|key| fold(key) == fold(name)));
-                keys.extend(own.map(|(_, value)| crate::domain::words::plain(value)));
+        let Some(first_line) = text.lines().find(|line| !line.trim().is_empty()) else {
+            return usual;
+        };
+
+        let cell_count = |separator: &u8| {
+            let grid = delimited::split(first_line, *separator);
+            grid.first().map(|row| row.cells.len())
+        };
+        let candidates = SEPARATORS.into_iter().chain([usual]);
+        candidates.max_by_key(cell_count).unwrap_or(usual)
+    }
+
+    fn json_keys(&self, text: &str) -> Outcome<HashSet<String>> {
+        let mut keys = HashSet::new();
+        for (number, line) in (1..).zip(text.lines()) {
+            if line.trim().is_empty() {
+                continue;
             }
-        } else {
-            let mut rows = split(&text, separator).into_iter().map(|(_, cells)| cells);
-            header = rows.next().unwrap_or_default();
-            let column = header.iter().position(|name| {
-                self.key
-                    .as_ref()
-                    .is_some_and(|key| fold(key) == fold(restored(name)))
-            });
-            keys.extend(rows.filter_map(|row| Some(restored(row.get(column?)?).to_owned())));
+
+            let Ok(object) = serde_json::from_str::<Map<String, Value>>(line) else {
+                let cause = format!("line {number} is not a JSON object; mend or delete it");
+                return Err(refused(&self.path, cause));
+            };
+            if let Some((_, key)) = object.iter().find(|(name, _)| self.is_key_column(name)) {
+                keys.insert(plain(key));
+            }
         }
-        let open_ended = !text.is_empty() && !text.ends_with(['\n', '\r']);
-        Ok(Known {
-            length: 0,
-            modified: None,
-            encoding,
-            separator,
-            crlf: text.contains("\r\n"),
-            open_ended,
-            header,
-            keys,
+        Ok(keys)
+    }
+
+    /// The rows whose keys are not among `keys`, to which it adds theirs.
+    fn select_new_rows<'a>(
+        &self,
+        rows: &'a [DataRow],
+        keys: &mut HashSet<String>,
+    ) -> Outcome<Vec<&'a DataRow>> {
+        let Some(key_column) = &self.key_column else {
+            return Ok(rows.iter().collect());
+        };
+
+        let mut new_rows = Vec::new();
+        for row in rows {
+            let Some(key) = cell(row, key_column).filter(|key| !key.is_empty()) else {
+                let cause = format!("a record has no value for the key `{key_column}`");
+                let hint = "Name a column that every record fills. Nothing was written.";
+                return Err(refused(&self.path, cause).hint(hint));
+            };
+
+            let is_new = keys.insert(key.to_owned());
+            if is_new {
+                new_rows.push(row);
+            }
+        }
+        Ok(new_rows)
+    }
+
+    /// The bytes that add these rows to a file of `file_length`.
+    fn encode(
+        &self,
+        rows: &[&DataRow],
+        contents: &mut Contents,
+        file_length: u64,
+    ) -> Outcome<Vec<u8>> {
+        let mut text = String::new();
+        if file_length == 0 && has_extension(&self.path, &["csv"]) {
+            // Without a byte order mark, Excel reads a CSV as Windows-1252.
+            text.push('\u{feff}');
+        } else if contents.lacks_final_line_end {
+            text.push('\n');
+        }
+
+        if self.is_json_lines() {
+            text.extend(rows.iter().map(|row| json_line(row)));
+        } else {
+            text.push_str(&self.delimited_lines(rows, contents)?);
+        }
+
+        delimited::encode(&text, contents.encoding).ok_or_else(|| {
+            refused(&self.path, "its encoding can't hold the new text")
+                .hint("Save it as CSV UTF-8. Nothing was written.")
         })
     }
 
-    fn lines(&self, known: &mut Known, records: &[&DataRow]) -> Outcome<String> {
-        if is_kind(&self.path, &["jsonl"]) {
-            return Ok(records
-                .iter()
-                .map(|record| {
-                    format!(
-                        "{}\n",
-                        record
-                            .iter()
-                            .map(|(name, text)| (name, text.as_str()))
-                            .collect::<Value>()
-                    )
-                })
-                .collect());
+    /// The rows in the file's columns. A file with no header gets one first.
+    fn delimited_lines(&self, rows: &[&DataRow], contents: &mut Contents) -> Outcome<String> {
+        let mut lines = Vec::new();
+        if contents.header.is_empty() {
+            contents.header = column_names(rows);
+            lines.push(contents.header.clone());
+        } else {
+            self.check_columns(rows, &contents.header)?;
         }
-        let fresh = known.header.is_empty();
-        for (name, text) in records.iter().copied().flatten() {
-            match known
-                .header
-                .iter()
-                .any(|own| own == name || (!fresh && fold(restored(own)) == fold(name)))
-            {
-                false if fresh => known.header.push(name.clone()),
-                false if !text.is_empty() => {
-                    let hint = "Add that column to its first line, or leave it out with `columns`. Nothing was written.";
-                    return Err(refused(
-                        &self.path,
-                        format!(
-                            "it has no column `{name}`; it has {}",
-                            known.header.join(", ")
-                        ),
-                    )
-                    .hint(hint));
-                }
-                _ => {}
-            }
+
+        for row in rows {
+            let headings = contents.header.iter();
+            lines.push(headings.map(|heading| cell_under(heading, row)).collect());
         }
-        let named = |record: &'_ DataRow, own: &str| {
-            let exact = record.iter().position(|(name, _)| name == restored(own));
-            exact.or_else(|| {
-                record
-                    .iter()
-                    .position(|(name, _)| fold(name) == fold(restored(own)))
-            })
-        };
-        let rows = records.iter().map(|record| {
-            known
-                .header
-                .iter()
-                .map(|own| named(record, own).map_or("", |index| &record[index].1))
-                .collect()
-        });
-        let header = fresh.then(|| known.header.iter().map(String::as_str).collect());
-        Ok(to_csv(
-            header.into_iter().chain(rows),
-            known.separator,
-            known.crlf,
-        ))
+        Ok(to_csv(&lines, contents.separator, contents.line_end))
     }
 
-    /// Adds the records whose keys the file lacks, all or none. Returns how many.
-    pub fn add(&mut self, records: &[DataRow]) -> Outcome<usize> {
-        let path = self.path.clone();
-        let failed = |error| files::write_failure(&path, &error);
-        let mut file = files::open_to_append(&path).map_err(failed)?;
-        file.lock().map_err(failed)?;
-        let before = file.metadata().map_err(failed)?;
-        let mut known = match self.known.take().filter(|known| {
-            (known.length, known.modified) == (before.len(), before.modified().ok())
-        }) {
-            Some(known) => known,
-            None => {
-                let mut bytes = Vec::new();
-                file.read_to_end(&mut bytes).map_err(failed)?;
-                self.learn(&bytes)?
+    /// Refuses a value that the header has no column for, since it would be lost.
+    fn check_columns(&self, rows: &[&DataRow], header: &[String]) -> Outcome<()> {
+        for (name, value) in rows.iter().copied().flatten() {
+            let has_column = header
+                .iter()
+                .any(|heading| heading == name || fold(unescape(heading)) == fold(name));
+
+            if !has_column && !value.is_empty() {
+                let cause = format!("it has no column `{name}`; it has {}", header.join(", "));
+                return Err(refused(&self.path, cause).hint(
+                    "Add that column to its first line, or leave it out with `columns`. \
+                     Nothing was written.",
+                ));
             }
-        };
-        let mut fresh = Vec::new();
-        for record in records {
-            let keyless = |key| {
-                refused(&path, format!("a record has no value for the key `{key}`"))
-                    .hint("Name a column that every record fills. Nothing was written.")
-            };
-            let key = self
-                .key
-                .as_ref()
-                .map(|key| {
-                    cell(record, key)
-                        .filter(|value| !value.is_empty())
-                        .ok_or_else(|| keyless(key))
-                })
-                .transpose()?;
-            fresh.extend(
-                key.is_none_or(|key| known.keys.insert(key.to_owned()))
-                    .then_some(record),
-            );
         }
-        if !fresh.is_empty() {
-            // Without the mark, Excel reads a CSV as Windows-1252.
-            let start = if before.len() == 0 && is_kind(&path, &["csv"]) {
-                "\u{feff}"
-            } else if known.open_ended {
-                "\n"
-            } else {
-                ""
-            };
-            let text = format!("{start}{}", self.lines(&mut known, &fresh)?);
-            let bytes = match known.encoding.encode(&text) {
-                _ if known.encoding == encoding_rs::UTF_16LE => {
-                    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-                }
-                _ if known.encoding == encoding_rs::UTF_16BE => {
-                    text.encode_utf16().flat_map(u16::to_be_bytes).collect()
-                }
-                (bytes, _, false) => bytes.into_owned(),
-                _ => {
-                    return Err(refused(&path, "its encoding can't hold the new text")
-                        .hint("Save it as CSV UTF-8. Nothing was written."));
-                }
-            };
-            file.write_all(&bytes)
-                .and_then(|()| file.sync_data())
-                .inspect_err(|_| drop(file.set_len(before.len())))
-                .map_err(failed)?;
-            known.open_ended = false;
-        }
-        let after = file.metadata().map_err(failed)?;
-        self.known = Some(Known {
-            length: after.len(),
-            modified: after.modified().ok(),
-            ..known
-        });
-        Ok(fresh.len())
+        Ok(())
     }
+}
+
+/// The name of each column in the rows, in the order in which they first appear.
+fn column_names(rows: &[&DataRow]) -> Vec<String> {
+    let mut names = Vec::new();
+    for (name, _) in rows.iter().copied().flatten() {
+        if !names.contains(name) {
+            names.push(name.clone());
+        }
+    }
+    names
+}
+
+/// A row's value for a column. A name that matches exactly wins over one that matches loosely.
+fn cell_under(heading: &str, row: &DataRow) -> String {
+    let heading = unescape(heading);
+    let exact = row.iter().find(|(name, _)| name == heading);
+    let found = exact.or_else(|| row.iter().find(|(name, _)| fold(name) == fold(heading)));
+    found.map(|(_, value)| value.clone()).unwrap_or_default()
+}
+
+fn json_line(row: &DataRow) -> String {
+    let object: Value = row.iter().cloned().collect();
+    format!("{object}\n")
+}
+
+/// Appends durably. If that fails, it cuts the file back, so that no part of a row stays.
+fn append_or_roll_back(file: &mut File, bytes: &[u8], old_length: u64) -> io::Result<()> {
+    let appended = file.write_all(bytes).and_then(|()| file.sync_data());
+    if appended.is_err() {
+        // The first error is the one to report.
+        let _ = file.set_len(old_length);
+    }
+    appended
 }

@@ -1,0 +1,59 @@
+//! The alerts that were last sent about a routine: `runs/alerts/ROUTINE.json`.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::store::config::Occasion;
+use crate::store::workspace::Workspace;
+use crate::sys::files;
+
+const VERSION: u64 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct AlertLog {
+    #[serde(rename = "retread")]
+    version: u64,
+    /// Whether the last run failed, so that the next to pass is a recovery.
+    pub failing: bool,
+    #[serde(rename = "told")]
+    pub last_sent: BTreeMap<Occasion, SentAlert>,
+}
+
+/// The last alert on one occasion.
+#[derive(Serialize, Deserialize)]
+pub struct SentAlert {
+    /// What it was about. A later alert with the same topic is a repeat.
+    #[serde(rename = "about")]
+    pub topic: String,
+    #[serde(rename = "at")]
+    pub sent_at: DateTime<Utc>,
+    /// How many repeats have been suppressed since.
+    #[serde(rename = "folded")]
+    pub suppressed: u32,
+    /// The channels that it did not get through on, which the next repeat tries again.
+    #[serde(default, rename = "unsent")]
+    pub failed_channels: Vec<String>,
+}
+
+impl AlertLog {
+    pub fn path(workspace: &Workspace, routine: &str) -> PathBuf {
+        let name = files::safe_name(&format!("{routine}.json"));
+        workspace.runs().join("alerts").join(name)
+    }
+
+    /// A log that is missing or damaged counts as empty, which at worst repeats an alert.
+    pub fn read(path: &Path) -> Self {
+        let bytes = std::fs::read(path).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn write(mut self, path: &Path) -> io::Result<()> {
+        self.version = VERSION;
+        files::write_lightly(path, json!(self).to_string())
+    }
+}

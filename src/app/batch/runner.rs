@@ -1,0 +1,224 @@
+//! Runs the unfinished rows of a file, several at once.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+use tokio::sync::Notify;
+
+use super::claim::RowClaim;
+use super::keys::row_keys;
+use super::results::{self, RowResult, RowStatus, STATUS_COLUMN};
+use crate::app::run::Run;
+use crate::browser::launch::Pool;
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::store::expand::Expanded;
+use crate::store::history::{Entry, Trigger};
+use crate::store::ledger::{FileLedger, Ledger, Mark, Marks};
+use crate::store::sheet::{Row, Rows};
+use crate::store::workspace::{RoutineFile, name_of};
+use crate::sys::files;
+
+/// After this many failures one after another, the rest would most likely fail too.
+const MOST_CONSECUTIVE_FAILURES: usize = 10;
+
+/// A routine and the rows to run it for.
+pub struct Batch {
+    /// What each row's run is a copy of.
+    base_run: Run,
+    pub file: Arc<RoutineFile>,
+    pub rows: Rows,
+    /// The ledger's list for this routine and file.
+    pub list: String,
+    /// Where the results go.
+    pub results: PathBuf,
+    /// How many rows run at once.
+    pub jobs: usize,
+    /// Whether all marks of earlier runs are removed first.
+    pub restarts: bool,
+    /// Whether the marks of uncertain rows are removed first.
+    pub retries_uncertain: bool,
+}
+
+/// A row that needs no more work in this batch.
+struct EndedRow {
+    result: RowResult,
+    /// `None` if an earlier run had marked the row, so that it did not run.
+    entry: Option<Entry>,
+}
+
+impl Batch {
+    /// Reads the routine and the rows, and refuses whatever is unclear.
+    pub fn new(run: Run, path: &Path) -> Outcome<Self> {
+        let file = run.load()?;
+        let rows = read_rows(&run, &file, path)?;
+
+        let routine = file.name();
+        let sheet = name_of(path);
+        let suffix = if run.mode.dry_run { "-dry-run" } else { "" };
+        let results_name = files::safe_name(&format!("{routine}-{sheet}{suffix}.csv"));
+
+        Ok(Self {
+            file,
+            rows,
+            list: format!("{routine} for {sheet}{}", run.given.site()),
+            results: run.workspace.runs().join("results").join(results_name),
+            jobs: 1,
+            restarts: false,
+            retries_uncertain: false,
+            base_run: run,
+        })
+    }
+
+    /// Runs the rows here, in one warm browser.
+    pub async fn execute(
+        &self,
+        stop: impl Future<Output = ()>,
+        on_row: impl FnMut(&RowResult, Option<&Entry>),
+    ) -> Outcome<Vec<RowResult>> {
+        let ledger = Arc::new(FileLedger::new(&self.base_run.workspace));
+        let pool = Pool::new(self.base_run.source.clone());
+
+        let run_row = async |row: &Row, key: String| {
+            let mut run = self.base_run.clone();
+            run.file = Some(self.file.clone());
+            run.pool = Some(pool.clone());
+            run.trigger = Trigger::Row;
+            run.given.inputs.extend(row.inputs.clone());
+
+            // A row that has begun is never stopped, since that could leave it uncertain.
+            let claim = RowClaim::new(ledger.clone(), self.list.clone(), key);
+            claim.run(run, std::future::pending()).await
+        };
+        self.execute_with(&*ledger, run_row, stop, on_row).await
+    }
+
+    /// Gives `run_row` each row that has no mark, with its key, and calls `on_row` as each row
+    /// ends. Once `stop` has come, no more begin. Returns a result for each row, in their order.
+    pub async fn execute_with(
+        &self,
+        ledger: &dyn Ledger,
+        run_row: impl AsyncFn(&Row, String) -> Outcome<Entry>,
+        stop: impl Future<Output = ()>,
+        mut on_row: impl FnMut(&RowResult, Option<&Entry>),
+    ) -> Outcome<Vec<RowResult>> {
+        let rows = &self.rows.rows;
+        let keys = row_keys(rows, &self.base_run.given.inputs);
+        let marks = self.remaining_marks(ledger).await?;
+
+        let give_up = Notify::new();
+        let no_more_rows = async {
+            tokio::select! {
+                () = stop => {}
+                () = give_up.notified() => {}
+            }
+        };
+        let ended_rows = stream::iter(rows.iter().zip(keys))
+            .take_until(no_more_rows)
+            .map(|(row, key)| self.run_unless_marked(row, key, &marks, &run_row))
+            .buffer_unordered(self.jobs);
+        let mut ended_rows = pin!(ended_rows);
+
+        let mut results = HashMap::new();
+        let mut consecutive_failures = 0;
+        while let Some(ended) = ended_rows.next().await {
+            let EndedRow { result, entry } = ended?;
+            on_row(&result, entry.as_ref());
+
+            if let Some(entry) = entry {
+                if result.is_done() {
+                    consecutive_failures = 0;
+                } else {
+                    consecutive_failures += 1;
+                }
+                if would_fail_every_row(&entry) || consecutive_failures >= MOST_CONSECUTIVE_FAILURES
+                {
+                    give_up.notify_one();
+                }
+            }
+            results.insert(result.row, result);
+        }
+        Ok(in_row_order(rows, results))
+    }
+
+    /// Writes the file's rows again, each with how it ended and what it read.
+    pub fn write_results(&self, results: &[RowResult]) -> Outcome<()> {
+        files::write(&self.results, results::to_csv(&self.rows, results))
+            .map_err(|error| files::write_failure(&self.results, &error))
+    }
+
+    /// Removes the marks of the rows that are to run again, and returns the rest. A dry run leaves
+    /// the ledger as it is.
+    async fn remaining_marks(&self, ledger: &dyn Ledger) -> Outcome<Marks> {
+        let mut remaining = Marks::new();
+        for (key, mark) in ledger.marks(&self.list).await? {
+            let runs_again = self.restarts || (self.retries_uncertain && mark == Mark::Begun);
+            if !runs_again {
+                remaining.insert(key, mark);
+            } else if !self.base_run.mode.dry_run {
+                ledger.mark(&self.list, &key, None).await?;
+            }
+        }
+        Ok(remaining)
+    }
+
+    async fn run_unless_marked(
+        &self,
+        row: &Row,
+        key: String,
+        marks: &Marks,
+        run_row: &impl AsyncFn(&Row, String) -> Outcome<Entry>,
+    ) -> Outcome<EndedRow> {
+        if let Some(mark) = marks.get(&key) {
+            return Ok(EndedRow {
+                result: RowResult::from_mark(row.line, mark),
+                entry: None,
+            });
+        }
+
+        let entry = run_row(row, key).await?;
+        let mut result = RowResult::of(row.line, &entry.report);
+        if self.base_run.mode.dry_run && result.status == RowStatus::Passed {
+            result.status = RowStatus::Rehearsed;
+        }
+        Ok(EndedRow {
+            result,
+            entry: Some(entry),
+        })
+    }
+}
+
+/// Reads the rows for the inputs that the run has not been given.
+fn read_rows(run: &Run, file: &RoutineFile, path: &Path) -> Outcome<Rows> {
+    let mut inputs = Expanded::of(&run.workspace, file)?.routine.inputs;
+    inputs.retain(|input| !run.given.inputs.contains_key(&input.name));
+    let rows = Rows::read(path, &inputs)?;
+
+    if rows.header.iter().any(|name| name == STATUS_COLUMN) {
+        let path = path.display();
+        let message = format!("{path} holds the results of a run, so its rows would be sent again");
+        let hint = "Run the original file again: its finished rows are skipped.";
+        return Err(Failure::usage(message).hint(hint));
+    }
+    Ok(rows)
+}
+
+/// Trying a refused password again for every row could lock the account.
+fn would_fail_every_row(entry: &Entry) -> bool {
+    let kind = entry.report.error.as_ref().map(|failure| failure.kind);
+    matches!(
+        kind,
+        Some(FailureKind::NeedsSignIn | FailureKind::InvalidRoutine)
+    )
+}
+
+fn in_row_order(rows: &[Row], mut by_line: HashMap<usize, RowResult>) -> Vec<RowResult> {
+    let mut results = Vec::new();
+    for row in rows {
+        let result = by_line.remove(&row.line);
+        results.push(result.unwrap_or_else(|| RowResult::not_run(row.line)));
+    }
+    results
+}

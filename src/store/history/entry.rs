@@ -1,0 +1,177 @@
+//! What the history holds about one run.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::domain::report::{FailureKind, Report};
+use crate::domain::words::count;
+use crate::sys::clock;
+
+/// What sets the id of a scheduled run apart from the others.
+pub(super) const SLOT_ID_MARKER: &str = "-slot-";
+
+/// What started a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trigger {
+    #[default]
+    Manual,
+    Schedule,
+    /// A row of `--each`.
+    Row,
+    /// With `--dry-run`, so its passing says nothing of the routine's health.
+    DryRun,
+    Dashboard,
+    Fleet,
+}
+
+/// How a run stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Running,
+    Passed,
+    Failed,
+    /// It was cut off after a step that changes data.
+    Uncertain,
+    /// Its slots passed with no run.
+    Missed,
+}
+
+impl State {
+    /// The state of a run that has ended with this report.
+    pub fn of(report: &Report) -> Self {
+        let Some(failure) = &report.error else {
+            return Self::Passed;
+        };
+        match failure.kind {
+            FailureKind::Uncertain => Self::Uncertain,
+            FailureKind::Interrupted | FailureKind::Environment if report.changed_data => {
+                Self::Uncertain
+            }
+            _ => Self::Failed,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Uncertain => "uncertain",
+            Self::Missed => "missed",
+        }
+    }
+}
+
+/// The scheduled times that an entry stands for: one, or several that were missed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Slots {
+    pub first: DateTime<Utc>,
+    pub last: DateTime<Utc>,
+    pub count: usize,
+}
+
+impl Slots {
+    pub fn single(slot: DateTime<Utc>) -> Self {
+        Self {
+            first: slot,
+            last: slot,
+            count: 1,
+        }
+    }
+}
+
+/// One run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// The version of the format that it is stored in.
+    #[serde(rename = "retread")]
+    pub version: u64,
+    /// Ids sort by time.
+    pub id: String,
+    pub routine: String,
+    pub trigger: Trigger,
+    pub slots: Option<Slots>,
+    /// From 1. A later one is a retry.
+    pub attempt: u32,
+    pub began: DateTime<Utc>,
+    pub state: State,
+    pub report: Report,
+}
+
+impl Entry {
+    /// The version of the format that this release writes.
+    pub const VERSION: u64 = 1;
+
+    /// A run that begins now.
+    pub fn new(routine: &str, trigger: Trigger) -> Self {
+        let began = clock::now();
+        let unique = getrandom::u32().unwrap_or(std::process::id());
+
+        Self {
+            version: Self::VERSION,
+            id: format!("{}-{unique:08x}", id_prefix(began)),
+            routine: routine.to_owned(),
+            trigger,
+            slots: None,
+            attempt: 1,
+            began,
+            state: State::Running,
+            report: Report::default(),
+        }
+    }
+
+    /// An attempt at a schedule's slots. Its id is the same in any process, so only one of them can
+    /// write it first.
+    pub fn for_slots(routine: &str, slots: Slots, attempt: u32) -> Self {
+        Self {
+            id: format!("{}{SLOT_ID_MARKER}{attempt}", id_prefix(slots.first)),
+            slots: Some(slots),
+            attempt,
+            ..Self::new(routine, Trigger::Schedule)
+        }
+    }
+
+    /// Slots that passed with no run.
+    pub fn missed(routine: &str, slots: Slots) -> Self {
+        Self {
+            state: State::Missed,
+            ..Self::for_slots(routine, slots, 1)
+        }
+    }
+
+    /// This entry, ended with a report.
+    pub fn ended_with(self, report: Report) -> Self {
+        Self {
+            state: State::of(&report),
+            report,
+            ..self
+        }
+    }
+
+    /// How it ended, in a line. A run that simply passed has none.
+    pub fn summary(&self) -> String {
+        if let Some(failure) = &self.report.error {
+            return match failure.step {
+                Some(step) => format!("step {step}: {failure}"),
+                None => failure.message.clone(),
+            };
+        }
+
+        if self.state == State::Missed
+            && let Some(slots) = self.slots
+        {
+            format!("{} missed", count(slots.count, "scheduled run"))
+        } else if self.report.healed > 0 {
+            format!("{} healed", count(self.report.healed, "step"))
+        } else {
+            String::new()
+        }
+    }
+}
+
+/// How the id of a run at this time begins.
+pub(super) fn id_prefix(time: DateTime<Utc>) -> String {
+    time.format("%Y%m%d-%H%M%S-%3f").to_string()
+}

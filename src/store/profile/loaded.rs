@@ -1,0 +1,117 @@
+//! Loads a profile into a page, and saves back what the page has changed.
+
+use std::path::PathBuf;
+
+use super::file;
+use super::state::{Cookie, OriginStorage, StorageItem, StorageState};
+use crate::browser::Page;
+use crate::domain::address::origin_of;
+use crate::domain::report::{Failure, Outcome};
+
+/// A named profile that has been loaded into a page. It has no `Debug`, as it holds cookies.
+pub struct Profile {
+    path: PathBuf,
+    /// The browser's cookies as of the last load or save. Changes are measured from these.
+    known_cookies: Vec<Cookie>,
+}
+
+impl Profile {
+    /// Gives a blank page the profile's cookies and storage. A profile that does not exist yet is
+    /// empty.
+    pub async fn load(name: &str, page: &Page) -> Outcome<Self> {
+        let path = file::path_of(name)?;
+        let saved = file::read_or_empty(&path)?;
+        page.set_cookies(saved.browser_cookies()).await;
+
+        let mut origins = Vec::new();
+        for storage in saved.origins {
+            if storage.local_storage.is_empty() || !storage.origin.starts_with("http") {
+                continue;
+            }
+            let items = storage.local_storage.into_iter();
+            let pairs = items.map(|item| (item.name, item.value)).collect();
+            origins.push((origin_of(&storage.origin), pairs));
+        }
+        page.store_locally(&origins).await?;
+
+        Ok(Self {
+            path,
+            known_cookies: cookies_of(page).await?,
+        })
+    }
+
+    /// Saves what has changed since loading. Anything that holds one of `secrets` is left out, and
+    /// if that is a cookie, the rest is saved and a failure names it.
+    pub async fn save(&mut self, page: &Page, secrets: &[String]) -> Outcome<()> {
+        let cookies = cookies_of(page).await?;
+        file::update(&self.path, |saved| {
+            self.apply_cookie_changes(saved, &cookies, secrets);
+            apply_storage_changes(saved, page, secrets);
+        })?;
+        self.known_cookies = cookies;
+
+        let mut cookies = self.known_cookies.iter();
+        match cookies.find(|cookie| holds_secret(&cookie.value, secrets)) {
+            Some(cookie) => Err(Failure::usage(format!(
+                "its cookie `{}` holds the value of a secret, and was left out",
+                cookie.name
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn apply_cookie_changes(
+        &self,
+        saved: &mut StorageState,
+        current: &[Cookie],
+        secrets: &[String],
+    ) {
+        for known in &self.known_cookies {
+            let is_deleted = !current.iter().any(|cookie| cookie.is_same_cookie(known));
+            if is_deleted {
+                saved.remove_cookie(known);
+            }
+        }
+
+        for cookie in current {
+            let is_changed = !self.known_cookies.contains(cookie);
+            if is_changed && !holds_secret(&cookie.value, secrets) {
+                saved.set_cookie(cookie.clone());
+            }
+        }
+    }
+}
+
+fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &[String]) {
+    for (origin, changes) in page.storage_changes() {
+        let mut local_storage = saved.take_local_storage(&origin);
+        if changes.cleared {
+            local_storage.clear();
+        }
+
+        // An item with no value has been removed.
+        for (name, value) in changes.items {
+            local_storage.retain(|item| item.name != name);
+            if let Some(value) = value
+                && !holds_secret(&value, secrets)
+            {
+                local_storage.push(StorageItem { name, value });
+            }
+        }
+
+        saved.origins.push(OriginStorage {
+            origin,
+            local_storage,
+        });
+    }
+}
+
+fn holds_secret(value: &str, secrets: &[String]) -> bool {
+    secrets.iter().any(|secret| value.contains(secret))
+}
+
+async fn cookies_of(page: &Page) -> Outcome<Vec<Cookie>> {
+    let cookies = page.cookies().await?.into_iter();
+    let parsed = cookies.filter_map(|cookie| serde_json::from_value(cookie).ok());
+    Ok(parsed.collect())
+}

@@ -1,0 +1,125 @@
+//! Looks secrets up, and stores them in the system's keyring.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::Command;
+use tokio::sync::oneshot;
+use tokio::time::timeout;
+
+use super::env_file;
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::store::config::Config;
+use crate::sys::env;
+
+/// The service under which the system's keyring files them.
+const KEYRING_SERVICE: &str = "retread";
+/// A password manager may be waiting for a person to unlock it.
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
+/// A locked keyring prompts for its password, and with nobody there it never answers.
+const KEYRING_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug, thiserror::Error)]
+enum KeyringError {
+    #[error(transparent)]
+    Failed(#[from] keyring::Error),
+    #[error("it did not answer")]
+    NoAnswer,
+}
+
+/// The environment variable that holds a secret.
+pub fn variable_name(name: &str) -> String {
+    format!("RETREAD_SECRET_{}", name.to_uppercase())
+}
+
+/// Finds a secret in the first of: the environment, the workspace's `.env`, the config's command,
+/// and the keyring.
+pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<String> {
+    let variable = variable_name(name);
+    if let Some(value) = env::variable(&variable) {
+        return Ok(value);
+    }
+    if let Some(value) = env_file::read_variable(&workspace.join(".env"), &variable)? {
+        return Ok(value);
+    }
+    if let Some(command) = config.secrets.get(name) {
+        return from_command(name, command).await;
+    }
+
+    let stored = with_keyring(name, |entry| entry.get_password()).await;
+    stored.map_err(|_| {
+        Failure::usage(format!("the secret `{name}` is not set")).hint(format!(
+            "Set {variable} in the environment or in .env, or run `retread secret set {name}`."
+        ))
+    })
+}
+
+/// Puts a secret into the system's keyring, or with `None` takes it out.
+pub async fn store(name: &str, value: Option<String>) -> Outcome<()> {
+    let stored = with_keyring(name, move |entry| match value {
+        Some(value) => entry.set_password(&value),
+        None => entry.delete_credential(),
+    });
+
+    stored.await.map_err(|cause| {
+        let message = format!("the system's keyring can't be used: {cause}");
+        Failure::new(FailureKind::Environment, message).hint(format!(
+            "On a machine with no keyring, set {} or put it in a .env file.",
+            variable_name(name)
+        ))
+    })
+}
+
+/// The first line that a command prints.
+async fn from_command(name: &str, command: &[String]) -> Outcome<String> {
+    let Some((program, arguments)) = command.split_first() else {
+        return Err(command_failure(name, "it is empty"));
+    };
+    let child = Command::new(program)
+        .args(arguments)
+        .stdin(Stdio::inherit())
+        .stdout(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()
+        .map_err(|error| command_failure(name, error))?;
+
+    let output = timeout(COMMAND_TIMEOUT, child.wait_with_output())
+        .await
+        .map_err(|_| command_failure(name, "it took over a minute"))?
+        .map_err(|error| command_failure(name, error))?;
+    if !output.status.success() {
+        return Err(command_failure(name, output.status));
+    }
+
+    match String::from_utf8_lossy(&output.stdout).lines().next() {
+        None | Some("") => Err(command_failure(name, "it printed nothing")),
+        Some(first_line) => Ok(first_line.to_owned()),
+    }
+}
+
+fn command_failure(name: &str, cause: impl Display) -> Box<Failure> {
+    let message = format!("the command for the secret `{name}` failed: {cause}");
+    Failure::usage(message).hint(format!("It is named in {}.", Config::path().display()))
+}
+
+/// Uses the keyring on a detached thread. On one of the runtime's own, a call that never returns
+/// would keep the process from ending.
+async fn with_keyring<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
+) -> Result<T, KeyringError> {
+    let name = name.to_owned();
+    let (sender, receiver) = oneshot::channel();
+    std::thread::spawn(move || {
+        let result = keyring::Entry::new(KEYRING_SERVICE, &name).and_then(work);
+        // After the time-out, nobody is listening.
+        let _ = sender.send(result);
+    });
+
+    match timeout(KEYRING_TIMEOUT, receiver).await {
+        Ok(Ok(result)) => Ok(result?),
+        _ => Err(KeyringError::NoAnswer),
+    }
+}
