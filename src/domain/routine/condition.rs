@@ -1,21 +1,67 @@
-//! A test on a piece of text, as `is`, `count` and `where` write it: `Open`, `!= Paid`, `> 100`, `contains Acme`.
+//! A test on a piece of text, as `is`, `count` and `where` write it: `Open`, `!= Paid`, `> 100`,
+//! `contains Acme`.
 
 use std::cmp::Ordering;
 use std::fmt;
 
-use super::template::{Template, TemplateError, Values};
+use chrono::NaiveDate;
+
+use super::{Template, TemplateError, Values, number};
 use crate::domain::words::{self, excerpt, fold};
 
-/// Longer ones first, so that `>=` is not read as `>`.
-const OPERATORS: [&str; 7] = [">=", "<=", "!=", ">", "<", "=", "contains "];
-/// Languages that write 1.180,50.
-const DECIMAL_COMMA: &str =
-    "bg ca cs da de el es et fi fr hr hu id it lt lv nb nl no pl pt ro ru sk sl sr sv tr uk vi";
+/// More digits than this are an identifier, which a float may not hold exactly.
+const MOST_AMOUNT_DIGITS: usize = 14;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Operator {
+    AtLeast,
+    AtMost,
+    NotEqual,
+    Greater,
+    Less,
+    Equal,
+    Contains,
+}
+
+impl Operator {
+    /// Longer ones first, so that `>=` is not read as `>`.
+    const ALL: [Self; 7] = [
+        Self::AtLeast,
+        Self::AtMost,
+        Self::NotEqual,
+        Self::Greater,
+        Self::Less,
+        Self::Equal,
+        Self::Contains,
+    ];
+
+    /// What a condition with this operator starts with.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::AtLeast => ">=",
+            Self::AtMost => "<=",
+            Self::NotEqual => "!=",
+            Self::Greater => ">",
+            Self::Less => "<",
+            Self::Equal => "=",
+            Self::Contains => "contains ",
+        }
+    }
+
+    /// The operator that `text` starts with, and the rest.
+    fn split_off(text: &str) -> Option<(Self, &str)> {
+        Self::ALL.into_iter().find_map(|operator| {
+            let rest = text.strip_prefix(operator.prefix())?;
+            Some((operator, rest))
+        })
+    }
+}
 
 /// An operator and what to compare with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Condition {
-    operator: &'static str,
+    operator: Operator,
+    /// What the page's text is compared with.
     pub value: Template,
 }
 
@@ -24,74 +70,12 @@ pub struct Condition {
 #[error("{0:?} is not one number")]
 pub struct NotANumber(String);
 
-/// The one number in a text such as `€1,180.50`, `1.180,50 kr` or `(12)`. The locale settles `1.180` and `1,180`.
-fn number(text: &str, locale: Option<&str>) -> Option<f64> {
-    let (start, end) = (
-        text.find(|letter: char| letter.is_ascii_digit())?,
-        text.rfind(|letter: char| letter.is_ascii_digit())?,
-    );
-    let (before, digits, after) = (&text[..start], &text[start..=end], &text[end + 1..]);
-    let groups: Vec<&str> = digits
-        .split([',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}'])
-        .collect();
-    let marks: Vec<char> = digits
-        .chars()
-        .filter(|letter| !letter.is_ascii_digit())
-        .collect();
-    let comma = locale.is_some_and(|locale| {
-        DECIMAL_COMMA
-            .split(' ')
-            .any(|language| locale.split('-').next() == Some(language))
-    });
-    let has_decimals = match marks[..] {
-        [only @ (',' | '.')] => {
-            groups.get(1)?.len() != 3
-                || groups[0] == "0"
-                || groups[0].len() > 3
-                || comma == (only == ',')
-        }
-        [.., other, last @ (',' | '.')] => other != last,
-        _ => false,
-    };
-    let (whole, decimals) = groups.split_at(groups.len().checked_sub(usize::from(has_decimals))?);
-    if marks.len() + 1 != groups.len()
-        || whole.len() > 1
-            && (whole.last()?.len() != 3 || whole.iter().any(|group| group.len() > 3))
-    {
-        return None;
-    }
-    let bare_point = marks.is_empty()
-        && before.ends_with('.')
-        && !before.trim_end_matches('.').ends_with(char::is_alphabetic);
-    let size: f64 = if bare_point {
-        format!("0.{digits}")
-    } else {
-        format!("{}.{}0", whole.concat(), decimals.concat())
-    }
-    .parse()
-    .ok()?;
-    let sign = before.rsplit(char::is_alphabetic).next()?;
-    let hyphenated = sign.starts_with('-') && sign.len() < before.len();
-    let unit = after.split(|letter: char| !letter.is_alphabetic()).next()?;
-    let bracketed = sign.contains('(') && after.starts_with(')')
-        || before.starts_with('(') && after.ends_with(')');
-    let trailing = after.split(' ').next() == Some("-");
-    // "Due – 5" has a dash, and no minus.
-    let negative = (sign.contains(['-', '−']) && !hyphenated)
-        || sign.trim_end_matches(['$', '€', '£']).ends_with('–')
-        || trailing
-        || bracketed;
-    (!["K", "k", "M", "B", "bn"].contains(&unit)).then_some(if negative { -size } else { size })
-}
-
 impl Condition {
+    /// Reads a condition. With no operator, it asks for equality.
     pub fn parse(source: &str) -> Result<Self, TemplateError> {
-        let (operator, rest) = OPERATORS
-            .into_iter()
-            .find_map(|operator| Some((operator, source.strip_prefix(operator)?)))
-            .unwrap_or(("=", source));
+        let (operator, rest) = Operator::split_off(source).unwrap_or((Operator::Equal, source));
         Ok(Self {
-            operator: operator.trim_end(),
+            operator,
             value: Template::parse(rest.trim())?,
         })
     }
@@ -99,50 +83,35 @@ impl Condition {
     /// The text must be this and no more.
     pub fn equal_to(value: Template) -> Self {
         Self {
-            operator: "=",
+            operator: Operator::Equal,
             value,
         }
     }
 
-    /// Whether `text` meets it. A routine writes its own numbers as 1180.50, whatever the page's locale.
+    /// Whether `text`, from a page in `locale`, meets it.
     pub fn holds(
         &self,
         text: &str,
         values: &Values,
         locale: Option<&str>,
     ) -> Result<bool, NotANumber> {
-        let wanted = self.value.render(values);
-        let own_locale = locale.filter(|_| self.value.as_text().is_none());
-        let is_date =
-            |text: &str| chrono::NaiveDate::parse_from_str(text.trim(), "%Y-%m-%d").is_ok();
-        let order = || {
-            let read = |text: &str, locale| {
-                number(text, locale).ok_or_else(|| NotANumber(excerpt(text, 60)))
-            };
-            if is_date(text) && is_date(&wanted) {
-                return Ok(text.trim().cmp(wanted.trim()));
-            }
-            Ok(read(text, locale)?
-                .partial_cmp(&read(&wanted, own_locale)?)
-                .unwrap_or(Ordering::Equal))
+        // A routine writes its own numbers as 1180.50, whatever the page's locale. A variable may
+        // have been read from the page.
+        let is_literal = self.value.as_text().is_some();
+        let wanted = Operand {
+            text: &self.value.render(values),
+            locale: if is_literal { None } else { locale },
         };
-        // `007` and `INV-7` are names, and only an amount may be spelled in another way.
-        let amounts = wanted.parse::<f64>().is_ok()
-            && !text.contains(char::is_alphabetic)
-            && [text, &wanted].iter().all(|each| {
-                words::numbers(each)
-                    .first()
-                    .is_some_and(|run| run.len() == 1 || (!run.starts_with('0') && run.len() < 15))
-            });
-        let equal = || fold(text) == fold(&wanted) || (amounts && order() == Ok(Ordering::Equal));
+        let found = Operand { text, locale };
+
         Ok(match self.operator {
-            "=" => equal(),
-            "!=" => !equal(),
-            ">" => order()?.is_gt(),
-            ">=" => order()?.is_ge(),
-            "<" => order()?.is_lt(),
-            "<=" => order()?.is_le(),
-            _ => words::contains_phrase(text, &wanted),
+            Operator::Equal => are_equal(found, wanted),
+            Operator::NotEqual => !are_equal(found, wanted),
+            Operator::Greater => compare(found, wanted)?.is_gt(),
+            Operator::AtLeast => compare(found, wanted)?.is_ge(),
+            Operator::Less => compare(found, wanted)?.is_lt(),
+            Operator::AtMost => compare(found, wanted)?.is_le(),
+            Operator::Contains => words::contains_phrase(found.text, wanted.text),
         })
     }
 }
@@ -150,66 +119,98 @@ impl Condition {
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = self.value.to_string();
-        let bare = self.operator == "="
-            && !value.is_empty()
-            && !OPERATORS.iter().any(|operator| value.starts_with(operator));
-        if bare {
+        let reads_back_alone = !value.is_empty() && Operator::split_off(&value).is_none();
+
+        if self.operator == Operator::Equal && reads_back_alone {
             out.write_str(&value)
         } else {
-            write!(out, "{} {value}", self.operator)
+            write!(out, "{} {value}", self.operator.prefix().trim_end())
         }
     }
+}
+
+/// One side of a comparison, with the locale in which its numbers are written.
+#[derive(Clone, Copy)]
+struct Operand<'a> {
+    text: &'a str,
+    locale: Option<&'a str>,
+}
+
+impl Operand<'_> {
+    fn number(self) -> Result<f64, NotANumber> {
+        number::parse(self.text, self.locale).ok_or_else(|| NotANumber(excerpt(self.text, 60)))
+    }
+
+    fn is_iso_date(self) -> bool {
+        NaiveDate::parse_from_str(self.text.trim(), "%Y-%m-%d").is_ok()
+    }
+
+    /// Whether its digits look like an amount, and not like an identifier such as `007`.
+    fn has_digits_of_amount(self) -> bool {
+        words::numbers(self.text).first().is_some_and(|digits| {
+            let has_leading_zero = digits.len() > 1 && digits.starts_with('0');
+            !has_leading_zero && digits.len() <= MOST_AMOUNT_DIGITS
+        })
+    }
+}
+
+/// The order of two ISO dates or two numbers.
+fn compare(found: Operand<'_>, wanted: Operand<'_>) -> Result<Ordering, NotANumber> {
+    if found.is_iso_date() && wanted.is_iso_date() {
+        return Ok(found.text.trim().cmp(wanted.text.trim()));
+    }
+
+    let order = found.number()?.partial_cmp(&wanted.number()?);
+    Ok(order.unwrap_or(Ordering::Equal))
+}
+
+/// Whether two texts are the same words, or the same amount.
+fn are_equal(found: Operand<'_>, wanted: Operand<'_>) -> bool {
+    if fold(found.text) == fold(wanted.text) {
+        return true;
+    }
+
+    // Only an amount may be spelled in another way: `$7.00` equals 7, and `INV-7` does not.
+    let are_amounts = wanted.text.parse::<f64>().is_ok()
+        && !found.text.contains(char::is_alphabetic)
+        && found.has_digits_of_amount()
+        && wanted.has_digits_of_amount();
+    are_amounts && compare(found, wanted) == Ok(Ordering::Equal)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn numbers_are_read_as_pages_write_them() {
-        let plain = [
-            ("€1,180.50", 1180.5),
-            ("1.180,50 kr", 1180.5),
-            ("1,180", 1180.0),
-            ("1 180", 1180.0),
-            ("0.125", 0.125),
-            ("12,5%", 12.5),
-        ];
-        for (text, wanted) in plain.into_iter().chain([
-            ("-$5", -5.0),
-            ("(12)", -12.0),
-            ("Due: −3", -3.0),
-            ("INV-7", 7.0),
-            ("$.50", 0.5),
-        ]) {
-            assert_eq!(number(text, None), Some(wanted), "{text}");
-        }
-        for text in ["$(250.00)", "–250.00", "(250.00) USD", "250,00- EUR"] {
-            assert_eq!(number(text, None), Some(-250.0), "{text}");
-        }
-        assert_eq!(number("1.180", Some("de-DE")), Some(1180.0));
-        for text in ["3 of 12", "2031-05-02", "1.2.3", "none", "5 7", "$1.2K"] {
-            assert_eq!(number(text, None), None, "{text}");
-        }
+    fn holds(condition: &str, text: &str) -> Result<bool, NotANumber> {
+        let condition = Condition::parse(condition).unwrap();
+        condition.holds(text, &Values::default(), None)
     }
 
     #[test]
-    fn conditions_compare_amounts_dates_and_names() {
-        let holds = |condition, text| {
-            Condition::parse(condition)
-                .unwrap()
-                .holds(text, &Values::default(), None)
-        };
-        for (condition, text) in [
-            ("open", "Open"),
-            ("1180", "$1,180.00"),
-            (">= 5", "5 left"),
-            ("< 2031-06-01", "2031-05-30"),
-            ("!= 7", "007"),
-            ("contains acme", "Acme Ltd"),
-        ] {
-            assert_eq!(holds(condition, text), Ok(true), "{condition}");
-        }
+    fn words_are_compared_in_any_letter_case() {
+        assert_eq!(holds("open", "Open"), Ok(true));
+        assert_eq!(holds("contains acme", "Acme Ltd"), Ok(true));
+    }
+
+    #[test]
+    fn amounts_are_compared_as_numbers() {
+        assert_eq!(holds("1180", "$1,180.00"), Ok(true));
+        assert_eq!(holds(">= 5", "5 left"), Ok(true));
+    }
+
+    #[test]
+    fn iso_dates_are_put_in_order() {
+        assert_eq!(holds("< 2031-06-01", "2031-05-30"), Ok(true));
+    }
+
+    #[test]
+    fn digits_with_a_leading_zero_are_no_amount() {
+        assert_eq!(holds("!= 7", "007"), Ok(true));
+    }
+
+    #[test]
+    fn text_with_no_number_has_no_order() {
         assert!(holds("> 5", "n/a").is_err());
     }
 }

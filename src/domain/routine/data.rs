@@ -1,27 +1,16 @@
-//! The parts of the steps that read, check, repeat, call and save.
+//! The details of the steps that work with data: `read`, `expect`, `for_each`, `http` and `save`.
 
 use super::{Condition, Target, Template};
 
-/// A row of named cells, in the order of its columns.
-pub type DataRow = Vec<(String, String)>;
+/// Names with their values, in the order written.
+pub type Pairs = Vec<(String, Template)>;
 
-/// A record's cell, by its column's name in any letter case, or by its position from 1.
-pub fn cell<'a>(record: &'a DataRow, column: &str) -> Option<&'a str> {
-    let spelled = |name: &str| crate::domain::words::fold(&name.replace('_', " "));
-    let named = record.iter().find(|(name, _)| name == column).or_else(|| {
-        record
-            .iter()
-            .find(|(name, _)| spelled(name) == spelled(column))
-    });
-    named
-        .or_else(|| record.get(column.parse::<usize>().ok()?.checked_sub(1)?))
-        .map(|(_, text)| text.as_str())
-}
-
-/// What `read` takes, and keeps under `name`.
+/// What a `read` step takes from its target.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reading {
+    /// The name of the output that holds the result.
     pub name: String,
+    /// An attribute to read in place of the text.
     pub attribute: Option<String>,
     /// A regular expression. Its first group is kept, or else its whole match.
     pub pattern: Option<String>,
@@ -29,49 +18,71 @@ pub struct Reading {
     pub columns: Vec<String>,
 }
 
-/// What `expect` asks of its target.
+/// What an `expect` step asks of its target.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Check {
+    /// It is on show.
     Present,
+    /// It is not on show.
     Absent,
     /// Its text or value has these words.
     Says(Template),
+    /// Its text or value meets this.
     Is(Condition),
+    /// The number of its matches meets this.
     Count(Condition),
 }
 
-/// A `for_each`.
+impl Check {
+    /// What the target is compared with.
+    pub(super) fn template(&self) -> Option<&Template> {
+        match self {
+            Self::Says(text) => Some(text),
+            Self::Is(condition) | Self::Count(condition) => Some(&condition.value),
+            Self::Present | Self::Absent => None,
+        }
+    }
+}
+
+/// A `for_each` step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Each {
+    /// The rows or items to go through.
     pub items: Target,
     /// Columns, and what they must meet.
     pub filter: Vec<(String, Condition)>,
+    /// What to click for more items.
     pub next_page: Option<Target>,
     /// Whether scrolling to the end brings more.
     pub scroll: bool,
+    /// The most items to take.
     pub limit: Option<usize>,
+    /// An item's key. An item whose key an earlier run finished is skipped.
     pub only_new: Option<Template>,
 }
-
-/// Names with their values, in the order written.
-pub type Pairs = Vec<(String, Template)>;
 
 /// What an `http` step sends.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Body {
+    /// No body.
     #[default]
     None,
+    /// The fields of a form.
     Form(Pairs),
-    /// Each string in it is a template.
+    /// JSON, in which each string is a template.
     Json(serde_json::Value),
 }
 
 /// An `http` step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Http {
+    /// The address to call.
     pub address: Template,
+    /// The method, in capitals.
     pub method: String,
+    /// Headers to add.
     pub headers: Pairs,
+    /// What to send.
     pub body: Body,
     /// The templates in a JSON body.
     pub json_templates: Vec<Template>,
@@ -82,25 +93,21 @@ pub struct Http {
 impl Http {
     /// The templates that go out in its headers and body.
     pub fn sent(&self) -> Vec<&Template> {
-        let form = if let Body::Form(pairs) = &self.body {
-            pairs.as_slice()
-        } else {
-            &[]
-        };
-        self.headers
-            .iter()
-            .chain(form)
-            .map(|(_, value)| value)
-            .chain(&self.json_templates)
-            .collect()
+        let mut sent: Vec<_> = self.headers.iter().map(|(_, value)| value).collect();
+        if let Body::Form(fields) = &self.body {
+            sent.extend(fields.iter().map(|(_, value)| value));
+        }
+        sent.extend(&self.json_templates);
+        sent
     }
 }
 
-/// A `save`.
+/// A `save` step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Save {
+    /// The file to add to, inside the workspace.
     pub file: Template,
-    /// An output that holds records, or `row`.
+    /// An output that holds rows, or `row` for the one that a loop is at.
     pub from: Option<String>,
     /// Further columns.
     pub with: Pairs,

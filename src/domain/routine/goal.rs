@@ -1,111 +1,28 @@
-//! A step's goal in plain words, with no model.
+//! Makes up a step's goal in plain words, with no model.
 
 use super::{Action, Check, Click, Gesture, Go, Step, Target, Template};
-use crate::domain::element::Element;
+use crate::domain::element::{Element, Fingerprint};
 use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{self, excerpt};
 
 /// Verbs that read well at the start of a goal, as the label of a button does.
-const IMPERATIVES: &str = "add apply approve archive assign attach cancel clear close confirm continue copy create delete discard download edit execute export \
-    filter get import invite log pay place print publish reject remove rename request reset run save search send share show sign start submit subscribe \
-    try unpublish unsubscribe update upload use view";
+const IMPERATIVES: &str = "add apply approve archive assign attach cancel clear close confirm \
+    continue copy create delete discard download edit execute export filter get import invite log \
+    pay place print publish reject remove rename request reset run save search send share show \
+    sign start submit subscribe try unpublish unsubscribe update upload use view";
+
 /// Words in classes and ids that say nothing about an element's purpose.
-const MARKUP: &str =
+const GENERIC_MARKUP: &str =
     "btn button icon fa js el ui div span input id container wrapper default primary";
 
-/// Lowers a label's first letter, unless the word is an acronym or the label looks like a name.
-fn in_sentence(label: &str) -> String {
-    let mut letters = label.chars();
-    let first = letters.next();
-    if letters.as_str().contains(char::is_uppercase) {
-        label.to_owned()
-    } else {
-        first
-            .into_iter()
-            .flat_map(char::to_lowercase)
-            .chain(letters)
-            .collect()
-    }
-}
-
-/// What to call a target. A nameless one borrows words from its markup.
-fn name(target: &Target, element: Option<&Element>) -> String {
-    if let Some(name) = target.names.first().filter(|_| !target.is_selector()) {
-        return excerpt(&name.to_string(), 60);
-    }
-    let role = element.map_or(target.role.as_str(), |element| element.role.as_str());
-    let noun = match role {
-        "textbox" | "searchbox" | "spinbutton" => "field",
-        "combobox" | "listbox" => "list",
-        "css" | "xpath" => "element",
-        other => other,
-    };
-    let markup = element.into_iter().flat_map(|element| {
-        [
-            element.test_id.as_str(),
-            &element.id,
-            element.class.rsplit(' ').next().unwrap_or_default(),
-        ]
-    });
-    let telling = markup.map(|text| {
-        words::words(text)
-            .into_iter()
-            .filter(|word| word.len() > 2 && !MARKUP.split(' ').any(|dull| dull == word))
-            .collect::<Vec<_>>()
-    });
-    match telling.into_iter().find(|found| !found.is_empty()) {
-        Some(found) => format!(
-            "the {} {noun}",
-            found[found.len().saturating_sub(2)..].join(" ")
-        ),
-        None => format!("the {noun}"),
-    }
-}
-
-fn listed(values: &[Template]) -> String {
-    values
-        .iter()
-        .map(|value| excerpt(&value.to_string(), 40))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn click(target: &Target, name: &str, step: &Step) -> String {
-    let first = words::words(name).into_iter().next().unwrap_or_default();
-    let element = step.fingerprint().map(|fingerprint| &fingerprint.element);
-    match target.role.as_str() {
-        _ if step.then.download.is_some() && !Actions::of(name).includes("download") => {
-            format!("Download {}", in_sentence(name))
-        }
-        "option" => format!("Choose {name}"),
-        "tab" => format!("Open the {name} tab"),
-        "link"
-            if !name.contains(' ')
-                && !step.sign_in
-                && !step.is_changing()
-                && step.effect().is_some_and(|effect| effect.loads)
-                && !Actions::of(name).includes("sign in") =>
-        {
-            format!("Open {name}")
-        }
-        _ if IMPERATIVES.split(' ').any(|verb| verb == first) => name
-            .chars()
-            .take(1)
-            .flat_map(char::to_uppercase)
-            .chain(name.chars().skip(1))
-            .collect(),
-        _ if first == "yes" || first == "ok" => "Confirm".to_owned(),
-        "link" => format!("Open {}", in_sentence(name)),
-        "combobox" => {
-            format!(
-                "Open the {} list",
-                in_sentence(name.trim_start_matches("the ").trim_end_matches(" list"))
-            )
-        }
-        _ if element.is_some_and(|element| element.opens) => format!("Open {name}"),
-        _ => format!("Click {name}"),
-    }
-}
+/// The most characters that a goal quotes of a name or an address.
+const LONGEST_NAME: usize = 60;
+/// The most characters that a goal quotes of each item in a list.
+const LONGEST_ITEM: usize = 40;
+/// The most characters that a goal quotes of a `do` step's task.
+const LONGEST_TASK: usize = 100;
+/// A checkbox with a longer label than this is called by its row, whose text the label tends to be.
+const LONGEST_CHECKBOX_LABEL: usize = 30;
 
 /// The goal that a step has, or else one that is made up for it.
 pub fn of(step: &Step) -> String {
@@ -114,113 +31,230 @@ pub fn of(step: &Step) -> String {
 
 /// What a person would say that the step does.
 pub fn describe(step: &Step) -> String {
-    let (target, gesture) = match &step.action {
-        Action::Open(address) => return format!("Open {}", place(address)),
-        Action::Http(http) => return format!("Call {}", place(&http.address)),
-        Action::Close => return "Close the tab".to_owned(),
-        Action::ExpectAddress(_) => return "Check the address".to_owned(),
-        Action::Each(each) => return format!("For each {}", each.items),
-        Action::Use(routine, _) => return format!("Use {routine}"),
-        Action::Save(save) => return format!("Add to {}", save.file),
-        Action::Do(task) => return excerpt(&task.to_string(), 100),
-        Action::Go(Go::Reload) => return "Reload the page".to_owned(),
-        Action::Go(go) => return format!("Go {}", go.word()),
-        Action::Tab(number) => return format!("Switch to tab {number}"),
-        Action::Press(key) => return format!("Press {key}"),
-        Action::On(target, gesture) => (target, gesture),
-    };
-    let called = name(
-        target,
-        step.fingerprint().map(|fingerprint| &fingerprint.element),
-    );
-    let determined = ["the ", "your ", "a "]
-        .iter()
-        .any(|word| called.to_lowercase().starts_with(word));
-    let the = format!(
-        "{}{}",
-        if determined { "" } else { "the " },
-        in_sentence(&called)
-    );
-    let row = step
-        .within
-        .as_ref()
-        .filter(|within| within.role == "row" && !within.names.is_empty())
-        .map(|row| listed(&row.names));
-    let goal = match gesture {
-        Gesture::Check(on)
-            if row.is_some()
-                && (target.names.is_empty() || target.is_selector() || called.len() > 30) =>
-        {
-            return format!(
-                "{} {}",
-                if *on { "Tick" } else { "Untick" },
-                row.unwrap_or_default()
-            );
-        }
-        Gesture::Click(Click::Single, ..) => click(target, &called, step),
-        Gesture::Click(Click::Double, ..) => format!("Double-click {called}"),
-        Gesture::Click(Click::Right, ..) => format!("Right-click {called}"),
-        Gesture::Hover => format!("Point at {called}"),
-        Gesture::Fill(value) if value.as_text() == Some("") => format!("Clear {the}"),
-        Gesture::Fill(_) if target.role == "searchbox" || words::fold(&called) == "search" => {
-            "Enter what to search for".to_owned()
-        }
-        Gesture::Fill(_) => format!("Enter {the}"),
-        Gesture::Type(_) if called.split(' ').count() > 1 && !called.starts_with("the ") => {
-            format!("Type in “{called}”")
-        }
-        Gesture::Type(_) => format!("Type in {the}"),
-        Gesture::Press(key) if step.sign_in && key.is("Enter") => "Sign in".to_owned(),
-        Gesture::Press(key) => format!("Press {key} in {called}"),
-        Gesture::Select(_) => format!("Choose {the}"),
-        Gesture::Check(true) if target.role == "radio" => format!("Choose {called}"),
-        Gesture::Check(true) => format!("Tick {called}"),
-        Gesture::Check(false) => format!("Untick {called}"),
-        Gesture::Upload(paths) => {
-            let names: Vec<_> = paths
-                .iter()
-                .map(|path| {
-                    Template::text(
-                        path.to_string()
-                            .rsplit(['/', '\\'])
-                            .next()
-                            .unwrap_or_default(),
-                    )
-                })
-                .collect();
-            format!("Upload {}", listed(&names))
-        }
-        Gesture::Drag(_, to, _) => {
-            let destination = step
-                .evidence
-                .as_ref()
-                .and_then(|evidence| evidence.to.as_ref());
-            format!(
-                "Drag {called} to {}",
-                name(to, destination.map(|fingerprint| &fingerprint.element))
-            )
-        }
-        Gesture::Expect(Check::Present) => format!("Check that {called} is there"),
-        Gesture::Expect(Check::Absent) => format!("Check that {called} is not there"),
-        Gesture::Expect(Check::Count(count)) => format!("Count {the}: {count}"),
-        Gesture::Expect(_) => format!("Check {the}"),
-        Gesture::If => format!("If {called} is there"),
-        Gesture::Read(reading) => format!("Read the {}", reading.name.replace('_', " ")),
-    };
-    match row {
-        Some(row) if !goal.contains(' ') => format!("{goal} {row}"),
-        Some(row) if !goal.contains(&row) => format!("{goal} for {row}"),
-        _ => goal,
+    match &step.action {
+        Action::Open(address) => format!("Open {}", short_address(address)),
+        Action::Http(http) => format!("Call {}", short_address(&http.address)),
+        Action::Close => "Close the tab".to_owned(),
+        Action::ExpectAddress(_) => "Check the address".to_owned(),
+        Action::Each(each) => format!("For each {}", each.items),
+        Action::Use(routine, _) => format!("Use {routine}"),
+        Action::Save(save) => format!("Add to {}", save.file),
+        Action::Do(task) => excerpt(&task.to_string(), LONGEST_TASK),
+        Action::Go(Go::Reload) => "Reload the page".to_owned(),
+        Action::Go(go) => format!("Go {}", go.word()),
+        Action::Tab(number) => format!("Switch to tab {number}"),
+        Action::Press(key_press) => format!("Press {key_press}"),
+        Action::On(target, gesture) => describe_on_target(step, target, gesture),
     }
 }
 
-/// An address without its scheme and query.
-fn place(address: &Template) -> String {
+/// The goal of a gesture, with the row in which it is made.
+fn describe_on_target(step: &Step, target: &Target, gesture: &Gesture) -> String {
+    let name = name_of(target, step.fingerprint());
+    let goal = describe_gesture(step, target, gesture, &name);
+    let Some(row) = row_name(step) else {
+        return goal;
+    };
+
+    let has_useful_name =
+        !target.names.is_empty() && !target.is_selector() && name.len() <= LONGEST_CHECKBOX_LABEL;
+    if let Gesture::Check(ticked) = gesture
+        && !has_useful_name
+    {
+        let verb = if *ticked { "Tick" } else { "Untick" };
+        return format!("{verb} {row}");
+    }
+
+    let is_bare_verb = !goal.contains(' ');
+    if is_bare_verb {
+        format!("{goal} {row}")
+    } else if goal.contains(&row) {
+        goal
+    } else {
+        format!("{goal} for {row}")
+    }
+}
+
+fn describe_gesture(step: &Step, target: &Target, gesture: &Gesture, name: &str) -> String {
+    let the_name = with_article(name);
+    let is_search = target.role == "searchbox" || words::fold(name) == "search";
+    let is_phrase = name.contains(' ') && !name.starts_with("the ");
+
+    match gesture {
+        Gesture::Click(Click::Single, ..) => describe_click(step, target, name),
+        Gesture::Click(Click::Double, ..) => format!("Double-click {name}"),
+        Gesture::Click(Click::Right, ..) => format!("Right-click {name}"),
+        Gesture::Hover => format!("Point at {name}"),
+        Gesture::Fill(value) if value.as_text() == Some("") => format!("Clear {the_name}"),
+        Gesture::Fill(_) if is_search => "Enter what to search for".to_owned(),
+        Gesture::Fill(_) => format!("Enter {the_name}"),
+        Gesture::Type(_) if is_phrase => format!("Type in “{name}”"),
+        Gesture::Type(_) => format!("Type in {the_name}"),
+        Gesture::Press(pressed) if step.sign_in && pressed.is("Enter") => "Sign in".to_owned(),
+        Gesture::Press(pressed) => format!("Press {pressed} in {name}"),
+        Gesture::Select(_) => format!("Choose {the_name}"),
+        Gesture::Check(true) if target.role == "radio" => format!("Choose {name}"),
+        Gesture::Check(true) => format!("Tick {name}"),
+        Gesture::Check(false) => format!("Untick {name}"),
+        Gesture::Upload(paths) => {
+            let file_names: Vec<_> = paths.iter().map(file_name).collect();
+            format!("Upload {}", listed(&file_names))
+        }
+        Gesture::Drag(_, destination, _) => {
+            let evidence = step.evidence.as_ref();
+            let fingerprint = evidence.and_then(|evidence| evidence.to.as_ref());
+            format!("Drag {name} to {}", name_of(destination, fingerprint))
+        }
+        Gesture::Expect(Check::Present) => format!("Check that {name} is there"),
+        Gesture::Expect(Check::Absent) => format!("Check that {name} is not there"),
+        Gesture::Expect(Check::Count(count)) => format!("Count {the_name}: {count}"),
+        Gesture::Expect(_) => format!("Check {the_name}"),
+        Gesture::If => format!("If {name} is there"),
+        Gesture::Read(reading) => format!("Read the {}", reading.name.replace('_', " ")),
+    }
+}
+
+/// What a click is for, by the first of several rules that fits.
+fn describe_click(step: &Step, target: &Target, name: &str) -> String {
+    if step.then.download.is_some() && !Actions::of(name).includes("download") {
+        return format!("Download {}", in_sentence(name));
+    }
+
+    match target.role.as_str() {
+        "option" => return format!("Choose {name}"),
+        "tab" => return format!("Open the {name} tab"),
+        "link" if is_name_of_page(step, name) => return format!("Open {name}"),
+        _ => {}
+    }
+
+    let first_word = words::words(name).into_iter().next().unwrap_or_default();
+    if IMPERATIVES.split(' ').any(|verb| verb == first_word) {
+        return capitalized(name);
+    }
+    if first_word == "yes" || first_word == "ok" {
+        return "Confirm".to_owned();
+    }
+
+    let opens_something = step.fingerprint().is_some_and(|known| known.element.opens);
+    match target.role.as_str() {
+        "link" => format!("Open {}", in_sentence(name)),
+        "combobox" => {
+            let subject = name.trim_start_matches("the ").trim_end_matches(" list");
+            format!("Open the {} list", in_sentence(subject))
+        }
+        _ if opens_something => format!("Open {name}"),
+        _ => format!("Click {name}"),
+    }
+}
+
+/// Whether a link's one word names the page that it loads, even if it can be a verb, as `Archive`.
+fn is_name_of_page(step: &Step, name: &str) -> bool {
+    let only_loads = step.effect().is_some_and(|effect| effect.loads) && !step.is_changing();
+    let signs_in = step.sign_in || Actions::of(name).includes("sign in");
+    !name.contains(' ') && only_loads && !signs_in
+}
+
+/// What to call a target. A nameless one borrows words from its markup.
+fn name_of(target: &Target, fingerprint: Option<&Fingerprint>) -> String {
+    if !target.is_selector()
+        && let Some(name) = target.names.first()
+    {
+        return excerpt(&name.to_string(), LONGEST_NAME);
+    }
+
+    let element = fingerprint.map(|fingerprint| &fingerprint.element);
+    let role = element.map_or(&target.role, |element| &element.role);
+    let noun = match role.as_str() {
+        "textbox" | "searchbox" | "spinbutton" => "field",
+        "combobox" | "listbox" => "list",
+        "css" | "xpath" => "element",
+        other => other,
+    };
+
+    match element.and_then(words_from_markup) {
+        Some(qualifier) => format!("the {qualifier} {noun}"),
+        None => format!("the {noun}"),
+    }
+}
+
+/// The last two meaningful words of an element's test id, or else its id, or else its last class.
+fn words_from_markup(element: &Element) -> Option<String> {
+    let last_class = element.class.rsplit(' ').next().unwrap_or_default();
+    let is_generic = |word: &str| GENERIC_MARKUP.split(' ').any(|generic| generic == word);
+
+    for markup in [element.test_id.as_str(), &element.id, last_class] {
+        let mut meaningful = words::words(markup);
+        meaningful.retain(|word| word.len() > 2 && !is_generic(word));
+
+        if !meaningful.is_empty() {
+            let last_two = &meaningful[meaningful.len().saturating_sub(2)..];
+            return Some(last_two.join(" "));
+        }
+    }
+    None
+}
+
+/// The cells by which a step names its row, if it does.
+fn row_name(step: &Step) -> Option<String> {
+    let within = step.within.as_ref()?;
+    let is_named_row = within.role == "row" && !within.names.is_empty();
+    is_named_row.then(|| listed(&within.names))
+}
+
+fn listed(values: &[Template]) -> String {
+    let shortened: Vec<_> = values
+        .iter()
+        .map(|value| excerpt(&value.to_string(), LONGEST_ITEM))
+        .collect();
+    shortened.join(", ")
+}
+
+fn file_name(path: &Template) -> Template {
+    let path = path.to_string();
+    Template::text(path.rsplit(['/', '\\']).next().unwrap_or_default())
+}
+
+/// An address without its scheme, query and fragment.
+fn short_address(address: &Template) -> String {
     let address = address.to_string();
-    let place = address
-        .split_once("://")
-        .map_or(address.as_str(), |(_, rest)| rest)
-        .split(['?', '#'])
-        .next();
-    excerpt(place.unwrap_or_default().trim_end_matches('/'), 60)
+    let after_scheme = match address.split_once("://") {
+        Some((_, rest)) => rest,
+        None => &address,
+    };
+
+    let host_and_path = after_scheme.split(['?', '#']).next().unwrap_or_default();
+    excerpt(host_and_path.trim_end_matches('/'), LONGEST_NAME)
+}
+
+/// A name as it stands in a sentence, after `the` unless it has such a word of its own.
+fn with_article(name: &str) -> String {
+    let lowercase = name.to_lowercase();
+    let has_determiner = ["the ", "your ", "a "]
+        .iter()
+        .any(|word| lowercase.starts_with(word));
+
+    let article = if has_determiner { "" } else { "the " };
+    format!("{article}{}", in_sentence(name))
+}
+
+/// Lowers a label's first letter, unless further capitals mark it as an acronym or a name.
+fn in_sentence(label: &str) -> String {
+    let mut letters = label.chars();
+    let first = letters.next();
+    let rest = letters.as_str();
+
+    match first {
+        Some(first) if !rest.contains(char::is_uppercase) => {
+            format!("{}{rest}", first.to_lowercase())
+        }
+        _ => label.to_owned(),
+    }
+}
+
+fn capitalized(label: &str) -> String {
+    let mut letters = label.chars();
+    match letters.next() {
+        Some(first) => format!("{}{}", first.to_uppercase(), letters.as_str()),
+        None => String::new(),
+    }
 }

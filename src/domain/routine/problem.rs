@@ -1,5 +1,8 @@
 //! What is wrong with a routine file, and where.
 
+/// A line of more bytes than this is not quoted, as it would wrap and misplace the caret.
+const LONGEST_QUOTED_LINE: usize = 160;
+
 /// One mistake in a routine.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
@@ -20,17 +23,15 @@ impl Problem {
             .lines()
             .nth(self.line.saturating_sub(1))
             .unwrap_or_default();
-        // A line that gives a password away is not repeated.
-        if line.trim().is_empty() || line.len() > 160 || self.message.contains("${secrets.") {
+
+        // Advice to use a secret means that the line has a password in plain text.
+        let shows_password = self.message.contains("${secrets.");
+        if line.trim().is_empty() || line.len() > LONGEST_QUOTED_LINE || shows_password {
             return format!("{file}:{self}");
         }
-        let line: String = line
-            .chars()
-            .map(|letter| if letter.is_control() { ' ' } else { letter })
-            .collect();
-        format!(
-            "{file}:{self}\n    {line}\n    {}^",
-            " ".repeat(self.column.saturating_sub(1))
-        )
+
+        let printable = line.replace(char::is_control, " ");
+        let margin = " ".repeat(self.column.saturating_sub(1));
+        format!("{file}:{self}\n    {printable}\n    {margin}^")
     }
 }

@@ -1,6 +1,11 @@
 //! How the browser presents itself for one routine.
 
+use std::ops::RangeInclusive;
+
 use super::Template;
+
+/// The lengths that a side of the viewport may have, in CSS pixels.
+const VIEWPORT_SIDE: RangeInclusive<u32> = 100..=10_000;
 
 /// A screen and the browser that goes with it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,21 +91,20 @@ pub struct Settings {
 impl Settings {
     /// The templates in it.
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
-        self.http_auth
-            .iter()
-            .chain(&self.proxy_auth)
+        [&self.http_auth, &self.proxy_auth]
+            .into_iter()
+            .flatten()
             .flat_map(|credentials| [&credentials.username, &credentials.password])
     }
 }
 
-/// Reads `1280x800`.
+/// Reads a width and a height, written as `1280x800`.
 pub fn parse_viewport(text: &str) -> Option<(u32, u32)> {
     let (width, height) = text.split_once(['x', 'X', '×'])?;
-    let side = |text: &str| {
-        text.trim()
-            .parse()
-            .ok()
-            .filter(|side| (100..=10_000).contains(side))
-    };
-    side(width).zip(side(height))
+    Some((parse_side(width)?, parse_side(height)?))
+}
+
+fn parse_side(text: &str) -> Option<u32> {
+    let pixels = text.trim().parse().ok()?;
+    VIEWPORT_SIDE.contains(&pixels).then_some(pixels)
 }

@@ -1,107 +1,10 @@
-//! One step of a routine.
+//! One step of a routine: its action, where that happens, and what must follow.
 
 use std::time::Duration;
 
-use super::{Check, Each, Http, KeyPress, Modifiers, Pairs, Reading, Save, Target, Template};
+use super::{Action, Gesture, Input, Target, Template};
 use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::evidence::Effect;
-
-/// Which click.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Click {
-    /// The main button, once.
-    Single,
-    /// The main button, twice.
-    Double,
-    /// The other button.
-    Right,
-}
-
-/// A move in the tab's history.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Go {
-    /// One page back.
-    Back,
-    /// One page forward.
-    Forward,
-    /// The same page again.
-    Reload,
-}
-
-impl Go {
-    /// Each with its word in a routine.
-    pub const ALL: [(&str, Self); 3] = [
-        ("back", Self::Back),
-        ("forward", Self::Forward),
-        ("reload", Self::Reload),
-    ];
-
-    /// Its word in a routine.
-    pub fn word(self) -> &'static str {
-        Self::ALL[self as usize].0
-    }
-}
-
-/// Pixels from an element's top left corner.
-pub type Offset = (i32, i32);
-
-/// What is done to an element.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Gesture {
-    /// Click it, at its centre unless told where.
-    Click(Click, Modifiers, Option<Offset>),
-    /// Rest the pointer on it.
-    Hover,
-    /// Replace what it holds.
-    Fill(Template),
-    /// Type key by key at its caret.
-    Type(Template),
-    /// Press a key in it.
-    Press(KeyPress),
-    /// Choose options by their labels.
-    Select(Vec<Template>),
-    /// Bring it to this state.
-    Check(bool),
-    /// Give it files.
-    Upload(Vec<Template>),
-    /// Drag it, from a point in it, to a point in another.
-    Drag(Option<Offset>, Target, Option<Offset>),
-    /// It must meet this.
-    Expect(Check),
-    /// Keep what it says.
-    Read(Reading),
-    /// Take the steps inside if it is on show.
-    If,
-}
-
-/// What a step does.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Action {
-    /// Go to an address.
-    Open(Template),
-    /// Move in the history.
-    Go(Go),
-    /// Work in another tab, counted from 1 in the order of opening.
-    Tab(usize),
-    /// Press a key wherever the focus is.
-    Press(KeyPress),
-    /// Do something to an element.
-    On(Target, Gesture),
-    /// Close the tab.
-    Close,
-    /// The address must meet this.
-    ExpectAddress(Check),
-    /// Take the steps inside for each item.
-    Each(Box<Each>),
-    /// Take another routine's steps, with these inputs. Once it is linked, they are the steps inside.
-    Use(String, Pairs),
-    /// Call an address.
-    Http(Box<Http>),
-    /// Add records to a file.
-    Save(Box<Save>),
-    /// Reach a goal that is given in words.
-    Do(Template),
-}
 
 /// The answer to a browser dialog.
 #[derive(Clone, Debug, PartialEq)]
@@ -152,8 +55,8 @@ pub struct Step {
     pub evidence: Option<Evidence>,
     /// How many of the steps that follow it are inside it.
     pub inner: usize,
-    /// For a `use` step that has been linked: the used routine's inputs.
-    pub callee_inputs: Vec<super::Input>,
+    /// For a `use` step that has been expanded: the used routine's inputs.
+    pub callee_inputs: Vec<Input>,
     /// Its line in the file; 0 if it is in none.
     pub line: usize,
 }
@@ -161,14 +64,13 @@ pub struct Step {
 impl Step {
     /// A step with nothing but an action.
     pub fn new(action: Action) -> Self {
-        let (then, dialogs) = Default::default();
         Self {
             goal: None,
             action,
             within: None,
             frame: None,
-            then,
-            dialogs,
+            then: Then::default(),
+            dialogs: Vec::new(),
             changes: None,
             sign_in: false,
             optional: false,
@@ -180,63 +82,21 @@ impl Step {
         }
     }
 
-    /// Its key in the file.
+    /// Its verb in the file.
     pub fn verb(&self) -> &'static str {
-        match &self.action {
-            Action::Open(_) => "open",
-            Action::Go(_) => "go",
-            Action::Tab(_) => "tab",
-            Action::Press(_) => "press",
-            Action::Close => "close",
-            Action::ExpectAddress(_) => "expect",
-            Action::Each(_) => "for_each",
-            Action::Use(..) => "use",
-            Action::Http(_) => "http",
-            Action::Save(_) => "save",
-            Action::Do(_) => "do",
-            Action::On(_, gesture) => match gesture {
-                Gesture::Click(Click::Single, ..) => "click",
-                Gesture::Click(Click::Double, ..) => "double_click",
-                Gesture::Click(Click::Right, ..) => "right_click",
-                Gesture::Hover => "hover",
-                Gesture::Fill(_) => "fill",
-                Gesture::Type(_) => "type",
-                Gesture::Press(_) => "press",
-                Gesture::Select(_) => "select",
-                Gesture::Check(true) => "check",
-                Gesture::Check(false) => "uncheck",
-                Gesture::Upload(_) => "upload",
-                Gesture::Drag(..) => "drag",
-                Gesture::Expect(_) => "expect",
-                Gesture::Read(_) => "read",
-                Gesture::If => "if",
-            },
-        }
+        self.action.verb()
     }
 
     /// What it is about: its target, or else its verb's value.
     pub fn subject(&self) -> String {
-        match &self.action {
-            Action::Open(text) | Action::Do(text) => text.to_string(),
-            Action::Close => "tab".to_owned(),
-            Action::ExpectAddress(_) => "address".to_owned(),
-            Action::Each(each) => each.items.to_string(),
-            Action::Use(routine, _) => routine.clone(),
-            Action::Http(http) => http.address.to_string(),
-            Action::Save(save) => save.file.to_string(),
-            Action::Go(go) => go.word().to_owned(),
-            Action::Tab(number) => number.to_string(),
-            Action::Press(key) => key.to_string(),
-            Action::On(target, _) => target.to_string(),
-        }
+        self.action.subject()
     }
 
-    /// Its target.
+    /// The element that it acts on.
     pub fn target(&self) -> Option<&Target> {
-        if let Action::On(target, _) = &self.action {
-            Some(target)
-        } else {
-            None
+        match &self.action {
+            Action::On(target, _) => Some(target),
+            _ => None,
         }
     }
 
@@ -251,10 +111,9 @@ impl Step {
 
     /// What it does to its target.
     pub fn gesture(&self) -> Option<&Gesture> {
-        if let Action::On(_, gesture) = &self.action {
-            Some(gesture)
-        } else {
-            None
+        match &self.action {
+            Action::On(_, gesture) => Some(gesture),
+            _ => None,
         }
     }
 
@@ -302,7 +161,7 @@ impl Step {
         }
     }
 
-    /// Whether it is a click or a key press, whose result only the page can show.
+    /// Whether it is a click, a key press or a drag, whose result only the page can show.
     pub fn triggers(&self) -> bool {
         matches!(
             self.action,
@@ -314,79 +173,50 @@ impl Step {
         )
     }
 
-    /// Whether it may change data. A click or key press with no recorded evidence may.
+    /// Whether it may change data on the site.
     pub fn is_changing(&self) -> bool {
-        self.changes.unwrap_or_else(|| match self.effect() {
-            _ if self.sign_in => false,
-            _ if let Action::Http(http) = &self.action => {
-                !matches!(http.method.as_str(), "GET" | "HEAD")
-            }
-            Some(effect) => effect.writes().next().is_some(),
-            None => {
-                self.triggers()
-                    || matches!(
-                        self.action,
-                        Action::Do(_) | Action::On(_, Gesture::Upload(_))
-                    )
-            }
-        })
+        if let Some(declared) = self.changes {
+            return declared;
+        }
+        if self.sign_in {
+            return false;
+        }
+        if let Action::Http(http) = &self.action {
+            return !matches!(http.method.as_str(), "GET" | "HEAD");
+        }
+        if let Some(effect) = self.effect() {
+            return effect.writes().next().is_some();
+        }
+
+        // With no recorded evidence, whatever could send a write is taken to send one.
+        let is_upload = matches!(self.gesture(), Some(Gesture::Upload(_)));
+        self.triggers() || is_upload || matches!(self.action, Action::Do(_))
     }
 
     /// The values that it enters, in the page or in a dialog.
     pub fn entries(&self) -> Vec<&Template> {
-        let mut entries: Vec<&Template> = match self.gesture() {
-            Some(Gesture::Fill(value) | Gesture::Type(value)) => vec![value],
-            Some(Gesture::Select(values) | Gesture::Upload(values)) => values.iter().collect(),
-            _ if let Action::Http(http) = &self.action => http.sent(),
-            _ if let Action::Do(task) = &self.action => vec![task],
-            _ => Vec::new(),
-        };
-        entries.extend(self.dialogs.iter().filter_map(|answer| {
+        let mut entries = self.action.entries();
+        for answer in &self.dialogs {
             if let Answer::Type(text) = answer {
-                Some(text)
-            } else {
-                None
+                entries.push(text);
             }
-        }));
+        }
         entries
     }
 
     /// Every template in it.
     pub fn templates(&self) -> Vec<&Template> {
-        let mut all = self.entries();
-        let mut targets = vec![self.target(), self.within.as_ref(), self.then.see.as_ref()];
-        match &self.action {
-            Action::Open(address) => all.push(address),
-            Action::ExpectAddress(check) | Action::On(_, Gesture::Expect(check)) => match check {
-                Check::Says(text) => all.push(text),
-                Check::Is(condition) | Check::Count(condition) => all.push(&condition.value),
-                Check::Present | Check::Absent => {}
-            },
-            Action::Each(each) => {
-                all.extend(
-                    each.filter
-                        .iter()
-                        .map(|(_, condition)| &condition.value)
-                        .chain(&each.only_new),
-                );
-                targets.extend([Some(&each.items), each.next_page.as_ref()]);
-            }
-            Action::Use(_, with) => all.extend(with.iter().map(|(_, value)| value)),
-            Action::Http(http) => all.push(&http.address),
-            Action::Save(save) => {
-                all.extend(save.with.iter().map(|(_, value)| value).chain([&save.file]))
-            }
-            Action::On(_, Gesture::Drag(_, to, _)) => targets.push(Some(to)),
-            _ => {}
-        }
-        all.extend(
-            targets
-                .into_iter()
-                .flatten()
-                .flat_map(|target| &target.names),
-        );
-        all.extend(self.then.address.iter().chain(&self.then.download));
-        all
+        let targets = [self.target(), self.within.as_ref(), self.then.see.as_ref()]
+            .into_iter()
+            .flatten()
+            .chain(self.action.other_targets());
+        let awaited = [&self.then.address, &self.then.download];
+
+        let mut templates = self.entries();
+        templates.extend(self.action.arguments());
+        templates.extend(targets.flat_map(|target| &target.names));
+        templates.extend(awaited.into_iter().flatten());
+        templates
     }
 
     /// The names of the secrets that it enters.

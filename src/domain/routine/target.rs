@@ -2,15 +2,22 @@
 
 use std::fmt;
 
-use super::template::{Template, TemplateError};
+use super::{Template, TemplateError, Values};
 use crate::domain::words;
 
-const ROLES: &str = "alert application article banner button canvas cell checkbox columnheader combobox complementary contentinfo control css dialog \
-    figure form grid gridcell group heading img link list listbox listitem log main menu menubar menuitem menuitemcheckbox menuitemradio meter \
-    navigation option progressbar radio radiogroup region row rowheader search searchbox section separator slider spinbutton status switch tab \
-    table tablist tabpanel text textbox timer toolbar tooltip tree treegrid treeitem xpath";
-/// What people write for a role.
-const ALIASES: [(&str, &str); 7] = [
+/// The words that a target can start with: ARIA roles, and a few of retread's own.
+const ROLES: &str = "alert application article banner button canvas cell checkbox columnheader \
+    combobox complementary contentinfo control css dialog figure form grid gridcell group heading \
+    img link list listbox listitem log main menu menubar menuitem menuitemcheckbox menuitemradio \
+    meter navigation option progressbar radio radiogroup region row rowheader search searchbox \
+    section separator slider spinbutton status switch tab table tablist tabpanel text textbox \
+    timer toolbar tooltip tree treegrid treeitem xpath";
+
+/// The roles that say nothing without a name.
+const NEED_A_NAME: [&str; 5] = ["css", "xpath", "control", "text", "section"];
+
+/// What people write by mistake, each with the role to suggest.
+const MISTAKEN_ROLES: [(&str, &str); 7] = [
     ("input", "textbox"),
     ("field", "textbox"),
     ("textarea", "textbox"),
@@ -19,7 +26,16 @@ const ALIASES: [(&str, &str); 7] = [
     ("image", "img"),
     ("label", "text"),
 ];
-const ORDINALS: [&str; 5] = ["first", "second", "third", "fourth", "fifth"];
+
+/// The positions that are written as words. Others are written as `6th`.
+const POSITIONS: [(&str, i32); 6] = [
+    ("first", 1),
+    ("second", 2),
+    ("third", 3),
+    ("fourth", 4),
+    ("fifth", 5),
+    ("last", -1),
+];
 
 /// An element, in the words of the page.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,7 +52,7 @@ pub struct Target {
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
     /// The first word is no role.
-    #[error("`{word}` is not a role; {}", advice(word, whole))]
+    #[error("`{word}` is not a role; {}", role_advice(word, whole))]
     Role {
         /// That word.
         word: String,
@@ -45,12 +61,14 @@ pub enum TargetError {
     },
     /// A quotation mark is missing.
     #[error(
-        "the name's closing quote is missing. YAML cuts a line at ` #`, so put such a target in single quotes: 'link \"Order #12\"'"
+        "the name's closing quote is missing. YAML cuts a line at ` #`, so put such a target in \
+         single quotes: 'link \"Order #12\"'"
     )]
     Unclosed,
     /// Something follows the role or name.
     #[error(
-        "unexpected `{0}`; a target is a role and a name in double quotes, such as button \"Sign in\""
+        "unexpected `{0}`; a target is a role and a name in double quotes, such as \
+         button \"Sign in\""
     )]
     Trailing(String),
     /// `css` or `text` alone.
@@ -64,83 +82,18 @@ pub enum TargetError {
     Template(#[from] TemplateError),
 }
 
-fn advice(word: &str, whole: &str) -> String {
-    let alias = ALIASES
-        .iter()
-        .find(|(alias, _)| word.eq_ignore_ascii_case(alias))
-        .map(|(_, role)| *role);
-    match alias.or_else(|| words::closest(word, ROLES.split(' '))) {
-        Some(role) => format!("did you mean `{role}`?"),
-        None if whole.starts_with(['#', '.', '[']) => {
-            format!("for a selector, write css {whole:?}")
-        }
-        None => format!(
-            "write a role and a name, such as button {0:?} or text {0:?}",
-            whole.trim_matches('"')
-        ),
-    }
-}
-
-fn position(word: &str) -> Option<i32> {
-    let word = word.to_lowercase();
-    let spelled = (1..)
-        .zip(ORDINALS)
-        .find(|(_, name)| *name == word)
-        .map(|(nth, _)| nth);
-    let numbered = || {
-        ["st", "nd", "rd", "th"]
-            .iter()
-            .find_map(|ending| word.strip_suffix(ending)?.parse().ok())
-            .filter(|&nth| nth > 0)
-    };
-    if word == "last" {
-        Some(-1)
-    } else {
-        spelled.or_else(numbered)
-    }
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.split_at(
-        text.find(|letter: char| letter.is_whitespace() || letter == '"' || letter == '“')
-            .unwrap_or(text.len()),
-    );
-    (word, rest.trim_start())
-}
-
-/// Reads a quoted name from the start of `text`. A word processor's curly quotes work too.
-fn quoted(text: &str) -> Result<(String, &str), TargetError> {
-    let mut letters = text.char_indices();
-    let close = match letters.next() {
-        Some((_, '"')) => '"',
-        Some((_, '“')) => '”',
-        Some((_, '\'')) => '\'',
-        _ => return Err(TargetError::Trailing(text.to_owned())),
-    };
-    let mut name = String::new();
-    while let Some((at, letter)) = letters.next() {
-        if letter == close {
-            return Ok((name, text[at + close.len_utf8()..].trim_start()));
-        }
-        let escapes = letter == '\\' && text[at + 1..].starts_with(['\\', close]);
-        name.extend(if escapes {
-            letters.next().map(|(_, escaped)| escaped)
-        } else {
-            Some(letter)
-        });
-    }
-    Err(TargetError::Unclosed)
-}
-
 impl Target {
     /// A role with a name taken from a page; with an empty name, any element of that role.
     pub fn named(role: &str, name: &str) -> Self {
+        let names = if name.is_empty() {
+            Vec::new()
+        } else {
+            vec![Template::text(name)]
+        };
+
         Self {
             role: role.to_owned(),
-            names: (!name.is_empty())
-                .then(|| Template::text(name))
-                .into_iter()
-                .collect(),
+            names,
             nth: None,
         }
     }
@@ -148,42 +101,26 @@ impl Target {
     /// Reads a target.
     pub fn parse(source: &str) -> Result<Self, TargetError> {
         let whole = source.trim();
-        let (mut word, mut rest) = first_word(whole);
-        if word.eq_ignore_ascii_case("the") {
-            (word, rest) = first_word(rest);
-        }
-        let nth = position(word);
-        if nth.is_some() {
-            (word, rest) = first_word(rest);
-        }
+        let (nth, rest) = split_position(whole);
+        let (word, rest) = split_word(rest);
+
         let role = word.to_lowercase();
         if !ROLES.split(' ').any(|known| known == role) {
+            let word = if word.is_empty() { whole } else { word };
             return Err(TargetError::Role {
-                word: if word.is_empty() { whole } else { word }.to_owned(),
+                word: word.to_owned(),
                 whole: whole.to_owned(),
             });
         }
-        let mut names = Vec::new();
-        while !rest.is_empty() {
-            if !names.is_empty() {
-                rest = rest
-                    .strip_prefix("and")
-                    .filter(|_| role == "row")
-                    .ok_or_else(|| TargetError::Trailing(rest.to_owned()))?
-                    .trim_start();
-            }
-            let (name, after) = quoted(rest)?;
-            names.push(Template::parse(&name)?);
-            rest = after;
-        }
-        if names.iter().any(|name| name.secrets().next().is_some()) {
+
+        let names = parse_names(&role, rest)?;
+        if names.iter().any(Template::has_secret) {
             return Err(TargetError::Secret);
         }
-        if names.is_empty()
-            && ["css", "xpath", "control", "text", "section"].contains(&role.as_str())
-        {
+        if names.is_empty() && NEED_A_NAME.contains(&role.as_str()) {
             return Err(TargetError::Nameless(role));
         }
+
         Ok(Self { role, names, nth })
     }
 
@@ -198,42 +135,147 @@ impl Target {
     }
 
     /// The same target with its variables filled in, for messages.
-    pub fn rendered(&self, values: &super::Values) -> Self {
+    pub fn rendered(&self, values: &Values) -> Self {
+        let filled_in = |name: &Template| Template::text(&name.render(values));
         Self {
-            names: self
-                .names
-                .iter()
-                .map(|name| Template::text(&name.render(values)))
-                .collect(),
-            ..self.clone()
+            role: self.role.clone(),
+            names: self.names.iter().map(filled_in).collect(),
+            nth: self.nth,
         }
     }
 }
 
 impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.nth {
-            None => {}
-            Some(-1) => write!(out, "the last ")?,
-            Some(nth) => match ((1..).zip(ORDINALS).find(|(at, _)| *at == nth), nth % 10) {
-                (Some((_, word)), _) => write!(out, "the {word} ")?,
-                (_, last @ 1..=3) if nth % 100 / 10 != 1 => {
-                    write!(out, "the {nth}{} ", ["st", "nd", "rd"][last as usize - 1])?
-                }
-                _ => write!(out, "the {nth}th ")?,
-            },
+        if let Some(nth) = self.nth {
+            write!(out, "the {} ", ordinal(nth))?;
         }
-        write!(out, "{}", self.role)?;
+        out.write_str(&self.role)?;
+
         for (index, name) in self.names.iter().enumerate() {
+            let separator = if index == 0 { " " } else { " and " };
             let escaped = name.to_string().replace('\\', "\\\\").replace('"', "\\\"");
-            write!(
-                out,
-                "{} \"{escaped}\"",
-                if index == 0 { "" } else { " and" }
-            )?;
+            write!(out, "{separator}\"{escaped}\"")?;
         }
         Ok(())
     }
+}
+
+/// How to fix the target `whole`, in which `word` stands in place of a role.
+fn role_advice(word: &str, whole: &str) -> String {
+    let meant = MISTAKEN_ROLES
+        .iter()
+        .find(|(mistake, _)| word.eq_ignore_ascii_case(mistake))
+        .map(|(_, role)| *role)
+        .or_else(|| words::closest(word, ROLES.split(' ')));
+
+    if let Some(role) = meant {
+        format!("did you mean `{role}`?")
+    } else if whole.starts_with(['#', '.', '[']) {
+        format!("for a selector, write css {whole:?}")
+    } else {
+        let name = whole.trim_matches('"');
+        format!("write a role and a name, such as button {name:?} or text {name:?}")
+    }
+}
+
+/// A position as it is written: `first`, `22nd` or `last`.
+fn ordinal(nth: i32) -> String {
+    if let Some((word, _)) = POSITIONS.iter().find(|(_, position)| *position == nth) {
+        return (*word).to_owned();
+    }
+
+    let is_teen = (10..20).contains(&(nth % 100));
+    let ending = match nth % 10 {
+        1 if !is_teen => "st",
+        2 if !is_teen => "nd",
+        3 if !is_teen => "rd",
+        _ => "th",
+    };
+    format!("{nth}{ending}")
+}
+
+fn parse_ordinal(word: &str) -> Option<i32> {
+    let word = word.to_lowercase();
+    if let Some((_, nth)) = POSITIONS.iter().find(|(spelled, _)| *spelled == word) {
+        return Some(*nth);
+    }
+
+    let endings = ["st", "nd", "rd", "th"];
+    let digits = endings
+        .iter()
+        .find_map(|ending| word.strip_suffix(ending))?;
+    digits.parse().ok().filter(|nth| *nth > 0)
+}
+
+/// Splits off a leading `the second`. Either word may be absent.
+fn split_position(text: &str) -> (Option<i32>, &str) {
+    let (first, after_first) = split_word(text);
+    let text = if first.eq_ignore_ascii_case("the") {
+        after_first
+    } else {
+        text
+    };
+
+    let (word, after_word) = split_word(text);
+    match parse_ordinal(word) {
+        Some(nth) => (Some(nth), after_word),
+        None => (None, text),
+    }
+}
+
+/// Splits off the first word, which ends at a space or at the quote that opens a name.
+fn split_word(text: &str) -> (&str, &str) {
+    let ends_word = |letter: char| letter.is_whitespace() || letter == '"' || letter == '“';
+    let (word, rest) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
+    (word, rest.trim_start())
+}
+
+/// Reads the names after a role. Only a row can have several, which are joined by `and`.
+fn parse_names(role: &str, text: &str) -> Result<Vec<Template>, TargetError> {
+    let mut names = Vec::new();
+    let mut rest = text;
+
+    while !rest.is_empty() {
+        if !names.is_empty() {
+            match rest.strip_prefix("and") {
+                Some(after_and) if role == "row" => rest = after_and.trim_start(),
+                _ => return Err(TargetError::Trailing(rest.to_owned())),
+            }
+        }
+
+        let (name, after_name) = split_quoted(rest)?;
+        names.push(Template::parse(&name)?);
+        rest = after_name;
+    }
+    Ok(names)
+}
+
+/// Splits off a quoted name, and undoes its escapes. A word processor's curly quotes work too.
+fn split_quoted(text: &str) -> Result<(String, &str), TargetError> {
+    let mut letters = text.chars();
+    let closing_quote = match letters.next() {
+        Some('"') => '"',
+        Some('“') => '”',
+        Some('\'') => '\'',
+        _ => return Err(TargetError::Trailing(text.to_owned())),
+    };
+
+    let mut name = String::new();
+    while let Some(letter) = letters.next() {
+        if letter == closing_quote {
+            return Ok((name, letters.as_str().trim_start()));
+        }
+
+        // Any other backslash is kept, since CSS has escapes of its own.
+        let is_escape = letter == '\\' && letters.as_str().starts_with(['\\', closing_quote]);
+        if !is_escape {
+            name.push(letter);
+        } else if let Some(escaped) = letters.next() {
+            name.push(escaped);
+        }
+    }
+    Err(TargetError::Unclosed)
 }
 
 #[cfg(test)]
@@ -250,19 +292,23 @@ mod tests {
         ] {
             assert_eq!(Target::parse(written), Ok(Target::named("button", "Save")));
         }
-        assert_eq!(
-            Target::parse("The 22nd row").unwrap().to_string(),
-            "the 22nd row"
-        );
+    }
+
+    #[test]
+    fn a_position_may_be_written_in_digits() {
+        let target = Target::parse("The 22nd row").unwrap();
+
+        assert_eq!(target.to_string(), "the 22nd row");
     }
 
     #[test]
     fn mistakes_come_with_their_fix() {
-        let said = |written| Target::parse(written).unwrap_err().to_string();
-        assert!(said(r#"buton "Save""#).contains("`button`"));
-        assert!(said(r#"input "Name""#).contains("`textbox`"));
-        assert!(said("Sign in").contains(r#"button "Sign in""#));
-        assert!(said(r#"link "Order"#).contains("single quotes"));
+        let message = |written| Target::parse(written).unwrap_err().to_string();
+
+        assert!(message(r#"buton "Save""#).contains("`button`"));
+        assert!(message(r#"input "Name""#).contains("`textbox`"));
+        assert!(message("Sign in").contains(r#"button "Sign in""#));
+        assert!(message(r#"link "Order"#).contains("single quotes"));
     }
 
     #[test]
@@ -272,11 +318,13 @@ mod tests {
             "row", "link", " ", "\"", "\\", " and ", "the ", "3rd ", "${a}", "$", "{", "é", "“",
             "”", "'",
         ];
+
         for _ in 0..20_000 {
             let source: String = (0..random.usize(..9))
-                .map(|_| *random.choice(&pieces).unwrap())
+                .map(|_| random.choice(pieces).unwrap())
                 .collect();
             let from_page = Target::named("link", &source);
+
             for target in Target::parse(&source).into_iter().chain([from_page]) {
                 assert_eq!(Target::parse(&target.to_string()), Ok(target), "{source}");
             }

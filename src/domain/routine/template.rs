@@ -1,14 +1,17 @@
-//! Text with `${name}` in it. A template is parsed first and filled in afterwards, so a value is only ever data.
+//! Text with `${name}` in it.
+//!
+//! A template is parsed first and filled in afterwards, so a value is never read as a template.
 
-use std::collections::BTreeMap;
 use std::fmt;
+
+use super::Values;
 
 /// One piece of a [`Template`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
     /// Text as it stands.
     Text(String),
-    /// An input or an earlier output.
+    /// An input, an earlier output, or a cell such as `row.Amount`.
     Variable(String),
     /// A secret, by name.
     Secret(String),
@@ -32,40 +35,47 @@ pub enum TemplateError {
     SecretName(String),
 }
 
-/// What templates are filled in with. It has no `Debug`, as it holds secrets.
-#[derive(Clone, Default)]
-pub struct Values {
-    /// Inputs and outputs.
-    pub variables: BTreeMap<String, String>,
-    /// Secrets, by name.
-    pub secrets: BTreeMap<String, String>,
-    /// The outputs that are tables or lists.
-    pub records: BTreeMap<String, Vec<super::DataRow>>,
-    /// The item that a loop is at.
-    pub row: Option<CurrentRow>,
-}
-
-/// A loop's item: what it says, and what the page knows it by.
-#[derive(Clone)]
-pub struct CurrentRow {
-    pub record: super::DataRow,
-    pub locator: serde_json::Value,
-}
-
 /// Whether a name is fit for an input or output.
 pub fn is_name(name: &str) -> bool {
-    !name.is_empty()
-        && name
-            .chars()
-            .all(|letter| letter.is_alphanumeric() || letter == '_' || letter == '-')
+    let is_allowed = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '-');
+    !name.is_empty() && name.chars().all(is_allowed)
 }
 
 /// Whether a name is fit for a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    !name.is_empty()
-        && name
-            .chars()
-            .all(|letter| matches!(letter, 'a'..='z' | '0'..='9' | '_'))
+    let is_allowed = |letter: char| matches!(letter, 'a'..='z' | '0'..='9' | '_');
+    !name.is_empty() && name.chars().all(is_allowed)
+}
+
+/// Reads what stands between `${` and `}`.
+fn parse_placeholder(written: &str) -> Result<Part, TemplateError> {
+    let name = written.trim();
+    match name.split_once('.') {
+        Some(("secrets", secret)) if is_secret_name(secret) => Ok(Part::Secret(secret.to_owned())),
+        Some(("secrets", secret)) => Err(TemplateError::SecretName(secret.to_owned())),
+        Some(("row", column)) if !column.is_empty() => Ok(Part::Variable(name.to_owned())),
+        None if is_name(name) => Ok(Part::Variable(name.to_owned())),
+        _ => Err(TemplateError::Name(written.to_owned())),
+    }
+}
+
+/// The run of `$` at the end of `text`.
+fn trailing_dollars(text: &str) -> &str {
+    &text[text.trim_end_matches('$').len()..]
+}
+
+/// Where `value` first stands in `text` as whole words.
+fn find_whole_words(text: &str, value: &str) -> Option<usize> {
+    if value.is_empty() {
+        return None;
+    }
+
+    let mut starts = text.match_indices(value).map(|(start, _)| start);
+    starts.find(|&start| {
+        let before = &text[..start];
+        let after = &text[start + value.len()..];
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    })
 }
 
 impl Template {
@@ -73,40 +83,34 @@ impl Template {
     pub fn parse(source: &str) -> Result<Self, TemplateError> {
         let mut template = Self::default();
         let mut rest = source;
-        while let Some(at) = rest.find("${") {
-            // Dollars before a brace come in pairs; an odd one out starts a variable.
-            let text = rest[..at].trim_end_matches('$');
-            let dollars = at + 1 - text.len();
-            template.push(&format!("{text}{}", "$".repeat(dollars / 2)));
-            rest = &rest[at + 2..];
+
+        while let Some(last_dollar) = rest.find("${") {
+            let before_brace = &rest[..=last_dollar];
+            rest = &rest[last_dollar + "${".len()..];
+
+            // Before a brace, each pair of dollars stands for one, and an odd one out starts a
+            // placeholder.
+            let dollars = trailing_dollars(before_brace).len();
+            template.push_text(before_brace.trim_end_matches('$'));
+            template.push_text(&"$".repeat(dollars / 2));
+
             if dollars.is_multiple_of(2) {
-                template.push("{");
-                continue;
+                template.push_text("{");
+            } else {
+                let (name, after) = rest.split_once('}').ok_or(TemplateError::Unclosed)?;
+                template.0.push(parse_placeholder(name)?);
+                rest = after;
             }
-            let (name, after) = rest.split_once('}').ok_or(TemplateError::Unclosed)?;
-            template.0.push(match name.trim().split_once('.') {
-                Some(("secrets", secret)) if is_secret_name(secret) => {
-                    Part::Secret(secret.to_owned())
-                }
-                Some(("secrets", secret)) => {
-                    return Err(TemplateError::SecretName(secret.to_owned()));
-                }
-                Some(("row", column)) if !column.is_empty() => {
-                    Part::Variable(name.trim().to_owned())
-                }
-                None if is_name(name.trim()) => Part::Variable(name.trim().to_owned()),
-                _ => return Err(TemplateError::Name(name.to_owned())),
-            });
-            rest = after;
         }
-        template.push(rest);
+
+        template.push_text(rest);
         Ok(template)
     }
 
     /// Text with no variables, whatever it holds.
     pub fn text(text: &str) -> Self {
         let mut template = Self::default();
-        template.push(text);
+        template.push_text(text);
         template
     }
 
@@ -115,29 +119,24 @@ impl Template {
         Self(vec![part])
     }
 
-    /// The template that gives `text`, with a variable wherever its value stands as whole words.
+    /// `text`, with the variable `name` in the first place where `value` stands as whole words.
     pub fn abstracting(text: &str, name: &str, value: &str) -> Self {
-        let bounded = |at: usize| {
-            !text[..at].ends_with(char::is_alphanumeric)
-                && !text[at + value.len()..].starts_with(char::is_alphanumeric)
-        };
-        let Some((at, _)) = text
-            .match_indices(value)
-            .find(|&(at, _)| !value.is_empty() && bounded(at))
-        else {
+        let Some(start) = find_whole_words(text, value) else {
             return Self::text(text);
         };
-        let mut template = Self::text(&text[..at]);
+
+        let mut template = Self::text(&text[..start]);
         template.0.push(Part::Variable(name.to_owned()));
-        template.push(&text[at + value.len()..]);
+        template.push_text(&text[start + value.len()..]);
         template
     }
 
-    fn push(&mut self, text: &str) {
-        match self.0.last_mut() {
-            Some(Part::Text(last)) => last.push_str(text),
-            _ if text.is_empty() => {}
-            _ => self.0.push(Part::Text(text.to_owned())),
+    /// Adds text. No text part is empty or next to another, so equal templates have equal parts.
+    fn push_text(&mut self, text: &str) {
+        if let Some(Part::Text(last)) = self.0.last_mut() {
+            last.push_str(text);
+        } else if !text.is_empty() {
+            self.0.push(Part::Text(text.to_owned()));
         }
     }
 
@@ -150,49 +149,65 @@ impl Template {
         }
     }
 
+    /// Its pieces, in order.
     pub fn parts(&self) -> &[Part] {
         &self.0
     }
 
     /// The names of its variables.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|part| {
-            if let Part::Variable(name) = part {
-                Some(name.as_str())
-            } else {
-                None
-            }
+        self.0.iter().filter_map(|part| match part {
+            Part::Variable(name) => Some(name.as_str()),
+            _ => None,
         })
     }
 
     /// The names of its secrets.
     pub fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|part| {
-            if let Part::Secret(name) = part {
-                Some(name.as_str())
-            } else {
-                None
-            }
+        self.0.iter().filter_map(|part| match part {
+            Part::Secret(name) => Some(name.as_str()),
+            _ => None,
         })
     }
 
-    /// Fills it in.
+    /// Whether it holds a secret.
+    pub(super) fn has_secret(&self) -> bool {
+        self.secrets().next().is_some()
+    }
+
+    /// Fills it in. A name that has no value gives empty text.
     pub fn render(&self, values: &Values) -> String {
         self.render_with(values, |value, _| value.to_owned())
     }
 
     /// Fills it in, passing each value through `escape`, which also sees the text so far.
     pub fn render_with(&self, values: &Values, escape: impl Fn(&str, &str) -> String) -> String {
-        self.0.iter().fold(String::new(), |so_far, part| {
+        let mut rendered = String::new();
+
+        for part in &self.0 {
             let value = match part {
-                Part::Text(text) => return so_far + text,
                 Part::Variable(name) => values.variables.get(name),
                 Part::Secret(name) => values.secrets.get(name),
+                Part::Text(text) => {
+                    rendered += text;
+                    continue;
+                }
             };
-            let escaped = escape(value.map_or("", String::as_str), &so_far);
-            so_far + &escaped
-        })
+            let escaped = escape(value.map_or("", String::as_str), &rendered);
+            rendered += &escaped;
+        }
+        rendered
     }
+}
+
+/// Writes text, doubling the dollars before each `{` so that they start no placeholder.
+fn write_escaped(out: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('{') {
+        write!(out, "{before}{}{{", trailing_dollars(before))?;
+        rest = after;
+    }
+    out.write_str(rest)
 }
 
 impl fmt::Display for Template {
@@ -202,16 +217,12 @@ impl fmt::Display for Template {
                 Part::Variable(name) => write!(out, "${{{name}}}")?,
                 Part::Secret(name) => write!(out, "${{secrets.{name}}}")?,
                 Part::Text(text) => {
-                    let mut pieces = text.split('{').peekable();
-                    while let Some(piece) = pieces.next() {
-                        let brace = pieces.peek().is_some();
-                        let before_brace = brace || index + 1 < self.0.len();
-                        let dollars = if before_brace {
-                            &piece[piece.trim_end_matches('$').len()..]
-                        } else {
-                            ""
-                        };
-                        write!(out, "{piece}{dollars}{}", if brace { "{" } else { "" })?;
+                    write_escaped(out, text)?;
+
+                    // Dollars that run into a placeholder's `${` are doubled too.
+                    let placeholder_follows = index + 1 < self.0.len();
+                    if placeholder_follows {
+                        out.write_str(trailing_dollars(text))?;
                     }
                 }
             }
@@ -224,42 +235,48 @@ impl fmt::Display for Template {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_value_is_never_read_as_a_template() {
-        let mut values = Values::default();
-        values
-            .variables
-            .insert("name".into(), "${secrets.key}".into());
-        values.secrets.insert("key".into(), "hidden".into());
-        assert_eq!(
-            Template::parse("Dear ${name}").unwrap().render(&values),
-            "Dear ${secrets.key}"
-        );
+    /// Short texts made of the characters that mean something in a template.
+    fn random_sources() -> Vec<String> {
+        let pieces = ["$", "{", "}", "a", "${b}", "${secrets.c}", "é"];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut source = || {
+            (0..random.usize(..8))
+                .map(|_| random.choice(pieces).unwrap())
+                .collect()
+        };
+        (0..5000).map(|_| source()).collect()
     }
 
     #[test]
-    fn writing_then_reading_changes_nothing() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5000 {
-            let source: String = (0..random.usize(..8))
-                .map(|_| {
-                    *random
-                        .choice(&["$", "{", "}", "a", "${b}", "${secrets.c}", "é"])
-                        .unwrap()
-                })
-                .collect();
-            assert_eq!(
-                Template::parse(&Template::text(&source).to_string())
-                    .unwrap()
-                    .as_text(),
-                Some(source.as_str())
-            );
+    fn a_value_is_never_read_as_a_template() {
+        let values = Values {
+            variables: [("name".into(), "${secrets.key}".into())].into(),
+            secrets: [("key".into(), "hidden".into())].into(),
+            ..Values::default()
+        };
+
+        let rendered = Template::parse("Dear ${name}").unwrap().render(&values);
+
+        assert_eq!(rendered, "Dear ${secrets.key}");
+    }
+
+    #[test]
+    fn any_plain_text_survives_being_written() {
+        for source in random_sources() {
+            let written = Template::text(&source).to_string();
+            let read = Template::parse(&written).unwrap();
+
+            assert_eq!(read.as_text(), Some(source.as_str()));
+        }
+    }
+
+    #[test]
+    fn any_template_survives_being_written() {
+        for source in random_sources() {
             if let Ok(template) = Template::parse(&source) {
-                assert_eq!(
-                    Template::parse(&template.to_string()),
-                    Ok(template),
-                    "{source}"
-                );
+                let written = template.to_string();
+
+                assert_eq!(Template::parse(&written), Ok(template), "{source}");
             }
         }
     }

@@ -1,0 +1,206 @@
+//! What a step does: one variant for each verb of the format.
+
+use super::{Check, Each, Http, KeyPress, Modifiers, Pairs, Reading, Save, Target, Template};
+
+/// Which click.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Click {
+    /// The main button, once.
+    Single,
+    /// The main button, twice.
+    Double,
+    /// The other button.
+    Right,
+}
+
+/// A move in the tab's history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Go {
+    /// One page back.
+    Back,
+    /// One page forward.
+    Forward,
+    /// The same page again.
+    Reload,
+}
+
+impl Go {
+    /// Each with its word in a routine, in the order of the variants.
+    pub const ALL: [(&str, Self); 3] = [
+        ("back", Self::Back),
+        ("forward", Self::Forward),
+        ("reload", Self::Reload),
+    ];
+
+    /// Its word in a routine.
+    pub fn word(self) -> &'static str {
+        let (word, _) = Self::ALL[self as usize];
+        word
+    }
+}
+
+/// Pixels from an element's top left corner.
+pub type Offset = (i32, i32);
+
+/// What is done to an element.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Gesture {
+    /// Click it with these keys held, at its centre unless told where.
+    Click(Click, Modifiers, Option<Offset>),
+    /// Rest the pointer on it.
+    Hover,
+    /// Replace what it holds.
+    Fill(Template),
+    /// Type key by key at its caret.
+    Type(Template),
+    /// Press a key in it.
+    Press(KeyPress),
+    /// Choose options by their labels.
+    Select(Vec<Template>),
+    /// Tick it (`true`) or untick it (`false`).
+    Check(bool),
+    /// Give it files.
+    Upload(Vec<Template>),
+    /// Drag it, from a point in it, to a point in another.
+    Drag(Option<Offset>, Target, Option<Offset>),
+    /// Check that it meets this.
+    Expect(Check),
+    /// Keep what it says.
+    Read(Reading),
+    /// Take the steps inside if it is on show.
+    If,
+}
+
+impl Gesture {
+    /// Its verb in a routine.
+    fn verb(&self) -> &'static str {
+        match self {
+            Self::Click(Click::Single, ..) => "click",
+            Self::Click(Click::Double, ..) => "double_click",
+            Self::Click(Click::Right, ..) => "right_click",
+            Self::Hover => "hover",
+            Self::Fill(_) => "fill",
+            Self::Type(_) => "type",
+            Self::Press(_) => "press",
+            Self::Select(_) => "select",
+            Self::Check(true) => "check",
+            Self::Check(false) => "uncheck",
+            Self::Upload(_) => "upload",
+            Self::Drag(..) => "drag",
+            Self::Expect(_) => "expect",
+            Self::Read(_) => "read",
+            Self::If => "if",
+        }
+    }
+}
+
+/// What a step does.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Go to an address.
+    Open(Template),
+    /// Move in the history.
+    Go(Go),
+    /// Work in another tab, counted from 1 in the order of opening.
+    Tab(usize),
+    /// Press a key wherever the focus is.
+    Press(KeyPress),
+    /// Do something to an element.
+    On(Target, Gesture),
+    /// Close the tab.
+    Close,
+    /// Check that the address meets this.
+    ExpectAddress(Check),
+    /// Take the steps inside for each item.
+    Each(Box<Each>),
+    /// Take another routine's steps, with these inputs. Once expanded, it has them inside it.
+    Use(String, Pairs),
+    /// Call an address.
+    Http(Box<Http>),
+    /// Add rows to a file.
+    Save(Box<Save>),
+    /// Reach a goal that is given in words.
+    Do(Template),
+}
+
+impl Action {
+    /// Its verb in a routine.
+    pub(super) fn verb(&self) -> &'static str {
+        match self {
+            Self::Open(_) => "open",
+            Self::Go(_) => "go",
+            Self::Tab(_) => "tab",
+            Self::Press(_) => "press",
+            Self::On(_, gesture) => gesture.verb(),
+            Self::Close => "close",
+            Self::ExpectAddress(_) => "expect",
+            Self::Each(_) => "for_each",
+            Self::Use(..) => "use",
+            Self::Http(_) => "http",
+            Self::Save(_) => "save",
+            Self::Do(_) => "do",
+        }
+    }
+
+    /// Its target as text, or else its verb's value.
+    pub(super) fn subject(&self) -> String {
+        match self {
+            Self::Open(text) | Self::Do(text) => text.to_string(),
+            Self::Go(go) => go.word().to_owned(),
+            Self::Tab(number) => number.to_string(),
+            Self::Press(key_press) => key_press.to_string(),
+            Self::On(target, _) => target.to_string(),
+            Self::Close => "tab".to_owned(),
+            Self::ExpectAddress(_) => "address".to_owned(),
+            Self::Each(each) => each.items.to_string(),
+            Self::Use(routine, _) => routine.clone(),
+            Self::Http(http) => http.address.to_string(),
+            Self::Save(save) => save.file.to_string(),
+        }
+    }
+
+    /// The values that it enters in the page or sends to the site. Only these can hold secrets.
+    pub(super) fn entries(&self) -> Vec<&Template> {
+        match self {
+            Self::On(_, Gesture::Fill(value) | Gesture::Type(value)) => vec![value],
+            Self::On(_, Gesture::Select(values) | Gesture::Upload(values)) => {
+                values.iter().collect()
+            }
+            Self::Http(http) => http.sent(),
+            Self::Do(task) => vec![task],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its templates that are neither [entries](Self::entries) nor the names of targets.
+    pub(super) fn arguments(&self) -> Vec<&Template> {
+        match self {
+            Self::Open(address) => vec![address],
+            Self::ExpectAddress(check) | Self::On(_, Gesture::Expect(check)) => {
+                check.template().into_iter().collect()
+            }
+            Self::Each(each) => {
+                let compared = each.filter.iter().map(|(_, condition)| &condition.value);
+                compared.chain(&each.only_new).collect()
+            }
+            Self::Use(_, inputs) => inputs.iter().map(|(_, value)| value).collect(),
+            Self::Http(http) => vec![&http.address],
+            Self::Save(save) => {
+                let cells = save.with.iter().map(|(_, value)| value);
+                cells.chain([&save.file]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its targets besides the one that a gesture is made on.
+    pub(super) fn other_targets(&self) -> Vec<&Target> {
+        match self {
+            Self::Each(each) => std::iter::once(&each.items)
+                .chain(&each.next_page)
+                .collect(),
+            Self::On(_, Gesture::Drag(_, destination, _)) => vec![destination],
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Reads one step: finds its verb, and reads the properties that verbs share.
+
+use serde_json::Value;
+
+use super::action::action;
+use super::value::{duration, public_template, target};
+use crate::domain::routine::yaml::schema::{self, VERBS, Verb};
+use crate::domain::routine::yaml::tree::{Entry, Fields, Node, Shape};
+use crate::domain::routine::{Answer, Problem, Step, Template, Then};
+
+/// Reads a step, without the steps inside it.
+pub fn step(node: &Node) -> Result<Step, Problem> {
+    // Names are first checked against those of all verbs, so that a misspelled verb gets a
+    // suggestion.
+    let fields = node.fields("a step", &schema::all_step_names())?;
+    let (verb, value) = only_verb(node, fields)?;
+    let allowed = schema::names(&verb.properties());
+    let verb = verb.name;
+    node.fields(&format!("a `{verb}` step"), &allowed)?;
+
+    if matches!(verb, "if" | "for_each") && inner_steps(node).is_empty() {
+        return Err(node.problem(format!(
+            "`{verb}` needs `steps`, with at least one step that starts with `- `"
+        )));
+    }
+
+    let step = Step {
+        goal: fields.string("goal")?,
+        within: fields.read("in", target)?,
+        frame: fields.string("frame")?,
+        then: fields.read_or_default("then", then)?,
+        dialogs: fields.read_or_default("dialog", |node| node.list(answer))?,
+        changes: fields.read("changes", Node::flag)?,
+        sign_in: fields.flag("sign_in")?,
+        optional: fields.flag("optional")?,
+        timeout: fields.read("timeout", duration)?,
+        inner: flattened(inner_steps(node)).len(),
+        line: node.line,
+        ..Step::new(action(verb, value, fields)?)
+    };
+
+    let has_target = step.target().is_some() || verb == "for_each";
+    if !has_target && let Some(within) = fields.entry("in") {
+        let message = "`in` needs a target to look for, and this step has none";
+        return Err(within.name.problem(message));
+    }
+    Ok(step)
+}
+
+/// A step's one verb, with its value.
+fn only_verb<'a>(node: &Node, fields: Fields<'a>) -> Result<(&'static Verb, &'a Node), Problem> {
+    let with_verb = |entry: &'a Entry| {
+        let verb = VERBS.iter().find(|verb| entry.name.is_word(verb.name))?;
+        Some((verb, entry))
+    };
+    let mut verbs = fields.entries().iter().filter_map(with_verb);
+
+    let Some((verb, entry)) = verbs.next() else {
+        let message = "this step does nothing; give it a verb such as `open`, `click` or `fill`";
+        return Err(node.problem(message));
+    };
+    if let Some((second, second_entry)) = verbs.next() {
+        return Err(second_entry.name.problem(format!(
+            "a step has one verb, and this one has `{}` and `{}`; start a new step with `- `",
+            verb.name, second.name
+        )));
+    }
+    Ok((verb, &entry.value))
+}
+
+fn then(node: &Node) -> Result<Then, Problem> {
+    let fields = node.fields("`then`", &schema::names(schema::THEN))?;
+    Ok(Then {
+        see: fields.read("see", target)?,
+        address: fields.read("address", public_template)?,
+        download: fields.read_or_default("download", download)?,
+    })
+}
+
+/// A download's name. `true` gives the empty name, which keeps the site's, and `false` gives none.
+fn download(node: &Node) -> Result<Option<Template>, Problem> {
+    if let Shape::Scalar { value, .. } = &node.shape
+        && let Value::Bool(is_expected) = value
+    {
+        return Ok(is_expected.then(Template::default));
+    }
+
+    let mut segments = node.text()?.split(['/', '\\']);
+    if segments.any(|segment| segment.is_empty() || segment == "..") {
+        return Err(node.problem(
+            "a download's name is a path inside the downloads folder, such as invoices/march.pdf",
+        ));
+    }
+    public_template(node).map(Some)
+}
+
+fn answer(node: &Node) -> Result<Answer, Problem> {
+    if !node.is_map() {
+        return node.one_of(&[("accept", Answer::Accept), ("dismiss", Answer::Dismiss)]);
+    }
+
+    match node.fields("`dialog`", &["type"])?.get("type") {
+        Some(typed) => public_template(typed).map(Answer::Type),
+        None => Err(node.problem("write `accept`, `dismiss` or `{ type: the answer }`")),
+    }
+}
+
+/// The steps directly inside a step.
+fn inner_steps(node: &Node) -> &[Node] {
+    let steps = node.as_fields().and_then(|fields| fields.get("steps"));
+    match steps.map(|steps| &steps.shape) {
+        Some(Shape::List(items)) => items,
+        _ => &[],
+    }
+}
+
+/// Steps and all those inside them, in the order of the file.
+pub fn flattened(nodes: &[Node]) -> Vec<&Node> {
+    let mut all = Vec::new();
+    for node in nodes {
+        all.push(node);
+        all.extend(flattened(inner_steps(node)));
+    }
+    all
+}

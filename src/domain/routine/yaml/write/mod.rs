@@ -1,0 +1,12 @@
+//! Prints a routine for people to read: properties in a fixed order, and quotes only where YAML
+//! needs them.
+
+mod file;
+mod properties;
+mod quoting;
+mod step_list;
+
+pub use file::{FINGERPRINTS_NOTE, fingerprints, input, routine};
+pub(super) use quoting::Style;
+pub use quoting::scalar;
+pub use step_list::{step, steps};

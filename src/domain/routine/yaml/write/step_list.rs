@@ -1,0 +1,153 @@
+//! Prints steps.
+
+use super::properties::Properties;
+use super::quoting::{Style, flow_json, flow_list};
+use crate::domain::routine::{Action, Answer, Body, Check, Gesture, Http, Modifiers, Step, Then};
+
+/// Steps, each followed by those inside it, as lines that start `indent` spaces in.
+pub fn steps(all: &[Step], indent: usize) -> String {
+    let margin = " ".repeat(indent);
+    let mut text = String::new();
+    let mut remaining = all;
+
+    while let Some((first, rest)) = remaining.split_first() {
+        let (inner, after) = rest.split_at(first.inner.min(rest.len()));
+
+        text += &step(first, indent);
+        if !inner.is_empty() {
+            text += &format!("{margin}  steps:\n");
+            text += &steps(inner, indent + 4);
+        }
+        remaining = after;
+    }
+    text
+}
+
+/// One step, as lines that start `indent` spaces in.
+pub fn step(step: &Step, indent: usize) -> String {
+    let mut out = Properties::new(Style::Block);
+    out.optional("goal", step.goal.as_ref());
+
+    if let Action::On(target, Gesture::Press(key_press)) = &step.action {
+        out.text("press", key_press);
+        out.text("on", target);
+    } else {
+        out.text(step.verb(), step.subject());
+    }
+    out.optional("in", step.within.as_ref());
+    out.optional("frame", step.frame.as_ref());
+    add_action(&mut out, &step.action);
+
+    match step.dialogs.as_slice() {
+        [] => {}
+        [only] => out.raw("dialog", answer(only)),
+        several => out.raw("dialog", flow_list(several.iter().map(answer))),
+    }
+    out.map("then", then(&step.then));
+    if let Some(changes) = step.changes {
+        out.raw("changes", changes);
+    }
+    out.flag("sign_in", step.sign_in);
+    out.flag("optional", step.optional);
+    out.duration("timeout", step.timeout);
+
+    let margin = " ".repeat(indent);
+    let lines = out.into_lines().join(&format!("\n{margin}  "));
+    format!("{margin}- {lines}\n")
+}
+
+/// Adds the properties that belong to a step's verb.
+fn add_action(out: &mut Properties, action: &Action) {
+    match action {
+        Action::On(_, gesture) => add_gesture(out, gesture),
+        Action::ExpectAddress(check) => add_check(out, check),
+        Action::Each(each) => {
+            out.pairs("where", &each.filter);
+            out.optional("next_page", each.next_page.as_ref());
+            out.flag("scroll", each.scroll);
+            out.optional("limit", each.limit);
+            out.optional("only_new", each.only_new.as_ref());
+        }
+        Action::Use(_, inputs) => out.pairs("with", inputs),
+        Action::Http(http) => add_http(out, http),
+        Action::Save(save) => {
+            out.optional("from", save.from.as_ref());
+            out.pairs("with", &save.with);
+            out.optional("key", save.key.as_ref());
+        }
+        Action::Open(_)
+        | Action::Go(_)
+        | Action::Tab(_)
+        | Action::Press(_)
+        | Action::Close
+        | Action::Do(_) => {}
+    }
+}
+
+fn add_gesture(out: &mut Properties, gesture: &Gesture) {
+    match gesture {
+        Gesture::Click(_, holding, at) => {
+            out.offset("at", *at);
+            if *holding != Modifiers::NONE {
+                out.text("holding", holding);
+            }
+        }
+        Gesture::Fill(value) | Gesture::Type(value) => out.text("with", value),
+        Gesture::Select(values) | Gesture::Upload(values) => out.list("with", values),
+        Gesture::Drag(at, to, to_at) => {
+            out.offset("at", *at);
+            out.text("to", to);
+            out.offset("to_at", *to_at);
+        }
+        Gesture::Expect(check) => add_check(out, check),
+        Gesture::Read(reading) => {
+            out.text("as", &reading.name);
+            out.optional("attribute", reading.attribute.as_ref());
+            out.optional("pattern", reading.pattern.as_ref());
+            if !reading.columns.is_empty() {
+                out.list("columns", &reading.columns);
+            }
+        }
+        Gesture::Hover | Gesture::Press(_) | Gesture::Check(_) | Gesture::If => {}
+    }
+}
+
+fn add_check(out: &mut Properties, check: &Check) {
+    match check {
+        Check::Present => {}
+        Check::Absent => out.raw("absent", true),
+        Check::Says(text) => out.text("with", text),
+        Check::Is(condition) => out.text("is", condition),
+        Check::Count(condition) => out.text("count", condition),
+    }
+}
+
+fn add_http(out: &mut Properties, http: &Http) {
+    out.text("method", &http.method);
+    out.pairs("headers", &http.headers);
+    match &http.body {
+        Body::None => {}
+        Body::Form(form) => out.pairs("form", form),
+        Body::Json(json) => out.raw("json", flow_json(json)),
+    }
+    out.pairs("keep", &http.keep);
+}
+
+fn answer(answer: &Answer) -> String {
+    match answer {
+        Answer::Accept => "accept".to_owned(),
+        Answer::Dismiss => "dismiss".to_owned(),
+        Answer::Type(text) => format!("{{ type: {} }}", Style::Flow.scalar(text)),
+    }
+}
+
+fn then(then: &Then) -> Properties {
+    let mut out = Properties::new(Style::Flow);
+    out.optional("see", then.see.as_ref());
+    out.optional("address", then.address.as_ref());
+    match &then.download {
+        Some(name) if name.as_text() == Some("") => out.raw("download", true),
+        name => out.optional("download", name.as_ref()),
+    }
+    out
+}
