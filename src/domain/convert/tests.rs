@@ -1,46 +1,66 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::*;
-use crate::domain::routine::{parse, write};
+use super::{Converted, import, playwright, recorder};
+use crate::domain::routine::{Routine, Step, parse, write};
 
-/// The routine's steps, one on a line and without goals, and the notes.
-fn imported(file: Value) -> (Vec<String>, Vec<String>) {
+/// The password in the imported files.
+const PASSWORD: &str = "hunter2";
+
+/// Imports a file, writes the routine and reads it back. Gives each step on one line.
+fn imported(file: Value) -> Converted<Vec<String>> {
     let Converted { result, notes } = import(&file.to_string(), None).unwrap();
     let text = write::routine(&result);
-    assert!(!text.contains("hunter2"), "{text}");
-    let line = |step: &Step| {
-        write::step(
-            &Step {
-                goal: None,
-                ..step.clone()
-            },
-            0,
-        )
-        .trim()[2..]
-            .replace("\n  ", "; ")
-    };
-    (
-        parse(&text).unwrap().steps.iter().map(line).collect(),
+    assert!(!text.contains(PASSWORD), "{text}");
+
+    let steps = parse(&text).unwrap().steps;
+    Converted {
+        result: steps.into_iter().map(on_one_line).collect(),
         notes,
-    )
+    }
+}
+
+fn on_one_line(mut step: Step) -> String {
+    step.goal = None;
+    let text = write::step(&step, 0);
+    text.trim().trim_start_matches("- ").replace("\n  ", "; ")
+}
+
+/// A Recorder file with a step of each type.
+fn recorder_file() -> Value {
+    let field = json!([["aria/Secret word"], ["#password"]]);
+    let save = json!([["aria/Save[role=\"button\"]", "aria/[role=\"generic\"]"]]);
+    let popup = "https://a.example/popup";
+
+    json!({
+        "title": "t",
+        "steps": [
+            { "type": "setViewport", "width": 900, "height": 700 },
+            { "type": "navigate", "url": "https://a.example/${x}" },
+            { "type": "click", "selectors": field },
+            { "type": "change", "selectors": field, "value": "hunter" },
+            { "type": "keyDown", "key": "2" },
+            { "type": "keyUp", "key": "2" },
+            { "type": "change", "selectors": field, "value": PASSWORD },
+            { "type": "keyDown", "key": "Control" },
+            { "type": "keyDown", "key": "Enter" },
+            { "type": "keyUp", "key": "Control" },
+            { "type": "doubleClick", "selectors": save, "frame": [1, 0] },
+            { "type": "hover", "selectors": ["text/Menu", "xpath///nav"], "target": popup },
+            { "type": "close", "target": popup },
+            { "type": "click", "button": "secondary", "selectors": [["x-app", "pierce/.item"]] },
+            { "type": "waitForElement", "selectors": [".row"], "operator": "==", "count": 3 },
+            { "type": "scroll" },
+            { "type": "waitForExpression" },
+            { "type": "emulateNetworkConditions" },
+            { "type": "customStep" },
+        ],
+    })
 }
 
 #[test]
-fn each_of_the_recorders_step_types_is_carried_over_or_listed() {
-    let key = |kind: &str, key: &str| json!({ "type": kind, "key": key });
-    let field = json!([["aria/Secret word"], ["#password"]]);
-    let (steps, notes) = imported(json!({ "title": "t", "steps": [
-        { "type": "setViewport", "width": 900, "height": 700 }, { "type": "navigate", "url": "https://a.example/${x}" },
-        { "type": "click", "selectors": field }, { "type": "change", "selectors": field, "value": "hunter" }, key("keyDown", "2"), key("keyUp", "2"),
-        { "type": "change", "selectors": field, "value": "hunter2" }, key("keyDown", "Control"), key("keyDown", "Enter"), key("keyUp", "Control"),
-        { "type": "doubleClick", "selectors": [["aria/Save[role=\"button\"]", "aria/[role=\"generic\"]"]], "frame": [1, 0] },
-        { "type": "hover", "selectors": ["text/Menu", "xpath///nav"], "target": "https://a.example/popup" }, { "type": "close", "target": "https://a.example/popup" },
-        { "type": "click", "button": "secondary", "selectors": [["x-app", "pierce/.item"]] },
-        { "type": "waitForElement", "selectors": [".row"], "operator": "==", "count": 3 },
-        { "type": "scroll" }, { "type": "waitForExpression" }, { "type": "emulateNetworkConditions" }, { "type": "customStep" },
-    ] }));
+fn the_recorders_steps_are_carried_over() {
     assert_eq!(
-        steps,
+        imported(recorder_file()).result,
         [
             "open: https://a.example/$${x}",
             "fill: control \"Secret word\"; with: ${secrets.password}",
@@ -52,20 +72,20 @@ fn each_of_the_recorders_step_types_is_carried_over_or_listed() {
             "expect: css \".row\"; count: 3",
         ]
     );
-    assert_eq!(
-        notes
-            .iter()
-            .filter(|note| note.contains("left out"))
-            .count(),
-        4,
-        "{notes:?}"
-    );
 }
 
 #[test]
-fn a_selenium_test_keeps_its_variables_frames_windows_and_dialogs() {
-    let commands: Vec<_> = [
-        ["store", "hunter2", "pw"],
+fn a_recorder_step_with_no_equivalent_is_listed() {
+    let notes = imported(recorder_file()).notes;
+
+    let left_out = notes.iter().filter(|note| note.contains("left out"));
+    assert_eq!(left_out.count(), 4, "{notes:?}");
+}
+
+/// A Selenium IDE project with variables, a frame, a dialog, a window and a condition.
+fn selenium_project() -> Value {
+    let commands = [
+        ["store", PASSWORD, "pw"],
         ["store", "Acme", "who"],
         ["open", "/a", ""],
         ["type", "id=p", "${pw}"],
@@ -82,13 +102,15 @@ fn a_selenium_test_keeps_its_variables_frames_windows_and_dialogs() {
         ["end", "", ""],
         ["assertText", "css=h1", "> 5"],
     ]
-    .map(|[command, target, value]| json!({ "command": command, "target": target, "value": value }))
-    .into();
-    let (steps, notes) = imported(
-        json!({ "url": "https://a.example/", "tests": [{ "name": "t", "commands": commands }] }),
-    );
+    .map(|[name, target, value]| json!({ "command": name, "target": target, "value": value }));
+
+    json!({ "url": "https://a.example/", "tests": [{ "name": "t", "commands": commands }] })
+}
+
+#[test]
+fn a_selenium_tests_commands_are_carried_over() {
     assert_eq!(
-        steps,
+        imported(selenium_project()).result,
         [
             "open: https://a.example/a",
             "fill: css \"[id='p']\"; with: ${secrets.password}",
@@ -99,23 +121,46 @@ fn a_selenium_test_keeps_its_variables_frames_windows_and_dialogs() {
             "expect: css \"h1\"; is: '= > 5'",
         ]
     );
-    assert_eq!(notes.len(), 4, "{notes:?}");
 }
 
 #[test]
-fn an_export_fails_where_a_step_has_no_equal_and_keeps_text_as_text() {
-    let routine = parse("retread: 1\nsteps:\n- { goal: \"a\\nb()\", click: 'link \"`\\\"\"' }\n- { for_each: row, steps: [{ click: link }] }").unwrap();
-    let (test, json) = (playwright("t", &routine), recorder("t", &routine));
-    assert!(
-        test.result.contains("// a b()\n")
-            && test.result.contains(r#"named("`\"")"#)
-            && test.result.contains("throw new Error"),
-        "{}",
-        test.result
-    );
-    assert!(
-        json.result.contains("step 2 was not exported")
-            && json.notes.len() == 1
-            && test.notes.len() == 1
-    );
+fn what_a_selenium_import_leaves_to_do_is_listed() {
+    let notes = imported(selenium_project()).notes;
+
+    // The three commands of the condition, and the secret to set.
+    assert_eq!(notes.len(), 4, "{notes:?}");
+}
+
+/// A click whose goal and target look like code, and a loop, which neither export has.
+fn routine_to_export() -> Routine {
+    let source = r#"retread: 1
+steps:
+- { goal: "a\nb()", click: 'link "`\""' }
+- { for_each: row, steps: [{ click: link }] }
+"#;
+    parse(source).unwrap()
+}
+
+#[test]
+fn a_routines_text_never_becomes_code_in_a_playwright_test() {
+    let test = playwright("t", &routine_to_export()).result;
+
+    assert!(test.contains("// a b()\n"), "{test}");
+    assert!(test.contains(r#"named("`\"")"#), "{test}");
+}
+
+#[test]
+fn a_playwright_test_fails_at_a_step_with_no_equivalent() {
+    let Converted { result, notes } = playwright("t", &routine_to_export());
+
+    assert!(result.contains("throw new Error"), "{result}");
+    assert_eq!(notes.len(), 1);
+}
+
+#[test]
+fn a_recorder_export_fails_at_a_step_with_no_equivalent() {
+    let Converted { result, notes } = recorder("t", &routine_to_export());
+
+    assert!(result.contains("step 2 was not exported"), "{result}");
+    assert_eq!(notes.len(), 1);
 }

@@ -1,0 +1,39 @@
+//! Tells which tool wrote a file, and reads it as a routine.
+
+use serde_json::Value;
+
+use super::outcome::{Converted, ImportError};
+use super::{devtools, selenium};
+use crate::domain::routine::{Routine, goal};
+
+/// Reads DevTools Recorder JSON, or one test of a Selenium IDE project.
+pub fn import(text: &str, test: Option<&str>) -> Result<Converted<Routine>, ImportError> {
+    let text = text.trim_start_matches('\u{feff}');
+    let json: Value = serde_json::from_str(text).map_err(|error| ImportError::NotJson {
+        line: error.line(),
+        column: error.column(),
+    })?;
+
+    let mut converted = if let Some(steps) = json["steps"].as_array() {
+        devtools::read(&json, steps)
+    } else if let Some(tests) = json["tests"].as_array() {
+        selenium::read(&json, tests, test)?
+    } else {
+        return Err(ImportError::UnknownFormat);
+    };
+
+    let routine = &mut converted.result;
+    if routine.steps.is_empty() {
+        return Err(ImportError::NoSteps(converted.notes));
+    }
+
+    for step in &mut routine.steps {
+        step.goal = Some(goal::of(step));
+    }
+    for name in routine.secrets() {
+        converted.notes.push(format!(
+            "a typed value became the secret `{name}`; set it with `retread secret set {name}`"
+        ));
+    }
+    Ok(converted)
+}
