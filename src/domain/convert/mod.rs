@@ -20,5 +20,4 @@ mod tests;
 
 pub use devtools::export as recorder;
 pub use import::import;
-pub use outcome::Converted;
 pub use playwright::export as playwright;

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
-use super::{Converted, import, playwright, recorder};
+use super::outcome::Converted;
+use super::{import, playwright, recorder};
 use crate::domain::routine::{Routine, Step, parse, write};
 
 /// The password in the imported files.
