@@ -5,28 +5,33 @@ use rustix::process::Signal;
 use crate::harness::*;
 
 #[test]
-fn the_demo_passes_in_an_empty_folder_and_leaves_no_browser() {
+fn the_demo_passes_in_an_empty_folder() {
     let workspace = Workspace::empty();
-    assert!(
-        workspace
-            .retread(&["demo", "--headless"])
-            .ok()
-            .stderr
-            .contains("healed")
+    assert_contains(
+        workspace.retread(&["demo", "--headless"]).ok().stderr,
+        "healed",
     );
     until("the browsers are gone", || workspace.browsers().is_empty());
 }
 
+const MISSPELT: &str = r#"- clik: button "Save""#;
+
 #[test]
-fn an_invalid_file_is_explained_and_nothing_runs_from_it() {
+fn an_invalid_file_is_explained() {
+    Workspace::with_steps(&Site::empty(), MISSPELT)
+        .retread(&["check", "job"])
+        .refused(
+            2,
+            "job.yaml:5:3: `clik` is not a key of a step; did you mean `click`?",
+        );
+}
+
+#[test]
+fn an_invalid_file_gives_a_whole_report_without_running() {
     let site = Site::with(FORM);
-    let workspace = Workspace::with_steps(&site, "- clik: button \"Save\"");
-    workspace.retread(&["check", "job"]).refused(
-        2,
-        "job.yaml:5:3: `clik` is not a key of a step; did you mean `click`?",
-    );
-    let report = workspace.run().json();
-    for key in [
+    let report = Workspace::with_steps(&site, MISSPELT).run().json();
+
+    for field in [
         "status",
         "healed",
         "model_calls",
@@ -35,143 +40,107 @@ fn an_invalid_file_is_explained_and_nothing_runs_from_it() {
         "steps",
         "error",
     ] {
-        assert!(report.get(key).is_some(), "{key}");
+        assert!(report.get(field).is_some(), "{field}");
     }
     assert!(site.received().is_empty());
 }
 
-#[test]
-fn what_is_missing_is_named_before_the_site_is_touched() {
+/// The command must be refused with this code and these words, before the site is touched.
+#[track_caller]
+fn assert_refused_early(code: i32, words: &str, command: impl FnOnce(&Site) -> Finished) {
     let site = Site::with(FORM);
-    Workspace::with_steps(&site, "- { fill: textbox, with: '${secrets.pin}' }")
-        .run()
-        .refused(2, "RETREAD_SECRET_PIN");
-    Workspace::with_steps(&site, "- { upload: button, with: gone.pdf }")
-        .run()
-        .refused(2, "can't upload");
-    Workspace::with_settings("inputs: { customer: }", &site, "")
-        .run()
-        .refused(2, "--input customer=");
-    Workspace::with_settings("inputs: { customer: a }", &site, "")
-        .run_with(&["-i", "custmer=b"])
-        .refused(2, "`customer`?");
-    Workspace::with_steps(&site, "")
-        .retread(&["run", "jbo"])
-        .refused(2, "no routine");
-    Workspace::with_steps(&site, "")
-        .with_env("CHROME", "/no/browser")
-        .run()
-        .refused(3, "CHROME");
-    Workspace::with_steps(&site, "")
-        .retread(&["record", &site.address, "-o", "routines/job.yaml"])
-        .refused(2, "--force");
+    command(&site).refused(code, words);
     assert!(site.received().is_empty());
 }
 
 #[test]
-fn doctor_finds_the_browser_or_says_that_there_is_none() {
-    assert!(
-        Workspace::empty()
-            .retread(&["doctor"])
-            .ok()
-            .stdout
-            .contains("✓ browser")
+fn a_missing_secret_is_named() {
+    assert_refused_early(2, "RETREAD_SECRET_PIN", |site| {
+        Workspace::with_steps(site, "- { fill: textbox, with: '${secrets.pin}' }").run()
+    });
+}
+
+#[test]
+fn a_missing_upload_is_named() {
+    assert_refused_early(2, "can't upload", |site| {
+        Workspace::with_steps(site, "- { upload: button, with: gone.pdf }").run()
+    });
+}
+
+#[test]
+fn a_missing_input_is_named() {
+    assert_refused_early(2, "--input customer=", |site| {
+        Workspace::with_settings("inputs: { customer: }", site, "").run()
+    });
+}
+
+#[test]
+fn a_misspelt_input_gets_a_suggestion() {
+    assert_refused_early(2, "`customer`?", |site| {
+        Workspace::with_settings("inputs: { customer: a }", site, "").run_with(&["-i", "custmer=b"])
+    });
+}
+
+#[test]
+fn a_missing_routine_is_named() {
+    assert_refused_early(2, "no routine", |site| {
+        Workspace::with_steps(site, "").retread(&["run", "jbo"])
+    });
+}
+
+#[test]
+fn a_missing_browser_is_named() {
+    assert_refused_early(3, "CHROME", |site| {
+        Workspace::with_steps(site, "")
+            .with_env("CHROME", "/no/browser")
+            .run()
+    });
+}
+
+#[test]
+fn a_recording_replaces_no_file_unasked() {
+    assert_refused_early(2, "--force", |site| {
+        Workspace::with_steps(site, "").retread(&["record", &site.address, "-o", JOB])
+    });
+}
+
+#[test]
+fn doctor_finds_the_browser() {
+    assert_contains(
+        Workspace::empty().retread(&["doctor"]).ok().stdout,
+        "✓ browser",
     );
-    let ran = Workspace::empty()
+}
+
+#[test]
+fn doctor_says_when_there_is_no_browser() {
+    let finished = Workspace::empty()
         .with_env("CHROME", "/no/browser")
         .retread(&["doctor"]);
-    assert!(
-        ran.code == Some(3) && ran.stdout.contains("✗ browser"),
-        "{ran:?}"
-    );
+    assert_eq!(finished.code, Some(3));
+    assert_contains(finished.stdout, "✗ browser");
+}
+
+/// Sends a signal to a run that is waiting, and waits until its browser is gone.
+fn signal_a_run(signal: Signal) -> Finished {
+    let site = Site::with(FORM);
+    let workspace = Workspace::with_steps(&site, r#"- { expect: heading "Never", timeout: 10m }"#);
+    let mut running = workspace.start(&["run", "job", "--json"]);
+    running.says("Open");
+    assert!(!workspace.browsers().is_empty());
+
+    running.signal(signal);
+    let finished = running.wait();
+    until("the browser is gone", || workspace.browsers().is_empty());
+    finished
 }
 
 #[test]
 fn no_browser_outlives_a_killed_run() {
-    let site = Site::with(FORM);
-    let workspace = Workspace::with_steps(&site, "- { expect: heading \"Never\", timeout: 10m }");
-    for signal in [Signal::KILL, Signal::TERM] {
-        let mut running = workspace.start(&["run", "job", "--json"]);
-        running.says("Open");
-        assert!(!workspace.browsers().is_empty());
-        running.signal(signal);
-        let ran = running.wait();
-        until("the browser is gone", || workspace.browsers().is_empty());
-        if signal == Signal::TERM {
-            ran.failed("interrupted");
-        }
-    }
+    signal_a_run(Signal::KILL);
 }
 
 #[test]
-fn a_run_in_a_running_browser_leaves_its_tabs_as_they_were() {
-    let (site, mut person) = (Site::with(FORM), Person::launch());
-    let before = person.tabs();
-    Workspace::with_steps(&site, FILL_AND_SAVE)
-        .run_with(&["--cdp", person.endpoint()])
-        .passed();
-    assert_eq!(site.posts(), ["/save customer=Acme"]);
-    until("its tab is closed", || person.tabs() == before);
-}
-
-/// Stands in front of a browser as a host's gateway does: it wants a header, and can drop the line.
-fn gateway(browser: &str) -> (String, std::sync::mpsc::Receiver<std::net::TcpStream>) {
-    use std::io::{Read, Write};
-    let (listener, (lines, opened)) = (
-        std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
-        std::sync::mpsc::channel(),
-    );
-    let (address, browser) = (
-        format!("http://{}?token=planted", listener.local_addr().unwrap()),
-        browser.replace("http://", ""),
-    );
-    std::thread::spawn(move || {
-        for mut client in listener.incoming().flatten() {
-            let mut head = vec![0; 4096];
-            let length = client.read(&mut head).unwrap();
-            let head = String::from_utf8_lossy(&head[..length]).into_owned();
-            if head.contains("x-key: open") && head.contains("?token=planted") {
-                let mut inner = std::net::TcpStream::connect(&browser).unwrap();
-                inner
-                    .write_all(head.replace("?token=planted", "").as_bytes())
-                    .unwrap();
-                lines.send(client.try_clone().unwrap()).unwrap();
-                for (mut from, mut to) in [
-                    (client.try_clone().unwrap(), inner.try_clone().unwrap()),
-                    (inner, client),
-                ] {
-                    std::thread::spawn(move || std::io::copy(&mut from, &mut to));
-                }
-            }
-        }
-    });
-    (address, opened)
-}
-
-#[test]
-fn a_remote_browser_gets_its_token_and_headers_and_a_dropped_line_fails_the_run() {
-    let (site, person) = (Site::with(FORM), Person::launch());
-    let (address, lines) = gateway(person.endpoint());
-    let workspace = Workspace::with_steps(
-        &site,
-        &format!("{FILL_AND_SAVE}\n- {{ expect: alert, timeout: 1h }}"),
-    );
-    let refused = workspace.run_with(&["--cdp", &address]);
-    assert!(
-        refused.code == Some(3) && !format!("{refused:?}").contains("planted"),
-        "{refused:?}"
-    );
-    let workspace = workspace.with_env("RETREAD_CDP_HEADERS", "X-Key: open");
-    let mut running = workspace.start(&["run", "job", "--json", "--cdp", &address]);
-    running.says("Save");
-    lines
-        .try_iter()
-        .for_each(|line| line.shutdown(std::net::Shutdown::Both).unwrap_or_default());
-    assert!(
-        running.wait().failed("environment")["message"]
-            .as_str()
-            .unwrap()
-            .contains("dropped")
-    );
-    assert_eq!(site.posts(), ["/save customer=Acme"]);
+fn sigterm_interrupts_a_run() {
+    signal_a_run(Signal::TERM).failed("interrupted");
 }

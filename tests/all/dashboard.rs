@@ -1,78 +1,100 @@
-//! The dashboard, worked by a routine.
+//! The dashboard, worked by a routine, and who it answers.
 
 use std::io::{Read, Write};
+use std::net::TcpStream;
 
 use crate::harness::*;
 
-/// Starts the dashboard, and gives its host and port.
-fn serve(workspace: &Workspace) -> (Running, String) {
-    let mut ui = workspace.start(&["ui", "--port", "0"]);
-    ui.says("/#");
-    let host = ui
-        .stderr()
-        .split("http://")
-        .nth(1)
-        .unwrap()
-        .split('/')
-        .next()
-        .unwrap()
-        .to_owned();
-    (ui, host)
+/// A workspace whose button has been renamed to something with markup in it.
+fn redesigned() -> (Site, Workspace) {
+    let (site, workspace) = Workspace::redesigned(&FORM.replace("Save", "Save &lt;i&gt;order"));
+    (site, workspace.with_env("RETREAD_UI_TOKEN", "tok"))
+}
+
+/// Opens the workspace's dashboard, and takes these steps on it.
+#[track_caller]
+fn visit(workspace: &Workspace, steps: &str) {
+    let (_dashboard, host) = workspace.start_dashboard();
+    let steps = dedent(steps);
+    let routine = format!("timeout: 60s\nsteps:\n- open: http://{host}/#tok\n{steps}");
+    Workspace::with_job(&routine).run().passed();
 }
 
 #[test]
-fn a_routine_runs_another_from_the_dashboard_and_accepts_its_heal() {
-    let (site, workspace) =
-        crate::healing::redesigned(&FORM.replace("Save", "Save &lt;i&gt;order"));
-    let (workspace, visitor) = (
-        workspace.with_env("RETREAD_UI_TOKEN", "tok"),
-        Workspace::empty(),
+fn a_routine_is_run_from_the_dashboard() {
+    let (site, workspace) = redesigned();
+    visit(
+        &workspace,
+        r#"
+        - { click: button "Run now", in: row "job" }
+        - expect: 'text "click: button \"Save <i>order\""'
+        - click: button "Report"
+        - { expect: heading "Steps", frame: Report }
+        - click: button "Close"
+        "#,
     );
-    let (_ui, host) = serve(&workspace);
-    visitor.write(
-        "routines/job.yaml",
-        format!(
-            r#"retread: 1
-timeout: 60s
-steps:
-- open: http://{host}/#tok
-- {{ click: button "Run now", in: row "job" }}
-- expect: 'text "click: button \"Save <i>order\""'
-- click: button "Report"
-- {{ expect: heading "Steps", frame: Report }}
-- click: button "Close"
-- click: button "Accept"
-- {{ expect: heading "Heals to review", absent: true }}"#
-        ),
-    );
-    visitor.run().passed();
     assert_eq!(site.posts(), ["/save customer=Acme"]);
-    assert!(workspace.steps().contains("Save <i>order"));
 }
 
 #[test]
-fn only_its_own_host_and_origin_with_the_token_are_answered() {
+fn a_heal_is_accepted_from_the_dashboard() {
+    let (_site, workspace) = redesigned();
+    workspace.run().passed();
+    visit(
+        &workspace,
+        r#"
+        - click: button "Accept"
+        - { expect: heading "Heals to review", absent: true }
+        "#,
+    );
+    assert_contains(workspace.steps(), "Save <i>order");
+}
+
+const TOKEN: &str = "Authorization: Bearer tok";
+
+/// A new dashboard's whole reply to `GET /metrics` with these headers. `OWN` is its own host.
+fn get_metrics(headers: &[&str]) -> String {
     let workspace = Workspace::with_steps(&Site::empty(), "").with_env("RETREAD_UI_TOKEN", "tok");
-    let (_ui, own) = serve(&workspace);
-    let get = |host: &str, more: &str| {
-        let (mut stream, mut reply) = (std::net::TcpStream::connect(&own).unwrap(), String::new());
-        write!(
-            stream,
-            "GET /metrics HTTP/1.1\r\nHost: {host}\r\n{more}Connection: close\r\n\r\n"
-        )
-        .unwrap();
-        stream.read_to_string(&mut reply).unwrap();
-        reply
-    };
-    let token = "Authorization: Bearer tok\r\n";
-    assert!(get(&own, token).contains("retread_routine_valid{routine=\"job\"} 1"));
-    assert!(
-        get(&own, "").starts_with("HTTP/1.1 401")
-            && get(&own, "Authorization: Bearer to\r\n").starts_with("HTTP/1.1 401")
+    let (_dashboard, host) = workspace.start_dashboard();
+    let headers = headers.join("\r\n").replace("OWN", &host);
+
+    let mut stream = TcpStream::connect(&host).unwrap();
+    write!(
+        stream,
+        "GET /metrics HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n"
+    )
+    .unwrap();
+    let mut reply = String::new();
+    stream.read_to_string(&mut reply).unwrap();
+    reply
+}
+
+#[track_caller]
+fn assert_status(status: u16, headers: &[&str]) {
+    let reply = get_metrics(headers);
+    assert!(reply.starts_with(&format!("HTTP/1.1 {status}")), "{reply}");
+}
+
+#[test]
+fn the_token_opens_the_metrics() {
+    assert_contains(
+        get_metrics(&["Host: OWN", TOKEN]),
+        r#"retread_routine_valid{routine="job"} 1"#,
     );
-    assert!(
-        get("other.example", token).starts_with("HTTP/1.1 403")
-            && get(&own, &format!("{token}Origin: http://other.example\r\n"))
-                .starts_with("HTTP/1.1 403")
-    );
+}
+
+#[test]
+fn a_request_without_the_whole_token_is_refused() {
+    assert_status(401, &["Host: OWN"]);
+    assert_status(401, &["Host: OWN", "Authorization: Bearer to"]);
+}
+
+#[test]
+fn a_request_for_another_host_is_refused() {
+    assert_status(403, &["Host: other.example", TOKEN]);
+}
+
+#[test]
+fn a_request_from_another_origin_is_refused() {
+    assert_status(403, &["Host: OWN", TOKEN, "Origin: http://other.example"]);
 }

@@ -1,16 +1,28 @@
-//! Each gesture is recorded as a readable step, and its replay sends the server what the person did.
+//! Each gesture is recorded as a readable step, and its replay sends the server what the person
+//! did. The input comes from a [`Person`], and so from outside retread.
 
 use crate::harness::*;
 
-pub const SEND: &str =
-    "<script>const send = (body) => fetch('/did', { method: 'POST', body })</script>";
+/// A site with this front page, which can `send`.
+fn site_with(page: &str) -> Site {
+    Site::with(&format!("{SEND}{page}"))
+}
 
+/// Records what a person does, and replays it. The routine must have each of the `written` parts,
+/// and the site must get these `posts` both times.
 #[track_caller]
-fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
-    let workspace = Workspace::played(site, script);
+fn assert_replays(site: &Site, act: impl FnOnce(&mut Person), written: &[&str], posts: &[&str]) {
+    let workspace = Recorder::record(site, |person| {
+        act(person);
+        site.await_posts(posts.len());
+    });
     assert_eq!(site.take_posts(), posts, "while recording");
+
     let steps = workspace.steps();
-    assert!(written.iter().all(|line| steps.contains(line)), "{steps}");
+    for part in written {
+        assert_contains(&steps, part);
+    }
+
     assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(site.take_posts(), posts, "{steps}");
 }
@@ -18,30 +30,44 @@ fn repeats(site: &Site, script: &str, written: &[&str], posts: &[&str]) {
 #[test]
 fn every_native_control() {
     let site = Site::with(
-        "<form method=post action=/save><label>Name <input name=a></label><label>Notes <textarea name=b></textarea></label>
-        <label>Day <input type=date name=c></label><label><input type=checkbox name=d checked> News</label>
-        <label><input type=radio name=e value=x> Post</label><button>Save</button></form>",
+        "<form method=post action=/save>
+           <label>Name <input name=a></label>
+           <label>Notes <textarea name=b></textarea></label>
+           <label>Day <input type=date name=c></label>
+           <label><input type=checkbox name=d checked> News</label>
+           <label><input type=radio name=e value=x> Post</label>
+           <button>Save</button>
+         </form>",
     );
-    let script = "- { fill: textbox \"Name\", with: Zoë 日本 }\n- { type: textbox \"Notes\", with: \"a\\nb\" }\n- uncheck: checkbox \"News\"\n- check: radio \"Post\"\n- click: button \"Save\"";
+    let act = |person: &mut Person| {
+        person.click("Name");
+        person.types("Zoë ");
+        person.composes("日本");
+        person.click("Notes");
+        person.types("a\nb");
+        person.click("News");
+        person.click("Post");
+        person.click("Save");
+    };
     let written = [
         "with: Zoë 日本",
-        "with: \"a\\nb\"",
-        "uncheck: checkbox \"News\"",
+        r#"with: "a\nb""#,
+        r#"uncheck: checkbox "News""#,
         "changes: true",
     ];
-    repeats(
-        &site,
-        script,
-        &written,
-        &["/save a=Zo%C3%AB+%E6%97%A5%E6%9C%AC&b=a%0D%0Ab&c=&e=x"],
-    );
+    let posts = ["/save a=Zo%C3%AB+%E6%97%A5%E6%9C%AC&b=a%0D%0Ab&c=&e=x"];
+    assert_replays(&site, act, &written, &posts);
 }
 
 #[test]
 fn enter_in_a_field_is_one_step() {
-    repeats(
+    let act = |person: &mut Person| {
+        person.click("Customer");
+        person.types("Acme\n");
+    };
+    assert_replays(
         &Site::with(FORM),
-        "- { fill: textbox, with: Acme }\n- { press: Enter, on: textbox }",
+        act,
         &["press: Enter"],
         &["/save customer=Acme"],
     );
@@ -50,119 +76,184 @@ fn enter_in_a_field_is_one_step() {
 #[test]
 fn a_row_is_anchored_on_its_number() {
     let site = Site::with(&invoices(&["INV-1", "INV-2"], "Approve"));
-    repeats(
-        &site,
-        "- { click: button \"Approve\", in: row \"INV-2\" }",
-        &["in: row \"INV-2\""],
-        &["/approve id=INV-2"],
-    );
+    let act = |person: &mut Person| person.click_css("button[value=INV-2]");
+    assert_replays(&site, act, &[r#"in: row "INV-2""#], &["/approve id=INV-2"]);
 }
 
 #[test]
-fn hover_double_click_right_click_and_a_shortcut() {
-    let site = Site::with(&format!(
-        "{SEND}<style>li button {{ display: none }} li:hover button {{ display: block }}</style><ul><li><span>Tools</span><button onclick='send(1)'>Sync</button></ul>
-        <p ondblclick='send(2)'>Title</p><p oncontextmenu='send(3); return false'>File</p><script>onkeydown = (e) => e.ctrlKey && e.key == 'k' && send(4)</script>"
-    ));
-    let script = "- hover: text \"Tools\"\n- click: button \"Sync\"\n- double_click: text \"Title\"\n- right_click: text \"File\"\n- press: Control+K";
-    repeats(
-        &site,
-        script,
-        &[
-            "hover:",
-            "double_click:",
-            "right_click:",
-            "press: Control+K",
-        ],
-        &["/did 1", "/did 2", "/did 3", "/did 4"],
+fn a_hover_that_shows_a_button() {
+    let site = site_with(
+        "<style>li button { display: none } li:hover button { display: block }</style>
+         <ul><li><span>Tools</span><button onclick='send(1)'>Sync</button></ul>",
     );
+    let act = |person: &mut Person| {
+        person.hover("Tools");
+        person.click("Sync");
+    };
+    assert_replays(&site, act, &["hover:"], &["/did 1"]);
 }
 
 #[test]
-fn a_drag_and_a_point_on_a_canvas() {
-    let site = Site::with(&format!(
-        "{SEND}<p draggable=true>Card</p><h2 style='height:90px' ondragover='return false' ondrop='send(`dropped`)'>Done</h2>
-        <canvas onclick='send(Math.round(event.offsetX / 10))'></canvas>"
-    ));
-    let script =
-        "- { drag: text \"Card\", to: heading \"Done\" }\n- { click: canvas, at: [40, 20] }";
-    repeats(
-        &site,
-        script,
-        &["drag: text \"Card\"", "at: [40, 20]"],
-        &["/did dropped", "/did 4"],
-    );
+fn a_double_click() {
+    let site = site_with("<p ondblclick='send(1)'>Title</p>");
+    let act = |person: &mut Person| person.double_click("Title");
+    assert_replays(&site, act, &["double_click:"], &["/did 1"]);
 }
 
 #[test]
-fn a_cross_site_frame_a_closed_shadow_root_and_a_popup() {
+fn a_right_click() {
+    let site = site_with("<p oncontextmenu='send(1); return false'>File</p>");
+    let act = |person: &mut Person| person.right_click("File");
+    assert_replays(&site, act, &["right_click:"], &["/did 1"]);
+}
+
+#[test]
+fn a_shortcut() {
+    let site =
+        site_with("<script>onkeydown = (e) => e.ctrlKey && e.key == 'k' && send(1)</script>");
+    let act = |person: &mut Person| person.press_control('k');
+    assert_replays(&site, act, &["press: Control+K"], &["/did 1"]);
+}
+
+#[test]
+fn a_drag() {
+    let site = site_with(
+        "<p draggable=true>Card</p>
+         <h2 style='height:90px' ondragover='return false' ondrop='send(`dropped`)'>Done</h2>",
+    );
+    let act = |person: &mut Person| person.drag("Card", "Done");
+    assert_replays(&site, act, &[r#"drag: text "Card""#], &["/did dropped"]);
+}
+
+#[test]
+fn a_point_on_a_canvas() {
+    let site = site_with("<canvas onclick='send(Math.round(event.offsetX / 10))'></canvas>");
+    let act = |person: &mut Person| {
+        let point = person.corner_of("canvas").offset(40.0, 20.0);
+        person.click_at(point);
+    };
+    assert_replays(&site, act, &["at: [40, 20]"], &["/did 4"]);
+}
+
+#[test]
+fn a_click_in_a_cross_site_frame() {
     let site = Site::empty();
-    site.page("/", &format!(
-        "{SEND}<iframe title=Payment src={}/inner></iframe><x-box></x-box><a href=/popup target=_blank>Terms</a><script>
-        customElements.define('x-box', class extends HTMLElement {{ constructor() {{ super(); this.attachShadow({{ mode: 'closed' }}).innerHTML = '<button onclick=send(2)>Hidden</button>' }} }})</script>",
-        site.other_address()
-    ));
+    let inner = format!("{}/inner", site.other_address());
+    site.page("/", &format!("<iframe title=Payment src={inner}></iframe>"));
     site.page(
         "/inner",
         &format!("{SEND}<button onclick=send(1)>Check</button>"),
     );
+
+    let act = |person: &mut Person| person.click_in_frame(&inner, "button");
+    assert_replays(&site, act, &["frame: Payment"], &["/did 1"]);
+}
+
+#[test]
+fn a_click_in_a_closed_shadow_root() {
+    let site = site_with(
+        "<x-box></x-box>
+         <script>
+           customElements.define('x-box', class extends HTMLElement {
+             constructor() {
+               super();
+               const root = this.attachShadow({ mode: 'closed' });
+               root.innerHTML = '<button onclick=send(1)>Hidden</button>';
+             }
+           });
+         </script>",
+    );
+    let act = |person: &mut Person| person.click("Hidden");
+    assert_replays(&site, act, &[r#"button "Hidden""#], &["/did 1"]);
+}
+
+#[test]
+fn a_click_in_a_popup() {
+    let site = Site::with("<a href=/popup target=_blank>Terms</a>");
     site.page(
         "/popup",
-        &format!("{SEND}<h1>Terms</h1><button onclick=send(3)>Read</button>"),
+        &format!("{SEND}<h1>Terms</h1><button onclick=send(1)>Read</button>"),
     );
-    let script = "- click: button \"Check\"\n- click: button \"Hidden\"\n- click: link \"Terms\"\n- click: button \"Read\"";
-    repeats(
+
+    let act = |person: &mut Person| {
+        person.click("Terms");
+        person.switch_to(&format!("{}/popup", site.address));
+        person.click("Read");
+    };
+    assert_replays(&site, act, &[r#"click: button "Read""#], &["/did 1"]);
+}
+
+#[test]
+fn dialogs_keep_their_answers() {
+    let site =
+        site_with("<button onclick='send(prompt(`Name?`) + confirm(`Share?`))'>Rename</button>");
+    let act = |person: &mut Person| person.click_and_answer("Rename", &[Some("Plan"), None]);
+    assert_replays(
         &site,
-        script,
-        &["frame: Payment", "button \"Hidden\""],
-        &["/did 1", "/did 2", "/did 3"],
+        act,
+        &["dialog: [{ type: Plan }, dismiss]"],
+        &["/did Planfalse"],
     );
 }
 
 #[test]
-fn dialogs_keep_their_answers_and_back_is_a_step() {
-    let site = Site::with(&format!(
-        "{SEND}<a href=/help>Help</a><button onclick='send(prompt(`Name?`) + confirm(`Share?`))'>Rename</button>"
-    ));
-    site.page("/help", "<h1>Help</h1>");
-    let script = "- click: link \"Help\"\n- go: back\n- { click: button \"Rename\", dialog: [{ type: Plan }, dismiss] }";
-    repeats(
-        &site,
-        script,
-        &["go: back", "dialog: [{ type: Plan }, dismiss]"],
-        &["/did Planfalse"],
-    );
+fn the_back_button_is_a_step() {
+    let site = site_with("<a href=/help>Help</a><button onclick=send(1)>Rename</button>");
+    site.page("/help", "<h1>Manual</h1>");
+
+    let act = |person: &mut Person| {
+        person.click("Help");
+        person.sees("Manual");
+        person.go_back();
+        person.click("Rename");
+    };
+    assert_replays(&site, act, &["go: back"], &["/did 1"]);
 }
 
 #[test]
 fn an_upload_keeps_its_path() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "receipt").unwrap();
-    let site = Site::with(&format!(
-        "{SEND}<input type=file hidden id=f onchange='send(this.files[0])'><button onclick=f.click()>Attach</button>"
-    ));
-    let path = file.path().to_str().unwrap();
-    repeats(
+    let site = site_with(
+        "<input type=file hidden id=f onchange='send(this.files[0])'>
+         <button onclick=f.click()>Attach</button>",
+    );
+
+    let act = |person: &mut Person| person.click_and_choose_file("Attach", file.path());
+    assert_replays(
         &site,
-        &format!("- {{ upload: button \"Attach\", with: {path} }}"),
-        &[path],
+        act,
+        &[file.path().to_str().unwrap()],
         &["/did receipt"],
     );
 }
 
 #[test]
 fn an_editor_that_hands_over_its_text_on_a_timer_is_saved_whole() {
-    let page = |ms: u32| {
+    let page = |delay_ms: u32| {
         format!(
-        "<form method=post action=/save><div contenteditable aria-label=Body id=e></div><input type=hidden name=body id=h><button>Save</button></form>
-        <script>let timer; e.oninput = () => {{ clearTimeout(timer); timer = setTimeout(() => h.value = e.innerText, {ms}) }}</script>"
-    )
+            "<form method=post action=/save>
+               <div contenteditable aria-label=Body id=editor></div>
+               <input type=hidden name=body id=mirror><button>Save</button>
+             </form>
+             <script>
+               let timer;
+               editor.oninput = () => {{
+                 clearTimeout(timer);
+                 timer = setTimeout(() => mirror.value = editor.innerText, {delay_ms});
+               }};
+             </script>"
+        )
     };
     let site = Site::with(&page(0));
-    let workspace = Workspace::played(
-        &site,
-        "- { type: textbox \"Body\", with: Hello }\n- click: button \"Save\"",
-    );
+    let workspace = Recorder::record(&site, |person| {
+        person.click("Body");
+        person.types("Hello");
+        person.waits_for("mirror.value == 'Hello'");
+        person.click("Save");
+        person.sees("Saved");
+    });
+
     site.page("/", &page(500));
     workspace.run().passed();
     assert_eq!(site.posts(), ["/save body=Hello"; 2]);
@@ -170,74 +261,93 @@ fn an_editor_that_hands_over_its_text_on_a_timer_is_saved_whole() {
 
 #[test]
 fn a_list_that_shows_its_choice_in_a_mock_textbox_is_opened() {
-    let site = Site::with(&format!(
-        "{SEND}<span role=combobox aria-label=Country onclick='q.hidden = false; q.focus()'><span role=textbox>None yet</span></span>
-        <input hidden id=q aria-label=Filter onchange=send(this.value)>"
-    ));
-    let script =
-        "- click: text \"None yet\"\n- { fill: textbox \"Filter\", with: Peru }\n- press: Enter";
-    repeats(
+    let site = site_with(
+        "<span role=combobox aria-label=Country onclick='q.hidden = false; q.focus()'>
+           <span role=textbox>None yet</span>
+         </span>
+         <input hidden id=q aria-label=Filter onchange=send(this.value)>",
+    );
+    let act = |person: &mut Person| {
+        person.click("None yet");
+        person.types("Peru\n");
+    };
+    assert_replays(
         &site,
-        script,
-        &["click: combobox \"Country\""],
+        act,
+        &[r#"click: combobox "Country""#],
         &["/did Peru"],
     );
 }
 
 #[test]
 fn a_menu_that_a_word_in_a_cell_opens_elsewhere_on_hover() {
-    let site = Site::with(&format!(
-        "{SEND}<table><tr><td>A-1<td style='padding: 30px'><a onmouseenter='show(this)'>More</a></table>
-        <script>function show(word) {{
-          const {{ left, bottom }} = word.getBoundingClientRect();
-          document.body.insertAdjacentHTML('beforeend', `<ul role=menu style='position: absolute; margin: 0; left: ${{left}}px; top: ${{bottom + 4}}px'><li role=menuitem onclick='send(1)'>Add note</ul>`);
-        }}</script>"
-    ));
-    repeats(
-        &site,
-        "- hover: text \"More\"\n- click: menuitem \"Add note\"",
-        &["hover: text \"More\""],
-        &["/did 1"],
+    let site = site_with(
+        "<table><tr><td>A-1<td style='padding: 30px'><a onmouseenter='show(this)'>More</a></table>
+         <script>
+           function show(word) {
+             const { left, bottom } = word.getBoundingClientRect();
+             const style = `position: absolute; margin: 0; left: ${left}px; top: ${bottom + 4}px`;
+             document.body.insertAdjacentHTML('beforeend',
+               `<ul role=menu style='${style}'><li role=menuitem onclick='send(1)'>Add note</ul>`);
+           }
+         </script>",
     );
+    let act = |person: &mut Person| {
+        person.hover("More");
+        person.click("Add note");
+    };
+    assert_replays(&site, act, &[r#"hover: text "More""#], &["/did 1"]);
 }
 
 #[test]
 fn a_scripted_switch_around_a_hidden_native_one_is_one_control() {
-    let site = Site::with(&format!(
-        "{SEND}<span role=switch aria-checked=false aria-label=Parking onclick='event.preventDefault(); this.ariaChecked = true; send(1)'>
-        <label><input type=checkbox role=switch hidden>Parking</label></span>"
-    ));
-    repeats(
-        &site,
-        "- click: switch \"Parking\"",
-        &["check: switch \"Parking\""],
-        &["/did 1"],
+    let site = site_with(
+        "<span role=switch aria-checked=false aria-label=Parking
+           onclick='event.preventDefault(); this.ariaChecked = true; send(1)'>
+           <label><input type=checkbox role=switch hidden>Parking</label>
+         </span>",
     );
+    let act = |person: &mut Person| person.click("Parking");
+    assert_replays(&site, act, &[r#"check: switch "Parking""#], &["/did 1"]);
 }
 
 #[test]
 fn an_editor_in_a_frame_that_the_page_wrote() {
-    let site = Site::with(&format!(
-        "{SEND}<iframe id=f title=Text></iframe><button onclick='send(text.body.innerText.trim())'>Save</button>
-        <script>text = f.contentDocument; text.open(); text.write('<body contenteditable role=textbox style=height:90px>'); text.close()</script>"
-    ));
-    repeats(
-        &site,
-        "- { type: textbox, with: Hi }\n- click: button",
-        &["with: Hi"],
-        &["/did Hi"],
+    let site = site_with(
+        "<iframe id=f title=Text></iframe>
+         <button onclick='send(text.body.innerText.trim())'>Save</button>
+         <script>
+           text = f.contentDocument;
+           text.open();
+           text.write('<body contenteditable role=textbox style=height:90px>');
+           text.close();
+         </script>",
     );
+    let act = |person: &mut Person| {
+        person.click_css("iframe");
+        person.types("Hi");
+        person.click("Save");
+    };
+    assert_replays(&site, act, &["with: Hi"], &["/did Hi"]);
 }
 
 #[test]
 fn a_cell_that_holds_a_figure_is_known_by_its_column() {
-    let page = |stock| {
+    let page = |stock: u32| {
         format!(
-            "{SEND}<table><tr><th>Item<th>Stock<tr><td>Nut<td>5<tr><td>Bolt<td onclick='send(1)'>{stock}</table>"
+            "{SEND}<table>
+               <tr><th>Item<th>Stock
+               <tr><td>Nut<td>5
+               <tr><td>Bolt<td onclick='send(1)'>{stock}
+             </table>"
         )
     };
     let site = Site::with(&page(7));
-    let workspace = Workspace::played(&site, "- click: cell \"7\"");
+    let workspace = Recorder::record(&site, |person| {
+        person.click("7");
+        site.await_posts(1);
+    });
+
     site.page("/", &page(9));
     assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(site.posts().len(), 2);
@@ -245,13 +355,19 @@ fn a_cell_that_holds_a_figure_is_known_by_its_column() {
 
 #[test]
 fn a_key_that_turns_text_into_a_tag_is_a_step() {
-    let site = Site::with(&format!(
-        "{SEND}<input aria-label=Tags oninput=\"if (value.endsWith(',')) {{ tags += value; value = '' }}\">
-        <button onclick='send(tags)'>Save</button><script>tags = ''</script>"
-    ));
-    repeats(
+    let site = site_with(
+        "<input aria-label=Tags oninput='if (value.endsWith(`,`)) { tags += value; value = `` }'>
+         <button onclick='send(tags)'>Save</button>
+         <script>tags = ''</script>",
+    );
+    let act = |person: &mut Person| {
+        person.click("Tags");
+        person.types("red,blue,");
+        person.click("Save");
+    };
+    assert_replays(
         &site,
-        "- { type: textbox, with: 'red,blue,' }\n- click: button",
+        act,
         &["with: red", "with: blue"],
         &["/did red,blue,"],
     );
@@ -259,28 +375,39 @@ fn a_key_that_turns_text_into_a_tag_is_a_step() {
 
 #[test]
 fn an_announcement_is_not_the_name_of_the_field_below_it() {
-    let site = Site::with(&format!(
-        "{SEND}<div aria-live=polite id=said></div><div contenteditable id=e onfocus=\"said.textContent = 'Editing'\">x</div>
-        <button onclick='send(e.textContent)'>Save</button>"
-    ));
-    repeats(
-        &site,
-        "- click: textbox\n- { type: textbox, with: y }\n- click: button",
-        &["type: textbox\n"],
-        &["/did xy"],
+    let site = site_with(
+        "<div aria-live=polite id=said></div>
+         <div contenteditable id=e onfocus='said.textContent = `Editing`'>x</div>
+         <button onclick='send(e.textContent)'>Save</button>",
     );
+    let act = |person: &mut Person| {
+        let after_the_text = person.corner_of("#e").offset(200.0, 8.0);
+        person.click_at(after_the_text);
+        person.types("y");
+        person.click("Save");
+    };
+    assert_replays(&site, act, &["type: textbox\n"], &["/did xy"]);
 }
 
 #[test]
 fn what_is_copied_and_pasted_is_read_afresh_on_each_run() {
     let page = |code: &str| {
         format!(
-            "{SEND}<p id=p>Your code is <b>{code}</b></p><input aria-label=Code id=c><button onclick='send(c.value)'>Go</button>"
+            "{SEND}<p id=p>Your code is <b>{code}</b></p>
+             <input aria-label=Code id=c><button onclick='send(c.value)'>Go</button>"
         )
     };
     let site = Site::with(&page("48213"));
-    let script = "- double_click: css \"b\"\n- press: Control+C\n- click: textbox\n- press: Control+V\n- click: button";
-    let workspace = Workspace::played(&site, script);
+    let workspace = Recorder::record(&site, |person| {
+        person.double_click("48213");
+        person.press_control('c');
+        person.click("Code");
+        person.press_control('v');
+        person.waits_for("c.value");
+        person.click("Go");
+        site.await_posts(1);
+    });
+
     site.page("/", &page("90577"));
     assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(

@@ -6,60 +6,89 @@ use serde_json::json;
 
 use crate::harness::*;
 
-const CLICK_ALL: &str = "- for_each: row\n  next_page: link \"Next\"\n  steps:\n  - click: button";
+const CLICK_ALL: &str = r#"
+    - for_each: row
+      next_page: link "Next"
+      steps:
+      - click: button
+    "#;
 
 #[test]
 fn a_row_whose_figure_its_step_changes_is_taken_once() {
-    let row = |name, stock| {
-        format!(
-            "<tr><td>{name}<td>{stock}<td><button onclick=\"this.parentNode.previousSibling.textContent++; fetch('/{name}', {{ method: 'POST' }})\">Order</button>"
-        )
-    };
     let site = Site::with(&format!(
-        "<table><tr><th>Item<th>Stock<th>{}{}</table>",
-        row("Bolts", 120),
-        row("Nuts", 340)
+        "{SEND}<table><tr><th>Item<th>Stock<th>
+           <tr><td>Bolts<td>120<td><button onclick='order(this, `Bolts`)'>Order</button>
+           <tr><td>Nuts<td>340<td><button onclick='order(this, `Nuts`)'>Order</button>
+         </table>
+         <script>
+           function order(button, item) {{
+             button.parentNode.previousSibling.textContent++;
+             send(item);
+           }}
+         </script>"
     ));
     Workspace::with_steps(&site, CLICK_ALL).run().passed();
-    assert_eq!(site.posts(), ["/Bolts ", "/Nuts "]);
+    assert_eq!(site.posts(), ["/did Bolts", "/did Nuts"]);
+}
+
+/// A page of two rows, each of which goes away when it is done.
+fn page_of(open: &[u32], page: usize) -> String {
+    let row = |number| {
+        format!(
+            "<tr><td>R-{number}<td>\
+             <button onclick='send({number}).then(() => closest(`tr`).remove())'>Done</button>"
+        )
+    };
+    let rows: String = open.iter().skip(2 * (page - 1)).take(2).map(row).collect();
+    let next = if open.len() > 2 * page {
+        format!("<a href=/?page={}>Next</a>", page + 1)
+    } else {
+        String::new()
+    };
+    format!("{SEND}<table>{rows}</table>{next}")
 }
 
 #[test]
 fn rows_that_move_up_from_the_next_page_are_not_passed_over() {
-    let (site, open) = (Site::empty(), Arc::new(Mutex::new(vec![1, 2, 3, 4, 5])));
+    let site = Site::empty();
+    let open = Arc::new(Mutex::new(vec![1, 2, 3, 4, 5]));
     let listed = open.clone();
     site.route("/", move |request| {
-        let (open, page) = (listed.lock().unwrap(), request.path.rsplit('=').next().unwrap().parse().unwrap_or(0));
-        let row = |number| format!("<tr><td>R-{number}<td><button onclick=\"fetch('/done', {{ method: 'POST', body: {number} }}).then(() => closest('tr').remove())\">Done</button>");
-        let next = if open.len() > 2 * page + 2 { format!("<a href=/?page={}>Next</a>", page + 1) } else { String::new() };
-        Reply::html(&format!("<table>{}</table>{next}", open.iter().skip(2 * page).take(2).map(row).collect::<String>()))
+        Reply::html(&page_of(&listed.lock().unwrap(), request.page_number()))
     });
-    site.route("/done", move |request| {
+    site.route("/did", move |request| {
         open.lock()
             .unwrap()
             .retain(|number| number.to_string() != request.body);
         Reply::html("")
     });
+
     Workspace::with_steps(&site, CLICK_ALL).run().passed();
     assert_eq!(
         site.posts(),
-        (1..=5)
-            .map(|number| format!("/done {number}"))
-            .collect::<Vec<_>>()
+        ["/did 1", "/did 2", "/did 3", "/did 4", "/did 5"]
     );
 }
 
-#[test]
-fn a_list_that_failed_to_load_is_not_an_empty_one() {
+fn list_that_fails_to_load() -> Site {
     let site = Site::with("<table><tr><th>Number<th>Amount</table><script>fetch('/rows')</script>");
     site.reply("/rows", Reply::html("").status(500));
+    site
+}
+
+#[test]
+fn a_loop_does_not_take_a_list_that_failed_to_load_for_an_empty_one() {
+    let site = list_that_fails_to_load();
     Workspace::with_steps(&site, CLICK_ALL)
         .run()
         .failed("site_down");
-    Workspace::with_steps(&site, "- { read: table, as: all }")
-        .with_short_timeout()
-        .run()
-        .failed("expectation");
+}
+
+#[test]
+fn a_read_does_not_take_a_list_that_failed_to_load_for_an_empty_one() {
+    let site = list_that_fails_to_load();
+    let workspace = Workspace::with_steps(&site, "- { read: table, as: all }");
+    workspace.with_short_timeout().run().failed("expectation");
 }
 
 #[test]
@@ -67,7 +96,11 @@ fn what_a_row_lacks_is_not_taken_from_the_row_before() {
     let site = Site::with("<table><tr><td>A-1<td><a href=/one>Note</a><tr><td>A-2<td>None</table>");
     let workspace = Workspace::with_steps(
         &site,
-        "- for_each: row\n  steps:\n  - { read: link, as: note, optional: true }",
+        "
+        - for_each: row
+          steps:
+          - { read: link, as: note, optional: true }
+        ",
     );
     assert_eq!(
         workspace.run().passed()["outputs"]["note"],
@@ -76,9 +109,12 @@ fn what_a_row_lacks_is_not_taken_from_the_row_before() {
 }
 
 #[test]
-fn an_old_table_is_read_as_it_looks() {
+fn a_table_with_no_header_cells_is_read_as_it_looks() {
     let site = Site::with(
-        "<table><tr><td><b>Name</b><td><b>Paid</b><tr><td hidden>7<td>Acme<td><input type=checkbox checked disabled></table>",
+        "<table>
+           <tr><td><b>Name</b><td><b>Paid</b>
+           <tr><td hidden>7<td>Acme<td><input type=checkbox checked disabled>
+         </table>",
     );
     let report = Workspace::with_steps(&site, "- { read: table, as: all }")
         .run()
@@ -91,35 +127,16 @@ fn an_old_table_is_read_as_it_looks() {
 
 #[test]
 fn like_links_in_two_rows_are_two_targets() {
-    let row = |name| {
-        format!(
-            "<tr><td>{name}<td><a href=#sure onclick=\"fetch('/{name}', {{ method: 'POST' }})\">Remove</a>"
-        )
-    };
-    let site = Site::with(&format!("<table>{}{}</table>", row("Ann"), row("Bob")));
-    Workspace::with_steps(&site, "- click: link \"Remove\"")
+    let site = Site::with(&format!(
+        "{SEND}<table>
+           <tr><td>Ann<td><a href=#sure onclick='send(`Ann`)'>Remove</a>
+           <tr><td>Bob<td><a href=#sure onclick='send(`Bob`)'>Remove</a>
+         </table>"
+    ));
+    let workspace = Workspace::with_steps(&site, r#"- click: link "Remove""#);
+    workspace
         .with_short_timeout()
         .run()
         .failed("target_ambiguous");
     assert!(site.posts().is_empty());
-}
-
-#[test]
-fn keys_belong_to_the_routine_that_has_the_loop() {
-    let site = Site::with(&invoices(&["INV-1"], "Approve"));
-    let workspace = Workspace::with_steps(
-        &site,
-        "- for_each: row\n  only_new: ${row.Number}\n  steps:\n  - click: button",
-    );
-    workspace.write("routines/morning.yaml", "retread: 1\nsteps: [{ use: job }]");
-    workspace.run().passed();
-    workspace.retread(&["run", "morning"]).ok();
-    assert_eq!(site.posts().len(), 1);
-    assert!(
-        workspace
-            .retread(&["keys", "routines/job.yaml"])
-            .ok()
-            .stdout
-            .contains("INV-1")
-    );
 }

@@ -1,19 +1,31 @@
-//! Tests of the whole program: real Chromium against loopback sites, judged by what the server received.
+//! Tests of the whole program: real Chromium against loopback sites, judged by what the server
+//! received.
 
 pub mod harness;
 
-mod agents;
+mod agent;
+mod batches;
 mod command_line;
 mod daemon;
 mod dashboard;
+mod downloads;
 mod gestures;
+mod guard;
 mod healing;
-mod jobs;
+mod history;
+mod http;
 mod lists;
+mod loops;
 mod manual;
-mod model;
+mod mcp;
+mod model_healing;
 mod mutations;
 mod recording;
+mod remote;
 mod replay;
+mod review;
+mod sessions;
 mod sign_in;
+mod steps;
 mod timers;
+mod tools;

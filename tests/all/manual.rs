@@ -1,134 +1,177 @@
 //! The samples in `routines/` work, and those in the docs are valid.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use retread::unstable::{DEMO_PASSWORD, DemoSite};
+use serde_json::Value;
+use tokio::runtime::Runtime;
 
 use crate::harness::*;
 
-fn files(folder: &str) -> Vec<(String, String)> {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder))
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    fs::read_dir(project(folder))
         .unwrap()
-        .map(|entry| entry.unwrap().path());
-    entries
+        .map(|entry| entry.unwrap().path())
         .filter(|path| path.is_file())
-        .filter_map(|path| {
-            Some((
-                path.file_name()?.to_str()?.to_owned(),
-                std::fs::read_to_string(&path).ok()?,
-            ))
-        })
         .collect()
 }
 
 fn with_samples() -> Workspace {
     let workspace = Workspace::empty().with_env("RETREAD_SECRET_PASSWORD", DEMO_PASSWORD);
-    files("routines")
-        .iter()
-        .for_each(|(name, text)| workspace.write(&format!("routines/{name}"), text));
+    for path in files_in("routines") {
+        let name = path.file_name().unwrap().display();
+        workspace.write(&format!("routines/{name}"), fs::read(&path).unwrap());
+    }
     workspace
 }
 
-#[test]
-fn the_four_sample_jobs_do_their_work() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let (site, workspace) = (
-        runtime.block_on(DemoSite::start(0)).unwrap(),
-        with_samples(),
-    );
-    let run = |words: &[&str]| {
-        workspace
-            .retread(&[&["run", "--json", "--base-url", &site.address], words].concat())
+/// The sample routines, and the demo site that they are written for.
+struct Samples {
+    workspace: Workspace,
+    site: DemoSite,
+    _runtime: Runtime,
+}
+
+impl Samples {
+    fn start() -> Self {
+        let runtime = Runtime::new().unwrap();
+        Self {
+            workspace: with_samples(),
+            site: runtime.block_on(DemoSite::start(0)).unwrap(),
+            _runtime: runtime,
+        }
+    }
+
+    #[track_caller]
+    fn run(&self, arguments: &[&str]) -> Value {
+        let command = ["run", "--json", "--base-url", &self.site.address];
+        self.workspace
+            .retread(&[&command, arguments].concat())
             .passed()
-    };
-    assert_eq!(
-        [(); 2].map(|()| run(&["new-invoices"])["downloads"]
-            .as_array()
-            .unwrap()
-            .len()),
-        [6, 0]
-    );
+    }
+}
+
+#[test]
+fn new_invoices_downloads_each_invoice_once() {
+    let samples = Samples::start();
+    assert_eq!(list(&samples.run(&["new-invoices"])["downloads"]).len(), 6);
+    assert_eq!(list(&samples.run(&["new-invoices"])["downloads"]).len(), 0);
+
+    let workspace = &samples.workspace;
     assert!(
         workspace
             .read("runs/downloads/new-invoices/INV-2006.pdf")
             .starts_with("%PDF")
-            && workspace.read("runs/invoices.csv").lines().count() == 7
     );
-    run(&["table-to-csv"]);
-    assert!(
-        workspace
-            .read("runs/open-invoices.csv")
-            .ends_with("INV-2033,Quarry Cycles,\"€1,180.00\"\n")
-    );
-    assert_eq!(
-        run(&["enter-expenses", "--each", "routines/expenses.csv"])["rows"][1]["outputs"]["reference"],
-        "EXP-102"
-    );
-    assert_eq!(
-        site.take_decisions(),
-        ["Train ticket 42.50 02.05.2031", "Paper, A4 7.99 03.05.2031"]
-    );
-    run(&["sign-in-monitor"]);
+    assert_eq!(workspace.read("runs/invoices.csv").lines().count(), 7);
 }
 
 #[test]
-fn every_yaml_sample_in_the_docs_is_valid() {
-    let pages = files("docs").into_iter().chain(
-        files("")
-            .into_iter()
-            .filter(|(name, _)| name == "README.md"),
+fn table_to_csv_saves_the_open_invoices() {
+    let samples = Samples::start();
+    samples.run(&["table-to-csv"]);
+
+    let saved = samples.workspace.read("runs/open-invoices.csv");
+    assert!(
+        saved.ends_with("INV-2033,Quarry Cycles,\"€1,180.00\"\n"),
+        "{saved}"
     );
-    let samples: Vec<_> = pages
-        .flat_map(|(name, text)| {
-            text.split("```yaml\n")
-                .skip(1)
-                .map(|rest| (name.clone(), rest.split("```").next().unwrap().to_owned()))
-                .collect::<Vec<_>>()
-        })
-        .collect();
+}
+
+#[test]
+fn enter_expenses_enters_each_row() {
+    let samples = Samples::start();
+    let report = samples.run(&["enter-expenses", "--each", "routines/expenses.csv"]);
+
+    assert_eq!(report["rows"][1]["outputs"]["reference"], "EXP-102");
+    assert_eq!(
+        samples.site.take_decisions(),
+        ["Train ticket 42.50 02.05.2031", "Paper, A4 7.99 03.05.2031"]
+    );
+}
+
+#[test]
+fn sign_in_monitor_passes() {
+    Samples::start().run(&["sign-in-monitor"]);
+}
+
+/// Each YAML block of the README and the docs.
+fn yaml_samples() -> Vec<String> {
+    let mut samples = Vec::new();
+    for page in [files_in("docs"), vec![project("README.md")]].concat() {
+        for rest in fs::read_to_string(page).unwrap().split("```yaml\n").skip(1) {
+            samples.push(rest.split("```").next().unwrap().to_owned());
+        }
+    }
     assert!(samples.len() > 8);
-    for (page, sample) in samples {
-        let ran = if sample.starts_with("# config.yaml") {
-            let workspace = Workspace::empty().with_config(&sample);
-            workspace.write(
-                "routines/job.yaml",
-                "retread: 1\ninputs: { needed: }\nsteps: [{ open: 'about:blank' }]",
-            );
-            let ran = workspace.run();
-            assert!(
-                ran.stderr.contains("`needed` has no value"),
-                "{page}: {}",
-                ran.stderr
-            );
-            continue;
-        } else {
-            let workspace = with_samples();
-            let head = if sample.contains("retread: 1") {
-                ""
-            } else {
-                "retread: 1\n"
-            };
-            let (before, after) = if sample.starts_with('-') {
-                ("steps:\n", "")
-            } else if sample.contains("\nsteps:") {
-                ("", "")
-            } else {
-                ("", "steps: [{ open: / }]")
-            };
-            workspace.write("routines/job.yaml", [head, before, &sample, after].concat());
-            workspace.retread(&["check", "job"])
-        };
-        assert_eq!(ran.code, Some(0), "{page}: {}", ran.stderr);
+    samples
+}
+
+fn is_config(sample: &str) -> bool {
+    sample.starts_with("# config.yaml")
+}
+
+/// Makes a routine of a sample that may be only some steps, or only some settings.
+fn whole_routine(sample: &str) -> String {
+    let version = if sample.contains("retread: 1") {
+        ""
+    } else {
+        "retread: 1\n"
+    };
+    if sample.starts_with('-') {
+        format!("{version}steps:\n{sample}")
+    } else if sample.contains("\nsteps:") {
+        format!("{version}{sample}")
+    } else {
+        format!("{version}{sample}steps: [{{ open: / }}]")
     }
 }
 
 #[test]
-fn a_new_workspace_is_valid_and_the_shell_helpers_name_every_command() {
+fn every_routine_in_the_docs_is_valid() {
+    let workspace = with_samples();
+    for sample in yaml_samples().iter().filter(|sample| !is_config(sample)) {
+        workspace.write(JOB, whole_routine(sample));
+        let finished = workspace.retread(&["check", "job"]);
+        assert_eq!(finished.code, Some(0), "{sample}\n{}", finished.stderr);
+    }
+}
+
+#[test]
+fn every_config_in_the_docs_is_valid() {
+    // The run is refused for its input, after the config is read and before anything is used.
+    let routine = "inputs: { needed: }\nsteps: [{ open: 'about:blank' }]";
+    for sample in yaml_samples().iter().filter(|sample| is_config(sample)) {
+        let finished = Workspace::with_job(routine).with_config(sample).run();
+        assert_contains(finished.stderr, "`needed` has no value");
+    }
+}
+
+#[test]
+fn a_new_workspace_is_valid() {
     let workspace = Workspace::empty();
     workspace.retread(&["init"]).ok();
     workspace.retread(&["check"]).ok();
-    assert!(workspace.read("routine.schema.json").contains("only_new"));
-    for words in [&["completions", "bash"][..], &["man"]] {
-        assert!(workspace.retread(words).ok().stdout.contains("daemon"));
-    }
+    assert_contains(workspace.read("routine.schema.json"), "only_new");
+}
+
+#[test]
+fn the_completions_name_the_commands() {
+    assert_contains(
+        Workspace::empty()
+            .retread(&["completions", "bash"])
+            .ok()
+            .stdout,
+        "daemon",
+    );
+}
+
+#[test]
+fn the_manual_page_names_the_commands() {
+    assert_contains(Workspace::empty().retread(&["man"]).ok().stdout, "daemon");
 }

@@ -3,82 +3,118 @@
 use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
+use serde_json::json;
 
 use crate::harness::*;
 
 const PASSWORD: &str = "planted-Zq81";
-const LOGIN: &str = "<form method=post action=/login><label>User <input name=user></label><label>Password <input id=p type=password name=password></label>
+const SIGN_IN_FORM: &str = "<form method=post action=/login>
+    <label>User <input name=user></label>
+    <label>Password <input id=p type=password name=password></label>
     <button type=button onclick='p.type = `text`'>Show</button><button>Sign in</button></form>";
 
+/// The order form behind a sign-in. A refusal repeats what was sent, password included.
 fn portal() -> Site {
     let site = Site::empty();
     site.route("/", |request| {
-        Reply::html(if request.header("cookie").contains("session=in") {
-            FORM
-        } else {
-            LOGIN
-        })
+        let is_signed_in = request.header("cookie").contains("session=in");
+        Reply::html(if is_signed_in { FORM } else { SIGN_IN_FORM })
     });
-    site.route("/login", |request| match request.body.ends_with(PASSWORD) {
-        true => Reply::redirect("/").header("set-cookie", "session=in; HttpOnly"),
-        false => Reply::html(&format!(
-            "<p role=alert>Wrong password {}</p>{LOGIN}",
-            request.body
-        )),
+    site.route("/login", |request| {
+        if request.body.ends_with(PASSWORD) {
+            Reply::redirect("/").header("set-cookie", "session=in; HttpOnly")
+        } else {
+            let sent = &request.body;
+            Reply::html(&format!(
+                "<p role=alert>Wrong password {sent}</p>{SIGN_IN_FORM}"
+            ))
+        }
     });
     site
 }
 
+/// Records a sign-in, with the password on show, and an order.
 fn recorded(site: &Site) -> Workspace {
-    let sign_in = format!(
-        "- {{ fill: textbox \"User\", with: ops }}\n- click: button \"Show\"\n- {{ fill: textbox \"Password\", with: {PASSWORD} }}\n- click: button \"Sign in\""
-    );
-    let workspace = Workspace::played(site, &format!("{sign_in}\n{FILL_AND_SAVE}"));
+    let workspace = Recorder::record(site, |person| {
+        person.click("User");
+        person.types("ops");
+        person.click("Show");
+        person.click("Password");
+        person.types(PASSWORD);
+        person.click("Sign in");
+
+        person.click("Customer");
+        person.types("Acme");
+        person.click("Save");
+        person.sees("Saved");
+    });
     site.take_posts();
     workspace
 }
 
-#[test]
-fn a_profile_signs_in_once_is_private_and_survives_runs_at_once() {
-    let site = portal();
-    let workspace = recorded(&site).with_env("RETREAD_SECRET_PASSWORD", PASSWORD);
+/// The same, after a first run with the profile `work`.
+fn signed_in(site: &Site) -> Workspace {
+    let workspace = recorded(site).with_env("RETREAD_SECRET_PASSWORD", PASSWORD);
     workspace.run_with(&["--profile", "work"]).passed();
-    let both = [(); 2].map(|()| workspace.start(&["run", "job", "--json", "--profile", "work"]));
-    assert!(
-        both.map(|running| running.wait().passed())
-            .iter()
-            .all(|report| report["steps"][1]["status"] == "skipped")
-    );
-    assert_eq!(
-        site.posts()
-            .iter()
-            .map(|post| &post[..5])
-            .collect::<Vec<_>>(),
-        ["/logi", "/save", "/save", "/save"]
-    );
-    let profile = workspace
-        .files()
-        .into_iter()
-        .find(|path| path.ends_with("work.json"))
-        .unwrap();
-    assert_eq!(
-        profile.metadata().unwrap().permissions().mode() & 0o777,
-        0o600
-    );
+    workspace
+}
+
+#[test]
+fn a_profile_saves_later_runs_their_sign_in_even_when_they_run_at_once() {
+    let site = portal();
+    let workspace = signed_in(&site);
+
+    let start = || workspace.start(&["run", "job", "--json", "--profile", "work"]);
+    for running in [start(), start()] {
+        assert_eq!(running.wait().passed()["steps"][1]["status"], "skipped");
+    }
+
+    let posts = site.posts();
+    let paths: Vec<_> = posts
+        .iter()
+        .filter_map(|post| post.split(' ').next())
+        .collect();
+    assert_eq!(paths, ["/login", "/save", "/save", "/save"]);
     workspace.assert_nowhere(PASSWORD);
 }
 
 #[test]
-fn a_rejected_password_is_tried_once_and_its_echo_is_hidden() {
+fn only_its_owner_can_read_a_profile() {
+    let workspace = signed_in(&portal());
+    let profile = workspace.find_file("/work.json");
+    assert_eq!(
+        profile.metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
+
+const STALE_PASSWORD: &str = "stale-Xy77";
+
+fn with_stale_password(site: &Site) -> Workspace {
+    let workspace = recorded(site);
+    workspace.write(
+        ".env",
+        format!("RETREAD_SECRET_PASSWORD={STALE_PASSWORD}\r\n"),
+    );
+    workspace
+}
+
+#[test]
+fn a_rejected_password_is_tried_once() {
     let site = portal();
-    let workspace = recorded(&site);
-    workspace.write(".env", "RETREAD_SECRET_PASSWORD=stale-Xy77\r\n");
-    let ran = workspace.run();
-    assert!(!format!("{ran:?}").contains("stale-Xy77"), "{ran:?}");
-    ran.failed("needs_sign_in");
+    with_stale_password(&site).run().failed("needs_sign_in");
     assert_eq!(site.posts().len(), 1);
+}
+
+#[test]
+fn a_pages_echo_of_a_password_is_hidden() {
+    let site = portal();
+    let workspace = with_stale_password(&site);
+    assert_lacks(workspace.run().output(), STALE_PASSWORD);
+    assert_contains(site.posts().concat(), STALE_PASSWORD);
+
     workspace.write(".env", "");
-    workspace.assert_nowhere("stale-Xy77");
+    workspace.assert_nowhere(STALE_PASSWORD);
 }
 
 #[test]
@@ -93,38 +129,57 @@ fn a_site_that_is_down_is_not_a_sign_in_problem() {
 #[test]
 fn a_secret_from_a_command_is_typed_only_on_its_own_origin() {
     let site = portal();
-    let workspace =
-        recorded(&site).with_config(&format!("secrets: {{ password: [echo, {PASSWORD}] }}"));
+    let config = format!("secrets: {{ password: [echo, {PASSWORD}] }}");
+    let workspace = recorded(&site).with_config(&config);
     workspace.run().passed();
-    let elsewhere = Site::with(LOGIN);
+
+    let elsewhere = Site::with(SIGN_IN_FORM);
     site.reply("/", Reply::redirect(&elsewhere.address));
     workspace.run().failed("secret_origin");
     assert!(elsewhere.posts().is_empty());
 }
 
-#[test]
-fn a_one_time_code_is_made_and_spread_over_its_boxes() {
-    let boxes = "<input name=d maxlength=1 autocomplete=one-time-code>".repeat(6);
+/// Records a code that is typed into six boxes, each of which passes the focus on.
+fn recorded_one_time_code() -> (Site, Workspace) {
+    let boxes = "<input name=d maxlength=1 autocomplete=one-time-code
+        oninput='nextElementSibling?.focus()'>";
     let site = Site::with(&format!(
-        "<form method=post action=/code><div>{boxes}</div><button>Verify</button></form>"
+        "<form method=post action=/code><div>{}</div><button>Verify</button></form>",
+        boxes.repeat(6)
     ));
-    // With so long a period the counter stays 0, for which RFC 4226 gives the code.
-    let key = "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&period=99999999999";
-    let workspace = Workspace::played(
-        &site,
-        "- { fill: the first textbox, with: '123456' }\n- click: button \"Verify\"",
-    );
+    let workspace = Recorder::record(&site, |person| {
+        person.click_css("input");
+        person.types("123456");
+        person.click("Verify");
+        person.sees("Saved");
+    });
+    (site, workspace)
+}
+
+#[test]
+fn the_boxes_of_a_one_time_code_are_recorded_as_one_secret() {
+    let (_, workspace) = recorded_one_time_code();
+    let steps = workspace.steps();
     assert_eq!(
-        workspace
-            .steps()
-            .matches("${secrets.one_time_code}")
-            .count(),
+        steps.matches("${secrets.one_time_code}").count(),
         1,
-        "{}",
-        workspace.steps()
+        "{steps}"
     );
+}
+
+#[test]
+fn a_one_time_code_is_spread_over_boxes_that_do_not_pass_the_focus_on() {
+    let (site, workspace) = recorded_one_time_code();
+    let boxes = "<input name=d maxlength=1 autocomplete=one-time-code>".repeat(6);
+    site.page(
+        "/",
+        &format!("<form method=post action=/code><div>{boxes}</div><button>Verify</button></form>"),
+    );
+
+    // With so long a period the counter stays 0, for which RFC 4226 gives the code.
+    let seed = "otpauth://totp/a?secret=GEZDGNBVGY3TQOJQGEZDGNBVGY3TQOJQ&period=99999999999";
     workspace
-        .with_env("RETREAD_SECRET_ONE_TIME_CODE", key)
+        .with_env("RETREAD_SECRET_ONE_TIME_CODE", seed)
         .run()
         .passed();
     assert_eq!(site.posts()[1], "/code d=7&d=5&d=5&d=2&d=2&d=4");
@@ -132,16 +187,26 @@ fn a_one_time_code_is_made_and_spread_over_its_boxes() {
 
 #[test]
 fn a_playwright_storage_state_loads() {
-    let site = Site::with(
-        "<script>fetch('/seen', { method: 'POST', body: document.cookie + localStorage.token })</script>",
-    );
+    let site = Site::with(&format!(
+        "{SEND}<script>send(document.cookie + localStorage.token)</script>"
+    ));
     let workspace = Workspace::with_settings("profile: work", &site, "");
-    let cookie = serde_json::json!({ "name": "a", "value": "b", "domain": "127.0.0.1", "path": "/", "expires": -1, "sameSite": "Lax" });
-    let origin = serde_json::json!({ "origin": site.address, "localStorage": [{ "name": "token", "value": "!" }] });
-    workspace.write(
-        "state.json",
-        serde_json::json!({ "cookies": [cookie], "origins": [origin] }).to_string(),
-    );
+    let state = json!({
+        "cookies": [{
+            "name": "a",
+            "value": "b",
+            "domain": "127.0.0.1",
+            "path": "/",
+            "expires": -1,
+            "sameSite": "Lax",
+        }],
+        "origins": [{
+            "origin": site.address,
+            "localStorage": [{ "name": "token", "value": "!" }],
+        }],
+    });
+    workspace.write("state.json", state.to_string());
+
     workspace
         .retread(&[
             "login",
@@ -152,15 +217,17 @@ fn a_playwright_storage_state_loads() {
         ])
         .ok();
     workspace.run().passed();
-    assert_eq!(site.posts(), ["/seen a=b!"]);
+    assert_eq!(site.posts(), ["/did a=b!"]);
 }
 
 #[test]
 fn a_sign_in_by_hand_serves_later_runs() {
-    let (site, mut person) = (portal(), Person::launch());
+    let site = portal();
     let workspace =
         Workspace::with_settings("profile: work", &site, FILL_AND_SAVE).with_short_timeout();
     workspace.run().failed("needs_sign_in");
+
+    let mut person = Person::launch();
     let mut login = workspace.start(&[
         "login",
         &site.address,
@@ -176,6 +243,7 @@ fn a_sign_in_by_hand_serves_later_runs() {
     person.sees("New order");
     login.signal(Signal::INT);
     login.wait().ok();
+
     workspace.run().passed();
     assert_eq!(site.posts()[1], "/save customer=Acme");
 }

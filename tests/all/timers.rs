@@ -1,46 +1,143 @@
 //! A replay is faster than the person was, and waits for what the page did on a timer meanwhile.
 
-use crate::gestures::SEND;
+use std::time::Duration;
+
 use crate::harness::*;
 
-/// Records two scripts, and replays them. An `expect` in a script only waits, as a person would, and is not recorded.
+/// Records a person on the page, and replays that. The site must get `post` both times.
 #[track_caller]
-fn repeats_unhurried(page: &str, before: &str, after: &str, post: &str) {
+fn assert_replay_waits(page: &str, act: impl FnOnce(&mut Person), post: &str) {
     let site = Site::with(&format!("{SEND}{page}"));
-    let workspace = Workspace::played(&site, &format!("{before}\n{after}"));
+    let workspace = Recorder::record(&site, |person| {
+        act(person);
+        site.await_posts(1);
+    });
+
     workspace.run().passed();
-    assert_eq!(
-        site.posts(),
-        [post; 2],
-        "{}",
-        workspace.read("routines/job.yaml")
-    );
+    assert_eq!(site.posts(), [post; 2], "{}", workspace.read(JOB));
 }
 
 #[test]
 fn a_debounce_that_shows_nothing() {
-    let page = "<input aria-label=Note oninput='setTimeout(() => { kept = value; this.dataset.kept = 1 }, 700)'>
-        <button onclick='send(kept)'>Save</button><script>kept = ''</script>";
-    let before = "- { fill: textbox, with: x }\n- expect: css \"[data-kept]\"";
-    repeats_unhurried(page, before, "- click: button", "/did x");
+    let page = "
+        <input aria-label=Note oninput='setTimeout(() => kept = value, 700)'>
+        <button onclick='send(kept)'>Save</button>
+        <script>kept = ''</script>";
+    let act = |person: &mut Person| {
+        person.click("Note");
+        person.types("x");
+        person.waits_for("kept");
+        person.click("Save");
+    };
+    assert_replay_waits(page, act, "/did x");
 }
 
 #[test]
 fn a_total_that_follows_on_a_timer() {
-    let page = "<button onclick='setTimeout(() => sum.textContent = 15, 900)'>Add</button><p>Total <b id=sum>5</b></p>
+    let page = "
+        <button onclick='setTimeout(() => sum.textContent = 15, 900)'>Add</button>
+        <p>Total <b id=sum>5</b></p>
         <button onclick='send(sum.textContent)'>Order</button>";
-    let before = "- click: button \"Add\"\n- { expect: css \"b\", is: 15 }";
-    repeats_unhurried(page, before, "- click: button \"Order\"", "/did 15");
+    let act = |person: &mut Person| {
+        person.click("Add");
+        person.sees("15");
+        person.click("Order");
+    };
+    assert_replay_waits(page, act, "/did 15");
 }
 
 #[test]
 fn a_form_that_is_drawn_again_when_it_hydrates() {
-    let page = "<div id=form><input aria-label=Note><button>Save</button></div><script>setTimeout(() => {
-        form.innerHTML += ''; form.className = 'live'; form.lastChild.onclick = () => send(form.firstChild.value) }, 1200)</script>";
-    repeats_unhurried(
-        page,
-        "- expect: css \".live\"",
-        "- { fill: textbox, with: x }\n- click: button",
-        "/did x",
+    let page = "
+        <div id=form><input aria-label=Note><button>Save</button></div>
+        <script>
+          setTimeout(() => {
+            form.innerHTML += '';
+            form.className = 'live';
+            form.lastChild.onclick = () => send(form.firstChild.value);
+          }, 1200);
+        </script>";
+    let act = |person: &mut Person| {
+        person.waits_for("form.className == 'live'");
+        person.click("Note");
+        person.types("x");
+        person.click("Save");
+    };
+    assert_replay_waits(page, act, "/did x");
+}
+
+#[test]
+fn handlers_that_come_later_than_they_did_in_the_recording() {
+    let page = |delay_ms: u32| {
+        format!(
+            "{SEND}<button id=b>Send</button>
+             <script>
+               setTimeout(() => {{
+                 b.addEventListener('click', () => send(1));
+                 window.isReady = true;
+               }}, {delay_ms});
+             </script>"
+        )
+    };
+    let site = Site::with(&page(0));
+    let workspace = Recorder::record(&site, |person| {
+        person.waits_for("window.isReady");
+        person.click("Send");
+        site.await_posts(1);
+    });
+
+    site.page("/", &page(900));
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did 1"; 2]);
+}
+
+/// Makes `debounced(work)`, which does the work once typing has paused.
+const DEBOUNCED: &str = "<script>
+    const debounced = (work) => {
+      let timer;
+      return () => { clearTimeout(timer); timer = setTimeout(work, 60) };
+    };
+    </script>";
+
+#[test]
+fn a_stale_search_result_is_not_clicked() {
+    /// Long enough for a replay that did not wait to click the old result.
+    const SEARCH_TAKES: Duration = Duration::from_millis(400);
+
+    let site = Site::with(&format!(
+        "{SEND}{DEBOUNCED}<input type=search aria-label=Find id=query>
+         <div id=results><button onclick='send(`old`)'>Pick</button></div>
+         <script>
+           query.oninput = debounced(async () => {{
+             results.innerHTML = await (await fetch('/find')).text();
+           }});
+         </script>"
+    ));
+    site.route("/find", |_| {
+        std::thread::sleep(SEARCH_TAKES);
+        Reply::html("<button onclick='send(`new`)'>Pick</button>")
+    });
+    let workspace = Recorder::record(&site, |person| {
+        person.click("Find");
+        person.types("x");
+        person.waits_for("results.innerHTML.includes('new')");
+        person.click("Pick");
+        site.await_posts(1);
+    });
+
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did new"; 2]);
+}
+
+#[test]
+fn a_debounced_save_after_the_last_step() {
+    let page = format!(
+        "{DEBOUNCED}<textarea aria-label=Note id=note></textarea>
+         <script>note.oninput = debounced(() => send(note.value))</script>"
     );
+    let act = |person: &mut Person| {
+        person.click("Note");
+        person.composes("done");
+    };
+    assert_replay_waits(&page, act, "/did done");
 }

@@ -3,275 +3,229 @@
 #[path = "../all/harness/mod.rs"]
 pub mod harness;
 
+mod server;
+
 use std::collections::HashSet;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, mpsc};
 
+use chrono::{DateTime, Utc};
 use harness::*;
+use rustix::process::Signal;
 use serde_json::Value;
+use server::Server;
 
-struct Server {
-    address: String,
-    process: Child,
-}
-
-impl Server {
-    fn new() -> Self {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port()
-            .to_string();
-        let mut command = Command::new("temporal");
-        command
-            .args([
-                "server",
-                "start-dev",
-                "--ip",
-                "127.0.0.1",
-                "--headless",
-                "--port",
-                &port,
-            ])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let server = Self {
-            address: format!("127.0.0.1:{port}"),
-            process: command
-                .spawn()
-                .expect("`make test-fleet` installs temporal"),
-        };
-        until("the server answers", || {
-            !server
-                .ask(&["operator", "namespace", "describe", "-n", "default"])
-                .is_empty()
-        });
-        server
-    }
-
-    fn ask(&self, words: &[&str]) -> String {
-        String::from_utf8(
-            Command::new("temporal")
-                .args(words)
-                .args(["--address", &self.address, "-o", "json"])
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap()
-    }
-
-    /// A workspace with one routine, as each machine of a fleet has.
-    fn workspace(&self, routine: &str) -> Workspace {
-        let workspace = Workspace::empty()
-            .with_env("TEMPORAL_ADDRESS", &self.address)
-            .with_env("TZ", "UTC");
-        workspace.write("routines/job.yaml", routine);
-        workspace
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        let _ = self.process.kill();
-        let _ = self.process.wait();
-    }
-}
-
-fn work(workspace: &Workspace) -> Running {
+fn start_worker(workspace: &Workspace) -> Running {
     let mut worker = workspace.start(&["worker", "--jobs", "1"]);
     worker.says("Taking runs");
     worker
 }
 
-fn ordering(site: &Site) -> String {
-    Workspace::with_settings(
-        "inputs: { customer: Acme }",
-        site,
-        &FILL_AND_SAVE.replace("Acme", "'${customer}'"),
-    )
-    .read("routines/job.yaml")
+/// The text of a routine that orders for its input `customer`.
+fn order_routine(site: &Site) -> String {
+    let steps = FILL_AND_SAVE.replace("Acme", "'${customer}'");
+    Workspace::with_settings("inputs: { customer: Acme }", site, &steps).read(JOB)
 }
 
 #[test]
 fn a_hundred_rows_on_three_workers_are_each_accounted_for_when_one_is_killed() {
-    let (server, site) = (Server::new(), Site::with(FORM));
-    let workspaces = [(); 4].map(|()| server.workspace(&ordering(&site)));
-    let mut workers: Vec<_> = workspaces[1..].iter().map(work).collect();
-    workspaces[0].write(
-        "rows.csv",
-        (0..100).fold("customer\n".to_owned(), |text, number| {
-            format!("{text}C{number}\n")
-        }),
-    );
-    let submitted = workspaces[0].start(&["submit", "job", "--each", "rows.csv", "--json"]);
-    for count in (5..95).step_by(5) {
-        until("more are saved", || site.posts().len() >= count);
-        workers.truncate(if count < 50 { 3 } else { 2 });
+    let server = Server::start();
+    let site = Site::with(FORM);
+    let [client, machines @ ..] = [(); 4].map(|()| server.workspace(&order_routine(&site)));
+    let [_first, _second, doomed] = machines.each_ref().map(start_worker);
+    let customers: String = (0..100).map(|number| format!("C{number}\n")).collect();
+    client.write("rows.csv", format!("customer\n{customers}"));
+
+    // Each wait is for a few rows, so that a slow machine does not run into its limit.
+    let submitted = client.start(&["submit", "job", "--each", "rows.csv", "--json"]);
+    for count in (5..=50).step_by(5) {
+        site.await_posts(count);
     }
-    let (rows, posts) = (submitted.wait().json()["rows"].take(), site.posts());
+    doomed.kill();
+    for count in (55..95).step_by(5) {
+        site.await_posts(count);
+    }
+    let report = submitted.wait().json();
+
+    let posts = site.posts();
     let saved: HashSet<_> = posts.iter().collect();
     assert_eq!(saved.len(), posts.len());
-    let rows = rows.as_array().unwrap();
+
+    let rows = list(&report["rows"]);
+    assert_eq!(rows.len(), 100);
+    let mut uncertain = 0;
     for (number, row) in rows.iter().enumerate() {
-        assert!(
-            row["status"] == "uncertain"
-                || (row["status"] == "passed"
-                    && saved.contains(&format!("/save customer=C{number}"))),
-            "{row}"
-        );
+        if row["status"] == "uncertain" {
+            uncertain += 1;
+        } else {
+            assert_eq!(row["status"], "passed", "{row}");
+            assert!(
+                saved.contains(&format!("/save customer=C{number}")),
+                "{row}"
+            );
+        }
     }
-    assert!(
-        rows.len() == 100
-            && rows
-                .iter()
-                .filter(|row| row["status"] == "uncertain")
-                .count()
-                <= 1
-    );
-    workspaces[0].retread(&["submit", "job", "--each", "rows.csv"]);
+    assert!(uncertain <= 1);
+
+    client.retread(&["submit", "job", "--each", "rows.csv"]);
     assert_eq!(site.posts(), posts);
 }
 
-#[test]
-fn a_run_is_repeated_after_a_death_before_its_write_and_never_after_it() {
-    let (server, site) = (Server::new(), Site::with(FORM));
-    let workspace = server.workspace(&ordering(&site));
-    for (path, html, status) in [("/", FORM, "passed"), ("/save", "<h1>Saved</h1>", "failed")] {
-        let (release, held) = mpsc::channel::<()>();
-        let held = Mutex::new(held);
-        site.route(path, move |_| {
-            held.lock()
-                .unwrap()
-                .recv()
-                .map_or_else(|_| Reply::html(html), |()| unreachable!())
-        });
-        let (doomed, submitted) = (
-            work(&workspace),
-            workspace.start(&["submit", "job", "--json"]),
-        );
-        until("it is at that request", || {
-            site.received().iter().any(|request| request.path == path)
-        });
-        drop((doomed, release));
-        let _heir = work(&workspace);
-        let report = submitted.wait().json();
-        assert!(
-            report["status"] == status
-                && (status == "passed" || report["error"]["kind"] == "uncertain"),
-            "{report}"
-        );
-        assert_eq!(site.take_posts().len(), 1);
-    }
+/// Submits an order, and kills its worker while it waits for this page. Another takes over.
+fn kill_worker_at(site: &Site, path: &str, page: &str) -> Finished {
+    let server = Server::start();
+    let workspace = server.workspace(&order_routine(site));
+    let gate = site.hold(path, Reply::html(page));
+
+    let doomed = start_worker(&workspace);
+    let submitted = workspace.start(&["submit", "job", "--json"]);
+    until(path, || {
+        site.received().iter().any(|request| request.path == path)
+    });
+    doomed.kill();
+    gate.open();
+
+    let _successor = start_worker(&workspace);
+    submitted.wait()
 }
 
 #[test]
-fn heals_and_keys_are_shared_and_a_secret_is_not() {
-    let (server, site) = (Server::new(), Site::empty());
-    let page = |numbers, button| {
-        format!(
-            "<input type=password aria-label=PIN>{}",
-            invoices(numbers, button)
-        )
-    };
+fn a_run_is_repeated_when_its_worker_dies_before_its_write() {
+    let site = Site::with(FORM);
+    assert_eq!(
+        kill_worker_at(&site, "/", FORM).passed()["status"],
+        "passed"
+    );
+    assert_eq!(site.posts().len(), 1);
+}
+
+#[test]
+fn a_run_is_uncertain_when_its_worker_dies_after_its_write() {
+    let site = Site::with(FORM);
+    let finished = kill_worker_at(&site, "/save", "<h1>Saved</h1>");
+    assert_eq!(finished.json()["status"], "failed");
+    finished.failed("uncertain");
+    assert_eq!(site.posts().len(), 1);
+}
+
+/// Shows these invoices, and has a new worker with nothing stored approve the new ones.
+fn approve_on_a_new_worker(server: &Server, site: &Site, numbers: &[&str], button: &str) -> Value {
+    let table = invoices(numbers, button);
+    site.page("/", &format!("<input type=password aria-label=PIN>{table}"));
     site.reply("/approve", Reply::redirect("/"));
-    let steps = "- { fill: textbox \"PIN\", with: '${secrets.pin}' }\n- { for_each: row, only_new: '${row.Number}', steps: [{ click: button \"Approve\" }] }";
-    let routine = Workspace::with_steps(&site, steps).read("routines/job.yaml");
-    for (numbers, button, healed) in [
-        (&["A-1"][..], "Approve", 0),
-        (&["A-1", "A-2"], "Approve invoice", 1),
-        (&["A-1", "A-2", "A-3"], "Approve invoice", 0),
-    ] {
-        site.page("/", &page(numbers, button));
-        let workspace = server
-            .workspace(&routine)
-            .with_env("RETREAD_SECRET_PIN", "planted-4410");
-        let worker = work(&workspace);
-        assert_eq!(
-            server
-                .workspace(&routine)
-                .retread(&["submit", "job", "--json"])
-                .passed()["healed"],
-            healed
-        );
-        worker.signal(rustix::process::Signal::TERM);
-        worker.wait().ok();
-    }
+    let steps = r#"
+        - { fill: textbox "PIN", with: '${secrets.pin}' }
+        - { for_each: row, only_new: '${row.Number}', steps: [{ click: button "Approve" }] }
+        "#;
+    let routine = Workspace::with_steps(site, steps).read(JOB);
+
+    let machine = server
+        .workspace(&routine)
+        .with_env("RETREAD_SECRET_PIN", "planted-4410");
+    let worker = start_worker(&machine);
+    let report = server
+        .workspace(&routine)
+        .retread(&["submit", "job", "--json"])
+        .passed();
+    worker.signal(Signal::TERM);
+    worker.wait().ok();
+    report
+}
+
+#[test]
+fn workers_share_heals() {
+    let server = Server::start();
+    let site = Site::empty();
+    let healed = |number, button| {
+        approve_on_a_new_worker(&server, &site, &[number], button)["healed"].take()
+    };
+
+    assert_eq!(healed("A-1", "Approve"), 0);
+    assert_eq!(healed("A-2", "Approve invoice"), 1);
+    assert_eq!(healed("A-3", "Approve invoice"), 0);
     assert_eq!(
         site.posts(),
-        ["A-1", "A-2", "A-3"].map(|number| format!("/approve id={number}"))
+        ["/approve id=A-1", "/approve id=A-2", "/approve id=A-3"]
     );
-    let workflows: Vec<Value> = serde_json::from_str(&server.ask(&["workflow", "list"])).unwrap();
-    for workflow in &workflows {
-        let history = server.ask(&[
-            "workflow",
-            "show",
-            "-w",
-            workflow["execution"]["workflowId"].as_str().unwrap(),
-        ]);
-        let payloads: Vec<_> = history
-            .split("\"data\": \"")
-            .skip(1)
-            .map(|rest| {
-                data_encoding::BASE64
-                    .decode(rest.split('"').next().unwrap().as_bytes())
-                    .unwrap()
-            })
-            .collect();
-        assert!(
-            !payloads.is_empty()
-                && !String::from_utf8_lossy(&payloads.concat()).contains("planted")
-        );
-    }
 }
 
 #[test]
-fn a_synced_schedule_has_the_daemons_slots_and_runs_each_once() {
-    let (server, site) = (Server::new(), Site::with(""));
-    let routine = |schedule: &str| {
-        format!(
-            "retread: 1\nschedule: {schedule}\nsteps: [{{ http: {}/, method: POST }}]",
-            site.address
-        )
-    };
-    let workspace = server.workspace(&routine("'* * * * *'"));
-    workspace.write(
-        "routines/night.yaml",
-        routine("{ cron: 30 2 25 3 SUN, zone: Europe/Berlin }"),
-    );
+fn workers_share_finished_keys() {
+    let server = Server::start();
+    let site = Site::empty();
+    approve_on_a_new_worker(&server, &site, &["A-1"], "Approve");
+    approve_on_a_new_worker(&server, &site, &["A-1", "A-2"], "Approve");
+    assert_eq!(site.posts(), ["/approve id=A-1", "/approve id=A-2"]);
+}
+
+#[test]
+fn no_secret_reaches_the_server() {
+    let server = Server::start();
+    let site = Site::empty();
+    approve_on_a_new_worker(&server, &site, &["A-1"], "Approve");
+    approve_on_a_new_worker(&server, &site, &["A-2"], "Approve invoice");
+
+    for workflow in list(&server.json(&["workflow", "list"])) {
+        let payloads = server.payloads(text(&workflow["execution"]["workflowId"]));
+        assert!(!payloads.is_empty());
+        assert_lacks(payloads, "planted");
+    }
+}
+
+/// A workspace whose `job` posts to the site on this schedule, which the server has been given.
+fn synced(server: &Server, site: &Site, schedule: &str) -> Workspace {
+    let workspace = server.workspace(&format!(
+        "retread: 1\nschedule: {schedule}\nsteps: [{{ http: {}/, method: POST }}]",
+        site.address
+    ));
     workspace.retread(&["sync"]).ok();
-    let described: Value = serde_json::from_str(&server.ask(&[
-        "schedule",
-        "describe",
-        "-s",
-        "retread/retread/schedule/night",
-    ]))
-    .unwrap();
-    let instants = |times: &Value| {
-        times
-            .as_array()
-            .unwrap()
+    workspace
+}
+
+/// At a time that the change of the clocks skips, with both day fields.
+const AWKWARD_SCHEDULE: &str = "{ cron: 30 2 25 3 SUN, zone: Europe/Berlin }";
+
+#[test]
+fn a_synced_schedule_has_the_daemons_slots() {
+    let server = Server::start();
+    let workspace = synced(&server, &Site::empty(), AWKWARD_SCHEDULE);
+
+    let described = server.json(&["schedule", "describe", "-s", "retread/retread/schedule/job"]);
+    let own = workspace
+        .retread(&["schedule", "job", "--json", "--count", "10"])
+        .json();
+    let instants = |times: &Value| -> Vec<DateTime<Utc>> {
+        list(times)
             .iter()
-            .map(|time| time.as_str().unwrap().parse().unwrap())
-            .collect::<Vec<chrono::DateTime<chrono::Utc>>>()
+            .map(|time| text(time).parse().unwrap())
+            .collect()
     };
     assert_eq!(
         instants(&described["info"]["futureActionTimes"]),
-        instants(
-            &workspace
-                .retread(&["schedule", "night", "--json", "--count", "10"])
-                .json()[0]["next"]
-        )
+        instants(&own[0]["next"])
     );
-    work(&workspace).says("job passed");
+}
+
+#[test]
+fn a_synced_slot_runs_once() {
+    let server = Server::start();
+    let site = Site::with("");
+    let workspace = synced(&server, &site, "'* * * * *'");
+
+    start_worker(&workspace).says("job passed");
     assert_eq!(site.posts().len(), 1);
-    std::fs::remove_file(workspace.path("routines/night.yaml")).unwrap();
+}
+
+#[test]
+fn sync_deletes_the_schedule_of_a_routine_that_is_gone() {
+    let server = Server::start();
+    let workspace = synced(&server, &Site::empty(), AWKWARD_SCHEDULE);
+    std::fs::rename(workspace.path(JOB), workspace.path("routines/renamed.yaml")).unwrap();
+
+    // The server's list of schedules lags behind.
     until("it is deleted", || {
         workspace
             .retread(&["sync"])
             .ok()
             .stderr
-            .contains("Deleted night")
+            .contains("Deleted job")
     });
 }

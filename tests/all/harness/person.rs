@@ -291,7 +291,9 @@ impl Person {
         let from = self.find(name);
         let to = self.find(destination);
         self.move_to(from);
-        self.send_mouse("mousePressed", from, "left", 1);
+        // The browser drops a drag that starts before it has dealt with the press.
+        let press = self.send_mouse("mousePressed", from, "left", 1);
+        self.browser.result(press);
 
         for step in 1..=DRAG_MOVES {
             let share = f64::from(step) / f64::from(DRAG_MOVES);
@@ -299,7 +301,11 @@ impl Person {
             let moved = self.send_mouse("mouseMoved", point, "left", 0);
             self.browser.result(moved);
         }
+
+        // A drop counts only where the page has answered a `dragover` first.
         pause();
+        let moved = self.send_mouse("mouseMoved", to, "left", 0);
+        self.browser.result(moved);
 
         let release = self.send_mouse("mouseReleased", to, "left", 1);
         self.finish_gesture(release);

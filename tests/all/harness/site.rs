@@ -31,6 +31,13 @@ impl Request {
             .get(name)
             .map_or("", |value| value.to_str().unwrap())
     }
+
+    /// The number after `page=` in its query, or else 1.
+    pub fn page_number(&self) -> usize {
+        self.path
+            .split_once("page=")
+            .map_or(1, |(_, number)| number.parse().unwrap())
+    }
 }
 
 /// What a site answers.
