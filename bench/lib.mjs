@@ -9,6 +9,11 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 
+/** How often a wait looks again. */
+const POLL_MS = 10;
+/** How often a process's memory is read: a short run must be seen near its end. */
+const MEMORY_POLL_MS = 5;
+
 export { sleep };
 export const binary = path.resolve(process.env.RETREAD ?? 'target/release/retread');
 export const chrome =
@@ -18,7 +23,7 @@ export const range = (length) => Array.from({ length }, (_, index) => index);
 export const launch = (args = []) => chromium.launch({ executablePath: chrome, args });
 
 /** Runs `measure` several times in turn, and gives the median. */
-export async function typical(rounds, measure) {
+export async function medianOf(rounds, measure) {
   const values = [];
   for (const round of range(rounds)) values.push(await measure(round));
   return +median(values).toFixed(1);
@@ -31,7 +36,7 @@ export async function timed(work) {
 }
 
 export async function until(holds) {
-  while (!(await holds())) await sleep(10);
+  while (!(await holds())) await sleep(POLL_MS);
 }
 
 /** A loopback site. `answer` gives HTML for a request; `posts` keeps what was sent. */
@@ -46,93 +51,106 @@ export async function site(answer) {
         .writeHead(200, { 'content-type': 'text/html; charset=utf-8' })
         .end(`<!doctype html><link rel=icon href=data:,>${html}`);
   });
+
   await new Promise((ready) => server.listen(0, '127.0.0.1', ready));
   server.unref();
   return { url: `http://127.0.0.1:${server.address().port}`, posts };
 }
 
+/** A client of a running `retread mcp`, after the handshake. */
+async function connectTools({ child, ended }) {
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  const send = (message) =>
+    child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  async function ask(method, params) {
+    send({ id: 1, method, params });
+    return JSON.parse((await lines.next()).value).result;
+  }
+
+  await ask('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'bench', version: '1' },
+  });
+  send({ method: 'notifications/initialized' });
+
+  return {
+    async call(name, parameters) {
+      const { content } = await ask('tools/call', { name, arguments: parameters });
+      return content[0].text;
+    },
+    close() {
+      child.stdin.end();
+      return ended;
+    },
+  };
+}
+
 /** A folder that is deleted at exit, with the means to run retread in it. */
-export function workspace(variables = {}) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'bench-'));
-  process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-  fs.mkdirSync(path.join(folder, 'routines'));
-  const env = { ...process.env, CHROME: chrome, TMPDIR: folder, ...variables };
-  const write = (name, contents) => fs.writeFileSync(path.join(folder, name), contents);
-  function start(...words) {
-    const child = spawn(binary, words, { cwd: folder, env });
+export class Workspace {
+  constructor(variables = {}) {
+    const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'bench-'));
+    process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+    fs.mkdirSync(path.join(folder, 'routines'));
+
+    this.folder = folder;
+    this.env = { ...process.env, CHROME: chrome, TMPDIR: folder, ...variables };
+  }
+
+  write(name, contents) {
+    fs.writeFileSync(path.join(this.folder, name), contents);
+  }
+
+  /** Writes `routines/NAME.yaml`. */
+  routine(name, steps, settings = {}) {
+    this.write(`routines/${name}.yaml`, JSON.stringify({ retread: 1, ...settings, steps }));
+  }
+
+  /** Starts retread. `said` is the end of its standard error, and `ended` gives its exit code. */
+  start(...words) {
+    const child = spawn(binary, words, { cwd: this.folder, env: this.env });
     const running = { child, said: '', ended: new Promise((done) => child.on('close', done)) };
     child.stderr.on('data', (chunk) => {
       running.said = (running.said + chunk).slice(-4000);
     });
     return running;
   }
-  async function retread(...words) {
-    const running = start(...words);
+
+  /** Runs a command that must succeed, and gives its standard output. */
+  async retread(...words) {
+    const running = this.start(...words);
     const [output, code] = await Promise.all([text(running.child.stdout), running.ended]);
     if (code !== 0) throw new Error(`retread ${words.join(' ')} gave ${code}: ${running.said}`);
     return output;
   }
+
+  /** Runs a routine that must pass, and gives its report. */
+  async run(...words) {
+    return JSON.parse(await this.retread('run', '--json', ...words));
+  }
+
   /** Records `routines/NAME.yaml` from what `perform` does with a Playwright page. */
-  async function record(name, url, perform) {
+  async record(name, url, perform) {
     const port = 20000 + (process.pid % 20000);
+    const endpoint = `http://127.0.0.1:${port}`;
     const browser = await launch([`--remote-debugging-port=${port}`]);
-    const recorder = start(
-      'record',
-      url,
-      '--output',
-      `routines/${name}.yaml`,
-      '--force',
-      '--cdp',
-      `http://127.0.0.1:${port}`,
-    );
+    const output = `routines/${name}.yaml`;
+    const recorder = this.start('record', url, '--output', output, '--force', '--cdp', endpoint);
     await until(() => recorder.said.includes('Recording'));
-    const attached = await chromium.connectOverCDP(`http://127.0.0.1:${port}`);
-    const result = await perform(
-      attached
-        .contexts()[0]
-        .pages()
-        .find((page) => page.url().startsWith(url)),
-    );
+
+    const [context] = (await chromium.connectOverCDP(endpoint)).contexts();
+    const result = await perform(context.pages().find((page) => page.url().startsWith(url)));
+
     recorder.child.kill('SIGINT');
     await recorder.ended;
     await browser.close();
     return result;
   }
+
   /** The browser tools, over MCP. */
-  async function tools(...words) {
-    const { child, ended } = start('mcp', ...words);
-    const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-    const send = (message) =>
-      child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-    async function ask(method, params) {
-      send({ id: 1, method, params });
-      return JSON.parse((await lines.next()).value).result;
-    }
-    await ask('initialize', {
-      protocolVersion: '2025-06-18',
-      capabilities: {},
-      clientInfo: { name: 'bench', version: '1' },
-    });
-    send({ method: 'notifications/initialized' });
-    return {
-      call: async (name, parameters) =>
-        (await ask('tools/call', { name, arguments: parameters })).content[0].text,
-      close: () => child.stdin.end() && ended,
-    };
+  tools(...words) {
+    return connectTools(this.start('mcp', ...words));
   }
-  const routine = (name, steps, head = {}) =>
-    write(`routines/${name}.yaml`, JSON.stringify({ retread: 1, ...head, steps }));
-  return {
-    folder,
-    env,
-    write,
-    routine,
-    start,
-    retread,
-    record,
-    tools,
-    run: async (...words) => JSON.parse(await retread('run', '--json', ...words)),
-  };
 }
 
 /** A process's resident memory in MB: now, or with `peak` the most so far. Linux only. */
@@ -148,7 +166,8 @@ export async function peakOf(running) {
   child.stdout.resume();
   const watching = setInterval(() => {
     if (fs.existsSync(`/proc/${child.pid}`)) peak = Math.max(peak, memoryOf(child.pid, true));
-  }, 5);
+  }, MEMORY_POLL_MS);
+
   const code = await ended;
   clearInterval(watching);
   if (code !== 0) throw new Error(`it ended with ${code}: ${running.said}`);

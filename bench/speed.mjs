@@ -12,18 +12,24 @@ import {
   site,
   sleep,
   timed,
-  typical,
+  medianOf,
   until,
-  workspace,
+  Workspace,
 } from './lib.mjs';
 
+/** A person's pauses, in which the recorder does its idle work. */
+const PACE_MS = { start: 1000, click: 250, key: 150 };
+/** The latency of a distant server. */
+const PICTURE_MS = 100;
+
 /** A table that brings a page to about this many elements. */
-const ballast = (elements) =>
+const fillerTable = (elements) =>
   `<table>${range(Math.round(elements / 5))
     .map((row) => `<tr><td><a href=/${row}>Item ${row}</a><td>Bin ${row % 9}<td>${row} kg`)
     .join('')}</table>`;
 const form = (label, elements) =>
-  `<h1>Order</h1><form method=post action=/save><label>Customer <input name=c></label><button>${label}</button></form>${ballast(elements)}`;
+  '<h1>Order</h1><form method=post action=/save><label>Customer <input name=c></label>' +
+  `<button>${label}</button></form>${fillerTable(elements)}`;
 const ORDER = [{ fill: 'textbox "Customer"', with: 'Acme' }, { click: 'button "Save"' }];
 const saved = (request) => request.method === 'POST' && '<h1>Saved</h1>';
 
@@ -35,18 +41,23 @@ async function order(page) {
 }
 
 const benchmarks = {
-  /** Five pages of eight fields and a button, beside Playwright with the locators that its recorder writes. */
+  /**
+   * Five pages of eight fields and a button, beside Playwright with the locators that its recorder
+   * writes.
+   */
   async form() {
     const fields = (page) => range(8).map((field) => `Field ${page}-${field}`);
     const { url, posts } = await site((request) => {
       const page = Number(request.url.slice(1));
-      return page > 4
-        ? '<h1>Done</h1>'
-        : `<h1>Page ${page}</h1><form method=post action=/${page + 1}>${fields(page)
-            .map((name) => `<p><label>${name} <input name="${name}"></label>`)
-            .join('')}<button>Next</button></form>${ballast(1000)}`;
+      if (page > 4) return '<h1>Done</h1>';
+      const field = (name) => `<p><label>${name} <input name="${name}"></label>`;
+      return (
+        `<h1>Page ${page}</h1><form method=post action=/${page + 1}>` +
+        `${fields(page).map(field).join('')}<button>Next</button></form>${fillerTable(1000)}`
+      );
     });
-    const desk = workspace();
+    const workspace = new Workspace();
+
     async function perform(page, enter) {
       for (const number of range(5)) {
         for (const name of fields(number)) await enter(page.getByRole('textbox', { name }), name);
@@ -54,19 +65,22 @@ const benchmarks = {
       }
       await page.getByText('Done').waitFor();
     }
-    await desk.record('job', url, (page) =>
+    await workspace.record('job', url, (page) =>
       perform(page, (field, name) => field.click().then(() => page.keyboard.type(name))),
     );
     const expected = posts.splice(0).map(({ body }) => body);
+
     async function perStep(play) {
       await play();
       assert.deepEqual(
         posts.map(({ body }) => body),
         expected,
       );
+      // Between the first post and the last lie four pages of nine steps.
       const [first, ...rest] = posts.splice(0);
       return (rest.at(-1).at - first.at) / 36;
     }
+
     async function playwright() {
       const browser = await launch();
       const page = await browser.newPage();
@@ -74,20 +88,19 @@ const benchmarks = {
       await perform(page, (field, name) => field.fill(name));
       await browser.close();
     }
+
+    // A shell starts the fifty, so that Node's own cost of starting a process is left out.
+    async function check() {
+      const script = 'for each in $(seq 50); do "$0" check job; done';
+      const options = { cwd: workspace.folder, stdio: 'ignore' };
+      return (await timed(() => execFileSync('sh', ['-c', script, binary], options))) / 50;
+    }
+
     return {
-      'retread, ms a step': await typical(5, () => perStep(() => desk.run('job'))),
-      'Playwright, ms a step': await typical(5, () => perStep(playwright)),
-      'peak MB': await peakOf(desk.start('run', 'job')),
-      'check, ms': await typical(
-        5,
-        async () =>
-          (await timed(() =>
-            execFileSync('sh', ['-c', 'for each in $(seq 50); do "$0" check job; done', binary], {
-              cwd: desk.folder,
-              stdio: 'ignore',
-            }),
-          )) / 50,
-      ),
+      'retread, ms a step': await medianOf(5, () => perStep(() => workspace.run('job'))),
+      'Playwright, ms a step': await medianOf(5, () => perStep(playwright)),
+      'peak MB': await peakOf(workspace.start('run', 'job')),
+      'check, ms': await medianOf(5, check),
     };
   },
 
@@ -97,56 +110,60 @@ const benchmarks = {
     for (const elements of [1000, 10_000, 100_000]) {
       let label = 'Save';
       const { url } = await site((request) => saved(request) || form(label, elements));
-      const desk = workspace();
-      await desk.record('job', url, order);
-      const hit = await typical(3, async () => (await desk.run('job')).steps[2].ms);
+      const workspace = new Workspace();
+      await workspace.record('job', url, order);
+      const hit = await medianOf(3, async () => (await workspace.run('job')).steps[2].ms);
+
       label = 'Save order';
-      const heal = await typical(3, async () => {
-        rmSync(`${desk.folder}/cache`, { recursive: true, force: true });
-        return (await desk.run('job')).steps[2].ms;
+      const heal = await medianOf(3, async () => {
+        rmSync(`${workspace.folder}/cache`, { recursive: true, force: true });
+        return (await workspace.run('job')).steps[2].ms;
       });
-      const tools = await desk.tools();
+
+      const tools = await workspace.tools();
       await tools.call('browser_visit', { url });
       results[elements] = {
         'hit, ms': hit,
         'heal adds, ms': heal - hit,
-        'snapshot, ms': await typical(3, () => timed(() => tools.call('browser_snapshot', {}))),
+        'snapshot, ms': await medianOf(3, () => timed(() => tools.call('browser_snapshot', {}))),
       };
       await tools.close();
     }
     return results;
   },
 
-  /** The time from an input event's start to the page's own listener, which comes after the recorder's. */
+  /** The time from an input event's start to the page's listener, which follows the recorder's. */
   async recording() {
-    const probe = `<script>delays = {};
-      for (const type of ['pointerdown', 'keydown']) document.addEventListener(type, ({ target, key = '', timeStamp }) => (delays[[type, target.localName, key].join(' ')] ??= []).push(performance.now() - timeStamp));
-      onclick = () => false</script>`;
-    const { url } = await site(
-      () =>
-        probe +
-        range(9)
-          .map((field) => `<label>Field ${field} <input></label>`)
-          .join('') +
-        ballast(10_000),
-    );
+    const probe = `<script>
+      delays = {};
+      function note({ type, target, key = '', timeStamp }) {
+        const name = [type, target.localName, key].join(' ');
+        (delays[name] ??= []).push(performance.now() - timeStamp);
+      }
+      for (const type of ['pointerdown', 'keydown']) document.addEventListener(type, note);
+      onclick = () => false;
+    </script>`;
+    const fields = range(9).map((field) => `<label>Field ${field} <input></label>`);
+    const { url } = await site(() => probe + fields.join('') + fillerTable(10_000));
+
     async function delays(page) {
-      await sleep(1000);
+      await sleep(PACE_MS.start);
       for (const index of range(9)) {
         await page.locator('a').nth(index).click();
-        await sleep(250);
+        await sleep(PACE_MS.click);
         await page.locator('input').nth(index).click();
-        await sleep(250);
-        await page.keyboard.type('abc', { delay: 150 });
+        await sleep(PACE_MS.click);
+        await page.keyboard.type('abc', { delay: PACE_MS.key });
       }
       return page.evaluate('delays');
     }
+
     const browser = await launch();
     const page = await browser.newPage();
     await page.goto(url);
     const bare = await delays(page);
     await browser.close();
-    const recorded = await workspace().record('job', url, delays);
+    const recorded = await new Workspace().record('job', url, delays);
     return Object.fromEntries(
       Object.keys(bare).map((type) => [
         `${type} adds, ms`,
@@ -157,34 +174,37 @@ const benchmarks = {
 
   /** From a slot to the run's first request on a warm browser, and runs a minute. */
   async daemon() {
-    const [asked, speed, results] = [[], 30, {}];
-    const { url, posts } = await site(
-      (request) => saved(request) || (asked.push(Date.now()) && form('Save', 0)),
-    );
+    const speed = 30;
+    const asked = [];
+    const results = {};
+    const { url, posts } = await site((request) => {
+      if (request.method === 'POST') return saved(request);
+      asked.push(Date.now());
+      return form('Save', 0);
+    });
+
     const began = Date.now();
-    const desk = workspace({
+    const workspace = new Workspace({
       RETREAD_CLOCK: `${new Date(began).toISOString()},2031-01-01T00:00:00Z,${speed}`,
     });
-    desk.routine('job', [{ open: url }, ...ORDER], { schedule: '* * * * *' });
-    const daemon = desk.start('daemon');
+    workspace.routine('job', [{ open: url }, ...ORDER], { schedule: '* * * * *' });
+    const daemon = workspace.start('daemon');
     await until(() => asked.length > 7);
     daemon.child.kill();
     await daemon.ended;
     results['warm start, ms'] = median(
       asked.slice(1).map((time) => (time - began) % (60_000 / speed)),
     );
-    desk.routine('rows', [{ open: url }, { ...ORDER[0], with: '${customer}' }, ORDER[1]], {
+
+    workspace.routine('rows', [{ open: url }, { ...ORDER[0], with: '${customer}' }, ORDER[1]], {
       inputs: { customer: null },
     });
-    desk.write('rows.csv', ['customer', ...range(40)].join('\n'));
+    workspace.write('rows.csv', ['customer', ...range(40)].join('\n'));
     for (const jobs of [1, 2, 4]) {
       posts.length = 0;
-      results[`runs a minute, ${jobs} at once`] = Math.round(
-        (40 * 60_000) /
-          (await timed(() =>
-            desk.run('rows', '--each', 'rows.csv', '--restart', '--jobs', String(jobs)),
-          )),
-      );
+      const flags = ['--each', 'rows.csv', '--restart', '--jobs', String(jobs)];
+      const ms = await timed(() => workspace.run('rows', ...flags));
+      results[`runs a minute, ${jobs} at once`] = Math.round((40 * 60_000) / ms);
       assert.equal(posts.length, 40);
     }
     return results;
@@ -194,26 +214,23 @@ const benchmarks = {
   async media() {
     let bytes = 0;
     const picture = randomBytes(300_000);
+    const images = range(60).map((index) => `<img src=/${index}.png width=9>`);
+    const showForm = `document.body.insertAdjacentHTML('beforeend', '${form('Save', 0)}')`;
+    const page = `${images.join('')}<script>onload = () => ${showForm}</script>`;
     const { url } = await site(async (request, response) => {
-      if (!request.url.endsWith('.png'))
-        return (
-          saved(request) ||
-          `${range(60)
-            .map((index) => `<img src=/${index}.png width=9>`)
-            .join(
-              '',
-            )}<script>onload = () => document.body.insertAdjacentHTML('beforeend', '${form('Save', 0)}')</script>`
-        );
-      await sleep(100);
+      if (!request.url.endsWith('.png')) return saved(request) || page;
+      await sleep(PICTURE_MS);
       bytes += picture.length;
       return response.end(picture);
     });
-    const [desk, results] = [workspace(), {}];
-    desk.routine('job', [{ open: url }, ...ORDER]);
+
+    const workspace = new Workspace();
+    const results = {};
+    workspace.routine('job', [{ open: url }, ...ORDER]);
     for (const flags of [[], ['--skip-media']]) {
       bytes = 0;
       results[flags[0] ?? 'whole'] = {
-        ms: await typical(3, async () => (await desk.run('job', ...flags)).ms),
+        ms: await medianOf(3, async () => (await workspace.run('job', ...flags)).ms),
         MB: bytes / 3e6,
       };
     }
@@ -224,24 +241,26 @@ const benchmarks = {
   async rows() {
     const results = {};
     for (const count of [1000, 10_000]) {
-      const { url, posts } = await site((request) => saved(request) || ballast(5 * count));
-      const desk = workspace();
-      desk.routine('table', [
+      const { url, posts } = await site((request) => saved(request) || fillerTable(5 * count));
+      const workspace = new Workspace();
+      workspace.routine('table', [
         { open: url },
         { read: 'table', as: 'all' },
         { save: 'table.csv', from: 'all', key: '1' },
       ]);
-      desk.routine('loop', [
+      workspace.routine('loop', [
         { open: url },
         { for_each: 'row', steps: [{ read: 'link', attribute: 'href', as: 'to' }] },
       ]);
-      desk.routine('each', [{ http: url, form: { id: '${id}' } }], { inputs: { id: null } });
-      desk.write('rows.csv', ['id', ...range(count)].join('\n'));
+      workspace.routine('each', [{ http: url, form: { id: '${id}' } }], { inputs: { id: null } });
+      workspace.write('rows.csv', ['id', ...range(count)].join('\n'));
+
       for (const words of [['table'], ['loop'], ['each', '--each', 'rows.csv']]) {
-        const result = (results[`${words[0]}, ${count}`] = {});
+        const result = {};
+        results[`${words[0]}, ${count}`] = result;
         result.ms = Math.round(
           await timed(async () => {
-            result['peak MB'] = await peakOf(desk.start('run', ...words));
+            result['peak MB'] = await peakOf(workspace.start('run', ...words));
           }),
         );
       }

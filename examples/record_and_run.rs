@@ -1,4 +1,6 @@
-//! Records a job with scripted input, then replays it. Start the site first: `retread demo --serve`.
+//! Records a job with scripted input, then replays it.
+//!
+//! Start the site first: `retread demo --serve`.
 
 use retread::{Failure, Record, Run};
 
@@ -21,8 +23,8 @@ async fn main() -> Result<(), Box<Failure>> {
     let run = Run::new(routine)
         .secret("password", "open-sesame-42")
         .on_step(|step| println!("{}", step.goal));
-    run.execute()
-        .await
-        .error
-        .map_or(Ok(()), |failure| Err(failure.into()))
+    match run.execute().await.error {
+        Some(failure) => Err(failure.into()),
+        None => Ok(()),
+    }
 }

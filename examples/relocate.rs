@@ -1,6 +1,7 @@
 //! Answers the relocation benchmark's scorer with the matcher and the threshold that `run` uses.
 //!
-//! Each line in is `{"old": [...], "new": [...], "wanted": i}`, and each line out `{"best": j, "accept": true}`.
+//! Each line in is `{"old": [...], "new": [...], "wanted": i}`, and each line out is
+//! `{"best": j, "accept": true}`.
 
 mod relocation;
 
@@ -23,11 +24,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             &ranking.page,
             &ranking.candidates,
         );
+
         let best = relocation::best(&ranking.candidates).map(|best| ranking.indexes[best.index]);
-        println!(
-            "{}",
-            serde_json::json!({ "best": best, "accept": matches!(verdict, Verdict::Match(_)) })
-        );
+        let accept = matches!(verdict, Verdict::Match(_));
+        println!("{}", serde_json::json!({ "best": best, "accept": accept }));
     }
     Ok(())
 }

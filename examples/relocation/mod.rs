@@ -8,6 +8,7 @@ use serde::Deserialize;
 /// As many as a recording keeps.
 const NEIGHBOURS: usize = 8;
 const LONGEST_LABEL: usize = 100;
+const MOST_CLASSES: usize = 6;
 
 /// An element as the benchmark has it.
 #[derive(Clone, Default, Deserialize)]
@@ -40,41 +41,55 @@ impl Captured {
         )
     }
 
-    fn element(&self) -> Element {
-        let label = if self.text.is_empty() {
+    fn label(&self) -> &str {
+        if self.text.is_empty() {
             &self.alt
         } else {
             &self.text
-        };
-        let in_link = self.xpath.contains("/a[");
-        let role = match self.tag.as_str() {
-            "a" => "link",
-            _ if in_link => "link",
-            _ if self.is_button || self.xpath.contains("/button[") => "button",
+        }
+    }
+
+    fn role(&self) -> &'static str {
+        if self.tag == "a" || self.xpath.contains("/a[") {
+            return "link";
+        }
+        if self.is_button || self.xpath.contains("/button[") {
+            return "button";
+        }
+        match self.tag.as_str() {
             "input" | "textarea" => "textbox",
             "select" => "combobox",
             "h1" | "h2" | "h3" | "h4" | "h5" => "heading",
-            _ if label.is_empty() => "element",
+            _ if self.label().is_empty() => "element",
             _ => "text",
-        };
-        let path = self.href.split_once("://").map_or("", |(_, rest)| rest);
+        }
+    }
+
+    /// Its address, unless that leads nowhere.
+    fn address(&self) -> &str {
+        let after_scheme = self.href.split_once("://").map_or("", |(_, rest)| rest);
+        if after_scheme.is_empty() || after_scheme.ends_with('#') {
+            ""
+        } else {
+            &self.href
+        }
+    }
+
+    /// How much text it has, spaces aside.
+    fn text_length(&self) -> usize {
+        self.text.split_whitespace().map(str::len).sum()
+    }
+
+    fn element(&self) -> Element {
+        let classes: Vec<_> = self.class.split_whitespace().take(MOST_CLASSES).collect();
         Element {
-            role: role.into(),
-            label: label.chars().take(LONGEST_LABEL).collect(),
+            role: self.role().into(),
+            label: self.label().chars().take(LONGEST_LABEL).collect(),
             tag: self.tag.clone(),
             id: self.id.clone(),
             field: self.name.clone(),
-            class: self
-                .class
-                .split_whitespace()
-                .take(6)
-                .collect::<Vec<_>>()
-                .join(" "),
-            href: if path.is_empty() || path.ends_with('#') {
-                String::new()
-            } else {
-                self.href.clone()
-            },
+            class: classes.join(" "),
+            href: self.address().into(),
             path: self.xpath.clone(),
             rect: [self.x, self.y, self.width, self.height].map(|length| length as i32),
             ..Element::default()
@@ -82,33 +97,31 @@ impl Captured {
     }
 }
 
-/// The elements that a snapshot would list, each with its index: controls, and what stands alone outside them.
-fn snapshot(page: &[Captured]) -> (Vec<usize>, Vec<Element>) {
+/// The indexes of the elements that a snapshot would list: controls, and whatever outside them
+/// has text of its own or nothing inside.
+fn listed(page: &[Captured]) -> Vec<usize> {
     let by_path: HashMap<&str, usize> = page
         .iter()
         .enumerate()
         .map(|(index, each)| (each.xpath.as_str(), index))
         .collect();
-    let mut inner_text = vec![None; page.len()];
+
+    let mut childrens_text = vec![None; page.len()];
     for each in page {
         if let Some(&parent) = ancestors(&each.xpath).find_map(|path| by_path.get(path)) {
-            *inner_text[parent].get_or_insert(0) +=
-                each.text.split_whitespace().map(str::len).sum::<usize>();
+            *childrens_text[parent].get_or_insert(0) += each.text_length();
         }
     }
-    let listed = |(index, each): &(usize, &Captured)| {
+
+    let is_listed = |&index: &usize| {
+        let each = &page[index];
         let in_control = ancestors(&each.xpath)
             .filter_map(|path| by_path.get(path))
             .any(|&outer| page[outer].is_control());
-        let own_text = inner_text[*index]
-            .is_none_or(|inner| each.text.split_whitespace().map(str::len).sum::<usize>() > inner);
-        each.is_control() || (!in_control && own_text)
+        let has_own_text = childrens_text[index].is_none_or(|inner| each.text_length() > inner);
+        each.is_control() || (!in_control && has_own_text)
     };
-    page.iter()
-        .enumerate()
-        .filter(listed)
-        .map(|(index, each)| (index, each.element()))
-        .unzip()
+    (0..page.len()).filter(is_listed).collect()
 }
 
 /// One question, ranked.
@@ -129,7 +142,8 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
     }
 }
 
-/// The candidate that a run would take. Where it would refuse, the highest score, which a veto may be refusing.
+/// The candidate that a run would take. Where it would refuse, the one with the highest score,
+/// even if that is vetoed.
 pub fn best(ranked: &[Candidate]) -> Option<&Candidate> {
     let taken = ranked.first().filter(|first| first.confidence >= SURE);
     taken.or_else(|| {
@@ -139,21 +153,25 @@ pub fn best(ranked: &[Candidate]) -> Option<&Candidate> {
     })
 }
 
-/// Ranks the new page for one of the old elements. The other old elements stand in for its recorded surroundings.
-pub fn ask(old: &[Captured], new: &[Captured], index: usize) -> Ranking {
-    let element = old[index].element();
+/// The fingerprint that a recording would keep of one of a page's elements.
+fn fingerprint(page: &[Captured], index: usize) -> Fingerprint {
+    let element = page[index].element();
     // A recording leaves out what is inside or around the element.
-    let nested = |other: &Element| {
+    let is_nested = |other: &Element| {
         ancestors(&other.path).any(|path| path == element.path)
             || ancestors(&element.path).any(|path| path == other.path)
     };
-    let differs = |other: &Element| {
-        other.label.to_lowercase() != element.label.to_lowercase() && !nested(other)
-    };
-    let mut near: Vec<Element> = old.iter().map(Captured::element).filter(differs).collect();
+    let mut near: Vec<Element> = page
+        .iter()
+        .map(Captured::element)
+        .filter(|other| other.label.to_lowercase() != element.label.to_lowercase())
+        .filter(|other| !is_nested(other))
+        .collect();
+
     near.sort_by_key(|other| {
-        f64::from(other.rect[0] - element.rect[0])
-            .hypot(2.0 * f64::from(other.rect[1] - element.rect[1])) as u64
+        let across = f64::from(other.rect[0] - element.rect[0]);
+        let down = f64::from(other.rect[1] - element.rect[1]);
+        across.hypot(2.0 * down) as u64
     });
     let rivals = near
         .iter()
@@ -161,13 +179,20 @@ pub fn ask(old: &[Captured], new: &[Captured], index: usize) -> Ranking {
         .filter(|label| !label.is_empty())
         .collect();
     near.truncate(NEIGHBOURS);
-    let fingerprint = Fingerprint {
+
+    Fingerprint {
         element,
         near,
         rivals,
         ..Fingerprint::default()
-    };
-    let (indexes, page) = snapshot(new);
+    }
+}
+
+/// Ranks the new page for one of the old page's elements.
+pub fn ask(old: &[Captured], new: &[Captured], index: usize) -> Ranking {
+    let fingerprint = fingerprint(old, index);
+    let indexes = listed(new);
+    let page: Vec<_> = indexes.iter().map(|&index| new[index].element()).collect();
     Ranking {
         candidates: rank(&wanted(&fingerprint), &page),
         fingerprint,

@@ -60,7 +60,8 @@ fn on_mixed_page() -> (Site, Agent, String) {
         "/",
         &format!(
             "{SEND}<p>Intro</p>{table}<iframe title=Inner src={other}/inner></iframe>
-             <canvas onclick='send(event.offsetX)' style='position:fixed;left:600px;top:0'></canvas>"
+             <canvas onclick='send(event.offsetX)' style='position:fixed;left:600px;top:0'>
+             </canvas>"
         ),
     );
     site.page(

@@ -113,7 +113,7 @@ pub fn check_text(name: &str, actual: &str, interpret: fn(&str) -> Value) {
     }
     assert!(
         is_freezing,
-        "{name}: if these additions are meant, run this test with FREEZE=1 and commit the file:\n{}",
+        "{name}: if these additions are meant, run this with FREEZE=1 and commit the file:\n{}",
         differences.added.join("\n")
     );
     fs::write(file, actual).unwrap();
