@@ -2,77 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Element, sparse};
+use super::description::Scroll;
+use super::{Description, Element, sparse};
 use crate::domain::evidence::Effect;
-use crate::domain::words;
+use crate::domain::words::{self, lexicon::Actions};
 
-sparse! {
-    /// An element and how it differs from the rest of its page, as the page reports it.
-    pub struct Description {
-        /// The element.
-        pub element: Element,
-        /// CSS that matches it alone.
-        pub selector: String,
-        /// CSS of its own traits, which may match others.
-        pub own_selector: String,
-        /// Others of the same role and label.
-        pub twins: Vec<Element>,
-        /// Others of the same role and label that are hidden.
-        pub unseen: Vec<Element>,
-        /// Its index among them, and their number with it.
-        pub place: (i32, u32),
-        /// The controls around it.
-        pub near: Vec<Element>,
-        /// The labels of other controls on the page.
-        pub rivals: Vec<String>,
-        /// The rows that it stands in, innermost first.
-        pub rows: Vec<Row>,
-        /// The scrolled box around it.
-        pub scroll: Option<Scroll>,
-        /// Its frame's origin.
-        pub origin: String,
-    }
-}
-
-sparse! {
-    /// A row around an element.
-    pub struct Row {
-        /// `table`, `list`, or `repeat` for look-alike siblings.
-        pub kind: String,
-        /// The role and name of the table or list that it is in, or `css` and a selector.
-        pub list: (String, String),
-        /// The name or position of the element's column.
-        pub column: String,
-        /// How many of the element's twins are in this row too.
-        pub twins_inside: usize,
-        /// Its pieces of text.
-        pub cells: Vec<Cell>,
-        /// For other rows, which of those texts they have too.
-        pub peers: Vec<Vec<String>>,
-    }
-}
-
-sparse! {
-    /// A piece of text in a row.
-    pub struct Cell {
-        /// The text.
-        pub text: String,
-        /// Whether it is the element's own text.
-        pub own: bool,
-        /// The role of the control that it labels, if any.
-        pub control: String,
-    }
-}
-
-sparse! {
-    /// How far a box was scrolled.
-    pub struct Scroll {
-        /// The box; empty for the page.
-        pub selector: String,
-        /// Pixels from its top.
-        pub top: i64,
-    }
-}
+/// A query value this long, with no spaces, is taken for a token that differs on each visit.
+const SHORTEST_TOKEN: usize = 20;
 
 /// The nearest place at which the page listens for a gesture on an element.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -98,7 +34,7 @@ sparse! {
         pub selector: String,
         /// Look-alikes, hidden ones too, that the target's own words don't rule out.
         pub twins: Vec<Element>,
-        /// Its index among the twins, and their number with it.
+        /// Its index among the visible look-alikes, and how many those are, itself included.
         pub place: Option<(u32, u32)>,
         /// The controls around it.
         pub near: Vec<Element>,
@@ -116,7 +52,7 @@ sparse! {
         pub held_ms: u64,
         /// Whether it reformats what is typed.
         pub masked: bool,
-        /// Where the page listened.
+        /// Where the page listened for the gesture.
         pub wiring: ListenerScope,
     }
 }
@@ -133,96 +69,123 @@ pub struct Evidence {
 }
 
 impl Fingerprint {
-    /// Keeps what will still be true on another day. With `scoped`, the step's `in` rules out the twins.
+    /// Keeps what will still be true on another day. With `scoped`, the step's `in` already rules
+    /// out the twins, so they are not kept.
     pub fn new(description: &Description, scoped: bool) -> Self {
-        let durable = |element: &Element| Element {
-            node: 0,
-            hidden: false,
-            disabled: false,
-            open: false,
-            outside: false,
-            in_row: false,
-            behind: false,
-            ..element.clone()
-        };
-        let brief = |element: &Element| Element {
-            role: element.role.clone(),
-            label: element.label.clone(),
-            tag: element.tag.clone(),
-            id: element.id.clone(),
-            field: element.field.clone(),
-            href: element.href.clone(),
-            path: element.path.clone(),
-            rect: element.rect,
-            secret: element.secret,
-            ..Element::default()
-        };
-        let twins = if scoped { &[][..] } else { &description.twins };
-        let (index, count) = description.place;
-        let own_cell = description.rows.first().is_some_and(|row| {
-            row.kind != "list" && !scoped && row.cells.iter().any(|cell| cell.own)
-        });
         let mut fingerprint = Self {
-            element: durable(&description.element),
+            element: without_state(&description.element),
             selector: description.selector.clone(),
-            twins: twins
-                .iter()
-                .chain(description.unseen.iter().filter(|_| !scoped))
-                .map(|twin| Element {
-                    hidden: twin.hidden,
-                    ..durable(twin)
-                })
-                .collect(),
-            place: u32::try_from(index)
-                .ok()
-                .filter(|_| !twins.is_empty())
-                .map(|index| (index, count)),
-            near: description.near.iter().map(brief).collect(),
+            near: description.near.iter().map(as_neighbour).collect(),
             rivals: description.rivals.clone(),
-            keyed: description.element.role == "option"
-                || (own_cell && words::lexicon::Actions::of(&description.element.label).is_empty()),
+            keyed: description.element.role == "option",
             scroll: description.scroll.clone(),
             origin: description.origin.clone(),
             ..Self::default()
         };
+
+        if !scoped {
+            let twins = description.twins.iter().chain(&description.unseen);
+            fingerprint.twins = twins.map(as_twin).collect();
+            fingerprint.place = place_among_twins(description);
+            fingerprint.keyed |= label_names_its_row(description);
+        }
+
         fingerprint.forget(&[]);
         fingerprint
     }
 
-    /// Takes out echoes of typed values, and tokens in addresses.
+    /// Removes text that echoes one of the typed `values`, and tokens in addresses.
     pub fn forget(&mut self, values: &[&str]) {
-        let echoes = |text: &str| {
-            values
-                .iter()
-                .any(|value| value.len() > 2 && words::contains_words(text, value))
-        };
-        self.rivals.retain(|label| !echoes(label));
-        self.near.retain(|element| !echoes(&element.label));
-        for element in std::iter::once(&mut self.element)
-            .chain(&mut self.near)
-            .chain(&mut self.twins)
-        {
-            if let Some((path, query)) = element.href.split_once('?') {
-                let passing = |pair: &&str| {
-                    let plain = percent_encoding::percent_decode_str(pair).decode_utf8_lossy();
-                    echoes(&plain)
-                        || plain
-                            .rsplit('=')
-                            .next()
-                            .is_some_and(|value| value.len() >= 20 && !value.contains([' ', '+']))
-                };
-                let kept: Vec<_> = query.split('&').filter(|pair| !passing(pair)).collect();
-                element.href = if kept.is_empty() {
-                    path.to_owned()
-                } else {
-                    format!("{path}?{}", kept.join("&"))
-                };
-            }
-            for text in [&mut element.section, &mut element.text, &mut element.hint] {
-                if echoes(text) {
-                    text.clear();
-                }
-            }
+        self.rivals.retain(|label| !words::echoes(label, values));
+        self.near
+            .retain(|element| !words::echoes(&element.label, values));
+
+        forget_in(&mut self.element, values);
+        for other in self.near.iter_mut().chain(&mut self.twins) {
+            forget_in(other, values);
         }
     }
+}
+
+/// The element without the facts that only held at the moment of recording.
+fn without_state(element: &Element) -> Element {
+    Element {
+        node: 0,
+        hidden: false,
+        disabled: false,
+        open: false,
+        outside: false,
+        in_row: false,
+        behind: false,
+        ..element.clone()
+    }
+}
+
+/// A twin keeps `hidden`, which tells it from the target.
+fn as_twin(twin: &Element) -> Element {
+    Element {
+        hidden: twin.hidden,
+        ..without_state(twin)
+    }
+}
+
+/// Only the facts that the matcher needs to find a neighbour again.
+fn as_neighbour(element: &Element) -> Element {
+    Element {
+        role: element.role.clone(),
+        label: element.label.clone(),
+        tag: element.tag.clone(),
+        id: element.id.clone(),
+        field: element.field.clone(),
+        href: element.href.clone(),
+        path: element.path.clone(),
+        rect: element.rect,
+        secret: element.secret,
+        ..Element::default()
+    }
+}
+
+fn place_among_twins(description: &Description) -> Option<(u32, u32)> {
+    if description.twins.is_empty() {
+        return None;
+    }
+    let (index, count) = description.place;
+    Some((u32::try_from(index).ok()?, count))
+}
+
+/// Whether the element's label is a row's data, such as an invoice number, and not an action.
+fn label_names_its_row(description: &Description) -> bool {
+    let Some(row) = description.rows.first() else {
+        return false;
+    };
+    let is_cell = row.kind != "list" && row.cells.iter().any(|cell| cell.own);
+    is_cell && Actions::of(&description.element.label).is_empty()
+}
+
+fn forget_in(element: &mut Element, values: &[&str]) {
+    if let Some((path, query)) = element.href.split_once('?') {
+        let kept: Vec<_> = query
+            .split('&')
+            .filter(|parameter| !varies_by_run(parameter, values))
+            .collect();
+        element.href = if kept.is_empty() {
+            path.to_owned()
+        } else {
+            format!("{path}?{}", kept.join("&"))
+        };
+    }
+
+    for text in [&mut element.section, &mut element.text, &mut element.hint] {
+        if words::echoes(text, values) {
+            text.clear();
+        }
+    }
+}
+
+/// Whether a query's `name=value` holds a typed value or a token.
+fn varies_by_run(parameter: &str, values: &[&str]) -> bool {
+    let decoded = percent_encoding::percent_decode_str(parameter).decode_utf8_lossy();
+    let value = decoded.rsplit('=').next().unwrap_or_default();
+    let is_token = value.len() >= SHORTEST_TOKEN && !value.contains([' ', '+']);
+    words::echoes(&decoded, values) || is_token
 }

@@ -1,14 +1,10 @@
 //! Chooses a readable target for an element, and the row or container that it needs.
 
-use crate::domain::element::{Cell, Description, Element, Fingerprint, Kind, Row};
+use super::cells::identifying;
+pub use super::cells::{is_passing, is_state};
+use super::{Cell, Description, Element, Fingerprint, Kind, Row};
 use crate::domain::routine::{Target, Template};
-use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{self, fold};
-
-const MONTHS: &str = "jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september october november december";
-const TIMES: &str = "ago today yesterday am pm";
-const UNITS: &str = "b kb mb gb kg g km items item usd eur gbp";
-const STATES: &str = "open closed paid unpaid overdue draft sent pending active inactive new done failed live published approved rejected yes no";
 
 /// How a step writes an element.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,79 +17,115 @@ pub struct Naming {
     pub fingerprint: Fingerprint,
 }
 
-/// Whether a cell is a date, an amount or a state: true of the row today, but not what identifies it.
-pub fn is_passing(text: &str) -> bool {
-    let all = words::words(text);
-    let among = |list: &str, word: &String| list.split(' ').any(|each| each == word);
-    let numbers = words::numbers(text);
-    let letters: Vec<_> = all
-        .iter()
-        .filter(|word| !word.starts_with(char::is_numeric))
-        .collect();
-    let formatted =
-        letters.is_empty() && (numbers.len() != 1 || text.contains(['$', '€', '£', '¥', '%']));
-    let timely = all.iter().any(|word| among(TIMES, word))
-        || (!numbers.is_empty()
-            && letters
-                .iter()
-                .any(|word| among(MONTHS, word) || among(UNITS, word)));
-    formatted || timely || (!all.is_empty() && all.iter().all(|word| among(STATES, word)))
+/// The row that a step's `in` names.
+struct RowScope {
+    target: Target,
+    /// How many of the element's twins are in that row too.
+    twins_inside: usize,
 }
 
-/// Whether a cell only says what state its row is in.
-pub fn is_state(text: &str) -> bool {
-    words::words(text).iter().all(|word| {
-        STATES
-            .split(' ')
-            .chain(TIMES.split(' '))
-            .any(|state| state == word)
+/// Names an element for a step that acts on it.
+pub fn name(description: &Description) -> Naming {
+    if let Some(naming) = name_as_row(description) {
+        return naming;
+    }
+
+    let element = &description.element;
+    let row = row_scope(description);
+    let is_unique = match &row {
+        Some(row) => row.twins_inside == 0,
+        None => description.twins.is_empty(),
+    };
+
+    // With no label, the role alone will do for the only field or canvas there.
+    let role_is_telling =
+        !matches!(element.kind(), Kind::Button | Kind::Content) || element.role == "canvas";
+    let by_role = !element.label.is_empty() || (is_unique && role_is_telling);
+    let target = if by_role {
+        Target::named(&element.role, &element.label)
+    } else if row.is_some() {
+        Target::named("css", &description.own_selector)
+    } else {
+        Target::named("css", &description.selector)
+    };
+
+    let fingerprint = Fingerprint::new(description, row.is_some() && is_unique);
+    let within = match row {
+        Some(row) => Some(row.target),
+        None if by_role => container(description),
+        None => None,
+    };
+    Naming {
+        target,
+        within,
+        fingerprint,
+    }
+}
+
+/// Names an element whose text is a value, and so can't be its name.
+pub fn name_value(description: &Description) -> Naming {
+    let mut naming = name(description);
+    naming.fingerprint.element.text.clear();
+    if has_label_besides_its_text(&description.element) {
+        return naming;
+    }
+
+    let in_row = naming
+        .within
+        .as_ref()
+        .is_some_and(|within| within.role == "row");
+    if in_row {
+        let last_part = description.selector.rsplit(" > ").next();
+        naming.target = Target::named("css", last_part.unwrap_or_default());
+    } else {
+        naming.target = Target::named("css", &description.selector);
+        naming.within = None;
+    }
+
+    // These all follow from the value, which will differ on another day.
+    naming.fingerprint.twins.clear();
+    naming.fingerprint.place = None;
+    naming.fingerprint.keyed = false;
+    naming.fingerprint.element.label.clear();
+    naming
+}
+
+/// Whether it is a cell of a record's row that holds an amount or a time, and so is known by its
+/// column.
+pub fn is_value_cell(description: &Description) -> bool {
+    let element = &description.element;
+    let label = &element.label;
+
+    let is_count = label.parse::<u16>().is_ok_and(|count| count < 100);
+    let is_figure = label.contains(char::is_numeric) && (is_passing(label) || is_count);
+    let has_known_meaning = !element.caption.is_empty() || words::contains_words(label, "ago");
+
+    element.role == "cell" && is_figure && has_known_meaning && row_scope(description).is_some()
+}
+
+fn has_label_besides_its_text(element: &Element) -> bool {
+    // `text` is empty where it is the same as the label.
+    let is_labelled_message =
+        matches!(element.role.as_str(), "status" | "alert") && !element.text.is_empty();
+    element.kind() != Kind::Content || element.is_collection() || is_labelled_message
+}
+
+/// Names an element that is itself a row, by its identifying cells.
+fn name_as_row(description: &Description) -> Option<Naming> {
+    let role = description.element.role.as_str();
+    if !matches!(role, "row" | "listitem" | "article") {
+        return None;
+    }
+
+    let cells = identifying(description.rows.first()?)?;
+    Some(Naming {
+        target: row_target(&cells),
+        within: None,
+        fingerprint: Fingerprint {
+            keyed: true,
+            ..Fingerprint::new(description, true)
+        },
     })
-}
-
-/// The fewest cells that tell a row from its peers, names and numbers first.
-fn identifying(row: &Row) -> Option<Vec<&Cell>> {
-    let is_action = |cell: &Cell| {
-        !matches!(cell.control.as_str(), "" | "link")
-            || (cell.control == "link"
-                && words::words(&cell.text).len() < 3
-                && words::numbers(&cell.text).is_empty()
-                && !Actions::of(&cell.text).is_empty())
-    };
-    let mut cells: Vec<&Cell> = row
-        .cells
-        .iter()
-        .filter(|cell| cell.text.contains(char::is_alphanumeric) && !is_action(cell))
-        .collect();
-    // A short bare number is a count or the row's position.
-    cells.sort_by_key(|cell| {
-        (
-            is_passing(&cell.text),
-            cell.text.len() < 3 && cell.text.parse::<u8>().is_ok(),
-        )
-    });
-    let unique = |chosen: &[&Cell]| {
-        !row.peers
-            .iter()
-            .any(|peer| chosen.iter().all(|cell| peer.contains(&cell.text)))
-    };
-    let lasting = cells.iter().filter(|cell| !is_passing(&cell.text)).count();
-    let singles = |from: usize, to: usize| {
-        cells[from..to]
-            .iter()
-            .map(|cell| vec![*cell])
-            .collect::<Vec<_>>()
-    };
-    let pairs = (0..lasting).flat_map(|first| {
-        cells[first + 1..]
-            .iter()
-            .map(|second| vec![cells[first], *second])
-            .collect::<Vec<_>>()
-    });
-    singles(0, lasting)
-        .into_iter()
-        .chain(pairs)
-        .chain(singles(lasting, cells.len()))
-        .find(|chosen| unique(chosen))
 }
 
 fn row_target(cells: &[&Cell]) -> Target {
@@ -107,224 +139,142 @@ fn row_target(cells: &[&Cell]) -> Target {
     }
 }
 
-/// The row to anchor on, with how many twins are left inside it.
-fn anchor(description: &Description) -> Option<(Target, usize)> {
-    let Description {
-        element,
-        twins,
-        rows,
-        ..
-    } = description;
-    let in_menu = matches!(
-        element.area.as_str(),
-        "navigation" | "menu" | "menubar" | "tablist" | "toolbar" | "banner" | "contentinfo"
-    ) || element.role == "option";
-    for (depth, row) in rows.iter().enumerate() {
-        let separates = row.twins_inside < twins.len();
-        let has_data = row
-            .cells
-            .iter()
-            .any(|cell| cell.control.is_empty() && !cell.own);
-        // A calendar's week is no record: its days name themselves.
-        let is_week = row.cells.len() == 7
-            && row
-                .cells
-                .iter()
-                .all(|cell| cell.text.parse().is_ok_and(|day: u8| day < 32));
-        let warranted = separates
-            || (row.kind == "table" && !is_week)
-            || (row.kind == "list"
-                && depth == 0
-                && has_data
-                && !in_menu
-                && element.kind() == Kind::Button);
-        let Some(cells) = identifying(row).filter(|_| warranted) else {
-            continue;
-        };
-        if cells
-            .iter()
-            .all(|cell| cell.own || fold(&cell.text) == fold(&element.label))
-        {
-            if row.kind == "table" || twins.is_empty() {
-                return None;
-            }
+/// The innermost row that the step should name, if there is one.
+fn row_scope(description: &Description) -> Option<RowScope> {
+    let label = &description.element.label;
+
+    for (depth, row) in description.rows.iter().enumerate() {
+        if !depends_on_row(description, row, depth) {
             continue;
         }
-        return Some((row_target(&cells), row.twins_inside));
+        let Some(cells) = identifying(row) else {
+            continue;
+        };
+
+        let label_identifies_row = cells
+            .iter()
+            .all(|cell| cell.own || fold(&cell.text) == fold(label));
+        if !label_identifies_row {
+            return Some(RowScope {
+                target: row_target(&cells),
+                twins_inside: row.twins_inside,
+            });
+        }
+
+        // Naming this row would only repeat the label. An outer one may still rule out twins.
+        if row.kind == "table" || description.twins.is_empty() {
+            return None;
+        }
     }
     None
 }
 
-/// A dialog or heading that only this one of the twins stands in.
-fn container(Description { element, twins, .. }: &Description) -> Option<Target> {
-    let differs = |of: fn(&Element) -> Option<&str>| {
-        of(element)
-            .filter(|own| !twins.is_empty() && twins.iter().all(|twin| of(twin) != Some(own)))
+/// Whether it matters which row the element is in. A row of data counts even when the element has
+/// no twin, since there may be more rows on another day.
+fn depends_on_row(description: &Description, row: &Row, depth: usize) -> bool {
+    let element = &description.element;
+    let rules_out_twins = row.twins_inside < description.twins.len();
+    let has_data = row
+        .cells
+        .iter()
+        .any(|cell| cell.control.is_empty() && !cell.own);
+
+    let is_record = match row.kind.as_str() {
+        "table" => !is_calendar_week(row),
+        "list" => depth == 0 && has_data && element.kind() == Kind::Button && !is_in_menu(element),
+        _ => false,
     };
-    let dialog =
-        differs(|element| element.dialog.as_deref()).map(|title| Target::named("dialog", title));
-    dialog.or_else(|| {
-        differs(|element| Some(element.section.as_str()).filter(|section| !section.is_empty()))
-            .map(|section| Target::named("section", section))
-    })
+    rules_out_twins || is_record
 }
 
-/// Names an element for a step that acts on it.
-pub fn name(description: &Description) -> Naming {
-    let element = &description.element;
-    if let Some(cells) = description
-        .rows
-        .first()
-        .filter(|_| {
-            element.role == "row" || element.role == "listitem" || element.role == "article"
-        })
-        .and_then(identifying)
+/// A calendar's week is not a record: each of its days is known by its own number.
+fn is_calendar_week(row: &Row) -> bool {
+    let is_day = |cell: &Cell| cell.text.parse::<u8>().is_ok_and(|day| day < 32);
+    row.cells.len() == 7 && row.cells.iter().all(is_day)
+}
+
+fn is_in_menu(element: &Element) -> bool {
+    element.role == "option"
+        || matches!(
+            element.area.as_str(),
+            "navigation" | "menu" | "menubar" | "tablist" | "toolbar" | "banner" | "contentinfo"
+        )
+}
+
+/// A dialog or a section that the element is in, and none of its twins.
+fn container(description: &Description) -> Option<Target> {
+    let Description { element, twins, .. } = description;
+    if twins.is_empty() {
+        return None;
+    }
+
+    if let Some(title) = &element.dialog
+        && twins.iter().all(|twin| twin.dialog != element.dialog)
     {
-        return Naming {
-            target: row_target(&cells),
-            within: None,
-            fingerprint: Fingerprint {
-                keyed: true,
-                ..Fingerprint::new(description, true)
-            },
-        };
+        return Some(Target::named("dialog", title));
     }
-    let anchored = anchor(description);
-    let alone = anchored
-        .as_ref()
-        .map_or(description.twins.is_empty(), |(_, inside)| *inside == 0);
-    let speaks = !element.label.is_empty()
-        || (alone && !matches!(element.kind(), Kind::Button | Kind::Content))
-        || (alone && element.role == "canvas");
-    let target = match (speaks, &anchored) {
-        (true, _) => Target::named(&element.role, &element.label),
-        (false, Some(_)) => Target::named("css", &description.own_selector),
-        (false, None) => Target::named("css", &description.selector),
-    };
-    let fingerprint = Fingerprint::new(description, anchored.is_some() && alone);
 
-    let within = anchored
-        .map(|(row, _)| row)
-        .or_else(|| container(description).filter(|_| speaks));
-    Naming {
-        target,
-        within,
-        fingerprint,
+    let section = &element.section;
+    if !section.is_empty() && twins.iter().all(|twin| twin.section != *section) {
+        return Some(Target::named("section", section));
     }
-}
-
-/// Whether it is a cell of a record's row that holds an amount or a time, and so is known by its column.
-pub fn is_value_cell(description: &Description) -> bool {
-    let Element {
-        role,
-        label,
-        caption,
-        ..
-    } = &description.element;
-    let is_figure = label.contains(char::is_numeric)
-        && (is_passing(label) || label.parse::<u16>().is_ok_and(|count| count < 100));
-    let is_placed = !caption.is_empty() || words::contains_words(label, "ago");
-    role == "cell" && is_figure && is_placed && anchor(description).is_some()
-}
-
-/// Names an element whose text is a value, and so can't be its name.
-pub fn name_value(description: &Description) -> Naming {
-    let element = &description.element;
-    let mut naming = name(description);
-    let labelled = element.kind() != Kind::Content
-        || element.is_collection()
-        || (matches!(element.role.as_str(), "status" | "alert") && !element.text.is_empty());
-    if !labelled {
-        let in_row = naming
-            .within
-            .as_ref()
-            .is_some_and(|within| within.role == "row");
-        let own = description
-            .selector
-            .rsplit(" > ")
-            .next()
-            .unwrap_or_default();
-        naming.target = Target::named("css", if in_row { own } else { &description.selector });
-        naming.within = naming.within.filter(|_| in_row);
-        naming.fingerprint = Fingerprint {
-            twins: Vec::new(),
-            place: None,
-            keyed: false,
-            ..naming.fingerprint
-        };
-        naming.fingerprint.element.label.clear();
-    }
-    naming.fingerprint.element.text.clear();
-    naming
+    None
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn in_row(cells: &[&str], peers: &[&[&str]]) -> Option<String> {
-        let row = Row {
-            kind: "table".into(),
-
-            cells: cells
-                .iter()
-                .map(|text| Cell {
-                    text: (*text).into(),
-                    ..Cell::default()
-                })
-                .collect(),
-            peers: peers
-                .iter()
-                .map(|peer| peer.iter().map(|text| (*text).into()).collect())
-                .collect(),
-            ..Row::default()
+    /// The `in` of a step on a button in a table's row with these cells.
+    fn scope_in_row(cells: &[&str], peers: &[&[&str]]) -> Option<String> {
+        let cell = |text: &&str| Cell {
+            text: (*text).into(),
+            ..Cell::default()
         };
-        let element = Element {
-            role: "button".into(),
-            label: "Pay".into(),
-            ..Element::default()
-        };
-        name(&Description {
-            element,
-            rows: vec![row],
+        let peer = |texts: &&[&str]| texts.iter().map(|text| (*text).into()).collect();
+        let description = Description {
+            element: Element {
+                role: "button".into(),
+                label: "Pay".into(),
+                ..Element::default()
+            },
+            rows: vec![Row {
+                kind: "table".into(),
+                cells: cells.iter().map(cell).collect(),
+                peers: peers.iter().map(peer).collect(),
+                ..Row::default()
+            }],
             ..Description::default()
-        })
-        .within
-        .map(|row| row.to_string())
+        };
+
+        name(&description).within.map(|row| row.to_string())
     }
 
     #[test]
-    fn a_row_is_known_by_a_name_or_number_and_not_by_a_date_amount_or_state() {
-        assert_eq!(
-            in_row(
-                &[
-                    "3",
-                    "2031-05-02",
-                    "$12.50",
-                    "Overdue",
-                    "2 hours ago",
-                    "INV-7"
-                ],
-                &[]
-            )
-            .unwrap(),
-            r#"row "INV-7""#
-        );
+    fn a_date_amount_or_state_does_not_identify_a_row() {
+        let cells = [
+            "3",
+            "2031-05-02",
+            "$12.50",
+            "Overdue",
+            "2 hours ago",
+            "INV-7",
+        ];
+
+        assert_eq!(scope_in_row(&cells, &[]).unwrap(), r#"row "INV-7""#);
     }
 
     #[test]
     fn a_day_is_not_tied_to_its_week() {
-        assert_eq!(
-            in_row(&["11", "12", "13", "14", "15", "16", "17"], &[]),
-            None
-        );
+        let week = ["11", "12", "13", "14", "15", "16", "17"];
+
+        assert_eq!(scope_in_row(&week, &[]), None);
     }
 
     #[test]
     fn two_cells_identify_a_row_where_one_does_not() {
-        assert_eq!(
-            in_row(&["Acme", "May 2031"], &[&["Acme"], &["May 2031"]]).unwrap(),
-            r#"row "Acme" and "May 2031""#
-        );
+        let scope = scope_in_row(&["Acme", "May 2031"], &[&["Acme"], &["May 2031"]]);
+
+        assert_eq!(scope.unwrap(), r#"row "Acme" and "May 2031""#);
     }
 }

@@ -1,270 +1,239 @@
 //! The evidence for and against a candidate, as numbers that the weights turn into a score.
+//!
+//! After changing a feature, run `examples/fit.rs` to fit `weights.json` again.
 
-use super::joint::Anchors;
-use super::profile::{Profile, same};
-use crate::domain::element::{Element, Kind};
-use crate::domain::words::lexicon::{self, Actions};
-use crate::domain::words::{self, fold};
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-/// A recorded element and a candidate, with what is known about their page.
-pub struct Pair<'a> {
-    pub old: &'a Profile<'a>,
-    pub new: &'a Profile<'a>,
-    pub anchors: &'a Anchors<'a>,
-    pub page: &'a PageFacts<'a>,
-}
+use super::pair::Pair;
+use super::prepared::flag;
+use crate::domain::element::Kind;
 
-/// What the rest of the page says about the recorded element.
-pub struct PageFacts<'a> {
-    /// How many candidates have its very name.
-    pub named: usize,
-    /// How many have its very address.
-    pub addressed: usize,
-    /// How many are of its kind and stand where it did, in or out of a dialog.
-    pub of_its_kind: usize,
-    /// How many are rich-text or code editors.
-    pub editors: usize,
-    /// How many submit a form.
-    pub submitting: usize,
-    /// How many tables have its first column.
-    pub tables: usize,
-    /// The one control, if there is just one, that no veto rules out and whose name is related to its own.
-    pub only_related: Option<&'a Element>,
-}
+/// The fitted weights, in the order of [`FEATURES`]. A feature that has none gets its prior.
+pub static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let fitted: HashMap<&str, f32> =
+        serde_json::from_str(include_str!("weights.json")).unwrap_or_default();
+    FEATURES
+        .iter()
+        .map(|feature| fitted.get(feature.name).copied().unwrap_or(feature.prior))
+        .collect()
+});
 
 /// One piece of evidence.
 pub struct Feature {
-    /// Its key in `weights.json`.
+    /// Its name in `weights.json`.
     pub name: &'static str,
-    /// Its weight before fitting. Fitting moves it only as far as the data speaks.
+    /// Its weight before fitting. Fitting moves it only as far as the data justifies.
     pub prior: f32,
-    /// What it says in words when it counts for the candidate.
+    /// How a report words it when it counts for the candidate. Empty if it is never reported.
     pub reason: &'static str,
-    pub(super) measure: fn(&Pair<'_>) -> f32,
+    measure: Measure,
 }
 
-fn flag(holds: bool) -> f32 {
-    f32::from(u8::from(holds))
+#[derive(Clone, Copy)]
+enum Measure {
+    /// It holds or it doesn't, and counts as 1 or 0.
+    Binary(fn(&Pair<'_>) -> bool),
+    /// It holds to a degree.
+    Graded(fn(&Pair<'_>) -> f32),
 }
 
-impl Pair<'_> {
-    fn both(&self, fact: fn(&Element) -> &str) -> Option<(&str, &str)> {
-        Some((fact(self.old.element), fact(self.new.element)))
-            .filter(|(old, new)| !old.is_empty() && !new.is_empty())
+impl Feature {
+    const fn reported_as(self, reason: &'static str) -> Self {
+        Self { reason, ..self }
     }
 
-    fn agree(&self, fact: fn(&Element) -> &str) -> f32 {
-        flag(
-            self.both(fact)
-                .is_some_and(|(old, new)| fold(old) == fold(new)),
-        )
-    }
-
-    fn same_name(&self) -> bool {
-        same(self.old.name, self.new.name)
-    }
-
-    fn linked(&self) -> bool {
-        self.old.href != 0 && self.new.href != 0
-    }
-
-    fn shared_words(&self) -> usize {
-        self.old.label_words.shared(&self.new.label_words).0
-    }
-
-    /// One name is the other with words added, as "Export CSV" is to "Export".
-    fn extends(&self) -> bool {
-        let shared = self.shared_words();
-        !self.same_name()
-            && shared > 0
-            && shared == self.old.label_words.len().min(self.new.label_words.len())
-    }
-
-    /// The names differ, and start with the same word. What is added to a name usually follows it.
-    fn opens_alike(&self) -> bool {
-        let first = |profile: &Profile<'_>| words::stems(&profile.element.label).into_iter().next();
-        !self.same_name() && first(self.old).is_some_and(|word| Some(word) == first(self.new))
-    }
-
-    fn is_only_related(&self) -> bool {
-        self.page
-            .only_related
-            .is_some_and(|only| std::ptr::eq(only, self.new.element))
-            && !self.linked()
-            && !self.same_name()
-    }
-
-    fn swaps_a_word(&self) -> bool {
-        let shared = self.shared_words();
-        shared > 0
-            && shared < self.old.label_words.len()
-            && shared < self.new.label_words.len()
-            && !self.same_action()
-    }
-
-    fn same_action(&self) -> bool {
-        !self.same_name() && actions(self.old.element).overlaps(actions(self.new.element))
-    }
-
-    /// Two fields whose names are other words for one thing, as "Surname" is for "Last name".
-    fn asks_the_same(&self) -> bool {
-        let (old, new) = (self.old.element, self.new.element);
-        let is_brief = |profile: &Profile<'_>| profile.label_words.len() < 3;
-        old.kind() == Kind::Text
-            && !self.same_name()
-            && !self.extends()
-            && is_brief(self.old)
-            && is_brief(self.new)
-            && lexicon::ask_alike(&old.label, &new.label) == Some(true)
-    }
-
-    /// Any text that one shows is text that the other shows: a label turned into a tooltip, say.
-    fn shares_a_text(&self) -> bool {
-        let texts = |element: &Element| {
-            [
-                &element.label,
-                &element.text,
-                &element.hint,
-                &element.caption,
-            ]
-            .map(|text| words::squash(text))
-        };
-        let theirs = texts(self.new.element);
-        !self.same_name()
-            && self.old.element.kind() != Kind::Content
-            && texts(self.old.element)
-                .iter()
-                .any(|text| !text.is_empty() && theirs.contains(text))
-    }
-
-    fn size(&self) -> f32 {
-        let ratio = |side: usize| {
-            let (old, new) = (
-                self.old.element.rect[side].max(1) as f32,
-                self.new.element.rect[side].max(1) as f32,
-            );
-            old.min(new) / old.max(new)
-        };
-        ratio(2) * ratio(3)
-    }
-
-    fn path(&self) -> f32 {
-        let tags = |profile: &Profile<'_>| {
-            profile
-                .element
-                .path
-                .rsplit('/')
-                .take(6)
-                .map(|step| step.split('[').next().unwrap_or_default().to_owned())
-                .collect::<Vec<_>>()
-        };
-        tags(self.old)
-            .iter()
-            .zip(tags(self.new))
-            .filter(|(old, new)| *old == new)
-            .count() as f32
-            / 6.0
+    pub(super) fn measure(&self, pair: &Pair<'_>) -> f32 {
+        match self.measure {
+            Measure::Binary(holds) => flag(holds(pair)),
+            Measure::Graded(degree) => degree(pair),
+        }
     }
 }
 
-/// The actions that an element's label names, or its markup where it has no label.
-pub fn actions(element: &Element) -> Actions {
-    if element.label.contains(char::is_alphabetic) {
-        Actions::of(&element.label)
-    } else {
-        Actions::of(
-            &[&element.class, &element.id, &element.icon, &element.test_id]
-                .map(String::as_str)
-                .join(" "),
-        )
+const fn binary(name: &'static str, prior: f32, holds: fn(&Pair<'_>) -> bool) -> Feature {
+    Feature {
+        name,
+        prior,
+        reason: "",
+        measure: Measure::Binary(holds),
     }
 }
 
-macro_rules! features {
-    ($($name:ident, $prior:literal, $reason:literal, $measure:expr;)*) => {
-        /// Every feature, in the order of the weights.
-        pub const FEATURES: &[Feature] = &[$(Feature { name: stringify!($name), prior: $prior, reason: $reason, measure: $measure }),*];
-    };
+const fn graded(name: &'static str, prior: f32, degree: fn(&Pair<'_>) -> f32) -> Feature {
+    Feature {
+        name,
+        prior,
+        reason: "",
+        measure: Measure::Graded(degree),
+    }
 }
 
-features! {
-    same_name, 3.0, "same name", |pair| flag(pair.same_name());
-    only_such_name, 1.0, "", |pair| flag(pair.same_name() && pair.page.named == 1);
-    same_name_unlinked, 1.5, "", |pair| flag(pair.same_name() && !pair.linked());
-    name_words, 2.0, "", |pair| pair.old.label_words.likeness(&pair.new.label_words);
-    name_kept, 1.0, "", |pair| pair.old.label_words.share_in(&pair.new.label_words);
-    name_letters, 1.0, "", |pair| pair.both(|element| &element.label).map_or(0.0, |(old, new)| strsim::sorensen_dice(&fold(old), &fold(new)) as f32);
-    name_extended, 0.5, "the name has gained or lost words", |pair| flag(pair.extends());
-    control_name_extended, 3.0, "the name has gained or lost words", |pair| flag(pair.extends() && !pair.linked() && pair.new.element.kind() != Kind::Content);
-    same_opening, 1.0, "the name has gained or lost words", |pair| flag(pair.opens_alike());
-    name_swaps_a_word, -1.0, "", |pair| flag(pair.swaps_a_word());
-    name_unrelated, -1.0, "", |pair| flag(pair.both(|element| &element.label).is_some() && pair.shared_words() == 0 && !pair.same_action());
-    name_elsewhere, -2.0, "", |pair| flag(!pair.same_name() && pair.page.named > 0);
-    name_in_markup, 1.5, "its markup has the name", |pair| {
-        flag(!pair.same_name()) * pair.old.label_words.share_in(&pair.new.all_words).max(pair.new.label_words.share_in(&pair.old.all_words))
-    };
-    both_nameless, 1.0, "", |pair| flag(pair.old.name == 0 && pair.new.name == 0);
-    same_action, 2.0, "the name means the same", |pair| flag(pair.same_action());
-    same_action_unlinked, 2.5, "the name means the same", |pair| flag(pair.same_action() && !pair.linked() && pair.new.element.kind() == Kind::Button);
-    same_thing, 6.0, "the name means the same", |pair| flag(pair.asks_the_same());
-    shared_text, 5.0, "same words in its text or tooltip", |pair| flag(pair.shares_a_text());
-    same_href, 3.0, "same link address", |pair| flag(same(pair.old.href, pair.new.href));
-    same_address, 1.0, "links to the same page", |pair| flag(same(pair.old.address, pair.new.address));
-    same_page, 1.0, "links to the same page", |pair| flag(same(pair.old.page, pair.new.page));
-    href_words, 2.0, "similar link address", |pair| pair.old.href_words.likeness(&pair.new.href_words);
-    other_href, -1.0, "", |pair| flag(pair.linked() && pair.old.href != pair.new.href);
-    href_elsewhere, -1.5, "", |pair| flag(pair.page.addressed > 0 && pair.old.href != pair.new.href);
-    same_id, 2.0, "same id", |pair| flag(same(pair.old.id, pair.new.id));
-    same_field, 4.0, "same form field", |pair| flag(same(pair.old.field, pair.new.field));
-    id_words, 1.5, "", |pair| pair.old.id_words.likeness(&pair.new.id_words);
-    same_test_id, 5.0, "same test id", |pair| pair.agree(|element| &element.test_id);
-    same_icon, 1.5, "same icon", |pair| pair.agree(|element| &element.icon);
-    class_words, 1.5, "similar classes", |pair| pair.old.class_words.likeness(&pair.new.class_words);
-    all_words, 2.0, "", |pair| pair.old.all_words.likeness(&pair.new.all_words);
-    same_role, 1.0, "", |pair| pair.agree(|element| &element.role);
-    same_kind, 1.0, "", |pair| flag(pair.old.element.kind() == pair.new.element.kind());
-    only_field_of_its_kind, 5.0, "the only such field there", |pair| {
-        let (old, new) = (pair.old.element, pair.new.element);
-        flag(pair.page.of_its_kind == 1 && old.kind() == new.kind() && !matches!(old.kind(), Kind::Button | Kind::Content) && !new.hidden && !new.behind)
-    };
-    only_editor, 5.5, "the only editor there", |pair| {
-        let (old, new) = (pair.old.element, pair.new.element);
-        flag(old.is_editor() && new.is_editor() && pair.page.editors == 1 && !new.hidden && (pair.old.name == 0 || pair.new.name == 0))
-    };
-    only_related, 3.0, "the only control with such a name", |pair| flag(pair.is_only_related());
-    only_related_submit, 2.0, "", |pair| flag(pair.is_only_related() && pair.old.element.submits && pair.new.element.submits);
-    both_submit, 2.0, "submits its form too", |pair| flag(pair.old.element.submits && pair.new.element.submits);
-    only_submit, 2.0, "", |pair| flag(pair.old.element.submits && pair.new.element.submits && pair.page.submitting == 1);
-    both_open, 2.0, "opens a menu or section too", |pair| flag(pair.old.element.opens && pair.new.element.opens);
-    given_focus, 7.0, "the page put the focus there", |pair| flag(pair.old.element.focused && pair.new.element.focused && pair.new.element.kind() == Kind::Text);
-    same_lead_in, 7.0, "introduced by the same words", |pair| {
-        let introduces = |text: &str| words::squash(text) == words::squash(&pair.old.element.caption);
-        flag(pair.old.name == 0 && !pair.old.element.caption.is_empty() && [&pair.new.element.caption, &pair.new.element.label].iter().any(|text| introduces(text)))
-            * flag(pair.new.element.role != "text" || !introduces(&pair.new.element.label))
-    };
-    same_columns, 8.0, "same columns", |pair| {
-        let columns = |element: &Element| words::words(&element.hint).into_iter().collect::<std::collections::BTreeSet<_>>();
-        let (old, new) = (columns(pair.old.element), columns(pair.new.element));
-        flag(pair.old.element.is_collection() && old.len() > 1 && old.is_subset(&new) && pair.page.tables == 1)
-    };
-    same_section, 1.0, "under the same heading", |pair| pair.agree(|element| &element.section);
-    same_area, 0.5, "", |pair| pair.agree(|element| &element.area);
-    both_in_dialog, 1.5, "in a dialog too", |pair| flag(pair.old.element.dialog.is_some() && pair.new.element.dialog.is_some());
-    dialog_differs, -1.5, "", |pair| flag(pair.old.element.dialog.is_some() != pair.new.element.dialog.is_some());
-    hidden, -2.5, "", |pair| flag(pair.new.element.hidden);
-    behind_dialog, -2.5, "", |pair| flag(pair.new.element.behind);
-    same_place, 1.0, "in the same place", |pair| flag(!pair.new.element.hidden) * (-pair.old.distance(pair.new) / 150.0).exp();
-    same_height, 1.0, "", |pair| {
-        let depth = |profile: &Profile<'_>| (profile.centre.1.max(0.0) + 100.0).ln();
-        (-(depth(pair.old) - depth(pair.new)).abs() * 2.0).exp()
-    };
-    same_size, 0.5, "", |pair| pair.size();
-    same_path, 0.5, "", |pair| pair.path();
-    claimed, -4.0, "", |pair| flag(pair.anchors.claim(pair.new));
-    close_offset, 1.0, "same place among its neighbours", |pair| pair.anchors.offset(pair.new, 50.0);
-    loose_offset, 1.0, "", |pair| pair.anchors.offset(pair.new, 300.0);
-    same_order, 0.5, "", |pair| pair.anchors.order(pair.new);
-    same_kin, 1.0, "", |pair| pair.anchors.kinship(pair.new);
-    neighbours_found, -1.0, "", |pair| (pair.anchors.count() as f32 / 4.0).min(1.0);
-    any_match, -8.0, "", |_| 1.0;
-}
+const GAINED_OR_LOST_WORDS: &str = "the name has gained or lost words";
+const MEANS_THE_SAME: &str = "the name means the same";
+const LINKS_TO_SAME_PAGE: &str = "links to the same page";
+
+/// Every feature, in the order of the weights.
+pub const FEATURES: &[Feature] = &[
+    // The words of the name.
+    binary("same_name", 3.0, |pair| pair.same_name()).reported_as("same name"),
+    binary("only_such_name", 1.0, |pair| {
+        pair.same_name() && pair.counts.same_name == 1
+    }),
+    binary("same_name_unlinked", 1.5, |pair| {
+        pair.same_name() && !pair.both_links()
+    }),
+    graded("name_words", 2.0, |pair| {
+        pair.old.label_words.likeness(&pair.new.label_words)
+    }),
+    graded("name_kept", 1.0, |pair| {
+        pair.old.label_words.share_in(&pair.new.label_words)
+    }),
+    graded("name_letters", 1.0, |pair| pair.letter_likeness()),
+    binary("name_extended", 0.5, |pair| pair.name_extended()).reported_as(GAINED_OR_LOST_WORDS),
+    binary("control_name_extended", 3.0, |pair| {
+        pair.name_extended() && !pair.both_links() && pair.new.element.kind() != Kind::Content
+    })
+    .reported_as(GAINED_OR_LOST_WORDS),
+    binary("same_opening", 1.0, |pair| pair.same_first_word()).reported_as(GAINED_OR_LOST_WORDS),
+    binary("name_swaps_a_word", -1.0, |pair| pair.swaps_a_word()),
+    binary("name_unrelated", -1.0, |pair| pair.names_unrelated()),
+    binary("name_elsewhere", -2.0, |pair| {
+        !pair.same_name() && pair.counts.same_name > 0
+    }),
+    graded("name_in_markup", 1.5, |pair| pair.name_in_markup())
+        .reported_as("its markup has the name"),
+    binary("both_nameless", 1.0, |pair| {
+        pair.old.name.is_absent() && pair.new.name.is_absent()
+    }),
+    // The meaning of the name.
+    binary("same_action", 2.0, |pair| pair.same_action()).reported_as(MEANS_THE_SAME),
+    binary("same_action_unlinked", 2.5, |pair| {
+        pair.same_action() && !pair.both_links() && pair.new.element.kind() == Kind::Button
+    })
+    .reported_as(MEANS_THE_SAME),
+    binary("same_thing", 6.0, |pair| pair.asks_the_same()).reported_as(MEANS_THE_SAME),
+    binary("shared_text", 5.0, |pair| pair.shares_a_text())
+        .reported_as("same words in its text or tooltip"),
+    // Where a link leads.
+    binary("same_href", 3.0, |pair| {
+        pair.old.href.matches(pair.new.href)
+    })
+    .reported_as("same link address"),
+    binary("same_address", 1.0, |pair| {
+        pair.old.address.matches(pair.new.address)
+    })
+    .reported_as(LINKS_TO_SAME_PAGE),
+    binary("same_page", 1.0, |pair| {
+        pair.old.page.matches(pair.new.page)
+    })
+    .reported_as(LINKS_TO_SAME_PAGE),
+    graded("href_words", 2.0, |pair| {
+        pair.old.href_words.likeness(&pair.new.href_words)
+    })
+    .reported_as("similar link address"),
+    binary("other_href", -1.0, |pair| {
+        pair.both_links() && pair.old.href != pair.new.href
+    }),
+    binary("href_elsewhere", -1.5, |pair| {
+        pair.counts.same_href > 0 && pair.old.href != pair.new.href
+    }),
+    // The markup.
+    binary("same_id", 2.0, |pair| pair.old.id.matches(pair.new.id)).reported_as("same id"),
+    binary("same_field", 4.0, |pair| {
+        pair.old.field.matches(pair.new.field)
+    })
+    .reported_as("same form field"),
+    graded("id_words", 1.5, |pair| {
+        pair.old.id_words.likeness(&pair.new.id_words)
+    }),
+    binary("same_test_id", 5.0, |pair| {
+        pair.agree_on(|element| &element.test_id)
+    })
+    .reported_as("same test id"),
+    binary("same_icon", 1.5, |pair| {
+        pair.agree_on(|element| &element.icon)
+    })
+    .reported_as("same icon"),
+    graded("class_words", 1.5, |pair| {
+        pair.old.class_words.likeness(&pair.new.class_words)
+    })
+    .reported_as("similar classes"),
+    graded("all_words", 2.0, |pair| {
+        pair.old.all_words.likeness(&pair.new.all_words)
+    }),
+    // What it does, and whether anything else on the page does that.
+    binary("same_role", 1.0, |pair| {
+        pair.agree_on(|element| &element.role)
+    }),
+    binary("same_kind", 1.0, |pair| pair.same_kind()),
+    binary("only_field_of_its_kind", 5.0, |pair| {
+        pair.only_field_of_its_kind()
+    })
+    .reported_as("the only such field there"),
+    binary("only_editor", 5.5, |pair| pair.only_editor()).reported_as("the only editor there"),
+    binary("only_related", 3.0, |pair| {
+        pair.only_related_by_another_name()
+    })
+    .reported_as("the only control with such a name"),
+    binary("only_related_submit", 2.0, |pair| {
+        pair.only_related_by_another_name() && pair.both_submit()
+    }),
+    binary("both_submit", 2.0, |pair| pair.both_submit()).reported_as("submits its form too"),
+    binary("only_submit", 2.0, |pair| {
+        pair.both_submit() && pair.counts.submitting == 1
+    }),
+    binary("both_open", 2.0, |pair| pair.both(|element| element.opens))
+        .reported_as("opens a menu or section too"),
+    binary("given_focus", 7.0, |pair| {
+        pair.both(|element| element.focused) && pair.new.element.kind() == Kind::Text
+    })
+    .reported_as("the page put the focus there"),
+    // Its surroundings.
+    binary("same_lead_in", 7.0, |pair| pair.same_lead_in())
+        .reported_as("introduced by the same words"),
+    binary("same_columns", 8.0, |pair| pair.same_columns()).reported_as("same columns"),
+    binary("same_section", 1.0, |pair| {
+        pair.agree_on(|element| &element.section)
+    })
+    .reported_as("under the same heading"),
+    binary("same_area", 0.5, |pair| {
+        pair.agree_on(|element| &element.area)
+    }),
+    binary("both_in_dialog", 1.5, |pair| {
+        pair.both(|element| element.dialog.is_some())
+    })
+    .reported_as("in a dialog too"),
+    binary("dialog_differs", -1.5, |pair| {
+        pair.old.element.dialog.is_some() != pair.new.element.dialog.is_some()
+    }),
+    binary("hidden", -2.5, |pair| pair.new.element.hidden),
+    binary("behind_dialog", -2.5, |pair| pair.new.element.behind),
+    // Its place on the page.
+    graded("same_place", 1.0, |pair| {
+        flag(!pair.new.element.hidden) * pair.old.nearness(pair.new, 150.0)
+    })
+    .reported_as("in the same place"),
+    graded("same_height", 1.0, |pair| pair.height_likeness()),
+    graded("same_size", 0.5, |pair| pair.size_likeness()),
+    graded("same_path", 0.5, |pair| pair.path_likeness()),
+    // Its place among the recorded neighbours.
+    binary("claimed", -4.0, |pair| pair.anchors.claim(pair.new)),
+    graded("close_offset", 1.0, |pair| {
+        pair.anchors.offset_kept(pair.new, 50.0)
+    })
+    .reported_as("same place among its neighbours"),
+    graded("loose_offset", 1.0, |pair| {
+        pair.anchors.offset_kept(pair.new, 300.0)
+    }),
+    graded("same_order", 0.5, |pair| pair.anchors.order_kept(pair.new)),
+    graded("same_kin", 1.0, |pair| {
+        pair.anchors.tree_distance_kept(pair.new)
+    }),
+    // These two are the same for all candidates, and set the bar against "no match". Where the
+    // neighbours are found, more evidence can be expected of the target.
+    graded("neighbours_found", -1.0, |pair| {
+        (pair.anchors.count() as f32 / 4.0).min(1.0)
+    }),
+    binary("any_match", -8.0, |_| true),
+];

@@ -1,4 +1,7 @@
 use super::*;
+use crate::domain::element::{Element, Fingerprint};
+
+const RANDOM_PAGES: usize = 500;
 
 fn button(label: &str) -> Element {
     Element {
@@ -10,43 +13,105 @@ fn button(label: &str) -> Element {
     }
 }
 
-fn healed(fingerprint: &Fingerprint, page: &[Element]) -> Option<String> {
-    let wanted = Wanted {
-        fingerprint,
-        purpose: Purpose::Point,
-        changes: true,
-        rejected: &[],
+/// The label of the element that a click which changes data is healed to.
+fn healed_label(recorded: Element, page: &[Element]) -> Option<String> {
+    let fingerprint = Fingerprint {
+        element: recorded,
+        ..Fingerprint::default()
     };
+    let wanted = Wanted {
+        changes: true,
+        ..click_on(&fingerprint)
+    };
+
     match decide(&wanted, page, &rank(&wanted, page)) {
         Verdict::Match(best) => Some(page[best.index].label.clone()),
-        _ => None,
+        Verdict::Ambiguous | Verdict::Missing => None,
     }
 }
 
-fn alone(old: &str, new: &str) -> Option<String> {
+fn click_on(fingerprint: &Fingerprint) -> Wanted<'_> {
+    Wanted {
+        fingerprint,
+        purpose: Purpose::Point,
+        changes: false,
+        rejected: &[],
+    }
+}
+
+/// The heal for a page's only submit button, which is relabelled and stays in its place.
+fn healed_after_relabelling(old: &str, new: &str) -> Option<String> {
     let submit = |label| Element {
         submits: true,
         ..button(label)
     };
-    healed(
-        &Fingerprint {
-            element: submit(old),
+    healed_label(submit(old), &[submit(new)])
+}
+
+fn random_button(random: &mut fastrand::Rng) -> Element {
+    let labels = [
+        "Save",
+        "Save draft",
+        "Delete",
+        "Next",
+        "Export",
+        "Export all",
+        "",
+        "é 7",
+        "Cancel",
+    ];
+    Element {
+        rect: [
+            random.i32(-50..2000),
+            random.i32(-50..2000),
+            random.i32(0..200),
+            random.i32(0..50),
+        ],
+        outside: random.u8(..4) == 0,
+        ..button(random.choice(labels).unwrap())
+    }
+}
+
+/// The same recorded buttons each time, each with a page of random buttons to look in.
+fn random_cases() -> impl Iterator<Item = (Fingerprint, [Element; 6])> {
+    let mut random = fastrand::Rng::with_seed(4);
+
+    (0..RANDOM_PAGES).map(move |_| {
+        let element = random_button(&mut random);
+        let near = vec![random_button(&mut random), random_button(&mut random)];
+        let page = std::array::from_fn(|_| random_button(&mut random));
+
+        let rivals = near
+            .iter()
+            .map(|neighbour| neighbour.label.clone())
+            .filter(|label| *label != element.label && !label.is_empty())
+            .collect();
+        let fingerprint = Fingerprint {
+            element,
+            near,
+            rivals,
             ..Fingerprint::default()
-        },
-        &[submit(new)],
-    )
+        };
+        (fingerprint, page)
+    })
 }
 
 #[test]
-fn rewording_and_typography_heal() {
+fn a_reworded_label_heals() {
     for (old, new) in [
         ("Export", "Export CSV"),
         ("Sign in", "Log in"),
-        ("Don't send", "DON’T SEND"),
         ("Delete", "Remove"),
     ] {
-        assert_eq!(alone(old, new).as_deref(), Some(new), "{old}");
+        assert_eq!(healed_after_relabelling(old, new).as_deref(), Some(new));
     }
+}
+
+#[test]
+fn a_change_of_typography_heals() {
+    let healed = healed_after_relabelling("Don't send", "DON’T SEND");
+
+    assert_eq!(healed.as_deref(), Some("DON’T SEND"));
 }
 
 #[test]
@@ -59,96 +124,57 @@ fn the_same_place_never_excuses_another_meaning() {
         ("Save", "Save text as"),
         ("Send", "Frobnicate"),
     ] {
-        assert_eq!(alone(old, new), None, "{old}");
+        assert_eq!(healed_after_relabelling(old, new), None, "{old}");
     }
 }
 
 #[test]
 fn text_that_became_an_icon_heals_by_its_markup() {
-    let old = Element {
+    let recorded = Element {
         test_id: "export".into(),
         ..button("Export")
     };
-    let page = [
-        button("Help"),
-        Element {
-            test_id: "export".into(),
-            icon: "download.svg".into(),
-            ..button("")
-        },
-    ];
-    assert_eq!(
-        healed(
-            &Fingerprint {
-                element: old,
-                ..Fingerprint::default()
-            },
-            &page
-        )
-        .as_deref(),
-        Some("")
-    );
+    let icon = Element {
+        test_id: "export".into(),
+        icon: "download.svg".into(),
+        ..button("")
+    };
+
+    let healed = healed_label(recorded, &[button("Help"), icon]);
+
+    assert_eq!(healed.as_deref(), Some(""));
 }
 
 #[test]
-fn on_any_page_confidences_are_chances_and_no_rival_or_outsider_is_taken() {
-    let labels = [
-        "Save",
-        "Save draft",
-        "Delete",
-        "Next",
-        "Export",
-        "Export all",
-        "",
-        "é 7",
-        "Cancel",
-    ];
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..500 {
-        let mut element = || Element {
-            rect: [
-                random.i32(-50..2000),
-                random.i32(-50..2000),
-                random.i32(0..200),
-                random.i32(0..50),
-            ],
-            outside: random.u8(..4) == 0,
-            ..button(random.choice(labels).unwrap())
-        };
-        let (old, near, page) = (
-            element(),
-            vec![element(), element()],
-            [(); 6].map(|()| element()),
-        );
-        let rivals: Vec<_> = near
-            .iter()
-            .map(|near| near.label.clone())
-            .filter(|label| *label != old.label && !label.is_empty())
-            .collect();
-        let fingerprint = Fingerprint {
-            element: old,
-            near,
-            rivals,
-            ..Fingerprint::default()
-        };
-        let wanted = Wanted {
-            fingerprint: &fingerprint,
-            purpose: Purpose::Point,
-            changes: false,
-            rejected: &[],
-        };
+fn confidences_add_up_to_at_most_one_on_any_page() {
+    for (fingerprint, page) in random_cases() {
+        let ranked = rank(&click_on(&fingerprint), &page);
+
+        let total: f32 = ranked.iter().map(|candidate| candidate.confidence).sum();
+        assert!(total <= 1.001, "{total}");
+    }
+}
+
+#[test]
+fn a_match_is_never_a_rival_or_out_of_scope() {
+    // Without a floor, a matcher that always refused would pass.
+    const FEWEST_MATCHES: usize = 9999;
+    let mut matches = 0;
+
+    for (fingerprint, page) in random_cases() {
+        let wanted = click_on(&fingerprint);
         let ranked = rank(&wanted, &page);
-        assert!(
-            ranked
-                .iter()
-                .map(|candidate| candidate.confidence)
-                .sum::<f32>()
-                <= 1.001
-        );
+
         if let Verdict::Match(best) = decide(&wanted, &page, &ranked) {
-            assert!(
-                !page[best.index].outside && !fingerprint.rivals.contains(&page[best.index].label)
-            );
+            let chosen = &page[best.index];
+            assert!(!chosen.outside);
+            assert!(!fingerprint.rivals.contains(&chosen.label));
+            matches += 1;
         }
     }
+
+    assert!(
+        matches >= FEWEST_MATCHES,
+        "only {matches} of {RANDOM_PAGES} pages gave a match"
+    );
 }

@@ -1,12 +1,15 @@
-//! Reasons never to act on a candidate, however alike it looks. They bind the model and the agent too.
+//! Reasons never to act on a candidate, however alike it looks. They apply to what the model and
+//! the agent choose too.
 
 use std::collections::HashSet;
 
-use super::features::actions;
-use super::{Purpose, Wanted, is_related};
-use crate::domain::element::{Element, Kind};
+use super::{Purpose, Wanted, actions, is_related};
+use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words::lexicon::{self, Actions};
 use crate::domain::words::{self, fold};
+
+/// A label is taken for a rival's only if they have more than this share of words in common.
+const RIVAL_OVERLAP: f32 = 0.5;
 
 /// Why a candidate is ruled out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,183 +46,220 @@ pub enum Veto {
     OtherRecord,
 }
 
-/// Whether an element can take the gesture at all.
-pub fn fits(wanted: &Wanted<'_>, new: &Element) -> bool {
-    let (old, kind) = (&wanted.fingerprint.element, new.kind());
-    let pressable = |kind| matches!(kind, Kind::Button | Kind::Content);
-    match wanted.purpose {
-        _ if old.is_collection() != new.is_collection() => false,
-        purpose if old.role != new.role && matches!(new.role.as_str(), "radiogroup" | "group") => {
-            purpose == Purpose::Choose
-        }
-        Purpose::Enter => kind == Kind::Text,
-        Purpose::Choose => {
-            kind == Kind::Choice || new.role == "combobox" || (new.role == "button" && new.opens)
-        }
-        Purpose::Toggle => kind == Kind::Toggle,
-        Purpose::Read => !new.secret && (old.kind() == kind || kind != Kind::Button),
-        // A cell that happens to say what a control did is data.
-        Purpose::Point
-            if old.kind() == Kind::Button
-                && kind == Kind::Content
-                && new.in_row
-                && new.role == "cell" =>
-        {
-            false
-        }
-        Purpose::Point if pressable(old.kind()) => {
-            pressable(kind)
-                || (old.kind() == Kind::Content && kind == Kind::Text)
-                || (old.opens && kind == Kind::Choice)
-        }
-        Purpose::Point => {
-            old.kind() == kind || (old.role == "combobox" && (new.role == "combobox" || new.opens))
-        }
-    }
-}
-
-fn overlap(one: &HashSet<String>, other: &str) -> f32 {
-    let other: HashSet<String> = words::stems(other).into_iter().collect();
-    one.intersection(&other).count() as f32 / one.union(&other).count().max(1) as f32
-}
-
-/// The rival that the candidate is, or is nearer to than it is to the target.
-fn rival<'a>(wanted: &'a Wanted<'_>, new: &Element) -> Option<&'a String> {
-    let stems = words::stems(&new.label).into_iter().collect();
-    let own = overlap(&stems, &wanted.fingerprint.element.label);
-    let label = fold(&new.label);
-    let same_address =
-        new.href.starts_with(['/', 'h']) && new.href == wanted.fingerprint.element.href;
-    wanted.fingerprint.rivals.iter().find(|rival| {
-        fold(rival) == label || (!same_address && overlap(&stems, rival) > own.max(0.5))
-    })
-}
-
-fn is_twin(wanted: &Wanted<'_>, new: &Element) -> bool {
-    let old = &wanted.fingerprint.element;
-    let facts = |element: &'_ Element| {
-        element
-            .meanings()
-            .into_iter()
-            .chain(element.marks())
-            .map(|(_, value)| value.to_owned())
-            .collect::<Vec<_>>()
-    };
-    let (olds, news) = (facts(old), facts(new));
-    wanted.fingerprint.twins.iter().any(|twin| {
-        let twins = facts(twin);
-        let siding = |with: &[String], against: &[String]| {
-            (0..news.len())
-                .filter(|&fact| {
-                    !news[fact].is_empty()
-                        && news[fact] == with[fact]
-                        && with[fact] != against[fact]
-                })
-                .count()
-        };
-        let in_dialog = |element: &Element| element.dialog.is_some();
-        if in_dialog(twin) != in_dialog(old) {
-            in_dialog(new) == in_dialog(twin)
-        } else {
-            siding(&twins, &olds) > siding(&olds, &twins)
-        }
-    })
-}
-
-/// Whether the labels name different things: other numbers, or a record's name with more or less to it.
-fn is_other_record(wanted: &Wanted<'_>, old: &str, new: &str) -> bool {
-    let numbered = words::numbers(old)
-        .iter()
-        .any(|number| !words::numbers(new).contains(number));
-    let naming = |label: &str| {
-        words::stems(label)
-            .into_iter()
-            .filter(|word| Actions::of(word).is_empty())
-            .collect::<Vec<_>>()
-    };
-    let keyed =
-        wanted.fingerprint.keyed || words::numbers(old).iter().any(|number| number.len() > 2);
-    numbered || (keyed && naming(old) != naming(new))
-}
-
-/// Whether two fields ask for things known to differ, or have nothing in common in their words or the names that they post.
-fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
-    let stems = |field: &Element| words::stems(&format!("{} {}", field.label, field.field));
-    let is_told =
-        |field: &Element| !field.label.is_empty() && !field.field.is_empty() && !field.secret;
-    let unlike = || {
-        let news = stems(new);
-        !is_related(old, new)
-            && old.field != new.field
-            && !stems(old).iter().any(|word| news.contains(word))
-    };
-    lexicon::ask_alike(&old.label, &new.label)
-        .map_or_else(|| is_told(old) && is_told(new) && unlike(), |alike| !alike)
-}
-
-fn by_meaning(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
-    let old = &wanted.fingerprint.element;
-    let acts = wanted.purpose == Purpose::Point && new.kind() != Kind::Text;
-    let (did, does) = (actions(old), actions(new));
-    let named = !old.label.is_empty() && !new.label.is_empty();
-    let harms = || {
-        (does.is_harmful() && !did.is_harmful())
-            || (named && lexicon::is_more_destructive(&old.label, &new.label))
-    };
-    if let Some(rival) = rival(wanted, new).filter(|_| !new.label.is_empty()) {
-        Some(Veto::Rival(words::excerpt(rival, 40)))
-    } else if lexicon::are_opposites(&old.label, &new.label) {
-        Some(Veto::Opposite)
-    } else if ((acts || wanted.purpose == Purpose::Toggle) && harms())
-        || (acts && wanted.changes && lexicon::widens(&old.label, &new.label))
-    {
-        Some(Veto::Destructive)
-    } else if (wanted.purpose != Purpose::Read && is_other_record(wanted, &old.label, &new.label))
-        || (acts && wanted.changes && lexicon::swaps_object(&old.label, &new.label))
-        || (matches!(wanted.purpose, Purpose::Enter | Purpose::Choose)
-            && asks_for_another_thing(old, new))
-    {
-        Some(Veto::OtherRecord)
-    } else if acts
-        && wanted.changes
-        && ((named && lexicon::adds_clause(&old.label, &new.label))
-            || (!did.is_empty()
-                && !does.is_empty()
-                && (!did.overlaps(does) || lexicon::adds_action(&old.label, &new.label))))
-    {
-        Some(Veto::OtherAction)
-    } else {
-        None
-    }
-}
-
 /// The first reason, if any, never to act on `new`.
 pub fn veto(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     let old = &wanted.fingerprint.element;
-    let titles = old
-        .dialog
-        .as_deref()
-        .zip(new.dialog.as_deref())
-        .filter(|_| wanted.changes);
     if new.outside {
-        Some(Veto::Outside)
-    } else if !fits(wanted, new) {
-        Some(Veto::Unfit)
-    } else if wanted.purpose == Purpose::Enter && old.secret != new.secret && !old.tag.is_empty() {
-        Some(Veto::Secrecy)
-    } else if wanted.rejected.contains(&new.to_string()) {
-        Some(Veto::Rejected)
-    } else if is_twin(wanted, new) {
-        Some(Veto::Twin)
-    } else if titles.is_some_and(|(was, is)| {
-        !was.is_empty()
-            && (lexicon::is_more_destructive(was, is) && !actions(old).is_harmful()
-                || lexicon::are_opposites(was, is))
-    }) {
-        Some(Veto::Destructive)
-    } else if fold(&old.label) == fold(&new.label) && !old.label.is_empty() {
-        None
-    } else {
-        by_meaning(wanted, new)
+        return Some(Veto::Outside);
     }
+    if !wanted.fits(new) {
+        return Some(Veto::Unfit);
+    }
+
+    // A hand-written step has no recorded tag, and does not say whether its field is secret.
+    let was_recorded = !old.tag.is_empty();
+    if wanted.purpose == Purpose::Enter && was_recorded && old.secret != new.secret {
+        return Some(Veto::Secrecy);
+    }
+    if wanted.rejected.contains(&new.to_string()) {
+        return Some(Veto::Rejected);
+    }
+    if is_twin(wanted.fingerprint, new) {
+        return Some(Veto::Twin);
+    }
+    if wanted.changes && is_in_worse_dialog(old, new) {
+        return Some(Veto::Destructive);
+    }
+
+    let same_label = !old.label.is_empty() && fold(&old.label) == fold(&new.label);
+    if same_label {
+        return None;
+    }
+    Relabelling { wanted, old, new }.veto()
+}
+
+/// Whether the candidate is more like one of the recorded look-alikes than like the target.
+fn is_twin(fingerprint: &Fingerprint, new: &Element) -> bool {
+    let old = &fingerprint.element;
+    fingerprint.twins.iter().any(|twin| {
+        if twin.dialog.is_some() != old.dialog.is_some() {
+            return new.dialog.is_some() == twin.dialog.is_some();
+        }
+        facts_shared_only_with(new, twin, old) > facts_shared_only_with(new, old, twin)
+    })
+}
+
+/// How many facts `new` has in common with `one`, and not with `other`.
+fn facts_shared_only_with(new: &Element, one: &Element, other: &Element) -> usize {
+    facts(new)
+        .zip(facts(one).zip(facts(other)))
+        .filter(|&(new, (one, other))| !new.is_empty() && new == one && new != other)
+        .count()
+}
+
+fn facts(element: &Element) -> impl Iterator<Item = &str> {
+    let all = element.meanings().into_iter().chain(element.marks());
+    all.map(|(_, value)| value)
+}
+
+/// A button such as "OK" takes its meaning from its dialog's title.
+fn is_in_worse_dialog(old: &Element, new: &Element) -> bool {
+    let (Some(old_title), Some(new_title)) = (&old.dialog, &new.dialog) else {
+        return false;
+    };
+    if old_title.is_empty() {
+        return false;
+    }
+
+    let adds_harm =
+        lexicon::is_more_destructive(old_title, new_title) && !actions(old).is_harmful();
+    adds_harm || lexicon::are_opposites(old_title, new_title)
+}
+
+/// A candidate whose label is not the recorded one, so that it may mean something else.
+struct Relabelling<'a> {
+    wanted: &'a Wanted<'a>,
+    old: &'a Element,
+    new: &'a Element,
+}
+
+impl Relabelling<'_> {
+    fn veto(&self) -> Option<Veto> {
+        if let Some(rival) = self.rival() {
+            Some(Veto::Rival(words::excerpt(rival, 40)))
+        } else if lexicon::are_opposites(&self.old.label, &self.new.label) {
+            Some(Veto::Opposite)
+        } else if self.is_more_destructive() {
+            Some(Veto::Destructive)
+        } else if self.names_another_record() {
+            Some(Veto::OtherRecord)
+        } else if self.names_another_action() {
+            Some(Veto::OtherAction)
+        } else {
+            None
+        }
+    }
+
+    /// Whether the step activates the candidate. A click in a text field only moves the focus.
+    fn activates(&self) -> bool {
+        self.wanted.purpose == Purpose::Point && self.new.kind() != Kind::Text
+    }
+
+    /// Whether it activates the candidate in order to change data.
+    fn commits(&self) -> bool {
+        self.activates() && self.wanted.changes
+    }
+
+    fn both_labelled(&self) -> bool {
+        !self.old.label.is_empty() && !self.new.label.is_empty()
+    }
+
+    /// The rival that the candidate is, or is nearer to than it is to the target.
+    fn rival(&self) -> Option<&String> {
+        let Self { wanted, old, new } = self;
+        if new.label.is_empty() {
+            return None;
+        }
+
+        let label = fold(&new.label);
+        let stems = words::stems(&new.label).into_iter().collect();
+        let threshold = word_overlap(&stems, &old.label).max(RIVAL_OVERLAP);
+        // A path or an http address that is the recorded one outweighs a merely similar label.
+        let same_address = new.href.starts_with(['/', 'h']) && new.href == old.href;
+
+        wanted.fingerprint.rivals.iter().find(|rival| {
+            fold(rival) == label || (!same_address && word_overlap(&stems, rival) > threshold)
+        })
+    }
+
+    fn is_more_destructive(&self) -> bool {
+        let Self { wanted, old, new } = self;
+        if !self.activates() && wanted.purpose != Purpose::Toggle {
+            return false;
+        }
+
+        let becomes_harmful = actions(new).is_harmful() && !actions(old).is_harmful();
+        becomes_harmful
+            || (self.both_labelled() && lexicon::is_more_destructive(&old.label, &new.label))
+            || (self.commits() && lexicon::widens(&old.label, &new.label))
+    }
+
+    fn names_another_record(&self) -> bool {
+        let Self { wanted, old, new } = self;
+        // The text of a value that is read is expected to change.
+        if wanted.purpose == Purpose::Read {
+            return false;
+        }
+
+        let takes_value = matches!(wanted.purpose, Purpose::Enter | Purpose::Choose);
+        changes_identity(wanted.fingerprint, &new.label)
+            || (self.commits() && lexicon::swaps_object(&old.label, &new.label))
+            || (takes_value && asks_for_another_thing(old, new))
+    }
+
+    fn names_another_action(&self) -> bool {
+        let Self { old, new, .. } = self;
+        if !self.commits() {
+            return false;
+        }
+        if self.both_labelled() && lexicon::adds_clause(&old.label, &new.label) {
+            return true;
+        }
+
+        let old_actions = actions(old);
+        let new_actions = actions(new);
+        if old_actions.is_empty() || new_actions.is_empty() {
+            return false;
+        }
+        !old_actions.overlaps(new_actions) || lexicon::adds_action(&old.label, &new.label)
+    }
+}
+
+/// The Jaccard index of `stems` and the stems of `label`.
+fn word_overlap(stems: &HashSet<String>, label: &str) -> f32 {
+    let others: HashSet<String> = words::stems(label).into_iter().collect();
+    let shared = stems.intersection(&others).count();
+    let all = stems.union(&others).count().max(1);
+    shared as f32 / all as f32
+}
+
+/// Whether the new label has lost a number, or is a record's name with words added or removed.
+fn changes_identity(fingerprint: &Fingerprint, new_label: &str) -> bool {
+    let old_label = &fingerprint.element.label;
+    let old_numbers = words::numbers(old_label);
+    let new_numbers = words::numbers(new_label);
+    if old_numbers.iter().any(|old| !new_numbers.contains(old)) {
+        return true;
+    }
+
+    // A number of three digits or more is taken for an id.
+    let names_record = fingerprint.keyed || old_numbers.iter().any(|number| number.len() > 2);
+    names_record && stems_without_actions(old_label) != stems_without_actions(new_label)
+}
+
+fn stems_without_actions(label: &str) -> Vec<String> {
+    let mut stems = words::stems(label);
+    stems.retain(|word| Actions::of(word).is_empty());
+    stems
+}
+
+/// Whether two fields ask for things known to differ, or have nothing in common in their labels
+/// and `name` attributes.
+fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
+    if let Some(alike) = lexicon::ask_alike(&old.label, &new.label) {
+        return !alike;
+    }
+
+    let is_comparable =
+        |field: &Element| !field.label.is_empty() && !field.field.is_empty() && !field.secret;
+    if !is_comparable(old) || !is_comparable(new) {
+        return false;
+    }
+    if old.field == new.field || is_related(old, new) {
+        return false;
+    }
+
+    let stems = |field: &Element| words::stems(&format!("{} {}", field.label, field.field));
+    let new_stems = stems(new);
+    !stems(old).iter().any(|word| new_stems.contains(word))
 }

@@ -1,116 +1,112 @@
-//! Text that is copied from a page and pasted becomes a `read` and a variable, since it will differ on another day.
+//! Text that is copied from a page and pasted becomes a `read` and a variable, since it will
+//! differ on another day.
 
-use super::{Draft, Place, Transcript};
+use regex_lite::Regex;
+
+use super::draft::Draft;
+use super::drafts::Drafts;
+use super::event::Context;
+use super::variables::Variables;
 use crate::domain::element::Description;
 use crate::domain::routine::{Action, Gesture, Part, Reading, Template};
 use crate::domain::words;
 
-/// A pattern for `text` where it stands once in `whole`. Numbers around it may change too.
-fn pattern(text: &str, whole: &str) -> Option<String> {
-    let (before, after) = whole
-        .split_once(text)
-        .filter(|(_, after)| !after.contains(text))?;
-    let digits = regex_lite::Regex::new(r"\d+").ok()?;
-    let [before, after] = [before, after].map(|side| {
-        digits
-            .replace_all(&regex_lite::escape(side), r"\d+")
-            .into_owned()
-    });
-    Some(format!("^{before}(.+?){after}$"))
+const SELECT_AND_COPY_SHORTCUTS: [&str; 4] = ["control+a", "control+c", "meta+a", "meta+c"];
+
+/// Replaces the gestures that selected and copied `text` with a `read`. `whole` is all the
+/// element's text.
+pub fn copied(
+    drafts: &mut Drafts,
+    variables: &Variables,
+    target: &Description,
+    text: String,
+    whole: &str,
+    context: &Context,
+) {
+    let mut reading = Reading::default();
+    if text != whole {
+        let Some(pattern) = pattern_for(&text, whole) else {
+            return;
+        };
+        reading.pattern = Some(pattern);
+    }
+
+    let last_kept = drafts
+        .list
+        .iter()
+        .rposition(|draft| !only_selected(draft, target, context));
+    drafts.list.truncate(last_kept.map_or(0, |index| index + 1));
+
+    reading.name = variables.unused_name(&target.element, "copied", drafts.steps());
+    let draft = drafts.add_on(target, Gesture::Read(reading), context);
+    draft.copied_text = Some(text);
 }
 
-impl Draft {
-    /// For a `read` that a copy made: its name, and the text.
-    pub(super) fn copy(&self) -> Option<(String, String)> {
-        Some((
-            self.step.outputs().first()?.to_string(),
-            self.copied.clone()?,
-        ))
+/// `value` with a variable in place of `pasted`, if that is the last text that was copied.
+pub fn with_variable(drafts: &Drafts, value: &str, pasted: &str) -> Option<Template> {
+    let copied = drafts.list.iter().rev().find_map(Draft::copied)?;
+    if copied.value != pasted {
+        return None;
     }
 
-    /// Whether it did nothing but select or copy text in this element.
-    fn only_selected(&self, target: &Description, place: &Place) -> bool {
-        let selects = match &self.step.action {
-            Action::Press(key) | Action::On(_, Gesture::Press(key)) => {
-                matches!(
-                    key.to_string().to_lowercase().as_str(),
-                    "control+a" | "control+c" | "meta+a" | "meta+c"
-                )
-            }
-            _ => self.pressed_at.is_some() && self.is_on(target, place) && !self.effect.changed,
-        };
-        selects && !self.had_consequence()
+    let template = Template::abstracting(value, &copied.name, &copied.value);
+    if template.as_text().is_none() {
+        return Some(template);
     }
+
+    // An input mask may have changed the punctuation.
+    let is_reformatted = words::squash(value) == words::squash(&copied.value);
+    is_reformatted.then(|| Template::of(Part::Variable(copied.name)))
 }
 
-impl Transcript {
-    pub(super) fn copied(
-        &mut self,
-        target: &Description,
-        text: String,
-        whole: &str,
-        place: &Place,
-    ) -> Option<()> {
-        let pattern = if whole == text {
-            None
-        } else {
-            Some(pattern(&text, whole)?)
-        };
-        while self
-            .drafts
-            .pop_if(|last| last.only_selected(target, place))
-            .is_some()
-        {}
-        let name = self.unused_name(&target.element, "copied")?;
-        self.add_on(
-            target,
-            Gesture::Read(Reading {
-                name,
-                pattern,
-                ..Reading::default()
-            }),
-            place,
-        )?
-        .copied = Some(text);
-        Some(())
-    }
-
-    /// `value`, with a variable for what was pasted into it if that is the last thing copied.
-    pub(super) fn with_paste(&self, value: &str, pasted: Option<&str>) -> Option<Template> {
-        let (name, text) = self
-            .drafts
-            .iter()
-            .rev()
-            .find_map(Draft::copy)
-            .filter(|(_, text)| Some(&**text) == pasted)?;
-        let template = Template::abstracting(value, &name, &text);
-        // A mask may have added its punctuation.
-        let masked = || {
-            (words::squash(value) == words::squash(&text))
-                .then(|| Template::of(Part::Variable(name)))
-        };
-        if template.as_text().is_none() {
-            Some(template)
-        } else {
-            masked()
+/// Whether a draft did nothing but select or copy text in this element.
+fn only_selected(draft: &Draft, target: &Description, context: &Context) -> bool {
+    let selects = match &draft.step.action {
+        Action::Press(key_press) | Action::On(_, Gesture::Press(key_press)) => {
+            SELECT_AND_COPY_SHORTCUTS.contains(&key_press.to_string().to_lowercase().as_str())
         }
+        _ => draft.is_pointer_press() && draft.is_on(target, context) && !draft.effect.changed,
+    };
+    selects && !draft.had_consequence()
+}
+
+/// A regular expression that captures `text`, if that stands exactly once in `whole`. It allows
+/// the numbers around it to change too.
+fn pattern_for(text: &str, whole: &str) -> Option<String> {
+    let (before, after) = whole.split_once(text)?;
+    if after.contains(text) {
+        return None;
     }
+
+    let digits = Regex::new(r"\d+").ok()?;
+    let with_any_numbers = |side: &str| {
+        let literal = regex_lite::escape(side);
+        digits.replace_all(&literal, r"\d+").into_owned()
+    };
+    Some(format!(
+        "^{}(.+?){}$",
+        with_any_numbers(before),
+        with_any_numbers(after)
+    ))
 }
 
 #[cfg(test)]
 mod tests {
-    use super::pattern;
+    use super::*;
 
     #[test]
     fn a_part_of_a_text_is_found_again_between_other_numbers() {
-        let made = pattern("A-17", "Order A-17 (2 items).").unwrap();
-        assert_eq!(
-            &regex_lite::Regex::new(&made)
-                .unwrap()
-                .captures("Order B-204 (11 items).")
-                .unwrap()[1],
-            "B-204"
-        );
-        assert_eq!(pattern("7", "7 of 7"), None);
+        let pattern = pattern_for("A-17", "Order A-17 (2 items).").unwrap();
+
+        let found = Regex::new(&pattern)
+            .unwrap()
+            .captures("Order B-204 (11 items).");
+
+        assert_eq!(&found.unwrap()[1], "B-204");
+    }
+
+    #[test]
+    fn a_part_that_stands_twice_has_no_pattern() {
+        assert_eq!(pattern_for("7", "7 of 7"), None);
     }
 }

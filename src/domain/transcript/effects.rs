@@ -1,153 +1,185 @@
-//! Gives each navigation, request, tab, dialog and download to the step that caused it.
+//! Attaches each navigation, request, tab, dialog, download and change of the page to the step
+//! that caused it.
+//!
+//! The browser does not report causes. So the cause is taken to be the last step that acted, as
+//! long as that step's effects have followed one another without a long gap.
 
-use super::event::Seen;
-use super::{Draft, EventKind, Place, Transcript};
-use crate::domain::address::address_pattern;
+use super::draft::{Draft, Revealed};
+use super::drafts::Drafts;
+use super::event::{Context, Event, EventKind, Seen};
+use crate::domain::evidence::Request;
 use crate::domain::routine::{Action, Gesture, Template};
 
-/// A request this long after a step's last sign of life comes from a timer, and not from the step.
+/// What comes longer than this after a step's last input or effect is due to a timer, and not to
+/// the step.
 const CAUSED_WITHIN_MS: u64 = 2500;
-/// Enough to know a step by. A page that loads can send hundreds.
-const MOST_REQUESTS: usize = 6;
-/// A change this long after the input or reply before it comes from a timer, and not from rendering.
+/// A change this long after the input or reply before it is due to a timer, and not to rendering.
 const LATE_MS: u64 = 200;
+/// An input is stamped when its report arrives, so a change that it caused can seem this much
+/// older than the input itself.
+const REPORT_DELAY_MS: u64 = 50;
+/// Enough reads to recognise a step by. A page that loads can send hundreds.
+const MOST_REQUESTS: usize = 6;
 
-impl Draft {
-    fn note_activity(&mut self, at_ms: u64) {
-        self.active_ms = self.active_ms.max(at_ms);
-        self.effect.after_ms = self.effect.after_ms.max(at_ms.saturating_sub(self.at_ms));
+/// Takes in something that the browser did.
+pub fn observe(drafts: &mut Drafts, event: Event) {
+    let mut new_address = None;
+    match &event.what {
+        EventKind::TabOpened => drafts.tabs.opened(event.tab, ""),
+        EventKind::TabClosed => drafts.tabs.closed(event.tab),
+        EventKind::Arrived { address, .. } => {
+            new_address = drafts.tabs.navigated(event.tab, address);
+        }
+        _ => {}
+    }
+
+    if let Some(draft) = last_acting(&mut drafts.list) {
+        attach(draft, event, new_address);
     }
 }
 
-impl Transcript {
-    /// The last step that did something. Checking and reading cause nothing.
-    fn cause(&mut self) -> Option<&mut Draft> {
-        self.drafts.iter_mut().rfind(|draft| {
-            !matches!(
-                draft.step.action,
-                Action::Tab(_) | Action::On(_, Gesture::Expect(_) | Gesture::Read(_))
-            )
-        })
+/// Takes in a frame's report of what the last gesture has brought into view so far.
+pub fn seen(drafts: &mut Drafts, seen: Seen, context: &Context) {
+    if context.tab != drafts.tabs.current {
+        return;
+    }
+    let Some(draft) = last_acting(&mut drafts.list) else {
+        return;
+    };
+
+    // Every frame reports its changes, but only one frame's are this step's: its target's, or the
+    // main frame's once the step has led to another document.
+    let effect = &draft.effect;
+    let left_document =
+        effect.loads || effect.opens_tab || effect.closes_tab || draft.step.target().is_none();
+    let own_frame = if left_document {
+        None
+    } else {
+        draft.step.frame.as_ref()
+    };
+    if context.frame.as_ref() != own_frame {
+        return;
     }
 
-    pub(super) fn effect(&mut self, what: EventKind, at_ms: u64, tab: usize) {
-        let mut moved = false;
-        match &what {
-            EventKind::TabOpened => {
-                self.tabs.push((tab, String::new()));
-                self.current = tab;
-            }
-            EventKind::TabClosed => {
-                self.tabs.retain(|(open, _)| *open != tab);
-                if self.current == tab {
-                    self.current = self.tabs.last().map_or(1, |(last, _)| *last);
-                }
-            }
-            EventKind::Arrived { address, .. } => {
-                let pattern = address_pattern(address);
-                moved = self.tabs.iter_mut().any(|(open, was)| {
-                    *open == tab
-                        && address_pattern(&std::mem::replace(was, address.clone())) != pattern
-                });
-            }
-            EventKind::Polling(request) => drop(self.polling.insert(request.clone())),
-            _ => {}
-        }
-        let Some(draft) = self.cause() else { return };
-        let recent = at_ms.saturating_sub(draft.active_ms.max(draft.at_ms)) <= CAUSED_WITHIN_MS;
-        let here = draft.tab == tab || draft.effect.opens_tab;
-        match what {
-            EventKind::Arrived { address, loads } if here => {
-                draft.effect.loads |= loads;
-                if moved {
-                    draft.effect.address = address_pattern(&address);
-                }
-                if loads {
-                    draft.appeared.clear();
-                    (draft.effect.late_ms, draft.effect.debounce_ms) = (0, 0);
-                }
-            }
-            EventKind::Request(request) if here && recent => {
-                // What a freshly loaded page posts by itself is not the step's doing.
-                let incidental = draft.effect.loads && request.is_write();
-                let room = draft.effect.requests.len() < MOST_REQUESTS || request.is_write();
-                if !incidental && room && !draft.effect.requests.contains(&request) {
-                    draft.effect.requests.push(request);
-                }
-            }
-            // A step that starts a job, and asks after it until it is done, lasts as long.
-            EventKind::Polling(request)
-                if draft.step.triggers() && draft.effect.requests.contains(&request) =>
-            {
-                return draft.active_ms = at_ms;
-            }
-            EventKind::Refused if recent => draft.effect.complained = true,
-            EventKind::TabOpened => draft.effect.opens_tab = true,
-            EventKind::TabClosed if recent && draft.tab == tab && draft.step.triggers() => {
-                draft.effect.closes_tab = true
-            }
-            EventKind::Dialog(message, answer) => {
-                draft.effect.dialogs.push(message);
-                draft.step.dialogs.push(answer);
-                // The time that the person took to answer is no part of the effect.
-                draft.at_ms = at_ms;
-            }
-            EventKind::Download => draft.step.then.download = Some(Template::default()),
-            _ => return,
-        }
-        draft.note_activity(at_ms);
+    draft.effect.complained |= seen.complained;
+    if !left_document {
+        draft.effect.changed |= seen.changed;
+        draft.effect.debounce_ms = draft.effect.debounce_ms.max(seen.debounce_ms);
     }
+    attach_revealed(draft, seen, context.at_ms);
+}
 
-    pub(super) fn seen(
-        &mut self,
-        Seen {
-            changed,
-            complained,
-            appeared,
-            last,
-            debounce_ms,
-        }: Seen,
-        place: &Place,
-    ) {
-        let current = self.current;
-        let Some(draft) = self.cause().filter(|_| place.tab == current) else {
+/// The last step that did something. Checking, reading and switching tabs cause nothing.
+fn last_acting(drafts: &mut [Draft]) -> Option<&mut Draft> {
+    drafts.iter_mut().rfind(|draft| {
+        !matches!(
+            draft.step.action,
+            Action::Tab(_) | Action::On(_, Gesture::Expect(_) | Gesture::Read(_))
+        )
+    })
+}
+
+/// Whether something at `at_ms` came soon enough after the step's last input or effect.
+fn follows_closely(draft: &Draft, at_ms: u64) -> bool {
+    let last_activity_ms = draft.effect_at_ms.max(draft.input_at_ms);
+    at_ms.saturating_sub(last_activity_ms) <= CAUSED_WITHIN_MS
+}
+
+/// Adds the event to the draft's effect, if it belongs there. For a navigation, `new_address` is
+/// the address's pattern if that has changed.
+fn attach(draft: &mut Draft, event: Event, new_address: Option<String>) {
+    let Event { at_ms, tab, what } = event;
+    let is_recent = follows_closely(draft, at_ms);
+    let in_its_tab = draft.tab == tab || draft.effect.opens_tab;
+
+    match what {
+        EventKind::Arrived { loads, .. } if in_its_tab => {
+            if let Some(pattern) = new_address {
+                draft.effect.address = pattern;
+            }
+            if loads {
+                attach_load(draft);
+            }
+        }
+        EventKind::Request(request) if in_its_tab && is_recent => attach_request(draft, request),
+        EventKind::Polling(request) => {
+            // A step that starts a task on the server, and polls until that is done, stays the
+            // cause of what follows. Polling does not add to how long its effect takes.
+            if draft.step.triggers() && draft.effect.requests.contains(&request) {
+                draft.effect_at_ms = at_ms;
+            }
             return;
-        };
-        // A frame that has since been left behind reports what it gained while steps went on elsewhere.
-        let moved_on = draft.effect.loads
-            || draft.effect.opens_tab
-            || draft.effect.closes_tab
-            || draft.step.target().is_none();
-        if place.frame
-            != if moved_on {
-                None
+        }
+        EventKind::Refused if is_recent => draft.effect.complained = true,
+        EventKind::TabOpened => draft.effect.opens_tab = true,
+        EventKind::TabClosed if is_recent && draft.tab == tab && draft.step.triggers() => {
+            draft.effect.closes_tab = true;
+        }
+        EventKind::Dialog(message, answer) => {
+            draft.effect.dialogs.push(message);
+            draft.step.dialogs.push(answer);
+            // The time that the person took to answer is no part of the effect.
+            draft.input_at_ms = at_ms;
+        }
+        EventKind::Download => draft.step.then.download = Some(Template::default()),
+        _ => return,
+    }
+
+    let after_ms = at_ms.saturating_sub(draft.input_at_ms);
+    draft.effect_at_ms = draft.effect_at_ms.max(at_ms);
+    draft.effect.after_ms = draft.effect.after_ms.max(after_ms);
+}
+
+/// A new document replaces what the old one showed, and ends its timers.
+fn attach_load(draft: &mut Draft) {
+    draft.effect.loads = true;
+    draft.effect.late_ms = 0;
+    draft.effect.debounce_ms = 0;
+    draft.revealed.clear();
+}
+
+fn attach_request(draft: &mut Draft, request: Request) {
+    let effect = &mut draft.effect;
+    let is_worth_keeping = if request.is_write() {
+        // What a freshly loaded page posts by itself is not the step's doing.
+        !effect.loads
+    } else {
+        effect.requests.len() < MOST_REQUESTS
+    };
+
+    if is_worth_keeping && !effect.requests.contains(&request) {
+        effect.requests.push(request);
+    }
+}
+
+/// Each report has all that has appeared since the gesture, so it replaces the one before.
+fn attach_revealed(draft: &mut Draft, seen: Seen, reported_at_ms: u64) {
+    draft.revealed.clear();
+    for appearance in seen.appeared {
+        let at_ms = reported_at_ms.saturating_sub(appearance.ago_ms);
+        if caused_change_at(draft, at_ms) {
+            draft.revealed.push(Revealed {
+                role: appearance.role,
+                label: appearance.label,
+                after_ms: at_ms.saturating_sub(draft.input_at_ms),
+            });
+        }
+    }
+
+    if let Some(last) = seen.last {
+        let at_ms = reported_at_ms.saturating_sub(last.ago_ms);
+        if caused_change_at(draft, at_ms) {
+            draft.effect.late_ms = if last.late_ms >= LATE_MS {
+                last.late_ms
             } else {
-                draft.step.frame.clone()
-            }
-        {
-            return;
-        }
-        draft.effect.complained |= complained;
-        draft.effect.changed |= changed && !moved_on;
-        let timed = appeared
-            .into_iter()
-            .map(|seen| (place.at_ms.saturating_sub(seen.ago_ms), seen));
-        let caused = |at_ms: u64| {
-            at_ms >= draft.at_ms
-                && at_ms.saturating_sub(draft.active_ms.max(draft.at_ms)) <= CAUSED_WITHIN_MS
-        };
-        let last = last.map(|last| (place.at_ms.saturating_sub(last.ago_ms), last.late_ms));
-        let last = last.filter(|(at_ms, _)| caused(*at_ms + 50));
-        draft.appeared = timed
-            .filter(|(at_ms, _)| caused(*at_ms + 50))
-            .map(|(at_ms, seen)| (seen, at_ms.saturating_sub(draft.at_ms)))
-            .collect();
-        if let Some((at_ms, late_ms)) = last {
-            draft.effect.late_ms = if late_ms >= LATE_MS { late_ms } else { 0 };
-            draft.late_at_ms = at_ms;
-        }
-        if !moved_on {
-            draft.effect.debounce_ms = draft.effect.debounce_ms.max(debounce_ms);
+                0
+            };
+            draft.revealed_at_ms = at_ms;
         }
     }
+}
+
+fn caused_change_at(draft: &Draft, at_ms: u64) -> bool {
+    let at_ms = at_ms + REPORT_DELAY_MS;
+    at_ms >= draft.input_at_ms && follows_closely(draft, at_ms)
 }

@@ -1,10 +1,10 @@
 //! What the recorder sees, before it is folded into steps.
 
-use crate::domain::evidence::Request;
 use serde::Deserialize;
 
 use crate::domain::element::{Description, ListenerScope};
-use crate::domain::routine::{Answer, Gesture, Go, Offset};
+use crate::domain::evidence::Request;
+use crate::domain::routine::{Answer, Gesture, Go, KeyPress, Offset};
 
 /// Something that came into view.
 #[derive(Clone, Debug, Deserialize)]
@@ -28,19 +28,21 @@ pub struct LastChange {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Seen {
+    /// Whether the page changed at once.
     pub changed: bool,
+    /// Whether the page shows an error message.
     pub complained: bool,
     pub appeared: Vec<Appearance>,
     pub last: Option<LastChange>,
-    /// The timer that typing set.
+    /// The longest timer that typing set.
     pub debounce_ms: u64,
 }
 
-/// What a page reports about the person's input. `page/js/recorder` sends these.
+/// What a page reports about the person's input. `browser/js/recorder` sends these.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Input {
-    /// A pointer button went down.
+    /// A pointer button went down. `editor` is set where the target is a rich-text or code editor.
     Press {
         target: Description,
         button: u8,
@@ -58,7 +60,8 @@ pub enum Input {
     Selected,
     /// Resting the pointer here revealed the next target.
     Hover { target: Description },
-    /// A key that is not part of filling a field. `listing` is set where Tab does more than move on.
+    /// A key press that is not part of filling a field. `listing` is set where Tab does more than
+    /// move the focus: in an open list of suggestions, or in an editor.
     Key {
         target: Option<Description>,
         key: String,
@@ -66,7 +69,8 @@ pub enum Input {
     },
     /// The Enter just pressed broke a line in a field.
     LineBreak,
-    /// A field's value. Where a mask reshaped it, `typed` is what the keys alone spelled.
+    /// A field's value. Where an input mask reshaped it, `typed` is what the key presses alone
+    /// spelled. `first` is set for the first change since typing began in the field.
     Value {
         target: Description,
         value: String,
@@ -75,7 +79,8 @@ pub enum Input {
         first: bool,
         pasted: Option<String>,
     },
-    /// A secret field changed. `purpose` is its `autocomplete`.
+    /// A secret field changed. `purpose` is its `autocomplete`. `boxed` is set where it is one of
+    /// the boxes of a code, each for one character.
     Secret {
         target: Description,
         purpose: String,
@@ -88,13 +93,13 @@ pub enum Input {
         text: String,
         pasted: bool,
     },
-    /// Text was copied out of an element that says `whole`.
+    /// Text was copied out of an element whose full text is `whole`.
     Copied {
         target: Description,
         text: String,
         whole: String,
     },
-    /// A select's options.
+    /// The options that are chosen in a select.
     Chosen {
         target: Description,
         labels: Vec<String>,
@@ -148,25 +153,27 @@ pub enum EventKind {
     },
     /// A request, as an effect lists it.
     Request(Request),
-    /// This request turned out to repeat by itself.
+    /// This request turned out to be sent on a timer.
     Polling(Request),
     /// The server refused a request.
     Refused,
     TabOpened,
     TabClosed,
+    /// A native dialog with this message was answered.
     Dialog(String, Answer),
+    /// A download began.
     Download,
     /// An agent did this to an element, in a frame that is named unless it is the main one.
     Did(Box<Description>, Gesture, Option<String>, ListenerScope),
     /// An agent pressed a key with the focus on nothing.
-    Pressed(crate::domain::routine::KeyPress),
+    Pressed(KeyPress),
     /// The person said which rows the last step on a row stands for.
     Rows(Rows),
     /// The person took back the last step.
     Undo,
 }
 
-/// A [`EventKind`] with its time and tab.
+/// An [`EventKind`] with its time and tab.
 #[derive(Clone, Debug)]
 pub struct Event {
     /// Milliseconds since the recording began.
@@ -174,4 +181,14 @@ pub struct Event {
     /// The tab, counted from 1.
     pub tab: usize,
     pub what: EventKind,
+}
+
+/// When and where an input happened.
+pub struct Context {
+    pub at_ms: u64,
+    pub tab: usize,
+    /// The frame's name, unless it is the main one.
+    pub frame: Option<String>,
+    /// Where the page listens for the input.
+    pub listener: ListenerScope,
 }

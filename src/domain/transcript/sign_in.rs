@@ -1,113 +1,163 @@
 //! Finds the steps that only sign in, which a run skips when it is signed in already.
+//!
+//! The search starts at a password and widens: to its form, then back to a page for the user name
+//! and a link to the form, and forward to a one-time code. Skipping a step that does more would
+//! lose work, so any doubt leaves the steps unmarked.
 
+use std::ops::RangeInclusive;
+
+use super::variables::SecretPurpose;
 use crate::domain::routine::{Gesture, Step};
 use crate::domain::words::lexicon::Actions;
 
-fn label(step: &Step) -> &str {
-    step.fingerprint()
-        .map_or("", |fingerprint| &fingerprint.element.label)
+/// A sign-in form asks for no more than a user name, a password and an organisation or code.
+const MOST_FIELDS: usize = 3;
+
+/// The steps on one form, by their indices.
+#[derive(Clone, Copy)]
+struct Form {
+    first: usize,
+    submit: usize,
 }
 
-fn enters(step: &Step) -> bool {
-    matches!(
-        step.gesture(),
-        Some(Gesture::Fill(_) | Gesture::Check(_) | Gesture::Select(_))
-    )
-}
-
-/// A click that stays on the form, such as "show password".
-fn stays(step: &Step) -> bool {
-    let labelled = Actions::of(label(step));
-    step.effect().is_some_and(|effect| {
-        effect.requests.is_empty() && !effect.loads && !effect.closes_tab && !effect.opens_tab
-    }) && (labelled.includes("view") || label(step).eq_ignore_ascii_case("hide"))
+/// Marks each run of steps that only signs in. `purposes` has an entry for each step.
+pub fn mark(steps: &mut [Step], purposes: &[SecretPurpose]) {
+    for index in 0..steps.len() {
+        let enters_password = enters_secret(&steps[index]) && purposes[index].is_password();
+        if enters_password && let Some(range) = sign_in_around(steps, purposes, index) {
+            for step in &mut steps[range] {
+                step.sign_in = true;
+            }
+        }
+    }
 }
 
 /// The steps around one password, or none if they do more than sign in.
-fn block(
+fn sign_in_around(
     steps: &[Step],
-    purposes: &[&str],
+    purposes: &[SecretPurpose],
     password: usize,
-) -> Option<std::ops::RangeInclusive<usize>> {
-    let on_form = |index: &usize| enters(&steps[*index]) || stays(&steps[*index]);
-    let mut first = (0..password)
-        .rev()
-        .take_while(on_form)
-        .last()
-        .unwrap_or(password);
-    let mut last = (password..steps.len())
-        .find(|index| !on_form(index))
-        .filter(|&index| steps[index].triggers())?;
-    let fills = |range: std::ops::Range<usize>| {
-        steps[range]
-            .iter()
-            .filter(|step| matches!(step.gesture(), Some(Gesture::Fill(_))))
-            .count()
-    };
-    let submit = Actions::of(label(&steps[last]));
-    let by_key = matches!(steps[last].gesture(), Some(Gesture::Press(_)));
-    let passwords = steps[first..last]
-        .iter()
-        .filter(|step| !step.secrets().is_empty())
-        .count();
-    let plausible = submit.includes("sign in")
-        || ((by_key
-            || submit.is_empty()
-            || submit.includes("proceed")
-            || submit.includes("approve"))
-            && passwords == 1);
-    if !plausible
-        || fills(first..last) > 3
-        || purposes[first..last].contains(&"new-password")
-        || submit.is_harmful() && !by_key
-    {
+) -> Option<RangeInclusive<usize>> {
+    let form = form_around(steps, password)?;
+    let entries = &steps[form.first..form.submit];
+    let submit = &steps[form.submit];
+    let sets_password = purposes[form.first..form.submit].contains(&SecretPurpose::NewPassword);
+    if sets_password || !could_sign_in(entries, submit) {
         return None;
     }
-    // The user name may have a page of its own, and a link may lead to the form.
-    let continues = |step: &Step| {
-        Actions::of(label(step)).includes("proceed")
-            || matches!(step.gesture(), Some(Gesture::Press(key)) if key.is("Enter"))
-    };
-    if fills(first..last) == 1
-        && first >= 2
-        && continues(&steps[first - 1])
-        && fills(first - 2..first - 1) == 1
-    {
-        first -= 2;
-    } else if fills(first..last) == 1 && !submit.includes("sign in") {
-        return None;
-    }
-    if first > 0
-        && steps[first - 1].triggers()
-        && Actions::of(label(&steps[first - 1])).includes("sign in")
-    {
-        first -= 1;
-    }
-    if matches!(purposes.get(last + 1), Some(&("one-time-code" | "boxes"))) {
-        last += 1;
-        let submitted = steps[last]
-            .effect()
-            .is_some_and(|effect| effect.loads || effect.writes().next().is_some());
-        if !submitted {
-            last = (last..steps.len())
-                .find(|index| !on_form(index))
-                .filter(|&index| steps[index].triggers())
-                .unwrap_or(last);
+
+    let mut first = form.first;
+    if count_fills(entries) == 1 {
+        if ends_with_user_name_page(&steps[..first]) {
+            first -= 2;
+        } else if !actions(submit).includes("sign in") {
+            // A password alone may be confirming something else.
+            return None;
         }
     }
+    if steps[..first].last().is_some_and(opens_sign_in) {
+        first -= 1;
+    }
+
+    let has_code = purposes
+        .get(form.submit + 1)
+        .is_some_and(|purpose| purpose.is_one_time_code());
+    let last = if has_code {
+        end_of_code(steps, form.submit + 1)
+    } else {
+        form.submit
+    };
     Some(first..=last)
 }
 
-/// Marks each run of steps that only signs in. `purposes` has each secret field's `autocomplete`.
-pub(super) fn mark(steps: &mut [Step], purposes: &[&str]) {
-    for index in 0..steps.len() {
-        let password = !steps[index].secrets().is_empty()
-            && !matches!(
-                purposes[index],
-                "one-time-code" | "boxes" | "cc-number" | "cc-csc"
-            );
-        if let Some(range) = block(steps, purposes, index).filter(|_| password) {
-            steps[range].iter_mut().for_each(|step| step.sign_in = true);
-        }
+fn form_around(steps: &[Step], password: usize) -> Option<Form> {
+    let before_form = steps[..password].iter().rposition(|step| !is_on_form(step));
+    Some(Form {
+        first: before_form.map_or(0, |index| index + 1),
+        submit: submit_from(steps, password)?,
+    })
+}
+
+/// The index of the step that submits the form which the step at `start` is on.
+fn submit_from(steps: &[Step], start: usize) -> Option<usize> {
+    let index = (start..steps.len()).find(|&index| !is_on_form(&steps[index]))?;
+    steps[index].triggers().then_some(index)
+}
+
+/// Whether a form with these entries, submitted like this, can be a sign-in.
+fn could_sign_in(entries: &[Step], submit: &Step) -> bool {
+    // Enter is pressed in a field, whose label says nothing about what the form does.
+    let by_key_press = matches!(submit.gesture(), Some(Gesture::Press(_)));
+    let named = actions(submit);
+    if count_fills(entries) > MOST_FIELDS || (named.is_harmful() && !by_key_press) {
+        return false;
     }
+
+    let is_neutral =
+        by_key_press || named.is_empty() || named.includes("proceed") || named.includes("approve");
+    let secrets = entries.iter().filter(|step| enters_secret(step)).count();
+    named.includes("sign in") || (is_neutral && secrets == 1)
+}
+
+/// Whether the last two steps fill one field and go on.
+fn ends_with_user_name_page(steps: &[Step]) -> bool {
+    let [.., user_name, next] = steps else {
+        return false;
+    };
+    let is_enter =
+        matches!(next.gesture(), Some(Gesture::Press(key_press)) if key_press.is("Enter"));
+    is_fill(user_name) && (is_enter || actions(next).includes("proceed"))
+}
+
+fn opens_sign_in(step: &Step) -> bool {
+    step.triggers() && actions(step).includes("sign in")
+}
+
+/// The index of the last step of entering the one-time code at `code`. Some forms submit
+/// themselves at the last digit.
+fn end_of_code(steps: &[Step], code: usize) -> usize {
+    let submitted_itself = steps[code]
+        .effect()
+        .is_some_and(|effect| effect.loads || effect.writes().next().is_some());
+    if submitted_itself {
+        code
+    } else {
+        submit_from(steps, code).unwrap_or(code)
+    }
+}
+
+fn is_on_form(step: &Step) -> bool {
+    let enters_value = matches!(
+        step.gesture(),
+        Some(Gesture::Fill(_) | Gesture::Check(_) | Gesture::Select(_))
+    );
+    enters_value || only_shows_or_hides(step)
+}
+
+/// Whether it is a click such as "Show password".
+fn only_shows_or_hides(step: &Step) -> bool {
+    let stays_on_page = step.effect().is_some_and(|effect| {
+        effect.requests.is_empty() && !effect.loads && !effect.closes_tab && !effect.opens_tab
+    });
+    stays_on_page && (actions(step).includes("view") || label(step).eq_ignore_ascii_case("hide"))
+}
+
+fn label(step: &Step) -> &str {
+    step.fingerprint().map_or("", |known| &known.element.label)
+}
+
+fn actions(step: &Step) -> Actions {
+    Actions::of(label(step))
+}
+
+fn enters_secret(step: &Step) -> bool {
+    !step.secrets().is_empty()
+}
+
+fn is_fill(step: &Step) -> bool {
+    matches!(step.gesture(), Some(Gesture::Fill(_)))
+}
+
+fn count_fills(steps: &[Step]) -> usize {
+    steps.iter().filter(|step| is_fill(step)).count()
 }

@@ -1,0 +1,71 @@
+//! An element with its surroundings, as `describe` in `facts.js` reports it.
+
+use super::{Element, sparse};
+
+sparse! {
+    /// An element and how it differs from the rest of its page, as the page reports it.
+    pub struct Description {
+        /// The element.
+        pub element: Element,
+        /// CSS that matches it alone.
+        pub selector: String,
+        /// CSS of its own traits, which may match others.
+        pub own_selector: String,
+        /// Others of the same role and label.
+        pub twins: Vec<Element>,
+        /// Others of the same role and label that are hidden.
+        pub unseen: Vec<Element>,
+        /// Its index among the visible look-alikes (-1 if it is hidden), and how many those are.
+        pub place: (i32, u32),
+        /// The controls around it.
+        pub near: Vec<Element>,
+        /// The labels of other controls on the page.
+        pub rivals: Vec<String>,
+        /// The rows that it stands in, innermost first.
+        pub rows: Vec<Row>,
+        /// The scrolled box around it.
+        pub scroll: Option<Scroll>,
+        /// Its frame's origin.
+        pub origin: String,
+    }
+}
+
+sparse! {
+    /// A row around an element.
+    pub struct Row {
+        /// `table`, `list`, or `repeat` for look-alike siblings.
+        pub kind: String,
+        /// The role and name of the table or list that it is in, or `css` and a selector.
+        pub list: (String, String),
+        /// The name or position of the element's column.
+        pub column: String,
+        /// How many of the element's twins are in this row too.
+        pub twins_inside: usize,
+        /// Its pieces of text.
+        pub cells: Vec<Cell>,
+        /// For each other row, which of this row's texts it has too.
+        pub peers: Vec<Vec<String>>,
+    }
+}
+
+sparse! {
+    /// A piece of text in a row.
+    pub struct Cell {
+        /// The text.
+        pub text: String,
+        /// Whether it is the element's own text.
+        pub own: bool,
+        /// The role of the control that it labels, if any.
+        pub control: String,
+    }
+}
+
+sparse! {
+    /// How far a box was scrolled.
+    pub struct Scroll {
+        /// The box; empty for the page.
+        pub selector: String,
+        /// Pixels from its top.
+        pub top: i64,
+    }
+}

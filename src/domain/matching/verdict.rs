@@ -1,0 +1,53 @@
+//! Decides whether the best candidate is good enough to act on.
+
+use super::{Candidate, Purpose, Wanted, is_related};
+use crate::domain::element::{Element, Kind};
+
+/// The confidence that a heal needs.
+pub const SURE: f32 = 0.75;
+/// The confidence that it needs where the step changes data.
+const SURE_TO_CHANGE: f32 = 0.85;
+/// Above this confidence, another candidate is a serious alternative to the best.
+const PLAUSIBLE: f32 = 0.1;
+
+/// The matcher's answer.
+#[derive(Clone, Copy, Debug)]
+pub enum Verdict<'a> {
+    /// This one.
+    Match(&'a Candidate),
+    /// Probably one of several.
+    Ambiguous,
+    /// Probably none.
+    Missing,
+}
+
+/// Decides among ranked candidates.
+pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]) -> Verdict<'a> {
+    let Some(best) = ranked.first().filter(|best| best.veto.is_none()) else {
+        return Verdict::Missing;
+    };
+
+    // Another button may have taken over the recorded one's id and place. So a click that changes
+    // data also needs a related name.
+    let old = &wanted.fingerprint.element;
+    let commits = wanted.changes && wanted.purpose == Purpose::Point && old.kind() != Kind::Text;
+    if commits && !is_related(old, &page[best.index]) {
+        return Verdict::Missing;
+    }
+
+    let needed = if wanted.changes { SURE_TO_CHANGE } else { SURE };
+    if best.confidence >= needed {
+        return Verdict::Match(best);
+    }
+
+    let splits_confidence = |other: &Candidate| {
+        other.group != best.group
+            && other.confidence > PLAUSIBLE
+            && other.confidence + best.confidence >= SURE
+    };
+    if ranked.iter().any(splits_confidence) {
+        Verdict::Ambiguous
+    } else {
+        Verdict::Missing
+    }
+}

@@ -1,0 +1,140 @@
+//! A step that later events may still revise, with what is needed to revise it.
+
+use super::event::{Context, Rows};
+use super::variables::{SecretPurpose, Variable};
+use crate::domain::element::{Description, Fingerprint, Row};
+use crate::domain::evidence::Effect;
+use crate::domain::routine::{Action, Gesture, Offset, Step};
+
+/// Why the person made a gesture, as far as the gesture alone can tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    /// For its own sake.
+    Act,
+    /// Perhaps only to reach a control or its value: a click into a field, or Tab. Such a draft is
+    /// dropped if nothing comes of it.
+    Focus,
+}
+
+/// Something that a step brought into view.
+#[derive(Clone, Debug)]
+pub struct Revealed {
+    pub role: String,
+    pub label: String,
+    /// How long after the step's last input.
+    pub after_ms: u64,
+}
+
+/// A step that may still change. Its times are counted from the start of the recording.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub step: Step,
+    pub tab: usize,
+    /// Its target's number in its frame, or 0 if it has no target.
+    pub node: u32,
+    pub intent: Intent,
+    /// Where in the target the pointer pressed, if it began with a press.
+    pub pressed_at: Option<Offset>,
+
+    /// When its last input came.
+    pub input_at_ms: u64,
+    /// When its last effect came.
+    pub effect_at_ms: u64,
+    /// When it last brought something into view.
+    pub revealed_at_ms: u64,
+    pub effect: Effect,
+    pub revealed: Vec<Revealed>,
+
+    /// For a secret field: what it is for.
+    pub secret_purpose: SecretPurpose,
+    /// For a `read` that was made by copying: the copied text.
+    pub copied_text: Option<String>,
+
+    /// The row that its target stands in, if the step depends on which.
+    pub row: Option<Row>,
+    /// Which rows the person said that row stands for.
+    pub stands_for: Option<Rows>,
+    /// Whether it is the last step of a loop.
+    pub ends_loop: bool,
+}
+
+impl Draft {
+    pub fn new(step: Step, at_ms: u64, tab: usize) -> Self {
+        Self {
+            step,
+            tab,
+            node: 0,
+            intent: Intent::Act,
+            pressed_at: None,
+            input_at_ms: at_ms,
+            effect_at_ms: at_ms,
+            revealed_at_ms: at_ms,
+            effect: Effect::default(),
+            revealed: Vec::new(),
+            secret_purpose: SecretPurpose::Other,
+            copied_text: None,
+            row: None,
+            stands_for: None,
+            ends_loop: false,
+        }
+    }
+
+    /// Whether it is on this very element. Numbers start again in a new document, so that is never
+    /// so after a load.
+    pub fn is_on(&self, target: &Description, context: &Context) -> bool {
+        self.node == target.element.node
+            && self.tab == context.tab
+            && self.step.frame == context.frame
+            && !self.effect.loads
+    }
+
+    pub fn is_pointer_press(&self) -> bool {
+        self.pressed_at.is_some()
+    }
+
+    /// Whether anything followed that dropping the draft would lose. A redraw or an error message
+    /// doesn't count, since moving the focus can cause either.
+    pub fn had_consequence(&self) -> bool {
+        let lasting = Effect {
+            changed: false,
+            complained: false,
+            ..self.effect.clone()
+        };
+        lasting.is_some() || self.step.then.download.is_some()
+    }
+
+    /// Whether it was perhaps only meant to move the focus, and nothing came of it.
+    pub fn only_moved_focus(&self) -> bool {
+        self.intent == Intent::Focus && !self.had_consequence()
+    }
+
+    /// For a `read` that was made by copying: its output, with the copied text.
+    pub fn copied(&self) -> Option<Variable> {
+        Some(Variable {
+            name: self.step.outputs().first()?.to_string(),
+            value: self.copied_text.clone()?,
+        })
+    }
+
+    pub fn gesture_mut(&mut self) -> Option<&mut Gesture> {
+        match &mut self.step.action {
+            Action::On(_, gesture) => Some(gesture),
+            _ => None,
+        }
+    }
+
+    pub fn fingerprint_mut(&mut self) -> Option<&mut Fingerprint> {
+        self.step.evidence.as_mut()?.fingerprint.as_mut()
+    }
+
+    /// Gives it the gesture that a further input has made of it. Its target stays as first
+    /// described, which is how a replay will meet it.
+    pub fn revise(&mut self, gesture: Gesture, at_ms: u64) {
+        self.input_at_ms = at_ms;
+        self.intent = Intent::Act;
+        self.effect.late_ms = 0;
+        if let Some(own) = self.gesture_mut() {
+            *own = gesture;
+        }
+    }
+}

@@ -1,0 +1,248 @@
+//! Turns drafts into finished steps: drops the needless ones, takes out what will differ on
+//! another day, and adds effects and goals.
+
+use std::collections::HashSet;
+
+use super::draft::{Draft, Revealed};
+use super::variables::{Variable, Variables};
+use super::{rows, sign_in};
+use crate::domain::evidence::{Effect, Request};
+use crate::domain::routine::{Action, Gesture, Step, Target, Template, goal};
+use crate::domain::words;
+
+/// The roles whose appearing best shows that a step worked, best first. They mean something to a
+/// reader too, so they are written in the routine as `then: see`.
+const ANNOUNCING_ROLES: [&str; 3] = ["heading", "status", "alert"];
+/// A label with more bytes is prose, which is likely to be edited.
+const LONGEST_EXPECTED_LABEL: usize = 60;
+
+/// Something for a replay to wait for after a step.
+struct Expected {
+    target: Target,
+    after_ms: u64,
+}
+
+/// The steps that the drafts amount to.
+pub fn steps(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>) -> Vec<Step> {
+    // A request is known to be polling only once it has recurred, so drafts may still list it.
+    let mut drafts = drafts.to_vec();
+    for draft in &mut drafts {
+        draft
+            .effect
+            .requests
+            .retain(|request| !polling.contains(request));
+    }
+
+    let drafts = without_needless(&drafts);
+    let entered = entered_values(&drafts, variables);
+
+    // A step can use the inputs, and what was copied before it.
+    let mut available = variables.inputs.clone();
+    let mut steps = Vec::new();
+    for draft in &drafts {
+        steps.push(finished(draft, &entered, &available));
+        if let Some(copied) = draft.copied() {
+            available.push(copied);
+        }
+    }
+
+    let purposes: Vec<_> = drafts.iter().map(|draft| draft.secret_purpose).collect();
+    sign_in::mark(&mut steps, &purposes);
+    for step in &mut steps {
+        step.goal = Some(goal::describe(step));
+        step.changes = step.is_changing().then_some(true);
+    }
+    rows::with_loops(steps, &drafts)
+}
+
+/// The routine's goal is that of its last step that changes or fetches something.
+pub fn overall_goal(steps: &[Step]) -> Option<String> {
+    let main_step = steps.iter().rfind(|step| {
+        step.is_changing()
+            || step.then.download.is_some()
+            || matches!(step.gesture(), Some(Gesture::Read(_)))
+    });
+    let step = main_step.or(steps.last())?;
+    let goal = step.goal.clone()?;
+
+    // One word, such as "Save", says too little without the heading that it stands under.
+    let section = step
+        .fingerprint()
+        .map_or("", |known| &known.element.section);
+    if section.is_empty() || goal.contains(' ') {
+        Some(goal)
+    } else {
+        Some(format!("{section}: {}", goal.to_lowercase()))
+    }
+}
+
+fn without_needless(drafts: &[Draft]) -> Vec<Draft> {
+    let mut kept = Vec::new();
+    for (index, draft) in drafts.iter().enumerate() {
+        let later = &drafts[index + 1..];
+        let is_needless = is_needless_focus(draft, later.first()) || is_unused_copy(draft, later);
+        if !is_needless || draft.ends_loop {
+            kept.push(draft.clone());
+        }
+    }
+    kept
+}
+
+/// Whether a draft only moved the focus, and the next step can do without that.
+fn is_needless_focus(draft: &Draft, next: Option<&Draft>) -> bool {
+    if !draft.only_moved_focus() {
+        return false;
+    }
+    // At the very end a click into a field does nothing, but Tab may commit the field's value.
+    let Some(next) = next else {
+        return draft.is_pointer_press();
+    };
+
+    let opened_for_next =
+        draft.is_pointer_press() && !draft.revealed.is_empty() && next.step.triggers();
+    let next_had_focus = next
+        .step
+        .fingerprint()
+        .is_some_and(|known| known.element.focused);
+    let next_needs_focus =
+        next.step.target().is_none() || (next.node == draft.node && next_had_focus);
+
+    !opened_for_next && !next_needs_focus
+}
+
+/// Whether a draft copied text that was never pasted.
+fn is_unused_copy(draft: &Draft, later: &[Draft]) -> bool {
+    let Some(copied) = draft.copied() else {
+        return false;
+    };
+    let mut entries = later.iter().flat_map(|draft| draft.step.entries());
+    !entries.any(|entry| entry.variables().any(|name| name == copied.name))
+}
+
+/// Every value that was typed, given or copied. A page that echoes one will show something else
+/// on another run, so no evidence may rest on it.
+fn entered_values<'a>(drafts: &'a [Draft], variables: &'a Variables) -> Vec<&'a str> {
+    let entries = drafts.iter().flat_map(|draft| draft.step.entries());
+    let mut values: Vec<&str> = entries.filter_map(Template::as_text).collect();
+
+    values.extend(variables.inputs.iter().map(|input| input.value.as_str()));
+    values.extend(
+        drafts
+            .iter()
+            .filter_map(|draft| draft.copied_text.as_deref()),
+    );
+    values.extend(variables.made_secret.iter().map(String::as_str));
+    values
+}
+
+fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
+    let mut step = draft.step.clone();
+    let mut effect = lasting_effect(draft, entered);
+
+    // What hovering reveals is the next step's target, which is waited for anyway.
+    let is_hover = step.gesture() == Some(&Gesture::Hover);
+    if !is_hover && let Some(Expected { target, after_ms }) = expected(&draft.revealed, entered) {
+        effect.see = target.to_string();
+        effect.after_ms = effect.after_ms.max(after_ms);
+        let is_announcement = ANNOUNCING_ROLES.contains(&target.role.as_str());
+        step.then.see = is_announcement.then_some(target);
+    }
+
+    if let Action::On(target, gesture) = &mut step.action {
+        // A field's label that contains an input's value does so by chance.
+        if !matches!(gesture, Gesture::Fill(_) | Gesture::Select(_)) {
+            substitute_variables(target, variables);
+        }
+        if let Some(within) = &mut step.within {
+            substitute_variables(within, variables);
+        }
+    }
+
+    let enters_secret = !step.secrets().is_empty();
+    let evidence = step.evidence.get_or_insert_default();
+    evidence.effect = effect;
+    for fingerprint in [&mut evidence.fingerprint, &mut evidence.to]
+        .into_iter()
+        .flatten()
+    {
+        fingerprint.forget(entered);
+        // Only a secret is tied to the origin on which it was recorded.
+        if !enters_secret {
+            fingerprint.origin.clear();
+        }
+    }
+    step
+}
+
+/// The draft's effect, without an address that holds an entered value.
+fn lasting_effect(draft: &Draft, entered: &[&str]) -> Effect {
+    let mut effect = draft.effect.clone();
+
+    if effect.late_ms > 0 {
+        let revealed_after_ms = draft.revealed_at_ms.saturating_sub(draft.input_at_ms);
+        effect.after_ms = effect.after_ms.max(revealed_after_ms);
+    }
+
+    let is_entered = |segment: &str| segment.len() > 2 && entered.contains(&segment);
+    if effect.address.split(['/', '#']).any(is_entered) {
+        effect.address.clear();
+    }
+    effect
+}
+
+/// Picks what to wait for among the things that appeared: an announcement, or else an option, or
+/// else anything with a lasting label.
+fn expected(revealed: &[Revealed], entered: &[&str]) -> Option<Expected> {
+    let lasting = || {
+        revealed
+            .iter()
+            .filter(|each| is_lasting(&each.label, entered))
+    };
+    let by_label = |found: &Revealed| Expected {
+        target: Target::named(&found.role, &found.label),
+        after_ms: found.after_ms,
+    };
+
+    for role in ANNOUNCING_ROLES.into_iter().chain(["option"]) {
+        if let Some(found) = lasting().find(|each| each.role == role) {
+            return Some(by_label(found));
+        }
+    }
+
+    // Suggestions echo what was typed, but that some option appears is still worth waiting for.
+    if let Some(option) = revealed.iter().find(|each| each.role == "option") {
+        return Some(Expected {
+            target: Target::named("option", ""),
+            after_ms: option.after_ms,
+        });
+    }
+
+    lasting().find(|each| each.role != "element").map(by_label)
+}
+
+/// Whether a label will be the same on the next run. Digits and entered values won't.
+fn is_lasting(label: &str, entered: &[&str]) -> bool {
+    label.contains(char::is_alphabetic)
+        && label.len() <= LONGEST_EXPECTED_LABEL
+        && words::numbers(label).is_empty()
+        && !words::echoes(label, entered)
+}
+
+/// Where a target's name holds a variable's value, writes the variable instead.
+fn substitute_variables(target: &mut Target, variables: &[Variable]) {
+    if target.role == "css" {
+        return;
+    }
+
+    for name in &mut target.names {
+        let Some(text) = name.as_text() else {
+            continue;
+        };
+        let found = variables
+            .iter()
+            .find(|variable| text == variable.value || words::echoes(text, &[&variable.value]));
+        if let Some(variable) = found {
+            *name = Template::abstracting(text, &variable.name, &variable.value);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Pointer input. Every press is drafted as a click at once. The page reports later if it turned
+//! out to be a double click, a long press, a drag or a selection of text.
+
+use super::draft::Intent;
+use super::drafts::Drafts;
+use super::event::Context;
+use crate::domain::element::{Description, Element, Fingerprint, Kind, naming};
+use crate::domain::routine::{Click, Gesture, Modifiers, Offset};
+
+// The values of `MouseEvent.button`.
+const LEFT_BUTTON: u8 = 0;
+const MIDDLE_BUTTON: u8 = 1;
+const RIGHT_BUTTON: u8 = 2;
+
+/// A middle click opens a link in a new tab, as a click with this modifier does.
+const NEW_TAB_MODIFIER: &str = if cfg!(target_os = "macos") {
+    "Meta"
+} else {
+    "Control"
+};
+
+/// A picture that is no larger than this, in pixels, is an icon.
+const LARGEST_ICON_WIDTH: i32 = 80;
+const LARGEST_ICON_HEIGHT: i32 = 60;
+
+/// A pointer button going down.
+pub struct Press {
+    pub button: u8,
+    pub modifiers: Vec<String>,
+    pub at: Offset,
+    /// Whether the target is a rich-text or code editor, where a press places the caret.
+    pub in_editor: bool,
+}
+
+impl Press {
+    fn gesture_on(&self, element: &Element) -> Gesture {
+        let click = match self.button {
+            RIGHT_BUTTON => Click::Right,
+            _ => Click::Single,
+        };
+        let modifiers = match self.button {
+            MIDDLE_BUTTON => Modifiers::parse(NEW_TAB_MODIFIER),
+            _ => Modifiers::parse(&self.modifiers.join("+")),
+        };
+        let point = is_surface(element).then_some(self.at);
+        Gesture::Click(click, modifiers.unwrap_or_default(), point)
+    }
+}
+
+/// Whether it matters where the element is clicked, as on a map or a drawing.
+fn is_surface(element: &Element) -> bool {
+    let [.., width, height] = element.rect;
+    let is_picture = matches!(element.role.as_str(), "canvas" | "img" | "element");
+    is_picture && width > LARGEST_ICON_WIDTH && height > LARGEST_ICON_HEIGHT
+}
+
+fn is_native_field(element: &Element) -> bool {
+    match element.tag.as_str() {
+        "input" | "textarea" => element.kind() == Kind::Text,
+        "select" => true,
+        _ => false,
+    }
+}
+
+pub fn pressed(drafts: &mut Drafts, target: &Description, press: &Press, context: &Context) {
+    let element = &target.element;
+    let draft = drafts.add_on(target, press.gesture_on(element), context);
+    draft.pressed_at = Some(press.at);
+
+    if press.button == LEFT_BUTTON && is_native_field(element) && !press.in_editor {
+        draft.intent = Intent::Focus;
+    }
+
+    let point_matters = press.in_editor || element.role == "slider";
+    if point_matters && let Some(fingerprint) = draft.fingerprint_mut() {
+        fingerprint.at = Some(press.at);
+    }
+}
+
+/// Merges the last two clicks into a double click.
+pub fn doubled(drafts: &mut Drafts) {
+    let [.., first, second] = drafts.list.as_mut_slice() else {
+        return;
+    };
+    let Some(&Gesture::Click(Click::Single, modifiers, point)) = first.step.gesture() else {
+        return;
+    };
+
+    // Two quick clicks that each do something, as on "next month", stay two clicks.
+    let is_toggle = first
+        .step
+        .fingerprint()
+        .is_some_and(|known| known.element.kind() == Kind::Toggle);
+    if is_toggle || first.had_consequence() {
+        return;
+    }
+
+    // A double click into a field may still be no more than a way to reach it.
+    let intent = first.intent;
+    first.revise(
+        Gesture::Click(Click::Double, modifiers, point),
+        second.input_at_ms,
+    );
+    first.intent = intent;
+    drafts.list.pop();
+}
+
+/// Notes how long the last press was held down.
+pub fn held(drafts: &mut Drafts, ms: u64) {
+    if let Some(last) = drafts.list.last_mut()
+        && last.is_pointer_press()
+        && last.intent == Intent::Act
+        && let Some(fingerprint) = last.fingerprint_mut()
+    {
+        fingerprint.held_ms = ms;
+    }
+}
+
+/// Turns the last press into a drag to the point `at` in `destination`.
+pub fn dragged(drafts: &mut Drafts, destination: &Description, at: Offset, context: &Context) {
+    let Some(last) = drafts
+        .list
+        .last_mut()
+        .filter(|last| last.is_pointer_press())
+    else {
+        return;
+    };
+
+    // As with a click, the starting point is written in the step only on a surface.
+    let start = match last.step.gesture() {
+        Some(Gesture::Click(_, _, Some(_))) => last.pressed_at,
+        _ => None,
+    };
+    let to = naming::name(destination).target;
+    last.revise(Gesture::Drag(start, to, Some(at)), context.at_ms);
+
+    if let Some(evidence) = &mut last.step.evidence {
+        evidence.to = Some(Fingerprint::new(destination, false));
+        if let Some(fingerprint) = &mut evidence.fingerprint {
+            fingerprint.at = last.pressed_at;
+        }
+    }
+}
+
+/// Drops the last press, which only selected text.
+pub fn selected_text(drafts: &mut Drafts) {
+    drafts
+        .list
+        .pop_if(|last| last.is_pointer_press() && !last.had_consequence());
+}

@@ -1,0 +1,215 @@
+//! The actions that a label names, whichever synonym it uses.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::domain::words::words;
+
+/// Each action, with the words for it. A word may name several actions. `_` joins a phrase.
+const ACTIONS: &[(&str, &str)] = &[
+    (
+        "delete",
+        "delete remove trash erase bin destroy purge wipe drop löschen entfernen supprimer \
+         effacer eliminar borrar",
+    ),
+    ("discard", "discard reset clear empty revert verwerfen"),
+    (
+        "terminate",
+        "terminate revoke ban block suspend deactivate disable turn_off switch_off shut_down \
+         shutdown kill void kündigen résilier",
+    ),
+    (
+        "pay",
+        "pay buy purchase order checkout check_out charge transfer refund upgrade donate \
+         bezahlen kaufen payer acheter pagar comprar",
+    ),
+    (
+        "commit",
+        "save submit create add apply update confirm ok okay yes done finish speichern \
+         enregistrer guardar",
+    ),
+    (
+        "proceed",
+        "next continue proceed go submit ok confirm yes weiter suivant siguiente",
+    ),
+    ("back", "back previous prev zurück précédent anterior"),
+    (
+        "cancel",
+        "cancel close dismiss no abort abbrechen annuler cancelar",
+    ),
+    (
+        "approve",
+        "approve accept allow agree grant authorize authorise genehmigen accepter aceptar",
+    ),
+    (
+        "reject",
+        "reject decline deny refuse disallow disagree disapprove ablehnen refuser rechazar",
+    ),
+    (
+        "sign in",
+        "sign_in log_in login signin logon log_on sign_on anmelden connexion authorize authorise",
+    ),
+    (
+        "sign out",
+        "sign_out log_out logout signout log_off abmelden déconnexion",
+    ),
+    (
+        "sign up",
+        "sign_up signup register join create_account create_an_account registrieren",
+    ),
+    ("new", "new add create compose"),
+    ("edit", "edit change modify update rename"),
+    ("search", "search find go filter look_up lookup"),
+    (
+        "send",
+        "send submit post share forward invite reply senden envoyer enviar",
+    ),
+    ("run", "run execute start launch go apply"),
+    ("stop", "stop pause halt"),
+    ("download", "download export get save_as print"),
+    ("upload", "upload import attach browse choose_file"),
+    ("publish", "publish release deploy go_live"),
+    ("draft", "draft preview"),
+    ("archive", "archive"),
+    ("restore", "restore recover undo"),
+    ("copy", "copy duplicate clone"),
+    ("merge", "merge combine"),
+    ("assign", "assign"),
+    ("remind", "remind"),
+    ("ship", "ship shipped dispatch dispatched fulfil fulfill"),
+    ("track", "track"),
+    ("resolve", "resolve resolved solve solved"),
+    ("refresh", "refresh reload"),
+    ("subscribe", "subscribe follow opt_in"),
+    ("enable", "enable activate turn_on switch_on resume"),
+    ("view", "view open show details inspect"),
+    ("more", "more actions options menu"),
+    ("settings", "settings preferences options configuration"),
+    ("help", "help support"),
+];
+
+/// Actions that destroy or spend. A heal never adds one.
+const HARMFUL: [&str; 4] = ["delete", "discard", "terminate", "pay"];
+/// Actions that only navigate or show something.
+const HARMLESS: [&str; 10] = [
+    "view", "more", "settings", "help", "search", "back", "new", "edit", "proceed", "cancel",
+];
+
+/// The number of words in the longest phrase of [`ACTIONS`].
+const LONGEST_PHRASE: usize = 3;
+/// Verbs that are nouns when they follow another verb, as in "View order".
+const ALSO_NOUNS: [&str; 7] = [
+    "order", "transfer", "charge", "purchase", "post", "release", "block",
+];
+const CONJUNCTIONS: [&str; 7] = ["and", "&", "+", "then", "und", "et", "y"];
+
+static BY_PHRASE: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
+    let mut by_phrase = HashMap::<_, Actions>::new();
+    for (bit, (_, phrases)) in ACTIONS.iter().enumerate() {
+        for phrase in phrases.split(' ') {
+            by_phrase.entry(phrase).or_default().0 |= 1 << bit;
+        }
+    }
+    by_phrase
+});
+
+/// A set of actions, with a bit for each entry in the table of actions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Actions(u64);
+
+impl Actions {
+    /// Every action that a label names.
+    pub fn of(label: &str) -> Self {
+        let phrases = Self::per_phrase(label);
+        Self(phrases.iter().fold(0, |bits, actions| bits | actions.0))
+    }
+
+    /// The actions of each known word or phrase in a label, in order.
+    pub(super) fn per_phrase(label: &str) -> Vec<Self> {
+        let all = words(label);
+        let mut found = Vec::new();
+        let mut index = 0;
+
+        while index < all.len() {
+            let Some((length, actions)) = leading_phrase(&all[index..]) else {
+                index += 1;
+                continue;
+            };
+
+            let word = all[index].as_str();
+            let is_noun = !found.is_empty()
+                && ALSO_NOUNS.contains(&word)
+                && !starts_second_clause(label, word);
+            if !is_noun {
+                found.push(actions);
+            }
+            index += length;
+        }
+        found
+    }
+
+    /// The actions with these names in the table.
+    pub(super) fn named(names: &[&str]) -> Self {
+        let mut bits = 0;
+        for (bit, (name, _)) in ACTIONS.iter().enumerate() {
+            if names.contains(name) {
+                bits |= 1 << bit;
+            }
+        }
+        Self(bits)
+    }
+
+    /// Those that are not in `other`.
+    pub(super) fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether the label names no known action.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Whether the two sets have an action in common.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    /// Whether the action of this name in the table above is among them.
+    pub fn includes(self, name: &str) -> bool {
+        self.overlaps(Self::named(&[name]))
+    }
+
+    /// Whether one of them destroys or spends.
+    pub fn is_harmful(self) -> bool {
+        self.overlaps(Self::named(&HARMFUL))
+    }
+}
+
+/// The longest known phrase that `words` start with: its number of words, and its actions.
+fn leading_phrase(words: &[String]) -> Option<(usize, Actions)> {
+    (1..=LONGEST_PHRASE).rev().find_map(|length| {
+        let phrase = words.get(..length)?.join("_");
+        Some((length, *BY_PHRASE.get(phrase.as_str())?))
+    })
+}
+
+/// What follows the first conjunction in a label, in lower case.
+pub(super) fn second_clause(label: &str) -> Option<String> {
+    let parts: Vec<_> = label.split_whitespace().map(str::to_lowercase).collect();
+    let conjunction = parts
+        .iter()
+        .position(|part| CONJUNCTIONS.contains(&part.as_str()))?;
+    Some(parts[conjunction + 1..].join(" "))
+}
+
+fn starts_second_clause(label: &str, word: &str) -> bool {
+    second_clause(label).is_some_and(|clause| clause.starts_with(word))
+}
+
+/// Whether every action that the label names only navigates or shows something.
+pub fn only_looks(label: &str) -> bool {
+    let harmless = Actions::named(&HARMLESS);
+    Actions::per_phrase(label)
+        .iter()
+        .all(|actions| actions.overlaps(harmless) && !actions.is_harmful())
+}

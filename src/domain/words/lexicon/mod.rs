@@ -1,0 +1,16 @@
+//! What the words on controls mean: which action they name, and how much harm it can do.
+//!
+//! English first, with the commonest German, French and Spanish words for the dangerous actions.
+//! An unknown word never makes a heal likelier; it only goes without these vetoes.
+
+mod actions;
+mod fields;
+mod notices;
+mod opposites;
+mod rewording;
+
+pub use actions::{Actions, only_looks};
+pub use fields::ask_alike;
+pub use notices::{dismissal_rank, is_about_consent, needs_a_person};
+pub use opposites::are_opposites;
+pub use rewording::{adds_action, adds_clause, is_more_destructive, swaps_object, widens};
