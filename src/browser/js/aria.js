@@ -20,14 +20,17 @@ const KNOWN_ROLES = new Set([
   ...CONTROL_ROLES,
   ...NAMED_BY_CONTENT,
   ...wordSet(
-    'alert alertdialog application article banner ' +
-      'complementary contentinfo dialog figure form grid group img list listitem log main menu menubar meter navigation ' +
-      'progressbar radiogroup region row search separator status table tablist tabpanel timer toolbar tree treegrid',
+    'alert alertdialog application article banner complementary contentinfo dialog figure form ' +
+      'grid group img list listitem log main menu menubar meter navigation progressbar ' +
+      'radiogroup region row search separator status table tablist tabpanel timer toolbar tree ' +
+      'treegrid',
   ),
 ]);
-const CONTROLS =
-  'a[href], button, input:not([type=hidden]), select, textarea, summary, [contenteditable]:not([contenteditable=false]), ' +
-  [...CONTROL_ROLES].map((role) => `[role~=${role}]`).join(', ');
+const CONTROLS = [
+  'a[href], button, input:not([type=hidden]), select, textarea, summary',
+  '[contenteditable]:not([contenteditable=false])',
+  ...[...CONTROL_ROLES].map((role) => `[role~=${role}]`),
+].join(', ');
 
 /** @type {Record<string, string>} */
 const TAG_ROLES = {
@@ -66,6 +69,7 @@ const TAG_ROLES = {
   tr: 'row',
   ul: 'list',
 };
+
 /** @type {Record<string, string>} */
 const INPUT_ROLES = {
   button: 'button',
@@ -81,167 +85,254 @@ const INPUT_ROLES = {
   submit: 'button',
 };
 
-/** The root of a rich-text or code editor. @param {Element} element */
+/**
+ * Whether it is the root of a rich-text or code editor.
+ * @param {Element} element
+ */
 const isEditor = (element) =>
   element instanceof HTMLElement &&
   element.isContentEditable &&
   !element.parentElement?.isContentEditable;
 
-/** The element's role, or '' when it has none. @param {Element} element @returns {string} */
+/**
+ * The element's role, or '' when it has none.
+ * @param {Element} element
+ * @returns {string}
+ */
 function roleOf(element) {
-  const [roles, tag] = [element.getAttribute('role'), element.localName];
-  const written = roles?.split(' ').find((role) => KNOWN_ROLES.has(role));
-  if (written) return written === 'alertdialog' ? 'dialog' : written;
-  if (element instanceof HTMLInputElement)
-    return element.list && element.type !== 'range'
-      ? 'combobox'
-      : (INPUT_ROLES[element.type] ?? 'textbox');
-  if (element instanceof HTMLSelectElement)
+  const written = element.getAttribute('role');
+  const explicit = written?.split(' ').find((role) => KNOWN_ROLES.has(role));
+  if (explicit) return explicit === 'alertdialog' ? 'dialog' : explicit;
+
+  if (element instanceof HTMLInputElement) {
+    const hasSuggestions = element.list && element.type !== 'range';
+    return hasSuggestions ? 'combobox' : (INPUT_ROLES[element.type] ?? 'textbox');
+  }
+  if (element instanceof HTMLSelectElement) {
     return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
+  }
+
+  const tag = element.localName;
   if (tag === 'a' || tag === 'area') return element.hasAttribute('href') ? 'link' : '';
   if (element.hasAttribute('contenteditable') && isEditor(element)) return 'textbox';
   if (tag === 'th' && element.matches('[scope=row]')) return 'rowheader';
-  if ((roles === 'presentation' || roles === 'none') && tag !== 'button') return '';
+
+  // A button can take the focus, so it keeps its role even where the page disclaims it.
+  const isPresentational = written === 'presentation' || written === 'none';
+  if (isPresentational && tag !== 'button') return '';
   return Object.hasOwn(TAG_ROLES, tag) ? TAG_ROLES[tag] : '';
 }
 
 const pageControls = perPage(() => queryAll(CONTROLS));
 const controlsByRole = perPage(() => Map.groupBy(pageControls(), roleOf));
 
-/** Every element of a role, in the page or in one element. @param {string} role @param {Element} [top] */
+/**
+ * A selector for all the elements that could have a role.
+ * @param {string} role
+ */
+function selectorForRole(role) {
+  if (CONTROL_ROLES.has(role)) return CONTROLS;
+  const tags = Object.keys(TAG_ROLES).filter((tag) => TAG_ROLES[tag] === role);
+  return ['[role]', 'th', ...tags].join(', ');
+}
+
+/**
+ * Every element of a role, in the page or in one element.
+ * @param {string} role
+ * @param {Element} [top]
+ */
 function withRole(role, top) {
   if (CONTROL_ROLES.has(role) && !top) return controlsByRole().get(role) ?? [];
-  const selector = CONTROL_ROLES.has(role)
-    ? CONTROLS
-    : ['[role]', 'th', ...Object.keys(TAG_ROLES).filter((tag) => TAG_ROLES[tag] === role)].join(
-        ', ',
-      );
-  return queryAll(selector, top).filter((element) => roleOf(element) === role);
+  return queryAll(selectorForRole(role), top).filter((element) => roleOf(element) === role);
 }
+
+/**
+ * Whether an element of this role holds a value or a checked state.
+ * @param {string} role
+ */
+const isFieldRole = (role) => FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role);
 
 /** @param {Element} element */
 const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 
-/** The elements that an attribute such as `aria-labelledby` names. @param {Element} element @param {string} name */
-const referenced = (element, name) =>
-  attribute(element, name)
-    .split(/\s+/)
-    .flatMap((id) => (id && rootOf(element).getElementById(id)) || []);
+/**
+ * The elements that an attribute such as `aria-labelledby` names.
+ * @param {Element} element
+ * @param {string} name
+ */
+function referenced(element, name) {
+  const elements = [];
+  for (const id of attribute(element, name).split(/\s+/)) {
+    const found = id ? rootOf(element).getElementById(id) : null;
+    if (found) elements.push(found);
+  }
+  return elements;
+}
 
-/** @param {Element} element @param {string} side */
-function generatedText(element, side) {
-  const { content, display } = getComputedStyle(element, side);
+/**
+ * The text that CSS puts before or after an element.
+ * @param {Element} element
+ * @param {'::before' | '::after'} pseudoElement
+ */
+function generatedText(element, pseudoElement) {
+  const { content, display } = getComputedStyle(element, pseudoElement);
   if (display === 'none' || !content.includes('"') || content.startsWith('url(')) return '';
-  const text = [...(content.split('" / ').at(-1) ?? '').matchAll(/"((?:[^"\\]|\\.)*)"/g)]
-    .map((part) => part[1].replace(/\\(["\\])/g, '$1').replace(/\\a ?/g, ' '))
+
+  // In `content: "★" / "Favourite"`, what follows the slash is the text for a screen reader.
+  const spoken = content.split('" / ').at(-1) ?? '';
+  const strings = [...spoken.matchAll(/"((?:[^"\\]|\\.)*)"/g)];
+  const text = strings
+    .map(([, escaped]) => escaped.replace(/\\(["\\])/g, '$1').replace(/\\a ?/g, ' '))
     .join('');
   return display === 'inline' ? text : ` ${text} `;
 }
 
 /**
- * @typedef {object} Naming
- * @property {Set<Element>} visited
- * @property {boolean} hiddenToo
- * @property {boolean} [followed] Whether `aria-labelledby` led here.
+ * The state of computing one accessible name.
+ * @typedef {object} NameWalk
+ * @property {Set<Element>} visited Each element counts once, which also ends circular references.
+ * @property {boolean} includesHidden Whether the walk began at a hidden element.
+ * @property {boolean} [viaLabelledBy] Whether `aria-labelledby` led here. It is followed only once.
  */
 
-/** @param {Element} element @param {Naming} naming @returns {string} */
-function contentName(element, naming) {
+/**
+ * The name that an element's content gives it.
+ * @param {Element} element
+ * @param {NameWalk} walk
+ * @returns {string}
+ */
+function contentName(element, walk) {
   const parts = childrenOf(element).map((child) => {
     if (child instanceof Text) return child.data;
     if (!(child instanceof Element) || NOT_CONTENT.has(child.localName)) return '';
+
     const { display, visibility } = getComputedStyle(child);
-    if (!naming.hiddenToo && (display === 'none' || visibility !== 'visible')) return '';
-    if (child.ariaHidden === 'true') return '';
-    const text = computeName(child, naming, true);
-    const inline =
-      (display === 'inline' || display === 'contents') &&
-      !child.matches('br, img, svg, [aria-label]');
-    return inline ? text : ` ${text} `;
+    const isHidden = display === 'none' || visibility !== 'visible';
+    if ((isHidden && !walk.includesHidden) || child.ariaHidden === 'true') return '';
+
+    const text = computeName(child, walk, true);
+    const isInline = display === 'inline' || display === 'contents';
+    const joinsNeighbours = isInline && !child.matches('br, img, svg, [aria-label]');
+    return joinsNeighbours ? text : ` ${text} `;
   });
   return generatedText(element, '::before') + parts.join('') + generatedText(element, '::after');
 }
 
-/** What the markup's own means call an element: labels, alt text, captions. @param {Element} element @param {Naming} naming */
-function nativeName(element, naming) {
+/**
+ * The name of an `<input>` that is a button, with Chrome's defaults.
+ * @param {HTMLInputElement} input
+ */
+function inputButtonName(input) {
+  if (input.type === 'file') return input.title ? '' : 'Choose File';
+  if (input.type === 'image') return input.alt || input.value || input.title || 'Submit';
+  if (input.hasAttribute('value')) return input.value;
+  if (input.type === 'submit') return 'Submit';
+  return input.type === 'reset' ? 'Reset' : '';
+}
+
+/**
+ * The name that HTML itself gives an element: its labels, alt text or caption.
+ * @param {Element} element
+ * @param {NameWalk} walk
+ */
+function nativeName(element, walk) {
   const labels = labelsOf(element)
-    .map((label) => computeName(label, naming, true))
+    .map((label) => computeName(label, walk, true))
     .join(' ');
   if (labels.trim()) return labels;
+
   if (element instanceof HTMLInputElement && roleOf(element) === 'button') {
-    if (element.type === 'file') return element.title ? '' : 'Choose File';
-    if (element.type === 'image') return element.alt || element.value || element.title || 'Submit';
-    return element.hasAttribute('value')
-      ? element.value
-      : ({ submit: 'Submit', reset: 'Reset' }[element.type] ?? '');
+    return inputButtonName(element);
   }
   if (element.matches('img, area')) return attribute(element, 'alt');
-  const caption =
-    element.matches('fieldset, table, figure, svg') &&
-    element.querySelector(':scope > :is(legend, caption, figcaption, title)');
-  return caption ? (caption.textContent ?? '') : '';
-}
-
-/** @param {Element} element @param {Naming} naming @param {boolean} nested @returns {string} */
-function computeName(element, naming, nested) {
-  if (naming.visited.has(element)) return '';
-  if (!naming.followed) {
-    const text = referenced(element, 'aria-labelledby')
-      .map((label) =>
-        computeName(
-          label,
-          {
-            visited: new Set(label === element ? [] : [element]),
-            followed: true,
-            hiddenToo: !isRendered(label),
-          },
-          true,
-        ),
-      )
-      .join(' ');
-    if (text.trim()) return text;
+  if (element.matches('fieldset, table, figure, svg')) {
+    const caption = element.querySelector(':scope > :is(legend, caption, figcaption, title)');
+    return caption?.textContent ?? '';
   }
-  naming.visited.add(element);
-  const role = roleOf(element);
-  // Chrome reads a nested field's value here. What a person typed must not end up in a name.
-  if (nested && element.matches('input, textarea') && FIELD_ROLES.has(role)) return '';
-  if (nested && element instanceof HTMLSelectElement)
-    return element.selectedOptions[0]?.label ?? '';
-  const own = attribute(element, 'aria-label').trim() || nativeName(element, naming);
-  if (own.trim()) return own;
-  const content = nested || NAMED_BY_CONTENT.has(role) ? contentName(element, naming) : '';
-  if (/[^ \t\n\r\f]/.test(content) || (nested && !role)) return content;
-  // A tooltip that repeats a box's text is its value, and no name.
-  const repeats =
-    role === 'textbox' && tidy(attribute(element, 'title')) === tidy(element.textContent);
-  return (
-    (!repeats && attribute(element, 'title')) ||
-    attribute(element, 'placeholder') ||
-    attribute(element, 'aria-placeholder')
-  );
+  return '';
 }
 
-const nameOf = perPass((element) =>
-  tidy(
-    computeName(
-      element,
-      { visited: new Set(), hiddenToo: !element.checkVisibility({ visibilityProperty: true }) },
-      false,
-    ),
-  ),
-);
+/**
+ * The name that `aria-labelledby` gives an element.
+ * @param {Element} element
+ * @returns {string}
+ */
+function labelledByName(element) {
+  const names = referenced(element, 'aria-labelledby').map((label) => {
+    // An element may list itself among its labels.
+    const visited = new Set(label === element ? [] : [element]);
+    const walk = { visited, viaLabelledBy: true, includesHidden: !isRendered(label) };
+    return computeName(label, walk, true);
+  });
+  return names.join(' ');
+}
+
+/**
+ * The last resort for a name: the tooltip or the placeholder.
+ * @param {Element} element
+ * @param {string} role
+ */
+function hintName(element, role) {
+  const title = attribute(element, 'title');
+  // A tooltip that repeats a text box's text is its value, and no name.
+  const isValue = role === 'textbox' && tidy(title) === tidy(element.textContent);
+  if (title && !isValue) return title;
+  return attribute(element, 'placeholder') || attribute(element, 'aria-placeholder');
+}
+
+/**
+ * Tries the sources of an accessible name in their order of precedence.
+ * @param {Element} element
+ * @param {NameWalk} walk
+ * @param {boolean} nested Whether this is part of another element's name.
+ * @returns {string}
+ */
+function computeName(element, walk, nested) {
+  if (walk.visited.has(element)) return '';
+  if (!walk.viaLabelledBy) {
+    const labelled = labelledByName(element);
+    if (labelled.trim()) return labelled;
+  }
+  walk.visited.add(element);
+
+  const role = roleOf(element);
+  if (nested) {
+    // Chrome reads a nested field's value here. What a person typed must not end up in a name.
+    if (element.matches('input, textarea') && FIELD_ROLES.has(role)) return '';
+    if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? '';
+  }
+
+  const own = attribute(element, 'aria-label').trim() || nativeName(element, walk);
+  if (own.trim()) return own;
+
+  if (nested || NAMED_BY_CONTENT.has(role)) {
+    const content = contentName(element, walk);
+    // Only ASCII white space is blank here: Chrome takes a no-break space for a name.
+    const isBlank = !/[^ \t\n\r\f]/.test(content);
+    if (!isBlank || (nested && !role)) return content;
+  }
+  return hintName(element, role);
+}
+
+/** The element's accessible name. */
+const nameOf = perPass((element) => {
+  const includesHidden = !element.checkVisibility({ visibilityProperty: true });
+  return tidy(computeName(element, { visited: new Set(), includesHidden }, false));
+});
 
 /** @param {Element} element */
 const isDisabled = (element) =>
   element.matches(':disabled') ||
   closestWhere(element, (at) => at.ariaDisabled === 'true') !== null;
 
-/** @param {Element} element @returns {boolean | null} */
+/**
+ * Whether it is checked, or null if it can't be.
+ * @param {Element} element
+ * @returns {boolean | null}
+ */
 function checkedState(element) {
-  if (
-    element instanceof HTMLInputElement &&
-    (element.type === 'checkbox' || element.type === 'radio')
-  )
-    return element.checked;
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'checkbox' || element.type === 'radio') return element.checked;
+  }
   return TOGGLE_ROLES.has(roleOf(element)) ? element.ariaChecked === 'true' : null;
 }

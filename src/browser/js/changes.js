@@ -1,66 +1,117 @@
 // When the page last changed, leaving out the parts that change all the time.
 
-/** An element that changed this often with no input in between is a clock or a ticker. */
-const RESTLESS_AFTER = 4;
-/** Scripts that wire a page run by DOMContentLoaded, but a stalled one must not hold a run for ever. */
+/** A node that has changed this often with no input in between is a clock or a ticker. */
+const CHANGES_OF_TICKER = 4;
+/**
+ * Scripts that add a page's listeners have run by DOMContentLoaded. But a stalled script must not
+ * hold up a run for ever, so after this long the page counts as parsed.
+ */
 const LONGEST_LOAD_MS = 5000;
 
 const changes = {
+  /** When something other than a ticker last changed. */
   last: performance.now(),
-  /** Real changes since the last input. */
+  /** How often that has happened since the last input. */
   count: 0,
+  /** How many inputs there have been. */
   inputs: 0,
-  /** @type {WeakMap<Node, { times: number, inputs: number }>} */
+  /**
+   * How often each node has changed, and what `inputs` was at the last time.
+   * @type {WeakMap<Node, { times: number, inputs: number }>}
+   */
   tallies: new WeakMap(),
-  /** @type {Set<() => void>} */
+  /**
+   * Called at every change, a ticker's too.
+   * @type {Set<() => void>}
+   */
   listeners: new Set(),
-  /** @type {WeakSet<Node>} */
+  /**
+   * The document and shadow roots that are observed.
+   * @type {WeakSet<Node>}
+   */
   watched: new WeakSet(),
-  /** @type {Document | null} */
+  /**
+   * The document for which DOMContentLoaded has fired.
+   * @type {Document | null}
+   */
   parsed: null,
 };
 
-const observer = new MutationObserver((records) => {
-  const touched = new Set(
-    records
-      .filter(
-        (record) =>
-          ![record.target, ...record.addedNodes].some(
-            (node) => node.nodeName.toLowerCase() === TOOLBAR_TAG,
-          ),
-      )
-      .map(
-        (record) =>
-          (record.target instanceof Text ? record.target.parentNode : null) ?? record.target,
-      ),
-  );
-  if (!touched.size) return;
-  let real = false;
-  for (const node of touched) {
-    const tally = changes.tallies.get(node) ?? { times: 0, inputs: changes.inputs };
-    if (
-      tally.inputs !== changes.inputs &&
-      (tally.times < RESTLESS_AFTER || node.firstChild instanceof Element)
-    )
-      tally.times = 0;
-    changes.tallies.set(node, { times: tally.times + 1, inputs: changes.inputs });
-    real ||= tally.times < RESTLESS_AFTER;
+/** @param {Node} node */
+const isToolbarNode = (node) => node.nodeName.toLowerCase() === TOOLBAR_TAG;
+
+/**
+ * The nodes of the page that have changed. A change of text counts for its parent.
+ * @param {MutationRecord[]} mutations
+ */
+function changedNodes(mutations) {
+  /** @type {Set<Node>} */
+  const nodes = new Set();
+  for (const { target, addedNodes } of mutations) {
+    if (isToolbarNode(target) || [...addedNodes].some(isToolbarNode)) continue;
+    nodes.add(target instanceof Text ? (target.parentNode ?? target) : target);
   }
-  if (real) {
+  return nodes;
+}
+
+/**
+ * Counts a change of a node. Returns how many came before it.
+ * @param {Node} node
+ */
+function tallyChange(node) {
+  const tally = changes.tallies.get(node);
+  let times = tally?.times ?? 0;
+
+  // An input starts the count again, except for text that is known to be a ticker. A container
+  // that changed often may well be about to show the answer to this input.
+  const hadInputSince = tally && tally.inputs !== changes.inputs;
+  if (hadInputSince && (times < CHANGES_OF_TICKER || node.firstChild instanceof Element)) times = 0;
+
+  changes.tallies.set(node, { times: times + 1, inputs: changes.inputs });
+  return times;
+}
+
+/** @param {Node} node */
+const isTicker = (node) => (changes.tallies.get(node)?.times ?? 0) >= CHANGES_OF_TICKER;
+
+function callChangeListeners() {
+  // A listener may add or remove listeners.
+  for (const listener of [...changes.listeners]) listener();
+}
+
+const changeObserver = new MutationObserver((mutations) => {
+  const nodes = changedNodes(mutations);
+  if (!nodes.size) return;
+
+  let onlyTickers = true;
+  for (const node of nodes) {
+    const earlierChanges = tallyChange(node);
+    if (earlierChanges < CHANGES_OF_TICKER) onlyTickers = false;
+  }
+
+  if (!onlyTickers) {
     changes.last = performance.now();
     changes.count += 1;
   }
-  for (const listener of [...changes.listeners]) listener();
+  callChangeListeners();
 });
 
 /** @param {Document | ShadowRoot} root */
 function watchRoot(root) {
   if (changes.watched.has(root)) return;
   changes.watched.add(root);
-  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  changeObserver.observe(root, {
+    subtree: true,
+    childList: true,
+    attributes: true,
+    characterData: true,
+  });
 }
 
-/** Starts counting changes afresh, for the input that is about to arrive. @param {Element | null} target */
+/**
+ * Starts counting changes afresh, for the input that is about to arrive.
+ * @param {Element | null} target
+ */
 function beginInput(target) {
   watchRoot(document);
   for (const at of lineage(target)) watchRoot(rootOf(at));
@@ -76,7 +127,11 @@ function isParsed() {
   );
 }
 
-/** Resolves at the next change, or after `ms`: styles and layout change without a mutation. @param {number} ms @returns {Promise<void>} */
+/**
+ * Resolves at the next change, or after `ms`: styles and layout change without a mutation.
+ * @param {number} ms
+ * @returns {Promise<void>}
+ */
 function nextChange(ms) {
   watchRoot(document);
   return new Promise((resolve) => {
@@ -90,12 +145,14 @@ function nextChange(ms) {
   });
 }
 
+/** For how many milliseconds the page has been idle. */
 const quietFor = () => (isParsed() ? Math.round(performance.now() - changes.last) : 0);
 
-// A popup keeps its window and swaps its document, so listen on the window. Observing starts after parsing, which it would slow.
+// Observing would slow parsing down, so it starts afterwards. The listener is on the window because
+// a popup keeps its window and swaps its document.
 listen('DOMContentLoaded', () => {
   changes.parsed = document;
   changes.last = performance.now();
   watchRoot(document);
-  for (const listener of [...changes.listeners]) listener();
+  callChangeListeners();
 });

@@ -1,25 +1,36 @@
 // The composed tree: shadow roots, visibility, and stable numbers for elements.
 // All files in this folder are joined into one function scope in an isolated world.
 
-/** Closed shadow roots, which only the protocol can hand over. @type {WeakMap<Element, ShadowRoot>} */
-const closedRoots = new WeakMap();
-/** @type {WeakMap<Element, number>} */
-const numbers = new WeakMap();
-/** @type {Map<number, WeakRef<Element>>} */
-const numbered = new Map();
 /** The recorder's toolbar is no part of the page. */
 const TOOLBAR_TAG = 'retread-toolbar';
 const NOT_CONTENT = new Set(['script', 'style', 'noscript', 'template', 'head', TOOLBAR_TAG]);
+/** A hidden frame is never drawn, so a wait for its next animation frame ends after this long. */
+const LONGEST_FRAME_MS = 50;
 
-/** Sends a message to Rust. The binding can be missing at first in a new tab. @param {object} message */
+/**
+ * Closed shadow roots, which only the protocol can hand over.
+ * @type {WeakMap<Element, ShadowRoot>}
+ */
+const closedRoots = new WeakMap();
+
+/**
+ * Sends a message to Rust. The binding can be missing at first in a new tab.
+ * @param {object} message
+ */
 function emit(message) {
   Reflect.get(globalThis, 'retreadEmit')?.(JSON.stringify(message));
 }
 
-/** @type {[string, EventListener, boolean][]} */
+/** @type {[type: string, listener: EventListener, capture: boolean][]} */
 const windowListeners = [];
 
-/** @template {string} T @param {T} type @param {(event: T extends keyof WindowEventMap ? WindowEventMap[T] : Event) => unknown} listener @param {boolean} [capture] */
+/**
+ * Adds a listener to the window, and keeps it there if the document is rewritten.
+ * @template {string} T
+ * @param {T} type
+ * @param {(event: T extends keyof WindowEventMap ? WindowEventMap[T] : Event) => unknown} listener
+ * @param {boolean} [capture]
+ */
 function listen(type, listener, capture = false) {
   /** @type {[string, (event: any) => unknown, boolean]} */
   const entry = [type, listener, capture];
@@ -27,70 +38,116 @@ function listen(type, listener, capture = false) {
   addEventListener(...entry);
 }
 
-// Editors make their frame with `document.open()`, which drops every listener of the window and keeps observers.
+// Editors make their frame with `document.open()`, which drops every listener of the window but
+// keeps observers. Adding a listener that is still there does nothing.
 new MutationObserver(() => {
   for (const entry of windowListeners) addEventListener(...entry);
 }).observe(document, { childList: true });
 
-/** @param {Element} element */
+/** @type {WeakMap<Element, number>} */
+const numberByElement = new WeakMap();
+/** @type {Map<number, WeakRef<Element>>} */
+const elementByNumber = new Map();
+
+/**
+ * The number by which Rust refers to an element. Numbers start at 1.
+ * @param {Element} element
+ */
 function numberOf(element) {
-  let number = numbers.get(element);
+  let number = numberByElement.get(element);
   if (!number) {
-    number = numbered.size + 1;
-    numbers.set(element, number);
-    numbered.set(number, new WeakRef(element));
+    number = elementByNumber.size + 1;
+    numberByElement.set(element, number);
+    elementByNumber.set(number, new WeakRef(element));
   }
   return number;
 }
 
 /** @param {number} number */
-const elementOf = (number) => numbered.get(number)?.deref() ?? null;
+const elementOf = (number) => elementByNumber.get(number)?.deref() ?? null;
 
 /** @param {Element} element */
 const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element) ?? null;
 
-/** @param {Element} element @param {string} name */
+/**
+ * @param {Element} element
+ * @param {string} name
+ */
 const attribute = (element, name) => element.getAttribute(name) ?? '';
 
-/** The document or shadow root in which an element's ids resolve. @param {Element} element */
+/**
+ * The document or shadow root in which an element's ids resolve.
+ * @param {Element} element
+ */
 function rootOf(element) {
   const root = element.getRootNode();
   return root instanceof ShadowRoot ? root : document;
 }
 
-/** The parent as rendered: through slots and out of shadow roots. @param {Element} element @returns {Element | null} */
+/**
+ * The parent as rendered: through slots and out of shadow roots.
+ * @param {Element} element
+ * @returns {Element | null}
+ */
 function parentOf(element) {
   const parent = element.assignedSlot ?? element.parentNode;
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
 
-/** The children as rendered. @param {Element} element @returns {Node[]} */
+/**
+ * The children as rendered.
+ * @param {Element} element
+ * @returns {Node[]}
+ */
 function childrenOf(element) {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : [...(shadowOf(element) ?? element).childNodes];
+  if (element instanceof HTMLSlotElement) {
+    const assigned = element.assignedNodes();
+    if (assigned.length) return assigned;
+  }
+  return [...(shadowOf(element) ?? element).childNodes];
 }
 
-/** The element, then its ancestors. @param {Element | null} element */
+/**
+ * The element, then its ancestors.
+ * @param {Element | null} element
+ */
 function lineage(element) {
   const line = [];
   for (let at = element; at; at = parentOf(at)) line.push(at);
   return line;
 }
 
-/** @param {Element | null} element @param {(element: Element) => unknown} test */
+/**
+ * Like `closest`, but with a test, and across shadow roots.
+ * @param {Element | null} element
+ * @param {(element: Element) => unknown} test
+ */
 function closestWhere(element, test) {
-  for (let at = element; at; at = parentOf(at)) if (test(at)) return at;
+  for (let at = element; at; at = parentOf(at)) {
+    if (test(at)) return at;
+  }
   return null;
 }
 
-/** @param {Element} outer @param {Element | null} inner */
+/**
+ * Like `contains`, but across shadow roots.
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
 const holds = (outer, inner) => closestWhere(inner, (at) => at === outer) !== null;
 
-/** An element or the document, and every shadow root in it. @param {Document | Element} top */
+/**
+ * An element or the document, and every shadow root in it.
+ * @param {Document | Element} top
+ */
 function rootsIn(top) {
   /** @type {(Document | ShadowRoot | Element)[]} */
-  const roots = [top, ...[(top instanceof Element && shadowOf(top)) || []].flat()];
+  const roots = [top];
+  const ownShadow = top instanceof Element ? shadowOf(top) : null;
+  if (ownShadow) roots.push(ownShadow);
+
+  // The loop also reaches the roots that it adds.
   for (const root of roots) {
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
     while (walker.nextNode()) {
@@ -106,19 +163,33 @@ const pageRoots = perPage(() => rootsIn(document));
 /** @param {Element} [top] */
 const allRoots = (top) => (top ? rootsIn(top) : pageRoots());
 
-/** `querySelectorAll` across shadow roots. @param {string} selector @param {Element} [top] */
+/**
+ * `querySelectorAll` across shadow roots.
+ * @param {string} selector
+ * @param {Element} [top]
+ */
 const queryAll = (selector, top) =>
   allRoots(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 
+/** `activeElement` across shadow roots. */
 function focusedElement() {
   let element = document.activeElement;
-  for (let inner = element; inner; inner = shadowOf(inner)?.activeElement ?? null) element = inner;
+  while (element) {
+    const inner = shadowOf(element)?.activeElement;
+    if (!inner) break;
+    element = inner;
+  }
   return element;
 }
 
-/** @param {number} x @param {number} y */
+/**
+ * `elementFromPoint` across shadow roots.
+ * @param {number} x
+ * @param {number} y
+ */
 function elementAt(x, y) {
   let element = document.elementFromPoint(x, y);
+  // A shadow root may answer with its own host.
   const visited = new Set();
   while (element && !visited.has(element)) {
     visited.add(element);
@@ -127,43 +198,78 @@ function elementAt(x, y) {
   return element;
 }
 
-/** Whether the element is laid out and not hidden. It may still be transparent or covered. @type {(element: Element) => boolean} */
+/**
+ * Whether the element is laid out and not hidden. It may still be transparent or covered.
+ * @type {(element: Element) => boolean}
+ */
 const isRendered = perPass((element) => {
-  if (!element.checkVisibility({ visibilityProperty: true })) {
-    return (
-      getComputedStyle(element).display === 'contents' && [...element.children].some(isRendered)
-    );
+  if (element.checkVisibility({ visibilityProperty: true })) {
+    const { width, height } = element.getBoundingClientRect();
+    if (width > 0 && height > 0) return true;
+  } else if (getComputedStyle(element).display !== 'contents') {
+    return false;
   }
-  const { width, height } = element.getBoundingClientRect();
-  return (width > 0 && height > 0) || [...element.children].some(isRendered);
+
+  // It has no area of its own, but its children may have.
+  return [...element.children].some(isRendered);
 });
 
-/** @param {Element} element @returns {HTMLLabelElement[]} */
+/**
+ * @param {Element} element
+ * @returns {HTMLLabelElement[]}
+ */
 const labelsOf = (element) => [...(Reflect.get(element, 'labels') ?? [])];
 
-/** The scripted checkbox or switch that keeps a native one out of sight, as its form value. @param {Element} input */
+/**
+ * The scripted checkbox or switch around a native one, which it keeps only for its form value.
+ * @param {Element} input
+ */
 const hostToggle = (input) =>
   closestWhere(parentOf(input), (at) => at.matches('[role=checkbox], [role=switch], [role=radio]'));
 
-/** Like `isRendered`, but a hidden native control shows through its label or the widget that dresses it. @param {Element} element */
+/**
+ * Like `isRendered`, but a hidden native control counts if its label is visible, or if it has the
+ * focus.
+ * @param {Element} element
+ */
 function isShown(element) {
   if (isRendered(element)) return true;
-  if (element.matches('input:is([type=checkbox], [type=radio], [type=file])'))
+  if (element.matches('input:is([type=checkbox], [type=radio], [type=file])')) {
     return labelsOf(element).some(isRendered) && !hostToggle(element);
+  }
   return element.matches(':focus') && element.checkVisibility();
 }
 
-/** One line of clean text. Icon fonts use private code points, which say nothing. @param {string | null | undefined} text */
+/**
+ * The element's box in the viewport, or its label's where it is hidden behind that.
+ * @param {Element} element
+ */
+function shownBoxOf(element) {
+  const shown = isRendered(element) ? element : (labelsOf(element)[0] ?? element);
+  return shown.getBoundingClientRect();
+}
+
+/**
+ * One line of text, without invisible characters or the private code points of icon fonts.
+ * @param {string | null | undefined} text
+ */
 const tidy = (text) =>
   (text ?? '')
     .replace(/[\p{Co}\u200b\u2060\ufeff\u00ad]/gu, '')
     .replace(/\s+/g, ' ')
     .trim();
 
-/** Cutting can split a surrogate pair, which JSON parsers refuse. @param {string} text @param {number} length */
+/**
+ * Shortens a text. That can split a surrogate pair, which a JSON parser would refuse.
+ * @param {string} text
+ * @param {number} length
+ */
 const cut = (text, length) => text.slice(0, length).trim().toWellFormed();
 
-/** Text as it is compared: without case, typography or a label's trailing marks. @param {string} text */
+/**
+ * Text as it is compared: without case, typography, or the `*` and `:` around a label.
+ * @param {string} text
+ */
 const fold = (text) =>
   tidy(text.normalize('NFKC'))
     .toLowerCase()
@@ -172,24 +278,46 @@ const fold = (text) =>
     .replace(/[‐-―−]/g, '-')
     .replace(/^\*\s*(?=\p{L})|(?<=[^\s:*.])[\s:*.]+$/gu, '');
 
-/** Results that hold for one synchronous pass over the page. @type {Map<Function, Map<Element, any>>} */
+/**
+ * The results of each `perPass` function.
+ * @type {Map<Function, Map<Element, any>>}
+ */
 const remembered = new Map();
 
-/** @template T @param {(element: Element) => T} compute @returns {(element: Element) => T} */
+/**
+ * Memoises a function for one synchronous pass, during which the page can't change.
+ * @template T
+ * @param {(element: Element) => T} compute
+ * @returns {(element: Element) => T}
+ */
 function perPass(compute) {
   return (element) => {
     if (!remembered.size) queueMicrotask(() => remembered.clear());
-    const known = remembered.get(compute) ?? new Map();
-    remembered.set(compute, known);
-    if (!known.has(element)) known.set(element, compute(element));
-    return known.get(element);
+
+    let results = remembered.get(compute);
+    if (!results) {
+      results = new Map();
+      remembered.set(compute, results);
+    }
+
+    if (!results.has(element)) results.set(element, compute(element));
+    return results.get(element);
   };
 }
 
-/** Lists of a page's parts. The recorder keeps them between passes, until the page changes. @type {Map<Function, any>} */
+/**
+ * The results of `perPage` functions that the recorder keeps between passes, until the page
+ * changes. It stays empty during a replay.
+ * @type {Map<Function, any>}
+ */
 const lasting = new Map();
 
-/** @template T @param {() => T} compute @returns {() => T} */
+/**
+ * Memoises a list of the page's parts for one pass, or for as long as it is in `lasting`.
+ * @template T
+ * @param {() => T} compute
+ * @returns {() => T}
+ */
 function perPage(compute) {
   const once = perPass(compute);
   /** @returns {T} */
@@ -197,9 +325,12 @@ function perPage(compute) {
   return list;
 }
 
-/** The next frame, or a moment later where a hidden frame is never drawn. @returns {Promise<unknown>} */
+/**
+ * Resolves at the next animation frame.
+ * @returns {Promise<unknown>}
+ */
 const nextFrame = () =>
   new Promise((done) => {
     requestAnimationFrame(done);
-    setTimeout(done, 50);
+    setTimeout(done, LONGEST_FRAME_MS);
   });

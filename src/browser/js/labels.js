@@ -1,207 +1,325 @@
 // What a person would call an element, and what surrounds it.
 
 const LONGEST_LABEL = 100;
+const LONGEST_LEAD_IN = 40;
+const LONGEST_HEADING = 60;
+/** An element with this many children is a container, and its text is no label. */
+const CHILDREN_OF_CONTAINER = 12;
+
 const HEADINGS = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
 const FIELDS =
-  'input:not([type=hidden], [type=submit], [type=button], [aria-hidden=true]), select:not([aria-hidden=true]), textarea, [contenteditable=true], [role=combobox]';
+  'input:not([type=hidden], [type=submit], [type=button], [aria-hidden=true]), ' +
+  'select:not([aria-hidden=true]), textarea, [contenteditable=true], [role=combobox]';
 const LIVE_REGIONS =
   '[aria-live=polite], [aria-live=assertive], [role=status], [role=alert], [role=log]';
 const AREAS = wordSet(
   'navigation banner contentinfo complementary main search menu menubar toolbar tablist',
 );
 
+/** The keyboard shortcut that a menu shows after an item, such as "Ctrl+S". */
+const MENU_SHORTCUT = /(?<=\S)\s+((Ctrl|Alt|Shift|Cmd)\s?\+\s?|[⌘⌥⇧⌃]\s?)+\S{1,6}$/;
+/** The asterisk of a required field, before or after its label, and a closing colon. */
+const LABEL_PUNCTUATION = /^\*\s+(?=\p{L})|(?<=[^\s:*])[\s:*]+$/gu;
+
+/**
+ * Where to look for a field's caption: in how many ancestors, and among which of their siblings.
+ * @typedef {object} CaptionSearch
+ * @property {number} levels
+ * @property {('nextSibling' | 'previousSibling')[]} directions
+ */
+
+/** @type {CaptionSearch} */
+const CAPTION_OF_FIELD = { levels: 6, directions: ['previousSibling'] };
+/**
+ * A checkbox's caption is close by, and usually after it.
+ * @type {CaptionSearch}
+ */
+const CAPTION_OF_TOGGLE = { levels: 2, directions: ['nextSibling', 'previousSibling'] };
+
 /** @param {Element} element */
 const hasOwnText = (element) =>
   [...element.childNodes].some((node) => node instanceof Text && tidy(node.data));
 
-/** The text on show, without what fields and editors hold. @param {Node} node @returns {string} */
+/**
+ * The visible text, without what fields and editors hold.
+ * @param {Node} node
+ * @returns {string}
+ */
 function shownText(node) {
   if (node instanceof Text) return node.data;
-  if (
-    !(node instanceof Element) ||
-    NOT_CONTENT.has(node.localName) ||
-    node.matches('select, textarea, title') ||
-    isEditor(node)
-  )
-    return '';
+  if (!(node instanceof Element) || NOT_CONTENT.has(node.localName)) return '';
+  if (node.matches('select, textarea, title') || isEditor(node)) return '';
+
   const { display } = getComputedStyle(node);
   if (display === 'none') return '';
+
   const text = childrenOf(node).map(shownText).join('');
-  return (display === 'inline' || display === 'contents') && node.localName !== 'br'
-    ? text
-    : ` ${text} `;
+  const isInline = display === 'inline' || display === 'contents';
+  return isInline && node.localName !== 'br' ? text : ` ${text} `;
 }
 
-/** The heading of the column that an element stands in. @param {Element} element */
+/**
+ * The heading of the column that an element stands in, or null if there is none.
+ * @param {Element} element
+ */
 function columnOf(element) {
   const cell = element.closest('td, th');
-  const head = cell?.closest('table')?.rows[0];
-  if (!(cell instanceof HTMLTableCellElement) || !head || head === cell.parentElement) return null;
-  if (
-    head.parentElement?.localName !== 'thead' &&
-    [...head.cells].some((each) => each.localName !== 'th')
-  )
-    return null;
-  let column = 0;
-  for (
-    let at = cell.previousElementSibling;
-    at instanceof HTMLTableCellElement;
-    at = at.previousElementSibling
-  )
-    column += at.colSpan;
-  const heading = [...head.cells].find((each) => (column -= each.colSpan) < 0);
-  return heading ? tidy(shownText(heading)) : null;
+  const firstRow = cell?.closest('table')?.rows[0];
+  if (!(cell instanceof HTMLTableCellElement) || !firstRow) return null;
+  if (firstRow === cell.parentElement) return null;
+
+  const headings = [...firstRow.cells];
+  const isInHead = firstRow.parentElement?.localName === 'thead';
+  if (!isInHead && headings.some((heading) => heading.localName !== 'th')) return null;
+
+  let columnsBefore = 0;
+  let previous = cell.previousElementSibling;
+  while (previous instanceof HTMLTableCellElement) {
+    columnsBefore += previous.colSpan;
+    previous = previous.previousElementSibling;
+  }
+
+  for (const heading of headings) {
+    if (columnsBefore < heading.colSpan) return tidy(shownText(heading));
+    columnsBefore -= heading.colSpan;
+  }
+  return null;
 }
 
-/** The words beside a field, which a person reads as its label although nothing ties them to it. */
+/**
+ * Whether it is a visible control, or has one inside.
+ * @param {Element} element
+ */
+const showsControl = (element) =>
+  [element, ...element.querySelectorAll(CONTROLS)].some(
+    (each) => isControl(each) && each.ariaHidden !== 'true' && isRendered(each),
+  );
+
+/**
+ * The nearest words among an element's siblings in one direction. Null means that the search may
+ * go on elsewhere, and '' that it has met something which shows that there is no caption.
+ * @param {Element} element
+ * @param {'nextSibling' | 'previousSibling'} direction
+ */
+function captionBeside(element, direction) {
+  for (let node = element[direction]; node; node = node[direction]) {
+    if (node instanceof Element) {
+      // Words beyond another control belong to that one.
+      if (showsControl(node)) return null;
+      if (node.matches('h1') || node.querySelector('h1')) return '';
+      if (node.matches(LIVE_REGIONS)) continue;
+    }
+
+    const text = tidy(shownText(node));
+    if (/\p{L}/u.test(text)) return text.length > LONGEST_LABEL ? '' : text;
+  }
+  return null;
+}
+
+/** The words beside a field, which a person reads as its label although no markup says so. */
 const captionOf = perPass((field) => {
   const column = columnOf(field);
   if (column !== null) return cut(column, LONGEST_LABEL);
-  const toggle = TOGGLE_ROLES.has(roleOf(field));
-  for (const at of lineage(field).slice(0, toggle ? 2 : 6)) {
-    if (
-      at === document.body ||
-      [...at.querySelectorAll(FIELDS)].some((other) => !holds(field, other) && isRendered(other))
-    )
-      break;
-    for (const side of /** @type {('nextSibling' | 'previousSibling')[]} */ (
-      toggle ? ['nextSibling', 'previousSibling'] : ['previousSibling']
-    )) {
-      for (let node = at[side]; node; node = node[side]) {
-        if (
-          node instanceof Element &&
-          [node, ...node.querySelectorAll(CONTROLS)].some(
-            (other) => isControl(other) && other.ariaHidden !== 'true' && isRendered(other),
-          )
-        )
-          break;
-        if (node instanceof Element && (node.matches('h1') || node.querySelector('h1'))) return '';
-        if (node instanceof Element && node.matches(LIVE_REGIONS)) continue;
-        const text = tidy(shownText(node));
-        if (/\p{L}/u.test(text)) return text.length > LONGEST_LABEL ? '' : text;
-      }
+
+  const search = TOGGLE_ROLES.has(roleOf(field)) ? CAPTION_OF_TOGGLE : CAPTION_OF_FIELD;
+  const isOtherField = (/** @type {Element} */ other) => !holds(field, other) && isRendered(other);
+
+  for (const wrapper of lineage(field).slice(0, search.levels)) {
+    // Words beside a group of fields are about the whole group.
+    if (wrapper === document.body) break;
+    if ([...wrapper.querySelectorAll(FIELDS)].some(isOtherField)) break;
+
+    for (const direction of search.directions) {
+      const caption = captionBeside(wrapper, direction);
+      if (caption !== null) return caption;
     }
   }
   return '';
 });
 
-/** The words that introduce a value: its column's heading, or the term just before it. @param {Element} element */
-function leadIn(element) {
-  const before = (/** @type {Element | null} */ at) =>
-    tidy(at?.previousSibling?.textContent) ? at?.previousSibling : at?.previousElementSibling;
-  const node = before(element) ?? before(element.parentElement);
-  const words =
-    columnOf(element) ??
-    (node instanceof Element &&
-    (node.childElementCount > 1 || node.matches(`${CONTROLS}, script, style`))
-      ? ''
-      : tidy(node?.textContent));
-  return words.length > 40 || /\d/.test(words) ? '' : words;
+/**
+ * The node just before an element, passing over white space.
+ * @param {Element | null} element
+ */
+function nodeJustBefore(element) {
+  const node = element?.previousSibling;
+  return tidy(node?.textContent) ? node : element?.previousElementSibling;
 }
 
-/** A name without the live count in "Alerts (3)", or in a badge. @param {Element} element @param {string} name */
+/**
+ * The text just before an element or its parent, unless that is a control or a whole block.
+ * @param {Element} element
+ */
+function termBefore(element) {
+  const node = nodeJustBefore(element) ?? nodeJustBefore(element.parentElement);
+  if (node instanceof Element) {
+    if (node.childElementCount > 1 || node.matches(`${CONTROLS}, script, style`)) return '';
+  }
+  return tidy(node?.textContent);
+}
+
+/**
+ * The words that introduce a value: its column's heading, or the term just before it.
+ * @param {Element} element
+ */
+function leadIn(element) {
+  const text = columnOf(element) ?? termBefore(element);
+  // Text with digits is probably another value.
+  return text.length > LONGEST_LEAD_IN || /\d/.test(text) ? '' : text;
+}
+
+/**
+ * A name without the live count in "Alerts (3)", or in a badge.
+ * @param {Element} element
+ * @param {string} name
+ */
 function withoutCount(element, name) {
   if (!/\d/.test(name)) return name;
+
   const badge = tidy(element.querySelector('[class*=badge i], [class*=count i]')?.textContent);
-  const rest =
-    /^\d{1,3}\+?$/.test(badge) && name.endsWith(badge)
-      ? name.slice(0, -badge.length)
-      : name.replace(/\s*[([]\s*\d{1,3}\+?\s*[)\]]$/, '');
+  const endsInBadge = /^\d{1,3}\+?$/.test(badge) && name.endsWith(badge);
+  const rest = endsInBadge
+    ? name.slice(0, -badge.length)
+    : name.replace(/\s*[([]\s*\d{1,3}\+?\s*[)\]]$/, '');
+
   return /\p{L}/u.test(rest) ? rest.trim() : name;
 }
 
-/** The name that targets use: the accessible name, or else the caption or text that a person sees. */
+/**
+ * The accessible name, without the parts that change with the element's state.
+ * @param {Element} element
+ * @param {string} role
+ */
+function stableNameOf(element, role) {
+  // A scripted select may list its current choice among its own labels.
+  if (role === 'combobox' && !(element instanceof HTMLInputElement)) {
+    const labels = referenced(element, 'aria-labelledby');
+    const outside = labels.filter((label) => !holds(element, label));
+    if (outside.length < labels.length) return tidy(outside.map(shownText).join(' '));
+  }
+
+  // A list may use CSS to add a hint to whichever option is under the pointer.
+  if (role === 'option' && !element.matches('option, [aria-label], [aria-labelledby]')) {
+    const hasHint = getComputedStyle(element, '::after').content !== 'none';
+    if (hasHint) return tidy(shownText(element)) || nameOf(element);
+  }
+
+  return nameOf(element);
+}
+
+/**
+ * What a person would call an element that has a role, but no accessible name.
+ * @param {Element} element
+ * @param {string} role
+ */
+function fallbackNameOf(element, role) {
+  if (isFieldRole(role)) return captionOf(element);
+  // An icon font's glyph counts as content, and so keeps the tooltip out of the accessible name.
+  if (NAMED_BY_CONTENT.has(role)) return tidy(attribute(element, 'title'));
+  if (COLLECTIONS.has(role)) return sectionOf(element);
+  if (role === 'dialog') return tidy(element.querySelector(HEADINGS)?.textContent);
+  if (role === 'status' || role === 'alert' || role === 'listitem') return tidy(shownText(element));
+  return '';
+}
+
+/**
+ * What a person would call an element that has no role: mostly its text.
+ * @param {Element} element
+ */
+function plainNameOf(element) {
+  const explicit = tidy(element.ariaLabel);
+  if (explicit) return explicit;
+
+  const text = element.childElementCount < CHILDREN_OF_CONTAINER ? tidy(shownText(element)) : '';
+  return text || nameOf(element);
+}
+
+/** The name that targets use: the accessible name, or else the caption or text on the screen. */
 const labelOf = perPass((element) => {
   const role = roleOf(element);
-  let name = nameOf(element);
-  if (role === 'combobox' && !(element instanceof HTMLInputElement)) {
-    // Dressed-up selects name themselves after their current choice, which changes.
-    const labels = referenced(element, 'aria-labelledby');
-    if (labels.some((label) => holds(element, label)))
-      name = tidy(
-        labels
-          .filter((label) => !holds(element, label))
-          .map(shownText)
-          .join(' '),
-      );
-  }
-  // A list may style a hint onto whichever option is under the pointer.
-  if (
-    role === 'option' &&
-    !element.matches('option, [aria-label], [aria-labelledby]') &&
-    getComputedStyle(element, '::after').content !== 'none'
-  )
-    name = tidy(shownText(element)) || name;
-  if (!name && (FIELD_ROLES.has(role) || TOGGLE_ROLES.has(role))) name = captionOf(element);
-  // An icon font's glyph, or a fixed space, is the accessible name, and says nothing.
-  else if (!name && NAMED_BY_CONTENT.has(role)) name = tidy(attribute(element, 'title'));
-  else if (!name && COLLECTIONS.has(role)) name = sectionOf(element);
-  else if (!name && role === 'dialog') name = tidy(element.querySelector(HEADINGS)?.textContent);
-  else if (!name && (role === 'status' || role === 'alert' || role === 'listitem'))
-    name = tidy(shownText(element));
-  else if (!role)
-    name =
-      tidy(element.ariaLabel) ||
-      (element.childElementCount < 12 && tidy(shownText(element))) ||
-      name;
-  // A menu may show an item's keyboard shortcut after it.
-  if (role.startsWith('menuitem'))
-    name = name.replace(/(?<=\S)\s+((Ctrl|Alt|Shift|Cmd)\s?\+\s?|[⌘⌥⇧⌃]\s?)+\S{1,6}$/, '');
-  return cut(
-    withoutCount(element, name).replace(/^\*\s+(?=\p{L})|(?<=[^\s:*])[\s:*]+$/gu, ''),
-    LONGEST_LABEL,
-  );
+  let name = role
+    ? stableNameOf(element, role) || fallbackNameOf(element, role)
+    : plainNameOf(element);
+
+  if (role.startsWith('menuitem')) name = name.replace(MENU_SHORTCUT, '');
+  name = withoutCount(element, name).replace(LABEL_PUNCTUATION, '');
+  return cut(name, LONGEST_LABEL);
 });
 
-/** The role that targets use: anything else with words is `text`. @param {Element} element */
+/**
+ * The role that targets use. With no ARIA role, it is `text` if there are words, or else `element`.
+ * @param {Element} element
+ */
 const kindOf = (element) => roleOf(element) || (labelOf(element) ? 'text' : 'element');
 
-/** @type {(element: Element) => Element | null} */
+/**
+ * The dialog that an element is in, or is.
+ * @type {(element: Element) => Element | null}
+ */
 const dialogOf = perPass((element) => {
   const parent = parentOf(element);
   if (!parent || element === document.body) return null;
   if (roleOf(element) === 'dialog' || element.ariaModal === 'true') return element;
+
   const outer = dialogOf(parent);
   if (outer) return outer;
-  return /modal|dialog/i.test(attribute(element, 'class')) &&
-    getComputedStyle(element).position === 'fixed'
-    ? element
-    : null;
+
+  // Many dialogs have no role. The outermost element that looks like one is taken.
+  const hasDialogClass = /modal|dialog/i.test(attribute(element, 'class'));
+  return hasDialogClass && getComputedStyle(element).position === 'fixed' ? element : null;
 });
 
 /** @param {Element} dialog */
-const dialogTitle = (dialog) =>
-  cut(
-    (roleOf(dialog) === 'dialog' && nameOf(dialog)) ||
-      tidy(dialog.querySelector(HEADINGS)?.textContent),
-    LONGEST_LABEL,
-  );
+function dialogTitle(dialog) {
+  const name = roleOf(dialog) === 'dialog' ? nameOf(dialog) : '';
+  return cut(name || tidy(dialog.querySelector(HEADINGS)?.textContent), LONGEST_LABEL);
+}
 
-/** For each child, the heading that last came before it. */
+/**
+ * The heading that an element is, or that it is a small wrapper for.
+ * @param {Element} element
+ */
+function headingGivenBy(element) {
+  if (element.matches(HEADINGS)) return element;
+
+  // The heading of a section, a row or a group of fields does not apply to what follows that.
+  if (element.childElementCount >= 4 || element.matches('section, article, li, tr')) return null;
+  const heading = [...element.children].find((child) => child.matches(HEADINGS));
+  return heading && !element.querySelector(FIELDS) ? heading : null;
+}
+
+/** For each child, the text of the last heading before it. */
 const headingsAmong = perPass((parent) => {
-  const before = new Map();
-  let heading = '';
-  for (const child of parent.localName === 'tbody' ? [] : (shadowOf(parent) ?? parent).children) {
-    before.set(child, heading);
-    const wraps = child.childElementCount < 4 && !child.matches('section, article, li, tr');
-    const found = child.matches(HEADINGS)
-      ? child
-      : wraps && [...child.children].find((inner) => inner.matches(HEADINGS));
-    if (found && (found === child || !child.querySelector(FIELDS)) && found.checkVisibility())
-      heading = cut(tidy(shownText(found)), 60);
+  /** @type {Map<Element, string>} */
+  const headings = new Map();
+  if (parent.localName === 'tbody') return headings;
+
+  let current = '';
+  for (const child of (shadowOf(parent) ?? parent).children) {
+    headings.set(child, current);
+    const heading = headingGivenBy(child);
+    if (heading?.checkVisibility()) current = cut(tidy(shownText(heading)), LONGEST_HEADING);
   }
-  return before;
+  return headings;
 });
 
-/** The heading that an element stands under. @type {(element: Element) => string} */
+/**
+ * The heading that an element stands under.
+ * @type {(element: Element) => string}
+ */
 const sectionOf = perPass((element) => {
   const parent = parentOf(element);
-  return parent ? headingsAmong(parent).get(element) || sectionOf(parent) : '';
+  if (!parent) return '';
+  return headingsAmong(parent).get(element) || sectionOf(parent);
 });
 
-/** The landmark that an element stands in. @type {(element: Element) => string} */
+/**
+ * The landmark that an element stands in.
+ * @type {(element: Element) => string}
+ */
 const areaOf = perPass((element) => {
   const parent = parentOf(element);
   if (!parent) return '';
-  return AREAS.has(roleOf(parent)) ? roleOf(parent) : areaOf(parent);
+  const role = roleOf(parent);
+  return AREAS.has(role) ? role : areaOf(parent);
 });

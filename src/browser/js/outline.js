@@ -2,11 +2,27 @@
 
 /** Tells this document's element numbers from those of the one before it. */
 const documentId = Math.floor(Math.random() * 2 ** 48);
-const GROUPS = wordSet(
-  'banner navigation main complementary contentinfo form search dialog menu tablist table grid list row',
+
+const MOST_OPTIONS_LISTED = 12;
+const MOST_MATCHING_ITEMS = 50;
+const MOST_HTML_FRAGMENTS = 500;
+const LONGEST_TEXT_ITEM = 2000;
+/** For what is said of a row or a control only to tell it from the others. */
+const LONGEST_ITEM_HINT = 40;
+const BADGE_HEIGHT = 14;
+
+/** The roles under which an outline indents its items. */
+const GROUP_ROLES = wordSet(
+  'banner navigation main complementary contentinfo form search dialog menu tablist table grid ' +
+    'list row',
 );
-const KEPT_ATTRIBUTES =
-  /^(id|name|type|href|role|alt|title|placeholder|for|action|method|disabled|checked|selected|aria-(label|expanded|selected|checked)|data-testid)$/;
+/** The roles that are no controls, but are in every outline. */
+const OUTLINED_CONTENT_ROLES = wordSet('heading alert status canvas');
+/** The attributes that compressed HTML keeps, besides a few classes. */
+const KEPT_ATTRIBUTES = wordSet(
+  'id name type href role alt title placeholder for action method disabled checked selected ' +
+    'aria-label aria-expanded aria-selected aria-checked data-testid',
+);
 
 /**
  * Mirrors `Item` in Rust. Plain text has no node.
@@ -21,257 +37,388 @@ const KEPT_ATTRIBUTES =
  * @property {number[]} [view] Its box, if any of it is in the viewport.
  */
 
-/** @param {Element} element @param {string} role */
-function detailsOf(element, role) {
-  const quoted = (/** @type {string} */ text) => JSON.stringify(cut(text, LONGEST_LABEL));
-  const value = FIELD_ROLES.has(role) ? readElement(numberOf(element)) : '';
-  const options =
-    element instanceof HTMLSelectElement
-      ? [...element.options].map((option) => tidy(option.label))
-      : [];
-  return [
-    checkedState(element) && 'checked',
-    element.ariaSelected === 'true' && 'selected',
-    isDisabled(element) && 'disabled',
-    element.ariaExpanded && (element.ariaExpanded === 'true' ? 'expanded' : 'collapsed'),
-    element.matches('[type=file]') && 'file',
-    value && (isSecret(element) ? 'filled' : `value=${quoted(value)}`),
-    options.length &&
-      `options=${options.slice(0, 12).map(quoted).join(',')}${options.length > 12 ? ` and ${options.length - 12} more` : ''}`,
-  ]
-    .filter(Boolean)
-    .map((detail) => ` [${detail}]`)
-    .join('');
+/**
+ * What an element takes over from its parent while an outline is built.
+ * @typedef {object} OutlineContext
+ * @property {number} depth
+ * @property {boolean} textListed Whether an item above has its text already.
+ * @property {string} cursor The parent's cursor.
+ */
+
+/** @param {string} text */
+const quotedDetail = (text) => JSON.stringify(cut(text, LONGEST_LABEL));
+
+/** @param {HTMLSelectElement} select */
+function optionsDetail(select) {
+  const listed = [...select.options].slice(0, MOST_OPTIONS_LISTED);
+  const labels = listed.map((option) => quotedDetail(tidy(option.label)));
+  const unlisted = select.options.length - listed.length;
+  return `options=${labels.join(',')}${unlisted ? ` and ${unlisted} more` : ''}`;
 }
 
-/** @param {Element} element @param {number} depth @returns {Item} */
+/**
+ * An element's state, written as ` [checked] [disabled]`.
+ * @param {Element} element
+ * @param {string} role
+ */
+function detailsOf(element, role) {
+  const details = [];
+  if (checkedState(element)) details.push('checked');
+  if (element.ariaSelected === 'true') details.push('selected');
+  if (isDisabled(element)) details.push('disabled');
+  if (element.ariaExpanded)
+    details.push(element.ariaExpanded === 'true' ? 'expanded' : 'collapsed');
+  if (element.matches('[type=file]')) details.push('file');
+
+  const value = FIELD_ROLES.has(role) ? readElement(numberOf(element)) : '';
+  if (value) details.push(isSecret(element) ? 'filled' : `value=${quotedDetail(value)}`);
+  if (element instanceof HTMLSelectElement && element.options.length) {
+    details.push(optionsDetail(element));
+  }
+
+  return details.map((detail) => ` [${detail}]`).join('');
+}
+
+/**
+ * An element's id or classes, as a hint of what a nameless one is for.
+ * @param {Element} element
+ */
+function markupDetail(element) {
+  const markup = cut(attribute(element, 'id') || classesOf(element).join(' '), LONGEST_ITEM_HINT);
+  return markup ? ` [${markup}]` : '';
+}
+
+/**
+ * @param {Element} element
+ * @param {number} depth
+ * @returns {Item}
+ */
 function itemOf(element, depth) {
-  const { x, y, width, height } = (
-    isRendered(element) ? element : (labelsOf(element)[0] ?? element)
-  ).getBoundingClientRect();
-  const [role, name] = [kindOf(element), labelOf(element)];
-  const view =
-    x < innerWidth && y < innerHeight && x + width > 0 && y + height > 0
-      ? [x, y, width, height].map(Math.round)
-      : undefined;
-  const marks = name ? '' : cut(attribute(element, 'id') || classesOf(element).join(' '), 40);
+  const role = kindOf(element);
+  const name = labelOf(element);
+  const { x, y, width, height } = shownBoxOf(element);
+  const isInViewport = x < innerWidth && y < innerHeight && x + width > 0 && y + height > 0;
+
   return {
     depth,
     role,
     name,
     node: numberOf(element),
-    details: (marks && ` [${marks}]`) + detailsOf(element, role),
+    details: (name ? '' : markupDetail(element)) + detailsOf(element, role),
     placeholder: attribute(element, 'placeholder').toWellFormed(),
     href: destinationOfLink(element),
-    view,
+    view: isInViewport ? [x, y, width, height].map(Math.round) : undefined,
   };
 }
 
-/** Controls and headings in the page's order; with `whole`, its text and structure too. @param {boolean} whole */
+/**
+ * What a short outline calls a row: its first text, unless that is a link, which is listed anyway.
+ * @param {Element} row
+ */
+function shortRowName(row) {
+  const first = cellElements(row).find((cell) => tidy(cell.textContent));
+  if (!first || first.querySelector('a')) return '';
+  return cut(cellText(first), LONGEST_ITEM_HINT);
+}
+
+/**
+ * The item under which a group's content is indented. A short outline has one only for a dialog,
+ * and for a row that has a name.
+ * @param {Element} element
+ * @param {string} role
+ * @param {number} depth
+ * @param {boolean} whole
+ * @returns {Item | null}
+ */
+function groupItemOf(element, role, depth, whole) {
+  const isWanted = whole || role === 'dialog' || role === 'row';
+  if (!isWanted || !element.checkVisibility()) return null;
+
+  if (role === 'row') {
+    const name = whole ? '' : shortRowName(element);
+    return whole || name ? { depth, role, name } : null;
+  }
+
+  const name = role === 'dialog' ? dialogTitle(element) : labelOf(element);
+  return { depth, role, name, node: whole ? numberOf(element) : undefined };
+}
+
+/**
+ * Whether an element's text nodes are the page's prose, and not a field's value or label.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+function showsProse(element, style) {
+  if (style.visibility !== 'visible') return false;
+  if (isEditor(element) || element.matches('textarea')) return false;
+  return !(element instanceof HTMLLabelElement && element.control);
+}
+
+/**
+ * Adds the element's own item, if it has one. Returns the context for its children.
+ * @param {Item[]} items
+ * @param {Element} element
+ * @param {{ role: string, cursor: string }} own
+ * @param {OutlineContext} context
+ * @param {boolean} whole
+ * @returns {OutlineContext}
+ */
+function outlineOwnItem(items, element, { role, cursor }, context, whole) {
+  let { depth, textListed } = context;
+
+  // The cursor is inherited, so only the outermost element that has it counts as clickable.
+  const startsPointer = cursor === 'pointer' && context.cursor !== 'pointer';
+  const isClickable =
+    startsPointer && !textListed && !element.matches('label') && !element.querySelector(CONTROLS);
+  const isInteractive = CONTROL_ROLES.has(role) || isClickable || role === 'canvas';
+
+  if (isInteractive || OUTLINED_CONTENT_ROLES.has(role)) {
+    if (isShown(element) && (isInteractive || labelOf(element))) items.push(itemOf(element, depth));
+    // A list's name is not its content, and a label of the greatest length may have been cut.
+    const isList = role === 'combobox' || role === 'listbox';
+    textListed ||= !isList && labelOf(element).length < LONGEST_LABEL;
+  } else if (GROUP_ROLES.has(role)) {
+    const group = groupItemOf(element, role, depth, whole);
+    if (group) {
+      items.push(group);
+      depth += 1;
+    }
+  } else if (whole && role === 'img' && !textListed && nameOf(element)) {
+    items.push({ depth, role, name: labelOf(element) });
+  }
+
+  return { depth, textListed, cursor };
+}
+
+/**
+ * Adds the items for an element and everything in it.
+ * @param {Item[]} items
+ * @param {Element} element
+ * @param {OutlineContext} context
+ * @param {boolean} whole
+ */
+function outlineSubtree(items, element, context, whole) {
+  const isInsideSvg = element instanceof SVGElement && element.ownerSVGElement;
+  if (NOT_CONTENT.has(element.localName) || element.localName === 'option' || isInsideSvg) return;
+
+  const style = getComputedStyle(element);
+  const role = roleOf(element);
+  // A hidden checkbox or file input may still be worked through its label.
+  if (style.display === 'none' && !TOGGLE_ROLES.has(role) && !element.matches('[type=file]')) {
+    return;
+  }
+
+  const ownIndex = items.length;
+  const inner = outlineOwnItem(items, element, { role, cursor: style.cursor }, context, whole);
+  const isCollapsed = element instanceof HTMLDetailsElement && !element.open;
+  const listsText = whole && !inner.textListed && !isCollapsed && showsProse(element, style);
+  // An editor's text is listed as its value.
+  inner.textListed ||= element.hasAttribute('contenteditable') && isEditor(element);
+
+  for (const child of childrenOf(element)) {
+    if (child instanceof Element) {
+      if (!isCollapsed || child.localName === 'summary') outlineSubtree(items, child, inner, whole);
+    } else if (listsText && child instanceof Text) {
+      const text = tidy(child.data);
+      if (text)
+        items.push({ depth: inner.depth, role: 'text', name: cut(text, LONGEST_TEXT_ITEM) });
+    }
+  }
+
+  // A group with nothing in it says nothing, but that a dialog is open always matters.
+  const isEmpty = items.length === ownIndex + 1 && items[ownIndex].role === role;
+  if (isEmpty && GROUP_ROLES.has(role) && role !== 'dialog') items.pop();
+}
+
+/**
+ * Controls and headings in the page's order.
+ * @param {boolean} whole Whether to list the page's text and structure too.
+ */
 function outline(whole) {
   /** @type {Item[]} */
   const items = [];
-  /** @param {Element} element @param {number} depth @param {boolean} said Whether an item above has its text already. @param {string} cursor */
-  function visit(element, depth, said, cursor) {
-    const tag = element.localName;
-    if (
-      NOT_CONTENT.has(tag) ||
-      tag === 'option' ||
-      (element instanceof SVGElement && element.ownerSVGElement)
-    )
-      return;
-    const [style, role] = [getComputedStyle(element), roleOf(element)];
-    if (style.display === 'none' && !TOGGLE_ROLES.has(role) && !element.matches('[type=file]'))
-      return;
-    const own = style.cursor;
-    const clickable =
-      own === 'pointer' &&
-      cursor !== 'pointer' &&
-      !said &&
-      !element.matches('label') &&
-      !element.querySelector(CONTROLS);
-    const [count, control] = [items.length, CONTROL_ROLES.has(role)];
-    if (control || clickable || ['heading', 'alert', 'status', 'canvas'].includes(role)) {
-      if (isShown(element) && (control || clickable || role === 'canvas' || labelOf(element)))
-        items.push(itemOf(element, depth));
-      said ||= role !== 'combobox' && role !== 'listbox' && labelOf(element).length < LONGEST_LABEL;
-    } else if (
-      GROUPS.has(role) &&
-      (whole || role === 'dialog' || role === 'row') &&
-      element.checkVisibility()
-    ) {
-      const first =
-        role === 'row' && !whole
-          ? cellElements(element).find((cell) => tidy(cell.textContent))
-          : null;
-      const name = first
-        ? first.querySelector('a')
-          ? ''
-          : cut(cellText(first), 40)
-        : role === 'dialog'
-          ? dialogTitle(element)
-          : role === 'row'
-            ? ''
-            : labelOf(element);
-      if (whole || name || role === 'dialog')
-        items.push({
-          depth: depth++,
-          role,
-          name,
-          node: whole && role !== 'row' ? numberOf(element) : undefined,
-        });
-    } else if (whole && role === 'img' && !said && nameOf(element)) {
-      items.push({ depth, role, name: labelOf(element) });
-    }
-    const speaks =
-      whole &&
-      !said &&
-      style.visibility === 'visible' &&
-      !isEditor(element) &&
-      !element.matches('textarea') &&
-      !(element instanceof HTMLLabelElement && element.control);
-    said ||= element.hasAttribute('contenteditable') && isEditor(element);
-    const folded = element instanceof HTMLDetailsElement && !element.open;
-    for (const child of childrenOf(element)) {
-      if (child instanceof Element && (!folded || child.localName === 'summary'))
-        visit(child, depth, said, own);
-      else if (speaks && !folded && child instanceof Text && tidy(child.data))
-        items.push({ depth, role: 'text', name: cut(tidy(child.data), 2000) });
-    }
-    // A group with nothing in it says nothing.
-    if (
-      items.length === count + 1 &&
-      GROUPS.has(items[count].role) &&
-      role !== 'dialog' &&
-      items[count].role === role
-    )
-      items.pop();
+  if (document.body) {
+    outlineSubtree(items, document.body, { depth: 0, textListed: false, cursor: '' }, whole);
   }
-  if (document.body) visit(document.body, 0, false, '');
   return { document: documentId, title: cut(document.title, LONGEST_LABEL), items };
 }
 
-/** Everything on show that a target matches, as items. @param {Query} query */
-const itemsMatching = (query) => ({
+/**
+ * An outline of just these elements.
+ * @param {Element[]} elements
+ */
+const flatOutlineOf = (elements) => ({
   document: documentId,
   title: '',
-  items: atPosition(matching(query), query.nth)
-    .slice(0, 50)
-    .map((element) => itemOf(element, 0)),
+  items: elements.map((element) => itemOf(element, 0)),
 });
 
-/** The element at a point, as an item. @param {number} x @param {number} y */
+/**
+ * Everything visible that a target matches.
+ * @param {Query} query
+ */
+function itemsMatching(query) {
+  const found = atPosition(matching(query), query.nth);
+  return flatOutlineOf(found.slice(0, MOST_MATCHING_ITEMS));
+}
+
+/**
+ * The control at a point, or else whatever is there.
+ * @param {number} x
+ * @param {number} y
+ */
 function itemAt(x, y) {
   const hit = elementAt(x, y);
-  return {
-    document: documentId,
-    title: '',
-    items: hit ? [itemOf(closestWhere(hit, isControl) ?? hit, 0)] : [],
-  };
+  return flatOutlineOf(hit ? [closestWhere(hit, isControl) ?? hit] : []);
 }
 
-/** The element that has the focus, as an item, unless that is a frame or this frame does not have it. */
+/** The element that has the focus, unless the focus is in another frame. */
 function itemInFocus() {
   const element = focusedElement() ?? document.documentElement;
-  return {
-    document: documentId,
-    title: '',
-    items:
-      element.matches('iframe, frame') || (window !== top && !document.hasFocus())
-        ? []
-        : [itemOf(element, 0)],
-  };
+  const isInChildFrame = element.matches('iframe, frame');
+  const isOutsideThisFrame = window !== top && !document.hasFocus();
+  return flatOutlineOf(isInChildFrame || isOutsideThisFrame ? [] : [element]);
 }
 
-/** The text of an element or of the page, line by line. @param {number | null} node */
+/**
+ * The text of an element or of the page, line by line.
+ * @param {number | null} node
+ */
 function readableText(node) {
   const element = node ? liveElement(node) : document.body;
-  if (element && FIELD_ROLES.has(roleOf(element)))
+  if (!element) return '';
+  if (FIELD_ROLES.has(roleOf(element))) {
     return isSecret(element) ? '' : readElement(numberOf(element));
-  const shadowed = element
-    ? allRoots(element)
-        .filter((root) => root instanceof ShadowRoot)
-        .flatMap((root) => [...root.children])
-    : [];
-  const lines = [element, ...shadowed].flatMap((each) =>
-    each instanceof HTMLElement && each.checkVisibility() ? each.innerText : [],
-  );
-  return lines
+  }
+
+  // `innerText` does not reach into shadow roots.
+  const inShadowRoots = allRoots(element)
+    .filter((root) => root instanceof ShadowRoot)
+    .flatMap((root) => [...root.children]);
+  const texts = [];
+  for (const part of [element, ...inShadowRoots]) {
+    if (part instanceof HTMLElement && part.checkVisibility()) texts.push(part.innerText);
+  }
+
+  return texts
     .join('\n')
     .replace(/[ \t]*\n\s*/g, '\n')
     .trim()
     .toWellFormed();
 }
 
-/** HTML without scripts, styles, bare wrappers and most attributes. @param {Node} node @param {boolean} [top] @returns {string} */
-function compressed(node, top) {
-  const escaped = (/** @type {string} */ text) =>
-    text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
-  if (node instanceof Text) return escaped(node.data.replace(/\s+/g, ' ').replace(/^ $/, ''));
-  if (
-    !(node instanceof Element) ||
-    NOT_CONTENT.has(node.localName) ||
-    node.matches('svg *, input[type=hidden]')
-  )
-    return '';
-  const kept = [...node.attributes]
-    .filter(({ name }) => KEPT_ATTRIBUTES.test(name))
-    .map(({ name, value }) => [name, value]);
-  if (classesOf(node).length) kept.push(['class', classesOf(node).slice(0, 3).join(' ')]);
-  const inner = childrenOf(node)
-    .map((child) => compressed(child))
+/** @param {string} text */
+const escapedForHtml = (text) =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
+
+/**
+ * The attributes that say what an element is, each with a space before it.
+ * @param {Element} element
+ */
+function compressedAttributes(element) {
+  /** @type {{ name: string, value: string }[]} */
+  const kept = [...element.attributes].filter(({ name }) => KEPT_ATTRIBUTES.has(name));
+  const classes = classesOf(element);
+  if (classes.length) kept.push({ name: 'class', value: classes.slice(0, 3).join(' ') });
+
+  return kept
+    .map(({ name, value }) => ` ${name}="${escapedForHtml(cut(value, LONGEST_LABEL))}"`)
     .join('');
-  if (!top && !kept.length && node.matches('div, span, slot, svg')) return inner;
-  const tag = `<${node.localName}${kept.map(([name, value]) => ` ${name}="${escaped(cut(value, LONGEST_LABEL))}"`).join('')}>`;
-  return node.matches('input, img, br, hr') ? tag : `${tag}${inner}</${node.localName}>`;
+}
+
+/**
+ * HTML without scripts, styles, bare wrappers and most attributes.
+ * @param {Node} node
+ * @param {Element} outermost Keeps its tag even if it is a bare wrapper.
+ * @returns {string}
+ */
+function compressed(node, outermost) {
+  if (node instanceof Text) {
+    const text = node.data.replace(/\s+/g, ' ');
+    return text === ' ' ? '' : escapedForHtml(text);
+  }
+  if (!(node instanceof Element) || NOT_CONTENT.has(node.localName)) return '';
+  if (node.matches('svg *, input[type=hidden]')) return '';
+
+  const attributes = compressedAttributes(node);
+  const inner = childrenOf(node)
+    .map((child) => compressed(child, outermost))
+    .join('');
+  const isBareWrapper = !attributes && node.matches('div, span, slot, svg');
+  if (isBareWrapper && node !== outermost) return inner;
+
+  const startTag = `<${node.localName}${attributes}>`;
+  return node.matches('input, img, br, hr') ? startTag : `${startTag}${inner}</${node.localName}>`;
 }
 
 /** @param {string} css */
 const compressedHtml = (css) =>
   queryAll(css)
-    .slice(0, 500)
-    .map((element) => compressed(element, true).toWellFormed());
+    .slice(0, MOST_HTML_FRAGMENTS)
+    .map((element) => compressed(element, element).toWellFormed());
+
+/**
+ * @typedef {{ label: string, box: number[] }} Badge
+ * @typedef {{ boxes: boolean, labels: boolean, color: string }} BadgeStyle
+ */
 
 /** @type {HTMLElement | null} */
 let badgeHost = null;
 
-/** Draws labels over the page, in place of any that were there. @param {{ label: string, box: number[] }[]} badges @param {{ boxes: boolean, labels: boolean, color: string }} style */
-function showBadges(badges, { boxes, labels, color }) {
+/**
+ * A box around an element, with a label above it, or inside it where there is no room above.
+ * @param {Badge} badge
+ * @param {BadgeStyle} style
+ */
+function buildBadge({ label, box }, { boxes, labels, color }) {
+  const [x, y, width, height] = box;
+
+  const caption = document.createElement('div');
+  caption.textContent = label;
+  caption.hidden = !labels;
+  Object.assign(caption.style, {
+    position: 'absolute',
+    left: '-2px',
+    top: y < BADGE_HEIGHT ? '0' : `-${BADGE_HEIGHT}px`,
+    padding: '0 3px',
+    font: `bold 11px/${BADGE_HEIGHT}px sans-serif`,
+    whiteSpace: 'nowrap',
+    color: '#fff',
+    backgroundColor: color,
+  });
+
+  const frame = document.createElement('div');
+  Object.assign(frame.style, {
+    position: 'absolute',
+    left: `${x}px`,
+    top: `${y}px`,
+    width: `${width}px`,
+    height: `${height}px`,
+    outline: boxes ? 'solid 2px' : '',
+    color,
+  });
+  frame.append(caption);
+  return frame;
+}
+
+/**
+ * Draws badges over the page, in place of any that were there.
+ * @param {Badge[]} badges
+ * @param {BadgeStyle} style
+ */
+function showBadges(badges, style) {
   badgeHost?.remove();
   if (!badges.length) return;
-  badgeHost = Object.assign(document.createElement(TOOLBAR_TAG), { popover: 'manual' });
+
+  // The toolbar's tag keeps the badges out of what is reported about the page. A popover is in the
+  // top layer, above any dialog.
+  badgeHost = document.createElement(TOOLBAR_TAG);
+  badgeHost.popover = 'manual';
   badgeHost.style.cssText = 'all: initial; position: fixed; inset: 0; pointer-events: none';
+
   const root = badgeHost.attachShadow({ mode: 'closed' });
-  for (const {
-    label,
-    box: [x, y, width, height],
-  } of badges) {
-    const [frame, tag] = [
-      document.createElement('div'),
-      Object.assign(document.createElement('div'), { textContent: label, hidden: !labels }),
-    ];
-    Object.assign(frame.style, {
-      position: 'absolute',
-      left: `${x}px`,
-      top: `${y}px`,
-      width: `${width}px`,
-      height: `${height}px`,
-      outline: boxes ? 'solid 2px' : '',
-      color,
-    });
-    Object.assign(tag.style, {
-      position: 'absolute',
-      left: '-2px',
-      top: y < 14 ? '0' : '-14px',
-      padding: '0 3px',
-      font: 'bold 11px/14px sans-serif',
-      whiteSpace: 'nowrap',
-      color: '#fff',
-      backgroundColor: color,
-    });
-    frame.append(tag);
-    root.append(frame);
-  }
+  for (const badge of badges) root.append(buildBadge(badge, style));
+
   document.documentElement.append(badgeHost);
   badgeHost.showPopover();
 }

@@ -1,70 +1,89 @@
-// Changes that a page makes on a timer, which no request announces: a debounce, late hydration, a step of a wizard.
+// Changes that a page makes on a timer, which no request announces: a debounce, late hydration, a
+// step of a wizard.
+//
+// A change is known to come from a timer by its lateness: how long it came after the last thing
+// that could have set a timer. A replay waits for a change that is about as late as the recorded
+// one.
 
-/** How much later than recorded a timer may run. */
+/** How much later than recorded a timer may run: a share of its delay, and a fixed time. */
 const TIMER_SLACK = { share: 0.25, ms: 100 };
+const MOST_TIMER_CAUSES = 200;
 
-/** When the latest things happened that can set a timer going: input, a reply, the end of parsing. @type {number[]} */
-const causes = [];
+/**
+ * When the latest things happened that can set a timer: input, a reply, the end of parsing.
+ * @type {number[]}
+ */
+const timerCauses = [];
+/** When a key press or a value last came in. */
+let typedAt = 0;
 
 /** @param {number} at */
-function noteCause(at) {
-  if (causes.push(at) > 200) causes.shift();
+function noteTimerCause(at) {
+  timerCauses.push(at);
+  if (timerCauses.length > MOST_TIMER_CAUSES) timerCauses.shift();
 }
 
 /** @param {PerformanceEntryList} entries */
 function noteReplies(entries) {
   for (const entry of entries) {
-    if (
-      entry instanceof PerformanceResourceTiming &&
-      /^(fetch|xmlhttprequest|script)$/.test(entry.initiatorType)
-    )
-      noteCause(entry.responseEnd);
+    if (!(entry instanceof PerformanceResourceTiming)) continue;
+    const runsScript = /^(fetch|xmlhttprequest|script)$/.test(entry.initiatorType);
+    if (runsScript) noteTimerCause(entry.responseEnd);
   }
 }
 
-const replies = new PerformanceObserver((list) => noteReplies(list.getEntries()));
-let followsReplies = false;
+const replyObserver = new PerformanceObserver((list) => noteReplies(list.getEntries()));
+let observesReplies = false;
 
-/** How long before `at` its nearest cause came. @param {number} at */
+/**
+ * How long before `at` the last thing came that could have set a timer.
+ * @param {number} at
+ */
 function latenessOf(at) {
-  if (!followsReplies) replies.observe({ type: 'resource', buffered: true });
-  followsReplies = true;
-  noteReplies(replies.takeRecords());
-  return at - Math.max(0, ...causes.filter((cause) => cause <= at));
+  // Most pages are never asked, so observing starts here. The buffer has the earlier replies.
+  if (!observesReplies) {
+    replyObserver.observe({ type: 'resource', buffered: true });
+    observesReplies = true;
+  }
+  noteReplies(replyObserver.takeRecords());
+
+  const earlier = timerCauses.filter((cause) => cause <= at);
+  return at - Math.max(0, ...earlier);
 }
 
-/** When a key or a value last came in. */
-let typedAt = 0;
+/** @param {Event} event */
+function noteEventAsCause({ type }) {
+  noteTimerCause(performance.now());
+  if (type === 'keydown' || type === 'input') typedAt = performance.now();
+}
 
 for (const type of ['DOMContentLoaded', 'pointerup', 'keydown', 'input']) {
-  listen(
-    type,
-    () => {
-      noteCause(performance.now());
-      if (type === 'keydown' || type === 'input') typedAt = performance.now();
-    },
-    true,
-  );
+  listen(type, noteEventAsCause, true);
 }
 
 /**
- * Waits for the timers that the recording showed.
- * @param {number} debounce The timer that typing set.
- * @param {number} late How long after its cause the page last changed. A change about as late ends the wait.
- * @param {number} limit
+ * Waits for the timers that the recording showed. All times are in milliseconds.
+ * @param {number} debounce The timer that typing set, or 0.
+ * @param {number} late The lateness of the page's last change, or 0.
+ * @param {number} limit The longest wait for that change.
  */
 async function timersRan(debounce, late, limit) {
   const deadline = performance.now() + limit;
+
   // Timers run in the order of their times, so on a busy machine too this one follows the page's.
-  if (debounce)
-    await new Promise((done) => {
-      setTimeout(done, typedAt + debounce + TIMER_SLACK.ms - performance.now());
-    });
-  const came = () =>
-    changes.last > Math.max(...causes) &&
-    latenessOf(changes.last) >= late * (1 - TIMER_SLACK.share);
-  const overdue = () =>
-    latenessOf(performance.now()) > late * (1 + TIMER_SLACK.share) + TIMER_SLACK.ms;
-  while (late && !overdue() && !came() && performance.now() < deadline)
+  if (debounce) {
+    const remaining = typedAt + debounce + TIMER_SLACK.ms - performance.now();
+    await new Promise((done) => setTimeout(done, remaining));
+  }
+  if (!late) return;
+
+  const earliest = late * (1 - TIMER_SLACK.share);
+  const latest = late * (1 + TIMER_SLACK.share) + TIMER_SLACK.ms;
+  const isOverdue = () => latenessOf(performance.now()) > latest;
+  const hasCome = () =>
+    changes.last > Math.max(...timerCauses) && latenessOf(changes.last) >= earliest;
+
+  while (!isOverdue() && !hasCome() && performance.now() < deadline) {
     await nextChange(LOOK_AGAIN_MS);
+  }
 }

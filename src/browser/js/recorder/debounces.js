@@ -1,15 +1,16 @@
-// Tells the recorder of each timer that typing sets. Only the page's own world can see one, so this file runs there, and only while recording.
+// Tells the recorder of each timer that typing sets. Only the page's own world can see those, so
+// this file runs there, and only while recording. It declares nothing that the page could see.
 
 window.setTimeout = new Proxy(window.setTimeout, {
-  apply(original, self, given) {
-    const cause = Reflect.get(window, 'event');
-    if (
-      cause?.isTrusted &&
-      /^(input|change|keydown|keyup)$/.test(cause.type) &&
-      typeof given[1] === 'number'
-    ) {
-      dispatchEvent(new CustomEvent('retread-timer', { detail: given[1] }));
+  apply(setTimeout, receiver, args) {
+    const delay = args[1];
+    // The event whose listener is running, if any.
+    const event = Reflect.get(window, 'event');
+    const isSetByTyping = event?.isTrusted && /^(input|change|keydown|keyup)$/.test(event.type);
+
+    if (isSetByTyping && typeof delay === 'number') {
+      dispatchEvent(new CustomEvent('retread-timer', { detail: delay }));
     }
-    return Reflect.apply(original, self, given);
+    return Reflect.apply(setTimeout, receiver, args);
   },
 });

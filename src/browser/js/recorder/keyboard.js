@@ -1,260 +1,390 @@
-// Records typing, keys, and the values that controls reach.
+// Records typing, key presses, and the values that controls reach.
+//
+// A native field is recorded by its value, which is read once the page has handled each key press.
+// An editor has no value that could be set again, so it is recorded by the text that was typed.
 
 const MODIFIER_KEYS = wordSet(
   'Shift Control Alt Meta AltGraph CapsLock NumLock Dead Process Unidentified',
 );
 const CARET_KEYS = wordSet('ArrowLeft ArrowRight Home End Backspace Delete Insert');
+const NON_TEXT_INPUT_TYPES = wordSet('button checkbox radio file submit reset image');
+/** In inputs of other types, such as numbers and dates, the up and down arrows change the value. */
+const PLAIN_TEXT_INPUT_TYPES = wordSet('text search email url tel password');
 
 /**
- * The field being typed in. `typed` follows the keys alone, to be compared with what an input mask makes of them.
- * @type {{ field: HTMLInputElement | HTMLTextAreaElement, target: ReturnType<typeof describe>, reported: string, typed: string | null, expected: string | null, key: string, pasted: string | null, masked: boolean, touched: boolean, first: boolean } | null}
+ * The state of typing in a native field.
+ * @typedef {object} FieldTyping
+ * @property {HTMLInputElement | HTMLTextAreaElement} field
+ * @property {ReturnType<typeof describe>} target The field as it was before the typing.
+ * @property {string} reported The value that was last reported, or the one that it began with.
+ * @property {boolean} pending Whether there has been input since the value was last read.
+ * @property {boolean} first Whether no value has been reported yet.
+ * @property {string} character The character of the pending key press, if it has one.
+ * @property {string | null} expected What that would make of the value, were there no input mask.
+ * @property {boolean} masked Whether the page has made something else of a key press.
+ * @property {string | null} typed What the key presses alone spell, or null if that is not known.
+ * @property {string | null} pasted
  */
-let typing = null;
-/** The editor being typed in, and whether the last key already gave its text. @type {{ element: Element, target: ReturnType<typeof describe>, keyed: boolean } | null} */
-let editing = null;
-/** Files that were chosen. Only the protocol can tell their paths. @type {File[]} */
+
+/**
+ * The state of typing in an editor.
+ * @typedef {object} EditorTyping
+ * @property {Element} element
+ * @property {ReturnType<typeof describe>} target The editor as it was before the typing.
+ * @property {boolean} keyReported Whether the text of the key that is down has been reported.
+ */
+
+/** @type {FieldTyping | null} */
+let fieldTyping = null;
+/** @type {EditorTyping | null} */
+let editorTyping = null;
+/** Whether the person has moved the focus with Tab, so that it was not the page that did. */
+let focusedByTab = false;
+
+/**
+ * The files that were chosen. Only the protocol can tell their paths, so Rust asks for each.
+ * @type {File[]}
+ */
 const chosenFiles = [];
-/** Whether the person moved the focus by keyboard, so that it did not come from the last step. */
-let tabbed = false;
 api.chosenFile = (/** @type {number} */ index) => chosenFiles[index];
 
-/** @param {Element | null} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
+/**
+ * @param {Element | null} element
+ * @returns {element is HTMLInputElement | HTMLTextAreaElement}
+ */
 const isTextField = (element) =>
   element instanceof HTMLTextAreaElement ||
-  (element instanceof HTMLInputElement &&
-    !['button', 'checkbox', 'radio', 'file', 'submit', 'reset', 'image'].includes(element.type));
+  (element instanceof HTMLInputElement && !NON_TEXT_INPUT_TYPES.has(element.type));
 
-/** Some code editors take keys through a hidden text area, whose value is not their text. @param {Element} element */
-function takesKeys(element) {
-  if (isEditor(element) || Reflect.get(element, 'editContext')) return true;
-  const tiny = (/** @type {Element} */ box) => box.clientHeight < 4 || box.clientWidth < 4;
-  return (
-    element instanceof HTMLTextAreaElement &&
-    (tiny(element) ||
-      getComputedStyle(element).opacity === '0' ||
-      (!!element.parentElement &&
-        tiny(element.parentElement) &&
-        getComputedStyle(element.parentElement).overflow === 'hidden'))
-  );
+/** @param {HTMLTextAreaElement} area */
+function isConcealedTextArea(area) {
+  const isTiny = (/** @type {Element} */ box) => box.clientHeight < 4 || box.clientWidth < 4;
+  if (isTiny(area) || getComputedStyle(area).opacity === '0') return true;
+
+  const parent = area.parentElement;
+  return parent !== null && isTiny(parent) && getComputedStyle(parent).overflow === 'hidden';
 }
 
-/** @param {Element} element */
+/**
+ * Whether it is an editor. Some code editors take key presses through a concealed text area, whose
+ * value is not their text.
+ * @param {Element} element
+ */
+function takesRawKeys(element) {
+  if (isEditor(element) || Reflect.get(element, 'editContext')) return true;
+  return element instanceof HTMLTextAreaElement && isConcealedTextArea(element);
+}
+
+/**
+ * Describes the focused element, with `focused` set only if the page put the focus there.
+ * @param {Element} element
+ */
 function describeFocused(element) {
   const target = describe(element);
-  target.element.focused &&= !tabbed && lastAim.element !== element;
+  if (focusedByTab || lastAim.element === element) target.element.focused = false;
   return target;
 }
 
-/** Reports the field's value once the page has had its say. */
+/** @param {string} key A `KeyboardEvent.key`. */
+const keyPressName = (key) => (key === ' ' ? 'Space' : key);
+
+/** Reports the value of the field that is being typed in, if there has been input since. */
 function reportValue() {
-  if (!typing?.touched) return;
-  const { field, target, typed, key } = typing;
-  [typing.touched, typing.key] = [false, ''];
-  // The page took the text out of the field at this key, as a list of tags does at a comma.
-  if (key && !field.value && typing.reported && !typing.first && !holdsSecret(field)) {
-    typing = null;
-    report({ kind: 'key', target, key: key === ' ' ? 'Space' : key, listing: false });
+  const state = fieldTyping;
+  if (!state?.pending) return;
+  const { field, target, character } = state;
+  state.pending = false;
+  state.character = '';
+
+  // The page took the text out of the field at this character, as a list of tags does at a comma.
+  const wasEmptied = character && !field.value && state.reported && !state.first;
+  if (wasEmptied && !holdsSecret(field)) {
+    fieldTyping = null;
+    report({ kind: 'key', target, key: keyPressName(character), listing: false });
     return;
   }
-  typing.masked ||= typing.expected !== null && typing.expected !== field.value;
-  typing.expected = null;
-  if (field.value === typing.reported) return;
-  const { first } = typing;
-  [typing.reported, typing.first] = [field.value, false];
-  const secret = holdsSecret(field);
+
+  if (state.expected !== null && state.expected !== field.value) state.masked = true;
+  state.expected = null;
+  if (field.value === state.reported) return;
+
+  report(holdsSecret(field) ? secretEventFor(state) : valueEventFor(state));
+  state.reported = field.value;
+  state.first = false;
+}
+
+/** @param {FieldTyping} state */
+function secretEventFor({ field, target }) {
   const purpose = attribute(field, 'autocomplete').split(' ').at(-1);
-  report(
-    secret
-      ? { kind: 'secret', target, purpose, empty: !field.value, boxed: field.maxLength === 1 }
-      : {
-          kind: 'value',
-          target,
-          value: field.value,
-          typed: typing.masked ? typed : null,
-          masked: typing.masked,
-          first,
-          pasted: typing.pasted,
-        },
-  );
+  return { kind: 'secret', target, purpose, empty: !field.value, boxed: field.maxLength === 1 };
 }
 
-function flushTyping() {
+/** @param {FieldTyping} state */
+function valueEventFor({ field, target, typed, masked, first, pasted }) {
+  return {
+    kind: 'value',
+    target,
+    value: field.value,
+    typed: masked ? typed : null,
+    masked,
+    first,
+    pasted,
+  };
+}
+
+/** Reports any pending value, before a gesture of another kind. */
+function endTyping() {
   reportValue();
-  typing = null;
-  editing = null;
-  tabbed = false;
+  fieldTyping = null;
+  editorTyping = null;
+  focusedByTab = false;
 }
 
-/** @param {HTMLInputElement | HTMLTextAreaElement} field */
+/**
+ * Notes input in a field, and has its value reported once the page has handled that.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
 function typingIn(field) {
-  if (typing?.field === field) {
+  if (fieldTyping?.field === field) {
     continueGesture(field);
   } else {
     reportValue();
+    // A secret must be known as one before anything about its field is reported.
     holdsSecret(field);
     beginGesture(field);
-    typing = {
+    fieldTyping = {
       field,
       target: describeFocused(field),
       reported: field.value,
-      typed: '',
-      expected: null,
-      key: '',
-      pasted: null,
-      masked: false,
-      touched: false,
+      pending: false,
       first: true,
+      character: '',
+      expected: null,
+      masked: false,
+      typed: '',
+      pasted: null,
     };
   }
-  typing.touched = true;
+
+  fieldTyping.pending = true;
   setTimeout(reportValue);
-  return typing;
+  return fieldTyping;
 }
 
-/** @param {Element} element @param {string} text @param {'key' | 'paste' | 'other'} by */
-function typeInEditor(element, text, by) {
-  if (editing?.element === element) continueGesture(element);
-  else beginGesture(element);
-  editing = {
-    element,
-    target: editing?.element === element ? editing.target : describeFocused(element),
-    keyed: by === 'key',
-  };
-  report({ kind: 'text', target: editing.target, text, pasted: by === 'paste' });
+/**
+ * @param {Element} element
+ * @param {string} text
+ * @param {'key' | 'paste' | 'other'} source
+ */
+function typeInEditor(element, text, source) {
+  if (editorTyping?.element === element) {
+    continueGesture(element);
+  } else {
+    beginGesture(element);
+    editorTyping = { element, target: describeFocused(element), keyReported: false };
+  }
+
+  editorTyping.keyReported = source === 'key';
+  report({ kind: 'text', target: editorTyping.target, text, pasted: source === 'paste' });
 }
 
-/** A key that only edits a plain field is part of filling it. Returns whether it was one. @param {HTMLInputElement | HTMLTextAreaElement} field @param {KeyboardEvent} event @param {boolean} printable */
-function editsField(field, event, printable) {
+/**
+ * Whether Control or Meta is held. Windows reports AltGr, which types characters, as Control too.
+ * @param {KeyboardEvent} event
+ */
+const isCommandPress = (event) =>
+  (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
+
+/** @param {KeyboardEvent} event */
+const isPrintablePress = (event) => [...event.key].length === 1 && !isCommandPress(event);
+
+/**
+ * Whether a key press only edits a native field, and so is part of filling it.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {KeyboardEvent} event
+ */
+function onlyEditsField(field, event) {
   const { key } = event;
-  const multiline = field instanceof HTMLTextAreaElement;
-  const shortcut = (event.ctrlKey || event.metaKey) && /^[acvxzy]$/i.test(key);
-  const stepping =
-    /^Arrow(Up|Down)$|^Page/.test(key) &&
-    (multiline || !/^(text|search|email|url|tel|password)$/.test(field.type));
-  if (
-    field.readOnly ||
-    (key === 'Backspace' && !field.value) ||
-    !(printable || shortcut || stepping || CARET_KEYS.has(key))
-  )
-    return false;
+  // Backspace in an empty field is for the page: it may remove the last tag from a list.
+  if (field.readOnly || (key === 'Backspace' && !field.value)) return false;
+  if (isPrintablePress(event) || CARET_KEYS.has(key)) return true;
+
+  const isEditingShortcut = (event.ctrlKey || event.metaKey) && /^[acvxzy]$/i.test(key);
+  // In one line of plain text, up and down choose among suggestions.
+  const isVertical = /^Arrow(Up|Down)$|^Page/.test(key);
+  const isPlainLine = field instanceof HTMLInputElement && PLAIN_TEXT_INPUT_TYPES.has(field.type);
+  return isEditingShortcut || (isVertical && !isPlainLine);
+}
+
+/**
+ * Follows what a key press should do to a field, so that an input mask can be detected.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ * @param {KeyboardEvent} event
+ */
+function followFieldEdit(field, event) {
+  const { key } = event;
   reportValue();
   const state = typingIn(field);
-  if (printable) {
-    state.key = key;
-    const [start, end] = [field.selectionStart, field.selectionEnd];
-    if (start !== null && end !== null)
-      state.expected = field.value.slice(0, start) + key + field.value.slice(end);
+
+  if (isPrintablePress(event)) {
+    state.character = key;
     if (state.typed !== null) state.typed += key;
-  } else if (key === 'Backspace') state.typed = state.typed?.slice(0, -1) ?? null;
-  else state.typed = /^a$/i.test(key) ? '' : null;
-  return true;
+
+    const { value, selectionStart, selectionEnd } = field;
+    if (selectionStart !== null && selectionEnd !== null) {
+      state.expected = value.slice(0, selectionStart) + key + value.slice(selectionEnd);
+    }
+  } else if (key === 'Backspace') {
+    state.typed = state.typed?.slice(0, -1) ?? null;
+  } else {
+    // After "select all" the text starts again. After anything else the caret may be anywhere.
+    const selectsAll = /^a$/i.test(key);
+    state.typed = selectsAll ? '' : null;
+  }
 }
 
-listen(
-  'keydown',
-  (event) => {
-    const element = focusedElement();
-    if (
-      !isPersonal(event) ||
-      isPicking() ||
-      !element ||
-      event.isComposing ||
-      MODIFIER_KEYS.has(event.key)
-    )
-      return;
-    const { key } = event;
-    const command = (event.ctrlKey || event.metaKey) && !event.getModifierState('AltGraph');
-    const printable = [...key].length === 1 && !command;
-    if (takesKeys(element)) {
-      if (printable || (key === 'Enter' && !modifiersOf(event).length))
-        return typeInEditor(element, printable ? key : '\n', 'key');
-      if (command && /^v$/i.test(key)) return undefined;
-    } else if (isTextField(element) && editsField(element, event, printable)) return undefined;
-    reportValue();
-    const wasTabbed = tabbed;
-    beginGesture(element);
-    const target = element === document.body ? null : describeFocused(element);
-    const modifiers = modifiersOf(event).filter((name) => name !== 'Shift' || !printable);
-    report({
-      kind: 'key',
-      target,
-      key: [...modifiers, key === ' ' ? 'Space' : key].join('+'),
-      listing: element.ariaExpanded === 'true' || takesKeys(element),
-    });
-    editing = null;
-    tabbed = wasTabbed || key === 'Tab';
-    if (key === ' ') watchToggle(element);
-    return undefined;
-  },
-  true,
-);
+/**
+ * Reports a key press as a step of its own.
+ * @param {Element} element
+ * @param {KeyboardEvent} event
+ */
+function reportKeyPress(element, event) {
+  reportValue();
+  beginGesture(element);
 
-listen(
-  'keyup',
-  () => {
-    if (editing) editing.keyed = false;
-  },
-  true,
-);
+  // A character has Shift in it already.
+  const modifiers = modifiersOf(event).filter(
+    (name) => name !== 'Shift' || !isPrintablePress(event),
+  );
+  report({
+    kind: 'key',
+    target: element === document.body ? null : describeFocused(element),
+    key: [...modifiers, keyPressName(event.key)].join('+'),
+    listing: element.ariaExpanded === 'true' || takesRawKeys(element),
+  });
 
-// Text that arrives with no key of its own: an input method, dictation, a paste.
-listen(
-  'beforeinput',
-  (event) => {
-    const element = focusedElement();
-    if (!isPersonal(event) || !element) return;
-    if (!takesKeys(element)) {
-      if (isTextField(element) && !typing?.touched) typingIn(element).typed = null;
-      if (element instanceof HTMLTextAreaElement && event.inputType === 'insertLineBreak')
-        report({ kind: 'line_break' });
-    } else if (event.inputType === 'insertText' && event.data && !editing?.keyed)
-      typeInEditor(element, event.data, 'other');
-  },
-  true,
-);
+  editorTyping = null;
+  if (event.key === 'Tab') focusedByTab = true;
+  if (event.key === ' ') watchToggle(element);
+}
 
-listen(
-  'compositionend',
-  (event) => {
-    const element = focusedElement();
-    if (!isInToolbar(event) && element && takesKeys(element) && event.data)
-      typeInEditor(element, event.data, 'other');
-  },
-  true,
-);
+/**
+ * @param {Element} editor
+ * @param {KeyboardEvent} event
+ */
+function recordKeyInEditor(editor, event) {
+  // A paste is recorded by its own event, which has the text.
+  if (isCommandPress(event) && /^v$/i.test(event.key)) return;
 
-listen(
-  'input',
-  (event) => {
-    const [first] = event.composedPath();
-    if (!isPersonal(event) || !(first instanceof Element)) return;
-    const element = closedRoots.has(first) ? focusedElement() : first;
-    if (element instanceof HTMLSelectElement) {
-      continueGesture(element);
-      report({
-        kind: 'chosen',
-        target: describe(element),
-        labels: [...element.selectedOptions].map((option) => tidy(option.label)),
-      });
-    } else if (element instanceof HTMLInputElement && element.type === 'file') {
-      continueGesture(element);
-      const files = [...(element.files ?? [])].map((file) => chosenFiles.push(file) - 1);
-      report({ kind: 'files', target: describe(element), files });
-    } else if (element instanceof HTMLInputElement && checkedState(element) !== null) {
-      report({ kind: 'checked', target: describe(element), checked: element.checked });
-    } else if (isTextField(element) && !takesKeys(element) && !typing?.touched) {
-      // A picker or autofill changed it, with no key.
-      const state = typingIn(element);
-      [state.typed, state.reported] = [null, `${element.value}\0`];
-    }
-  },
-  true,
-);
+  if (isPrintablePress(event)) {
+    typeInEditor(editor, event.key, 'key');
+  } else if (event.key === 'Enter' && !modifiersOf(event).length) {
+    typeInEditor(editor, '\n', 'key');
+  } else {
+    reportKeyPress(editor, event);
+  }
+}
 
-// The browser's own back button and a page's call to history.back() look alike from outside.
-Reflect.get(globalThis, 'navigation')?.addEventListener(
-  'navigate',
-  (/** @type {{ navigationType: string, userInitiated: boolean }} */ event) => {
-    if (event.navigationType === 'traverse' && !event.userInitiated) emit({ kind: 'traversal' });
-  },
-);
+/** @param {KeyboardEvent} event */
+function recordKeyDown(event) {
+  const element = focusedElement();
+  if (!isPersonsInput(event) || isPicking() || !element) return;
+  if (event.isComposing || MODIFIER_KEYS.has(event.key)) return;
+
+  if (takesRawKeys(element)) {
+    recordKeyInEditor(element, event);
+  } else if (isTextField(element) && onlyEditsField(element, event)) {
+    followFieldEdit(element, event);
+  } else {
+    reportKeyPress(element, event);
+  }
+}
+
+function recordKeyUp() {
+  if (editorTyping) editorTyping.keyReported = false;
+}
+
+/**
+ * Records text that arrives with no key press of its own: by an input method, dictation or a paste.
+ * @param {InputEvent} event
+ */
+function recordBeforeInput(event) {
+  const element = focusedElement();
+  if (!isPersonsInput(event) || !element) return;
+
+  if (takesRawKeys(element)) {
+    const isUnreportedText = event.inputType === 'insertText' && !editorTyping?.keyReported;
+    if (isUnreportedText && event.data) typeInEditor(element, event.data, 'other');
+    return;
+  }
+
+  if (isTextField(element) && !fieldTyping?.pending) typingIn(element).typed = null;
+  if (element instanceof HTMLTextAreaElement && event.inputType === 'insertLineBreak') {
+    report({ kind: 'line_break' });
+  }
+}
+
+/** @param {CompositionEvent} event */
+function recordComposedText(event) {
+  const element = focusedElement();
+  if (isInToolbar(event) || !element || !event.data) return;
+  if (takesRawKeys(element)) typeInEditor(element, event.data, 'other');
+}
+
+/** @param {HTMLSelectElement} select */
+function reportChosenOptions(select) {
+  continueGesture(select);
+  const labels = [...select.selectedOptions].map((option) => tidy(option.label));
+  report({ kind: 'chosen', target: describe(select), labels });
+}
+
+/** @param {HTMLInputElement} input */
+function reportChosenFiles(input) {
+  continueGesture(input);
+  const indices = [];
+  for (const file of input.files ?? []) {
+    indices.push(chosenFiles.length);
+    chosenFiles.push(file);
+  }
+  report({ kind: 'files', target: describe(input), files: indices });
+}
+
+/**
+ * Records the new state of a native control.
+ * @param {Event} event
+ */
+function recordInput(event) {
+  const [source] = event.composedPath();
+  if (!isPersonsInput(event) || !(source instanceof Element)) return;
+  // An event's path leaves out what is inside a closed shadow root.
+  const element = closedRoots.has(source) ? focusedElement() : source;
+
+  if (element instanceof HTMLSelectElement) {
+    reportChosenOptions(element);
+  } else if (element instanceof HTMLInputElement && element.type === 'file') {
+    reportChosenFiles(element);
+  } else if (element instanceof HTMLInputElement && checkedState(element) !== null) {
+    report({ kind: 'checked', target: describe(element), checked: element.checked });
+  } else if (isTextField(element) && !takesRawKeys(element) && !fieldTyping?.pending) {
+    // A picker or autofill changed it, with no key press. The old value is gone already, so
+    // `reported` is set to something that is sure to differ from the new one.
+    const state = typingIn(element);
+    state.typed = null;
+    state.reported = `${element.value}\0`;
+  }
+}
+
+/**
+ * From outside, a page's call to `history.back()` looks like the browser's own back button.
+ * @param {{ navigationType: string, userInitiated: boolean }} event
+ */
+function reportScriptedTraversal(event) {
+  if (event.navigationType === 'traverse' && !event.userInitiated) emit({ kind: 'traversal' });
+}
+
+listen('keydown', recordKeyDown, true);
+listen('keyup', recordKeyUp, true);
+listen('beforeinput', recordBeforeInput, true);
+listen('compositionend', recordComposedText, true);
+listen('input', recordInput, true);
+Reflect.get(globalThis, 'navigation')?.addEventListener('navigate', reportScriptedTraversal);

@@ -4,220 +4,316 @@
 const DRAG_PIXELS = 8;
 /** A press that lasts longer than this is held on purpose. */
 const HELD_MS = 600;
+/** Long enough for a page to handle a click and redraw a scripted checkbox. */
+const TOGGLE_REDRAW_MS = 40;
 
-/** The press in progress. @type {{ element: Element, at: number, x: number, y: number, end: [number, number], boxes: Map<Element, DOMRect> | null } | null} */
-let press = null;
+/**
+ * @typedef {object} PointerPress
+ * @property {Element} element
+ * @property {number} startedAt
+ * @property {{ x: number, y: number }} start
+ * @property {{ x: number, y: number }} end Where the pointer was last.
+ * @property {Map<Element, DOMRect> | null} layout The page's boxes as the pointer began to move.
+ */
+
+/** @type {PointerPress | null} */
+let currentPress = null;
 
 /** @param {Event} event */
 const isInToolbar = (event) =>
   event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG);
 
-/** @param {Event} event */
-const isPersonal = (event) => event.isTrusted && !isInToolbar(event);
+/**
+ * Whether an event is the person's input to the page: not a script's, and not for the toolbar.
+ * @param {Event} event
+ */
+const isPersonsInput = (event) => event.isTrusted && !isInToolbar(event);
 
-/** What a person means by pressing on `hit`: an icon climbs to its button, a label or wrapper stands for its field. @param {Element} hit @returns {Element} */
-function gestureTarget(hit) {
+/**
+ * The control that a press on `hit` is for. An icon stands for its button, a label for its field.
+ * @param {Element} hit
+ */
+function controlPressedAt(hit) {
   const control = closestWhere(
     hit,
     (at) => isControl(at) || (at instanceof HTMLLabelElement && at.control),
   );
-  if (control instanceof HTMLLabelElement && control.control)
+  if (!control) return null;
+  if (control instanceof HTMLLabelElement && control.control) {
     return hostToggle(control.control) ?? control.control;
-  // A dressed-up select shows its choice in a box that only calls itself a textbox.
-  const dressed =
-    control &&
-    !control.matches(FIELDS) &&
-    roleOf(control) === 'textbox' &&
-    closestWhere(control, (at) => roleOf(at) === 'combobox');
-  if (control && roleOf(control) !== 'listbox') return dressed || control;
-  const slotted = shadowOf(hit)?.querySelector('slot:not([name])');
-  if (slotted && closestWhere(slotted, (at) => isControl(at) || at instanceof HTMLLabelElement))
-    return gestureTarget(slotted);
-  const field = lineage(hit)
+  }
+
+  const role = roleOf(control);
+  // What matters in a list is the item, even if that has no role.
+  if (role === 'listbox') return null;
+  // A scripted select may show its choice in a box that has the role of a textbox.
+  if (role === 'textbox' && !control.matches(FIELDS)) {
+    return closestWhere(control, (at) => roleOf(at) === 'combobox') ?? control;
+  }
+  return control;
+}
+
+/**
+ * The input that `hit` is the frame or the placeholder of, if any.
+ * @param {Element} hit
+ */
+function fieldPressedAt(hit) {
+  const nearby = lineage(hit)
     .slice(0, 3)
-    .flatMap((box) => [...box.querySelectorAll(FIELDS)].slice(0, 2))
-    .find(
-      (each) =>
-        !each.matches('select, textarea') &&
-        isRendered(each) &&
-        reaches(each, hit) &&
-        (getComputedStyle(hit).cursor === 'text' || (holds(hit, each) && !tidy(shownText(hit)))),
-    );
+    .flatMap((wrapper) => [...wrapper.querySelectorAll(FIELDS)].slice(0, 2));
+
+  return nearby.find((field) => {
+    if (field.matches('select, textarea') || !isRendered(field) || !reaches(field, hit))
+      return false;
+    if (getComputedStyle(hit).cursor === 'text') return true;
+    return holds(hit, field) && !tidy(shownText(hit));
+  });
+}
+
+/**
+ * The element around `hit` that only the cursor shows to be clickable: the innermost with a label,
+ * or else the outermost.
+ * @param {Element} hit
+ */
+function clickablePressedAt(hit) {
+  const isClickable = (/** @type {Element} */ element) =>
+    element instanceof HTMLElement &&
+    getComputedStyle(element).cursor === 'pointer' &&
+    !element.querySelector(CONTROLS);
+
+  const clickable = lineage(hit).slice(0, 5).filter(isClickable);
+  return clickable.find((element) => labelOf(element)) ?? clickable.at(-1);
+}
+
+/**
+ * What a person means by pressing on `hit`.
+ * @param {Element} hit
+ * @returns {Element}
+ */
+function gestureTarget(hit) {
+  const control = controlPressedAt(hit);
+  if (control) return control;
+
+  // A press on a web component's text hits the host, though the text is drawn in a control inside.
+  const slot = shadowOf(hit)?.querySelector('slot:not([name])');
+  if (slot && closestWhere(slot, (at) => isControl(at) || at instanceof HTMLLabelElement)) {
+    return gestureTarget(slot);
+  }
+
+  const field = fieldPressedAt(hit);
   if (field) return field;
   if (hasOwnText(hit) || hit.matches('canvas')) return hit;
-  const pointing = lineage(hit)
-    .slice(0, 5)
-    .filter(
-      (at) =>
-        at instanceof HTMLElement &&
-        getComputedStyle(at).cursor === 'pointer' &&
-        !at.querySelector(CONTROLS),
-    );
-  return (
-    pointing.find((at) => labelOf(at)) ??
-    pointing.at(-1) ??
-    closestWhere(hit, (at) => at instanceof HTMLElement) ??
-    hit
-  );
+
+  // Failing all else, a part of an SVG stands for the HTML element around it.
+  return clickablePressedAt(hit) ?? closestWhere(hit, (at) => at instanceof HTMLElement) ?? hit;
 }
 
 /** @param {MouseEvent | KeyboardEvent} event */
-const modifiersOf = (event) =>
-  [
-    event.ctrlKey && 'Control',
-    event.altKey && 'Alt',
-    event.metaKey && 'Meta',
-    event.shiftKey && 'Shift',
-  ].filter(Boolean);
+function modifiersOf(event) {
+  const modifiers = [];
+  if (event.ctrlKey) modifiers.push('Control');
+  if (event.altKey) modifiers.push('Alt');
+  if (event.metaKey) modifiers.push('Meta');
+  if (event.shiftKey) modifiers.push('Shift');
+  return modifiers;
+}
 
-/** @param {DOMRect} box @param {number} x @param {number} y */
-const offsetIn = (box, x, y) => [Math.round(x - box.x), Math.round(y - box.y)];
+/**
+ * @param {DOMRect} box
+ * @param {{ x: number, y: number }} point
+ */
+const offsetIn = (box, { x, y }) => [Math.round(x - box.x), Math.round(y - box.y)];
 
-listen(
-  'pointerdown',
-  (event) => {
-    const hit = isPersonal(event) && !isPicking() && elementAt(event.clientX, event.clientY);
-    press = null;
-    if (!hit) return;
-    // A press on a scroll bar only scrolls.
-    const box = hit.getBoundingClientRect();
-    if (
-      hit.clientWidth &&
-      hit.scrollHeight > hit.clientHeight &&
-      event.clientX - box.x - hit.clientLeft > hit.clientWidth
-    )
-      return;
-    if (event.pointerType === 'touch' && !event.isPrimary)
-      return report({ kind: 'warning', text: 'a gesture with several fingers' });
-    if (hit.matches('embed, object'))
-      return report({ kind: 'warning', text: 'a click inside an embedded viewer' });
-    if (event.button > 2) return;
-    flushTyping();
-    const element =
-      hit instanceof HTMLOptionElement ? (hit.closest('select') ?? hit) : gestureTarget(hit);
-    beginGesture(element);
-    reportHovers(element);
-    press = {
-      element,
-      at: event.timeStamp,
-      x: event.clientX,
-      y: event.clientY,
-      end: [event.clientX, event.clientY],
-      boxes: null,
-    };
-    const target = describe(element);
-    // Scrolling through a box of terms may be what enabled the target.
-    const read =
-      view.scrolled?.box.isConnected && view.scrolled.box !== document.scrollingElement
-        ? view.scrolled.box
-        : null;
-    if (read && !holds(read, element))
-      target.scroll = { selector: selectorOf(read), top: Math.round(read.scrollTop) };
-    view.scrolled = null;
-    report({
-      kind: 'press',
-      target,
-      button: event.button,
-      modifiers: modifiersOf(event),
-      at: offsetIn(element.getBoundingClientRect(), event.clientX, event.clientY),
-      editor: isEditor(element),
-    });
-    rememberAim(element);
-  },
-  true,
-);
+/**
+ * @param {Element} hit
+ * @param {PointerEvent} event
+ */
+function isOnScrollBar(hit, event) {
+  const scrolls = hit.clientWidth > 0 && hit.scrollHeight > hit.clientHeight;
+  const x = event.clientX - hit.getBoundingClientRect().x - hit.clientLeft;
+  return scrolls && x > hit.clientWidth;
+}
 
-listen(
-  'mousedown',
-  (event) => {
-    if (press && event.isTrusted && event.detail === 2) report({ kind: 'double' });
-  },
-  true,
-);
+/**
+ * Describes a pressed element. If the person has just scrolled another box, that is kept as its
+ * scroll position: reading to the end of some terms may be what enabled it.
+ * @param {Element} element
+ */
+function describePressed(element) {
+  const target = describe(element);
+
+  const box = view.scrolled?.box;
+  if (box?.isConnected && box !== document.scrollingElement && !holds(box, element)) {
+    target.scroll = { selector: selectorOf(box), top: Math.round(box.scrollTop) };
+  }
+  return target;
+}
+
+/**
+ * @param {Element} element
+ * @param {PointerEvent} event
+ */
+function beginPress(element, event) {
+  beginGesture(element);
+  reportHovers(element);
+
+  const start = { x: event.clientX, y: event.clientY };
+  currentPress = { element, startedAt: event.timeStamp, start, end: start, layout: null };
+  report({
+    kind: 'press',
+    target: describePressed(element),
+    button: event.button,
+    modifiers: modifiersOf(event),
+    at: offsetIn(element.getBoundingClientRect(), start),
+    editor: isEditor(element),
+  });
+
+  view.scrolled = null;
+  rememberAim(element);
+}
+
+/** @param {PointerEvent} event */
+function recordPointerDown(event) {
+  currentPress = null;
+  if (!isPersonsInput(event) || isPicking()) return;
+  const hit = elementAt(event.clientX, event.clientY);
+  if (!hit || isOnScrollBar(hit, event)) return;
+
+  if (event.pointerType === 'touch' && !event.isPrimary) {
+    reportUnrecordable('a gesture with several fingers');
+    return;
+  }
+  if (hit.matches('embed, object')) {
+    reportUnrecordable('a click inside an embedded viewer');
+    return;
+  }
+  // The back and forward buttons of a mouse are recorded as the navigation that they cause.
+  if (event.button > 2) return;
+
+  endTyping();
+  const isOption = hit instanceof HTMLOptionElement;
+  beginPress(isOption ? (hit.closest('select') ?? hit) : gestureTarget(hit), event);
+}
+
+/**
+ * Only a mouse event counts clicks. A pointer event does not.
+ * @param {MouseEvent} event
+ */
+function recordDoubleClick(event) {
+  if (currentPress && event.isTrusted && event.detail === 2) report({ kind: 'double' });
+}
+
+/** The box of every visible element. */
+function measureLayout() {
+  const visible = queryAll('body *')
+    .slice(0, LARGEST_SNAPSHOT)
+    .filter((element) => element.checkVisibility({ visibilityProperty: true }));
+  return new Map(visible.map((element) => [element, element.getBoundingClientRect()]));
+}
 
 /** @param {MouseEvent} event */
-function follow(event) {
-  if (!press || !event.isTrusted) return;
-  press.end = [event.clientX, event.clientY];
-  // Sortable lists move under the pointer, so the destination is judged by the layout as the drag began.
-  press.boxes ??= new Map(
-    queryAll('body *')
-      .slice(0, LARGEST_SNAPSHOT)
-      .filter((element) => element.checkVisibility({ visibilityProperty: true }))
-      .map((element) => [element, element.getBoundingClientRect()]),
-  );
-}
-listen('pointermove', follow, true);
-listen('dragover', follow, true);
-
-/** @param {NonNullable<typeof press>} drag */
-function reportDrag({ element, x: fromX, y: fromY, end: [x, y], boxes }) {
-  const under = [...(boxes ?? [])].filter(
-    ([each, box]) =>
-      each instanceof HTMLElement &&
-      each.isConnected &&
-      (element.matches('canvas') || !holds(element, each)) &&
-      x >= box.left &&
-      x < box.right &&
-      y >= box.top &&
-      y < box.bottom &&
-      dialogOf(each) === dialogOf(element),
-  );
-  const [destination, box] =
-    under
-      .sort(([, one], [, other]) => other.width * other.height - one.width * one.height)
-      .at(-1) ?? [];
-  if (!destination || !box)
-    return report({ kind: 'warning', text: 'a drag that ended outside the page' });
-  const start = boxes?.get(element);
-  const selecting =
-    !element.closest('[draggable=true]') &&
-    !getSelection()?.isCollapsed &&
-    !isEditor(element) &&
-    roleOf(element) !== 'slider';
-  if (selecting) return report({ kind: 'selected' });
-  if (start && destination === element && Math.hypot(x - fromX, y - fromY) < DRAG_PIXELS)
-    return undefined;
-  return report({ kind: 'drag', to: describe(destination), at: offsetIn(box, x, y) });
+function followPress(event) {
+  if (!currentPress || !event.isTrusted) return;
+  currentPress.end = { x: event.clientX, y: event.clientY };
+  // Sortable lists move under the pointer, so a drag's destination is judged by the layout as the
+  // drag began.
+  currentPress.layout ??= measureLayout();
 }
 
-/** @param {Event} event */
-function release(event) {
+/**
+ * The smallest element that was at the point where a drag ended.
+ * @param {PointerPress} drag
+ */
+function dropTargetOf({ element: dragged, end: { x, y }, layout }) {
+  // Nothing is dropped on itself, but a stroke on a canvas begins and ends there.
+  const canEndOnItself = dragged.matches('canvas');
+  let smallest = null;
+
+  for (const [element, box] of layout ?? []) {
+    const isUnderPointer = x >= box.left && x < box.right && y >= box.top && y < box.bottom;
+    if (!isUnderPointer || !(element instanceof HTMLElement) || !element.isConnected) continue;
+    if (!canEndOnItself && holds(dragged, element)) continue;
+    if (dialogOf(element) !== dialogOf(dragged)) continue;
+
+    // Of two with one size, the later is the inner one.
+    const area = box.width * box.height;
+    if (!smallest || area <= smallest.area) smallest = { element, box, area };
+  }
+  return smallest;
+}
+
+/**
+ * Whether dragging from an element did nothing but select text.
+ * @param {Element} element
+ */
+function onlySelectedText(element) {
+  if (getSelection()?.isCollapsed) return false;
+  return !element.closest('[draggable=true]') && !isEditor(element) && roleOf(element) !== 'slider';
+}
+
+/** @param {PointerPress} drag */
+function reportDrag(drag) {
+  const target = dropTargetOf(drag);
+  if (!target) {
+    reportUnrecordable('a drag that ended outside the page');
+  } else if (onlySelectedText(drag.element)) {
+    report({ kind: 'selected' });
+  } else {
+    report({ kind: 'drag', to: describe(target.element), at: offsetIn(target.box, drag.end) });
+  }
+}
+
+/**
+ * Reports if the press turned out to be more than a click.
+ * @param {Event} event
+ */
+function recordRelease(event) {
+  const press = currentPress;
   if (!press || !event.isTrusted) return;
-  const ended = press;
-  const { element, x, y, end } = ended;
-  press = null;
+  currentPress = null;
   view.gestureAt = performance.now();
-  if (
-    Math.hypot(end[0] - x, end[1] - y) >= DRAG_PIXELS &&
-    !element.matches('input, textarea, select')
-  )
-    reportDrag(ended);
-  else if (event.timeStamp - ended.at > HELD_MS && checkedState(element) === null)
-    report({ kind: 'held', ms: Math.round(event.timeStamp - ended.at) });
-  else watchToggle(element);
+
+  const { element, start, end } = press;
+  const hasMoved = Math.hypot(end.x - start.x, end.y - start.y) >= DRAG_PIXELS;
+  const duration = event.timeStamp - press.startedAt;
+
+  // A drag in a native control is recorded by the value that it sets, if any.
+  if (hasMoved && !element.matches('input, textarea, select')) {
+    reportDrag(press);
+  } else if (duration > HELD_MS && checkedState(element) === null) {
+    report({ kind: 'held', ms: Math.round(duration) });
+  } else {
+    watchToggle(element);
+  }
 }
-listen('pointerup', release, true);
-listen('dragend', release, true);
 
-listen(
-  'drop',
-  (event) => {
-    if (event.isTrusted && !press && event.dataTransfer?.files.length)
-      report({
-        kind: 'warning',
-        text: 'a file dropped onto the page (choose it with the upload button instead)',
-      });
-  },
-  true,
-);
+/** @param {DragEvent} event */
+function recordDrop(event) {
+  // A drop with no press in the page came from outside the browser.
+  if (event.isTrusted && !currentPress && event.dataTransfer?.files.length) {
+    reportUnrecordable('a file dropped onto the page (choose it with the upload button instead)');
+  }
+}
 
-/** A scripted checkbox fires no event of its own, so look at it once the page has had its turn. @param {Element} element */
+/**
+ * A scripted checkbox fires no event of its own, so look at it once the page has had its turn.
+ * @param {Element} element
+ */
 function watchToggle(element) {
   const before = checkedState(element);
   if (before === null || element instanceof HTMLInputElement) return;
+
   setTimeout(() => {
-    if (checkedState(element) !== before)
-      report({ kind: 'checked', target: describe(element), checked: !before });
-  }, 40);
+    if (checkedState(element) === before) return;
+    report({ kind: 'checked', target: describe(element), checked: !before });
+  }, TOGGLE_REDRAW_MS);
 }
+
+listen('pointerdown', recordPointerDown, true);
+listen('mousedown', recordDoubleClick, true);
+// During a native drag, drag events come in place of pointer events.
+listen('pointermove', followPress, true);
+listen('dragover', followPress, true);
+listen('pointerup', recordRelease, true);
+listen('dragend', recordRelease, true);
+listen('drop', recordDrop, true);

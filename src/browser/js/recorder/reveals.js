@@ -1,280 +1,426 @@
 // What came into view since the last gesture, and whether a hover brought it.
+//
+// The page is scanned soon after anything that could change what is visible, and compared with the
+// scan before. What is new is either the last gesture's effect, or was revealed by the element
+// under the pointer. A hover becomes a step only if the person goes on to press what it revealed.
 
-const WATCHED = `${CONTROLS}, h1, h2, h3, [role=heading], [role=status], [role=alert], output, p, span, li, td, div:not(:has(*))`;
+/** The elements whose appearing is noticed. */
+const WATCHED =
+  `${CONTROLS}, h1, h2, h3, [role=heading], [role=status], [role=alert], output, ` +
+  'p, span, li, td, div:not(:has(*))';
+/** A few new elements of each of these kinds are reported, in this order. */
+const REPORTED_KINDS = [
+  'h1',
+  'h2, h3, [role=heading]',
+  '[role=status], [role=alert], output',
+  '[role=option]',
+  '*',
+];
+const REPORTED_PER_KIND = 3;
+const EXAMINED_PER_KIND = 20;
+
 /** A menu opens within this long of the pointer's arrival, on a busy machine too. */
 const HOVER_DELAY_MS = 1500;
 /** A change this soon after a gesture is the gesture's own doing. */
 const AT_ONCE_MS = 150;
-/** A timer that typing sets is a debounce if it is about this long. A longer one is a time-out, and a shorter one is rendering. */
+/** A scan waits this long, so that a burst of changes costs only one. */
+const SCAN_DELAY_MS = 80;
+/**
+ * A timer that typing sets is a debounce if it is about this long. A longer one is a time-out, and
+ * a shorter one is rendering.
+ */
 const DEBOUNCE_MS = { least: 100, most: 1000 };
 
+/** Anything taller is a part of the layout, which the pointer merely crosses. */
+const TALLEST_HOVER_TRIGGER = 200;
+/** A hover's styles are taken to reach only within a wrapper that is less tall than this. */
+const HOVER_WRAPPER_HEIGHT = 300;
+/** The pixels between a trigger and a menu that it opens. Below zero, they overlap. */
+const MENU_GAP = { least: -8, most: 24 };
+const MOST_NESTED_HOVERS = 5;
+
 const view = {
-  /** What was on show at the last look, with the heading's words. @type {Map<Element, string>} */
+  /**
+   * What was visible at the last scan, each with the start of its text.
+   * @type {Map<Element, string>}
+   */
   shown: new Map(),
-  /** What has come since the last gesture, and when. @type {Map<Element, number>} */
-  appeared: new Map(),
-  /** For what a change of the markup brought: how long after its cause. @type {WeakMap<Element, number>} */
-  lateness: new WeakMap(),
+  /** Whether more than the pointer has moved since the last scan of the whole page. */
+  stale: true,
+  /** The timer for the next scan, or 0. */
+  scanTimer: 0,
+
+  /** When the last gesture had its latest input. */
+  gestureAt: -Infinity,
+  /** Whether the page changed at once after that. */
+  changedAtOnce: false,
   /** The longest debounce that the gesture has set going. */
   debounce: 0,
-  /** The last box that the person scrolled since the gesture, and when. @type {{ box: Element, at: number } | null} */
+  /**
+   * What has appeared or changed its text since the gesture, and when.
+   * @type {Map<Element, number>}
+   */
+  appeared: new Map(),
+  /**
+   * For each of those, how long after its cause it came.
+   * @type {WeakMap<Element, number>}
+   */
+  lateness: new WeakMap(),
+  /**
+   * The last box that was scrolled since the last press, and when.
+   * @type {{ box: Element, at: number } | null}
+   */
   scrolled: null,
-  /** @type {WeakMap<Element, Element>} */
-  revealedBy: new WeakMap(),
-  /** @type {{ element: Element, at: number } | null} */
+
+  /** Where on the screen the pointer last was. */
+  pointer: { x: NaN, y: NaN },
+  /**
+   * The element under the pointer, and since when.
+   * @type {{ element: Element, at: number } | null}
+   */
   hovered: null,
-  gestureAt: -Infinity,
-  changedAtOnce: false,
-  timer: 0,
-  /** Whether more than the pointer has moved since the last look. */
-  stale: true,
+  /**
+   * For what a hover revealed: the element that was hovered over.
+   * @type {WeakMap<Element, Element>}
+   */
+  revealedBy: new WeakMap(),
 };
 
-/** Whether hovering over `trigger` could be what shows `element`. @param {Element} trigger @param {Element} element */
-function couldReveal(trigger, element) {
-  if (holds(element, trigger) || trigger.getBoundingClientRect().height > 200) return false;
-  const family = [
-    rowOf(trigger),
-    ...lineage(closestWhere(trigger, (at) => view.shown.has(at))).slice(0, 3),
-  ].some(
-    (at) =>
-      at && at.getBoundingClientRect().height < 300 && at !== document.body && holds(at, element),
+/** @param {Element} element */
+const isSmallWrapper = (element) => element.getBoundingClientRect().height < HOVER_WRAPPER_HEIGHT;
+
+/**
+ * Whether `element` is in the row or a small wrapper of `trigger`, where `:hover` could show it.
+ * @param {Element} trigger
+ * @param {Element} element
+ */
+function sharesHoverWrapper(trigger, element) {
+  const watched = closestWhere(trigger, (at) => view.shown.has(at));
+  const wrappers = [rowOf(trigger), ...lineage(watched).slice(0, 3)];
+  return wrappers.some(
+    (wrapper) =>
+      wrapper && isSmallWrapper(wrapper) && wrapper !== document.body && holds(wrapper, element),
   );
+}
+
+/**
+ * Whether `element` is in a positioned box right beside `trigger`, as a script's menu is.
+ * @param {Element} trigger
+ * @param {Element} element
+ */
+function floatsBeside(trigger, element) {
   const floating = closestWhere(element, (at) =>
     /absolute|fixed/.test(getComputedStyle(at).position),
   );
-  if (family || !floating || dialogOf(element) !== dialogOf(trigger)) return family;
-  const [from, to] = [trigger.getBoundingClientRect(), floating.getBoundingClientRect()];
+  if (!floating || dialogOf(element) !== dialogOf(trigger)) return false;
+
+  const from = trigger.getBoundingClientRect();
+  const to = floating.getBoundingClientRect();
   const gap = Math.max(
     from.left - to.right,
     to.left - from.right,
     from.top - to.bottom,
     to.top - from.bottom,
   );
-  return gap > -8 && gap < 24;
+  return gap > MENU_GAP.least && gap < MENU_GAP.most;
 }
 
-/** The part of the page that styles for a hovered element can show or hide. @param {Element} element */
-const reachOf = (element) =>
-  lineage(element)
-    .filter((at) => at.getBoundingClientRect().height < 300)
-    .at(-1) ?? element;
+/**
+ * Whether hovering over `trigger` could be what shows `element`.
+ * @param {Element} trigger
+ * @param {Element} element
+ */
+function couldReveal(trigger, element) {
+  if (holds(element, trigger)) return false;
+  if (trigger.getBoundingClientRect().height > TALLEST_HOVER_TRIGGER) return false;
+  return sharesHoverWrapper(trigger, element) || floatsBeside(trigger, element);
+}
 
-/** Lists the page's parts now, so that the next gesture need not. */
-function takeInventory() {
-  if (lasting.get(pageRoots)?.length === rootsIn(document).length && pageRoots()[0] === document)
-    return;
+/**
+ * The part of the page that styles for a hovered element can show or hide.
+ * @param {Element} element
+ */
+const hoverReachOf = (element) => lineage(element).findLast(isSmallWrapper) ?? element;
+
+/** Lists the page's parts ahead of time, so that the next gesture is not held up by that. */
+function cachePageLists() {
+  // Neither a new shadow root nor a popup's new document is announced by a mutation.
+  const hasSameRoots = lasting.get(pageRoots)?.length === rootsIn(document).length;
+  if (hasSameRoots && pageRoots()[0] === document) return;
+
   lasting.clear();
-  for (const list of [
+  const lists = [
     pageRoots,
     pageControls,
     controlsByRole,
     wordsOfControls,
     pageInputs,
     possibleComplaints,
-  ])
-    lasting.set(list, list());
-  for (const root of pageRoots()) if (!(root instanceof Element)) watchRoot(root);
+  ];
+  for (const list of lists) lasting.set(list, list());
+
+  for (const root of pageRoots()) {
+    if (!(root instanceof Element)) watchRoot(root);
+  }
 }
 
-/** Looks at the whole page, or at what is inside `top`. @param {Element} [top] */
-function look(top) {
-  remembered.clear();
-  if (!top) takeInventory();
-  view.stale &&= !!top;
+/**
+ * The element under the pointer, if the pointer came there since the last gesture, and lately.
+ * @param {number} now
+ */
+function freshlyHovered(now) {
+  if (!view.hovered) return null;
+  const { element, at } = view.hovered;
+  const isFresh = at > view.gestureAt && now - at < HOVER_DELAY_MS;
+  return isFresh && element.isConnected ? element : null;
+}
+
+/** How late the page's last change was, or 0 if it came before the gesture or from scrolling. */
+function latenessOfLastChange() {
+  const sinceScroll = changes.last - (view.scrolled?.at ?? -Infinity);
+  const mayBeTimed = changes.last > view.gestureAt && sinceScroll > DEBOUNCE_MS.most;
+  return mayBeTimed ? Math.round(latenessOf(changes.last)) : 0;
+}
+
+/**
+ * Notes which of these elements are new since the last scan, or have a new text.
+ * @param {Element[]} elements
+ * @returns {Map<Element, string>} The visible ones, each with the start of its text.
+ */
+function noteAppearances(elements) {
   const now = performance.now();
-  const { hovered } = view;
-  const hovering =
-    hovered &&
-    hovered.at > view.gestureAt &&
-    now - hovered.at < HOVER_DELAY_MS &&
-    hovered.element.isConnected
-      ? hovered.element
-      : null;
+  const trigger = freshlyHovered(now);
+  const lateness = latenessOfLastChange();
   const shown = new Map();
-  const unprompted =
-    changes.last > view.gestureAt &&
-    changes.last - (view.scrolled?.at ?? -Infinity) > DEBOUNCE_MS.most;
-  const lateness = unprompted ? Math.round(latenessOf(changes.last)) : 0;
-  const watched = queryAll(WATCHED, top);
-  for (const element of watched) {
+
+  for (const element of elements) {
     if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
-    const words =
-      element.childElementCount > 2 ? '' : (element.textContent ?? '').slice(0, LONGEST_LABEL);
-    shown.set(element, words);
-    if (view.shown.get(element) === words) continue;
-    if (hovering && !view.shown.has(element) && couldReveal(hovering, element)) {
-      view.revealedBy.set(element, hovering);
+
+    // A container's text is compared in its children.
+    const isContainer = element.childElementCount > 2;
+    const text = isContainer ? '' : (element.textContent ?? '').slice(0, LONGEST_LABEL);
+    shown.set(element, text);
+    if (view.shown.get(element) === text) continue;
+
+    if (trigger && !view.shown.has(element) && couldReveal(trigger, element)) {
+      view.revealedBy.set(element, trigger);
     } else {
       view.revealedBy.delete(element);
       view.appeared.set(element, now);
       view.lateness.set(element, lateness);
     }
   }
-  if (!top) view.shown = shown;
-  for (const element of top ? watched : []) {
-    const words = shown.get(element);
-    if (words === undefined) view.shown.delete(element);
-    else view.shown.set(element, words);
+  return shown;
+}
+
+function scanPage() {
+  remembered.clear();
+  cachePageLists();
+  view.stale = false;
+  view.shown = noteAppearances(queryAll(WATCHED));
+}
+
+/** @param {Element} top */
+function scanInside(top) {
+  remembered.clear();
+  const elements = queryAll(WATCHED, top);
+  const shown = noteAppearances(elements);
+
+  for (const element of elements) {
+    const text = shown.get(element);
+    if (text === undefined) view.shown.delete(element);
+    else view.shown.set(element, text);
   }
 }
 
-/** Tells Rust what the last gesture has brought into view so far. With `hurried`, an unchanged page is looked at only under the pointer. */
-function reportView(hurried = false) {
-  clearTimeout(view.timer);
-  view.timer = 0;
-  if (view.stale || !hurried) look();
-  else if (view.hovered) look(reachOf(view.hovered.element));
+function cancelScan() {
+  clearTimeout(view.scanTimer);
+  view.scanTimer = 0;
+}
+
+/**
+ * The few of the new elements that a replay could best wait for.
+ * @param {Element[]} fresh
+ */
+function mostTelling(fresh) {
+  const couldBeTarget = (/** @type {Element} */ element) =>
+    (isControl(element) || standsAlone(element)) && element.getBoundingClientRect().height > 2;
+
+  const chosen = REPORTED_KINDS.flatMap((selector) =>
+    fresh
+      .filter((element) => element.matches(selector))
+      .slice(0, EXAMINED_PER_KIND)
+      .filter(couldBeTarget)
+      .slice(0, REPORTED_PER_KIND),
+  );
+  return [...new Set(chosen)];
+}
+
+/** Tells Rust what the last gesture has brought into view, as of the last scan. */
+function reportAppearances() {
   const fresh = [...view.appeared.keys()].filter(
     (element) =>
       view.shown.has(element) &&
       !element.closest('[contenteditable], [role=tooltip]') &&
-      (changes.tallies.get(element)?.times ?? 0) < RESTLESS_AFTER,
+      !isTicker(element),
   );
-  const worthy = (/** @type {Element} */ element) =>
-    (isControl(element) || standsAlone(element)) && element.getBoundingClientRect().height > 2;
-  const first = (/** @type {string} */ selector) =>
-    fresh
-      .filter((element) => element.matches(selector))
-      .slice(0, 20)
-      .filter(worthy)
-      .slice(0, 3);
-  const chosen = new Set(
-    [
-      'h1',
-      'h2, h3, [role=heading]',
-      '[role=status], [role=alert], output',
-      '[role=option]',
-      '*',
-    ].flatMap(first),
-  );
+  const telling = mostTelling(fresh);
+
   const cameAt = (/** @type {Element} */ element) => view.appeared.get(element) ?? 0;
-  const [last] = fresh.toSorted((one, other) => cameAt(other) - cameAt(one));
+  const msAgo = (/** @type {Element} */ element) => Math.round(performance.now() - cameAt(element));
+  const [latest] = fresh.toSorted((one, other) => cameAt(other) - cameAt(one));
+
   report({
     kind: 'seen',
     debounce_ms: view.debounce,
-    last: last
-      ? {
-          late_ms: view.lateness.get(last) ?? 0,
-          ago_ms: Math.round(performance.now() - cameAt(last)),
-        }
-      : null,
+    last: latest ? { late_ms: view.lateness.get(latest) ?? 0, ago_ms: msAgo(latest) } : null,
     changed: view.changedAtOnce,
     complained: signs().complaints.length > 0,
-    appeared: [...chosen].map((element) => ({
+    appeared: telling.map((element) => ({
       role: kindOf(element),
       label: labelOf(element),
-      ago_ms: Math.round(performance.now() - cameAt(element)),
+      ago_ms: msAgo(element),
     })),
   });
 }
 
-/** Closes the account of the last gesture and opens one for the next. @param {Element | null} target */
+function scanAndReport() {
+  cancelScan();
+  scanPage();
+  reportAppearances();
+}
+
+/** Asks Rust to look for closed shadow roots, if the page may have any that are not known yet. */
+function reportPossibleHosts() {
+  if (possibleHosts().length) emit({ kind: 'hosts' });
+}
+
+function scanSoon() {
+  view.scanTimer ||= setTimeout(() => {
+    scanAndReport();
+    noteSecretFields();
+    reportPossibleHosts();
+  }, SCAN_DELAY_MS);
+}
+
+/**
+ * Makes the final report on the last gesture, and starts afresh for the next.
+ * @param {Element | null} target
+ */
 function beginGesture(target) {
-  // A shadow root can be attached with no sign of a change.
+  // A shadow root can be attached with no mutation.
   if (target && !pageRoots().includes(rootOf(target))) view.stale = true;
-  reportView(true);
+
+  // The person's input is waiting, so an unchanged page is scanned only around the pointer.
+  cancelScan();
+  if (view.stale) scanPage();
+  else if (view.hovered) scanInside(hoverReachOf(view.hovered.element));
+  reportAppearances();
+
   noteSecretFields();
   view.appeared.clear();
   view.debounce = 0;
   noteComplaints();
   continueGesture(target);
+
   // Focus and `:checked` can show things with no change to the markup.
-  lookSoon();
+  scanSoon();
 }
 
-/** More of the same gesture, such as the next letter. @param {Element | null} target */
+/**
+ * Notes more of the same gesture, such as the next letter.
+ * @param {Element | null} target
+ */
 function continueGesture(target) {
   view.gestureAt = performance.now();
   view.changedAtOnce = false;
   beginInput(target);
 }
 
-/** Reports the hovers that revealed an element, outermost first. @param {Element} element */
-function reportHovers(element) {
+/**
+ * The elements that were hovered over to reveal this one, outermost first.
+ * @param {Element} element
+ */
+function hoverTriggersOf(element) {
   /** @type {Element[]} */
-  const chain = [];
-  for (let at = element; chain.length < 5;) {
-    const revealed = closestWhere(at, (each) => view.revealedBy.has(each));
+  const triggers = [];
+  while (triggers.length < MOST_NESTED_HOVERS) {
+    const revealed = closestWhere(triggers[0] ?? element, (at) => view.revealedBy.has(at));
     const trigger = revealed && view.revealedBy.get(revealed);
-    if (!revealed || !trigger || chain.includes(trigger) || !trigger.isConnected) break;
-    chain.unshift(trigger);
-    at = trigger;
+    if (!trigger?.isConnected || triggers.includes(trigger)) break;
+    triggers.unshift(trigger);
   }
-  for (const trigger of chain) {
+  return triggers;
+}
+
+/**
+ * Reports the hovers that revealed an element.
+ * @param {Element} element
+ */
+function reportHovers(element) {
+  for (const trigger of hoverTriggersOf(element)) {
+    // Where a row shows its buttons on hover, it is chance which of its cells the pointer entered.
     const row = rowOf(trigger);
-    const whole =
+    const isRowHover =
       row && rowKind(row) !== 'list' && holds(row, element) && !closestWhere(trigger, isControl);
-    report({ kind: 'hover', target: describe(whole ? row : gestureTarget(trigger)) });
+    report({ kind: 'hover', target: describe(isRowHover ? row : gestureTarget(trigger)) });
   }
   view.revealedBy = new WeakMap();
 }
 
-function lookSoon() {
-  view.timer ||= setTimeout(() => {
-    reportView();
-    noteSecretFields();
-    if (possibleHosts().length) emit({ kind: 'hosts' });
-  }, 80);
-}
-
-changes.listeners.add(() => {
+function noteViewChanged() {
   lasting.clear();
   view.stale = true;
   if (changes.count && performance.now() - view.gestureAt < AT_ONCE_MS) view.changedAtOnce = true;
-  lookSoon();
-});
+  scanSoon();
+}
 
-listen(
-  'pointerover',
-  (event) => {
-    const element =
-      event.isTrusted &&
-      !event.buttons &&
-      closestWhere(
-        elementAt(event.clientX, event.clientY),
-        (at) => view.shown.has(at) || hasOwnText(at),
-      );
-    if (!element || element === view.hovered?.element) return;
-    // The browser also sends this when the page moves under a resting pointer.
-    if (view.hovered && event.screenX === restingAt[0] && event.screenY === restingAt[1]) return;
-    view.hovered = { element, at: performance.now() };
-    lookSoon();
-  },
-  true,
-);
+/** @param {PointerEvent} event */
+function noteHover(event) {
+  if (!event.isTrusted || event.buttons) return;
+  // The browser also sends this event when the page moves under a resting pointer.
+  const isResting = event.screenX === view.pointer.x && event.screenY === view.pointer.y;
+  if (view.hovered && isResting) return;
 
-listen(
-  'retread-timer',
-  (event) => {
-    const delay = Number(Reflect.get(event, 'detail'));
-    if (delay >= DEBOUNCE_MS.least && delay <= DEBOUNCE_MS.most)
-      view.debounce = Math.max(view.debounce, Math.round(delay));
-    lookSoon();
-  },
-  true,
-);
+  const hit = elementAt(event.clientX, event.clientY);
+  const element = closestWhere(hit, (at) => view.shown.has(at) || hasOwnText(at));
+  if (!element || element === view.hovered?.element) return;
 
-listen(
-  'scroll',
-  ({ target }) => {
-    const box = target instanceof Element ? target : document.scrollingElement;
-    if (box) view.scrolled = { box, at: performance.now() };
-  },
-  true,
-);
+  view.hovered = { element, at: performance.now() };
+  scanSoon();
+}
 
-/** Where the pointer last was. */
-let restingAt = [NaN, NaN];
-listen(
-  'pointermove',
-  (event) => {
-    restingAt = [event.screenX, event.screenY];
-  },
-  true,
-);
-for (const type of ['transitionend', 'animationend']) listen(type, lookSoon, true);
+/** @param {PointerEvent} event */
+function notePointerPosition(event) {
+  view.pointer = { x: event.screenX, y: event.screenY };
+}
+
+/**
+ * Takes in a timer that `debounces.js` saw.
+ * @param {Event} event
+ */
+function noteTypingTimer(event) {
+  const delay = Number(Reflect.get(event, 'detail'));
+  if (delay >= DEBOUNCE_MS.least && delay <= DEBOUNCE_MS.most) {
+    view.debounce = Math.max(view.debounce, Math.round(delay));
+  }
+  scanSoon();
+}
+
+/** @param {Event} event */
+function noteScrolledBox({ target }) {
+  const box = target instanceof Element ? target : document.scrollingElement;
+  if (box) view.scrolled = { box, at: performance.now() };
+}
+
+changes.listeners.add(noteViewChanged);
+listen('pointerover', noteHover, true);
+listen('retread-timer', noteTypingTimer, true);
+listen('scroll', noteScrolledBox, true);
+listen('pointermove', notePointerPosition, true);
+listen('transitionend', scanSoon, true);
+listen('animationend', scanSoon, true);
 listen('DOMContentLoaded', () => {
-  look();
-  if (possibleHosts().length) emit({ kind: 'hosts' });
+  scanPage();
+  reportPossibleHosts();
 });

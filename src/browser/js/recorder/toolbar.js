@@ -1,233 +1,378 @@
-// The recording toolbar. It lives in a closed shadow root and builds no markup from strings, so a strict CSP allows it.
+// The recording toolbar, and picking an element for one of its tools.
+//
+// It lives in a closed shadow root and builds no markup from strings, so a strict content security
+// policy allows it.
 
 const TOOLBAR_STYLE = `
-  .bar { font: 13px/1.3 system-ui, sans-serif; color: #f4f4f5; background: #1f2430; border-radius: 12px; padding: 6px; box-shadow: 0 4px 18px #0006; width: max-content }
+  .bar {
+    font: 13px/1.3 system-ui, sans-serif;
+    color: #f4f4f5;
+    background: #1f2430;
+    border-radius: 12px;
+    padding: 6px;
+    box-shadow: 0 4px 18px #0006;
+    width: max-content;
+  }
   .row { display: flex; gap: 2px; align-items: center }
-  button { font: inherit; color: inherit; background: none; border: 0; border-radius: 7px; padding: 6px 9px; cursor: pointer; white-space: nowrap }
+  button {
+    font: inherit;
+    color: inherit;
+    background: none;
+    border: 0;
+    border-radius: 7px;
+    padding: 6px 9px;
+    cursor: pointer;
+    white-space: nowrap;
+  }
   button:hover, button[aria-pressed=true] { background: #3b4357 }
   button:focus-visible { outline: 2px solid #8ab4ff }
   .finish { background: #2f6fed }
   .dot { width: 9px; height: 9px; margin: 0 2px 0 8px; border-radius: 50%; background: #ff5a5a }
   .paused .dot { background: #9aa1b2 }
-  ol { margin: 4px 6px 8px; padding-left: 24px; max-height: 180px; max-width: 460px; overflow: auto }
+  ol {
+    margin: 4px 6px 8px;
+    padding-left: 24px;
+    max-height: 180px;
+    max-width: 460px;
+    overflow: auto;
+  }
   p { margin: 4px 8px 6px; max-width: 460px; color: #ffd479 }
   ol[hidden], p:empty { display: none }`;
-/** Each tool, with what it asks for. @type {[string, string, string][]} */
-const TOOLS = [
-  ['expect', 'Check this', 'Click what must be there on every run.'],
-  ['read', 'Read this', 'Click the value to read, or a column heading for a whole table.'],
-  ['input', 'Make input', 'Click a field that you filled in. Its value becomes an input.'],
-  ['secret', 'Make secret', 'Click a field whose value must never be stored.'],
+const PICK_OUTLINE = '2px solid #2f6fed';
+
+/** The pixels between the toolbar and the edges of the viewport. */
+const TOOLBAR_MARGIN = 12;
+/** In the order in which the toolbar's own button moves it. */
+const TOOLBAR_CORNERS = [
+  { top: false, left: false },
+  { top: false, left: true },
+  { top: true, left: false },
+  { top: true, left: true },
+];
+const MOST_CONTROLS_AVOIDED = 2000;
+/** Placing the toolbar measures every control, so it waits this long for a burst of changes. */
+const PLACING_DELAY_MS = 200;
+
+/** The tools that pick an element, each with what it asks the person to do. */
+const PICKING_TOOLS = [
+  { name: 'expect', label: 'Check this', prompt: 'Click what must be there on every run.' },
+  {
+    name: 'read',
+    label: 'Read this',
+    prompt: 'Click the value to read, or a column heading for a whole table.',
+  },
+  {
+    name: 'input',
+    label: 'Make input',
+    prompt: 'Click a field that you filled in. Its value becomes an input.',
+  },
+  {
+    name: 'secret',
+    label: 'Make secret',
+    prompt: 'Click a field whose value must never be stored.',
+  },
+];
+/** A button with no label here gets one that depends on the recorder's state. */
+const TOOLBAR_BUTTONS = [
+  { name: 'steps', label: '' },
+  ...PICKING_TOOLS,
+  { name: 'first', label: 'First row' },
+  { name: 'every', label: '' },
+  { name: 'undo', label: 'Undo' },
+  { name: 'pause', label: 'Pause' },
+  { name: 'finish', label: 'Finish' },
+  { name: 'move', label: '⇄' },
 ];
 
-const toolbar_ = {
-  /** @type {{ host: HTMLElement, bar: HTMLElement, list: HTMLElement, notice: HTMLElement, buttons: Map<string, HTMLElement> } | null} */
+/**
+ * @typedef {object} ToolbarParts
+ * @property {HTMLElement} host
+ * @property {HTMLElement} bar
+ * @property {HTMLElement} list
+ * @property {HTMLElement} notice
+ * @property {Record<string, HTMLElement>} buttons
+ */
+
+/**
+ * What Rust tells the toolbar.
+ * @typedef {object} RecorderState
+ * @property {string[]} steps Each step's goal.
+ * @property {boolean} paused
+ * @property {string} tool The tool that is waiting for an element, or ''.
+ * @property {string} notice
+ * @property {'open' | 'ready' | ''} rows `open` in a loop, and `ready` after a step on a row.
+ */
+
+const toolbarState = {
+  /** @type {ToolbarParts | null} */
   parts: null,
-  tool: '',
-  /** Swallows the rest of the click that picked an element. */
-  picked: false,
+  /** An index into `TOOLBAR_CORNERS`. */
   corner: 0,
-  /** Its size and corner when it was last placed. Placing measures every control. */
-  placedAs: '',
-  /** @type {Animation | null} */
+  /** Its size and corner when it was last placed. */
+  placedShape: '',
+  /** The timer for placing it again, or 0. */
+  placingTimer: 0,
+};
+
+const picking = {
+  /** The tool that is waiting for an element, or ''. */
+  tool: '',
+  /** Whether the click that picked an element is still under way, and is kept from the page. */
+  swallowsClick: false,
+  /**
+   * The outline around the element that a click would pick.
+   * @type {Animation | null}
+   */
   outline: null,
 };
 
-const isPicking = () => toolbar_.tool !== '' || toolbar_.picked;
+const isPicking = () => picking.tool !== '' || picking.swallowsClick;
 
-/** @param {string} tag @param {Partial<HTMLElement>} properties @param {Node[]} children */
-function build(tag, properties, ...children) {
+/**
+ * @param {string} tag
+ * @param {Partial<HTMLElement>} properties
+ * @param {Node[]} children
+ */
+function buildElement(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
 }
 
-function buildToolbar() {
-  const host = document.createElement(TOOLBAR_TAG);
-  const root = host.attachShadow({ mode: 'closed' });
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync(TOOLBAR_STYLE);
-  root.adoptedStyleSheets = [sheet];
-  const list = build('ol', { hidden: true });
-  const notice = build('p', { role: 'status' });
-  const labels = [
-    ['steps', ''],
-    ...TOOLS,
-    ['first', 'First row'],
-    ['every', ''],
-    ['undo', 'Undo'],
-    ['pause', 'Pause'],
-    ['finish', 'Finish'],
-    ['move', '⇄'],
-  ];
-  const buttons = new Map(
-    labels.map(([name, label]) => [name, build('button', { className: name, textContent: label })]),
-  );
-  for (const [name, button] of buttons) {
-    button.addEventListener('click', ({ isTrusted }) => {
-      if (!isTrusted) return;
-      reportValue();
-      if (name === 'steps') list.hidden = !list.hidden;
-      else if (name === 'move') toolbar_.corner += 1;
-      else emit({ kind: 'command', name: toolbar_.tool === name ? 'cancel' : name });
-      placeToolbar();
+/**
+ * @param {string} name The button's name.
+ * @param {HTMLElement} list
+ */
+function runToolbarCommand(name, list) {
+  // Pending typing came before the command, and must be reported before it.
+  reportValue();
+
+  if (name === 'steps') list.hidden = !list.hidden;
+  else if (name === 'move') toolbarState.corner += 1;
+  else emit({ kind: 'command', name: picking.tool === name ? 'cancel' : name });
+
+  placeToolbar();
+}
+
+/** @param {HTMLElement} list The list of steps, which one of the buttons shows and hides. */
+function buildToolbarButtons(list) {
+  /** @type {Record<string, HTMLElement>} */
+  const buttons = {};
+  for (const { name, label } of TOOLBAR_BUTTONS) {
+    buttons[name] = buildElement('button', { className: name, textContent: label });
+    buttons[name].addEventListener('click', (event) => {
+      if (event.isTrusted) runToolbarCommand(name, list);
     });
   }
-  Object.assign(buttons.get('move') ?? {}, {
-    title: 'Move to another corner',
-    ariaLabel: 'Move to another corner',
-  });
-  const bar = build(
+
+  buttons.move.title = 'Move to another corner';
+  buttons.move.ariaLabel = buttons.move.title;
+  return buttons;
+}
+
+/** @returns {ToolbarParts} */
+function buildToolbar() {
+  const list = buildElement('ol', { hidden: true });
+  const notice = buildElement('p', { role: 'status' });
+  const buttons = buildToolbarButtons(list);
+  const dot = buildElement('span', { className: 'dot' });
+  const row = buildElement('div', { className: 'row' }, dot, ...Object.values(buttons));
+  const bar = buildElement(
     'div',
     { className: 'bar', role: 'toolbar', ariaLabel: 'retread' },
     list,
     notice,
-    build('div', { className: 'row' }, build('span', { className: 'dot' }), ...buttons.values()),
+    row,
   );
+
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(TOOLBAR_STYLE);
+  const host = buildElement(TOOLBAR_TAG, { popover: 'manual' });
+  const root = host.attachShadow({ mode: 'closed' });
+  root.adoptedStyleSheets = [sheet];
   root.append(bar);
+
   // The page keeps its focus and its open menus.
-  for (const type of GUARDED_POINTER)
+  for (const type of GUARDED_POINTER) {
     host.addEventListener(type, (event) => {
       event.stopPropagation();
       if (type === 'mousedown') event.preventDefault();
     });
-  host.popover = 'manual';
+  }
   return { host, bar, list, notice, buttons };
 }
 
-const shapeOfToolbar = () =>
-  [toolbar_.parts?.host.offsetWidth, toolbar_.parts?.host.offsetHeight, toolbar_.corner].join();
+/** @param {HTMLElement} host */
+const toolbarShape = (host) => [host.offsetWidth, host.offsetHeight, toolbarState.corner].join();
 
-/** Keeps the toolbar on top, usable beside a modal dialog, and in the corner where it covers the fewest controls. */
+/**
+ * The index of the corner in which the toolbar covers the fewest controls. In a tie it stays.
+ * @param {HTMLElement} host
+ */
+function emptiestCorner(host) {
+  const { width, height } = host.getBoundingClientRect();
+  const boxes = [...document.querySelectorAll(CONTROLS)]
+    .slice(0, MOST_CONTROLS_AVOIDED)
+    .map((control) => control.getBoundingClientRect());
+
+  let best = { index: 0, covered: Infinity };
+  for (let turn = 0; turn < TOOLBAR_CORNERS.length; turn += 1) {
+    const index = (toolbarState.corner + turn) % TOOLBAR_CORNERS.length;
+    const corner = TOOLBAR_CORNERS[index];
+    const x = corner.left
+      ? TOOLBAR_MARGIN
+      : document.documentElement.clientWidth - width - TOOLBAR_MARGIN;
+    const y = corner.top ? TOOLBAR_MARGIN : innerHeight - height - TOOLBAR_MARGIN;
+
+    const isCovered = (/** @type {DOMRect} */ box) =>
+      box.width && box.right > x && box.left < x + width && box.bottom > y && box.top < y + height;
+    const covered = boxes.filter(isCovered).length;
+    if (covered < best.covered) best = { index, covered };
+  }
+  return best.index;
+}
+
+/**
+ * @param {HTMLElement} host
+ * @param {number} index The corner's.
+ */
+function moveToolbarTo(host, index) {
+  toolbarState.corner = index;
+  toolbarState.placedShape = toolbarShape(host);
+  host.dataset.corner = String(index);
+
+  const { top, left } = TOOLBAR_CORNERS[index];
+  const edges = [top, !left, !top, left];
+  host.style.inset = edges.map((isNear) => (isNear ? `${TOOLBAR_MARGIN}px` : 'auto')).join(' ');
+}
+
+/** Keeps the toolbar on top, and in the corner where it covers the fewest controls. */
 function placeToolbar() {
-  const host = toolbar_.parts?.host;
+  const host = toolbarState.parts?.host;
+  // Everything outside a modal dialog is inert, so the toolbar moves into one.
   const parent = [...document.querySelectorAll('dialog:modal')].at(-1) ?? document.documentElement;
-  if (
-    !host ||
-    !parent ||
-    (host.matches(':hover') &&
-      host.parentNode === parent &&
-      host.dataset.corner === String(toolbar_.corner))
-  )
-    return;
+  if (!host || !parent) return;
+
   if (host.parentNode !== parent) {
     parent.append(host);
     host.style.cssText = 'all: initial; position: fixed; z-index: 2147483647';
     host.showPopover();
+  } else if (host.matches(':hover') && host.dataset.corner === String(toolbarState.corner)) {
+    return;
   }
-  const { width, height } = host.getBoundingClientRect();
-  const boxes = [...document.querySelectorAll(CONTROLS)]
-    .slice(0, 2000)
-    .map((control) => control.getBoundingClientRect());
-  const corners = [0, 1, 2, 3].map((turn) => {
-    const corner = (toolbar_.corner + turn) % 4;
-    const [left, top] = [
-      corner % 2 ? 12 : document.documentElement.clientWidth - width - 12,
-      corner < 2 ? innerHeight - height - 12 : 12,
-    ];
-    return {
-      corner,
-      left,
-      top,
-      covers: boxes.filter(
-        (box) =>
-          box.width &&
-          box.right > left &&
-          box.left < left + width &&
-          box.bottom > top &&
-          box.top < top + height,
-      ).length,
-    };
-  });
-  const best = host.matches(':hover')
-    ? corners[0]
-    : corners.reduce((one, other) => (other.covers < one.covers ? other : one));
-  toolbar_.corner = best.corner;
-  host.dataset.corner = String(best.corner);
-  toolbar_.placedAs = shapeOfToolbar();
-  host.style.inset = `${best.corner < 2 ? 'auto' : '12px'} ${best.corner % 2 ? 'auto' : '12px'} ${best.corner < 2 ? '12px' : 'auto'} ${best.corner % 2 ? '12px' : 'auto'}`;
+
+  // Under the pointer, it moves only to where the person has sent it.
+  const emptiest = emptiestCorner(host);
+  const requested = toolbarState.corner % TOOLBAR_CORNERS.length;
+  moveToolbarTo(host, host.matches(':hover') ? requested : emptiest);
 }
 
-/** Shows the recorder's state. Frames draw nothing, but pick like the page around them. @param {{ steps: string[], paused: boolean, tool: string, notice: string, rows: string }} state */
-api.showToolbar = ({ steps, paused, tool, notice, rows }) => {
-  toolbar_.tool = tool;
-  toolbar_.outline?.cancel();
-  if (window !== top) return;
-  const parts = (toolbar_.parts ??= buildToolbar());
+function placeToolbarSoon() {
+  toolbarState.placingTimer ||= setTimeout(() => {
+    toolbarState.placingTimer = 0;
+    placeToolbar();
+  }, PLACING_DELAY_MS);
+}
+
+/**
+ * @param {ToolbarParts} parts
+ * @param {RecorderState} state
+ */
+function drawToolbar(parts, { steps, paused, tool, notice, rows }) {
   parts.bar.classList.toggle('paused', paused);
-  parts.list.replaceChildren(...steps.map((goal) => build('li', { textContent: goal })));
-  parts.notice.textContent = TOOLS.find(([name]) => name === tool)?.[2] ?? notice;
-  for (const [name, button] of parts.buttons) {
-    if (name === 'steps')
-      button.textContent = steps.length === 1 ? '1 step' : `${steps.length} steps`;
-    if (name === 'first') button.hidden = rows !== 'ready';
-    if (name === 'every')
-      Object.assign(button, {
-        hidden: !rows,
-        textContent: rows === 'open' ? 'End loop' : 'Every row',
-      });
-    if (name === 'pause') button.textContent = paused ? 'Resume' : 'Pause';
-    if (TOOLS.some(([each]) => each === name)) button.ariaPressed = String(name === tool);
-  }
-  if (toolbar_.placedAs !== shapeOfToolbar()) placeToolbar();
+  parts.list.replaceChildren(...steps.map((goal) => buildElement('li', { textContent: goal })));
+  parts.notice.textContent = PICKING_TOOLS.find(({ name }) => name === tool)?.prompt ?? notice;
+
+  const { buttons } = parts;
+  buttons.steps.textContent = steps.length === 1 ? '1 step' : `${steps.length} steps`;
+  buttons.first.hidden = rows !== 'ready';
+  buttons.every.hidden = !rows;
+  buttons.every.textContent = rows === 'open' ? 'End loop' : 'Every row';
+  buttons.pause.textContent = paused ? 'Resume' : 'Pause';
+  for (const { name } of PICKING_TOOLS) buttons[name].ariaPressed = String(name === tool);
+}
+
+/**
+ * Shows the recorder's state. Frames draw no toolbar, but elements can be picked in them too.
+ * @param {RecorderState} state
+ */
+api.showToolbar = (state) => {
+  picking.tool = state.tool;
+  picking.outline?.cancel();
+  if (window !== top) return;
+
+  toolbarState.parts ??= buildToolbar();
+  drawToolbar(toolbarState.parts, state);
+  if (toolbarState.placedShape !== toolbarShape(toolbarState.parts.host)) placeToolbar();
 };
 
-/** @param {MouseEvent} event */
+/**
+ * The element that a click here picks.
+ * @param {MouseEvent} event
+ */
 function pickTarget(event) {
   const hit = elementAt(event.clientX, event.clientY);
-  return (
-    hit &&
-    (closestWhere(hit, (at) => ['heading', 'status', 'alert'].includes(roleOf(at))) ??
-      // A column's heading stands for its whole table.
-      (toolbar_.tool === 'read'
-        ? closestWhere(hit, (at) => roleOf(at) === 'columnheader')?.closest(TABLES)
-        : null) ??
-      gestureTarget(hit))
-  );
+  if (!hit) return null;
+
+  const message = closestWhere(hit, (at) => ['heading', 'status', 'alert'].includes(roleOf(at)));
+  if (message) return message;
+
+  // A column's heading stands for its whole table.
+  if (picking.tool === 'read') {
+    const table = closestWhere(hit, (at) => roleOf(at) === 'columnheader')?.closest(TABLES);
+    if (table) return table;
+  }
+  return gestureTarget(hit);
 }
 
-/** @param {Event} event */
-function pick(event) {
-  if (!(event instanceof MouseEvent) || !isPersonal(event)) return;
-  if (event.type === 'pointerdown') toolbar_.picked = toolbar_.tool !== '';
-  if (!toolbar_.picked) return;
-  event.preventDefault();
-  event.stopImmediatePropagation();
-  if (event.type === 'click') toolbar_.picked = false;
-  const element = event.type === 'pointerdown' && pickTarget(event);
-  if (!element) return;
-  if (toolbar_.tool === 'secret' && isTextField(element)) {
+/** @param {Element} element */
+function reportPick(element) {
+  if (picking.tool === 'secret' && isTextField(element)) {
     secretFields.add(element);
+    // This notes the value, so that it is masked from here on.
     holdsSecret(element);
   }
-  reportView();
-  report({ kind: 'picked', tool: toolbar_.tool, target: describe(element) });
-  toolbar_.tool = '';
+
+  scanAndReport();
+  report({ kind: 'picked', tool: picking.tool, target: describe(element) });
+  picking.tool = '';
 }
-for (const type of GUARDED_POINTER) listen(type, pick, true);
 
-listen(
-  'pointerover',
-  (event) => {
-    toolbar_.outline?.cancel();
-    // An animation leaves the page's own styles as they were.
-    if (toolbar_.tool && isPersonal(event))
-      toolbar_.outline =
-        pickTarget(event)?.animate(
-          { outline: ['2px solid #2f6fed', '2px solid #2f6fed'] },
-          { duration: 1, fill: 'forwards' },
-        ) ?? null;
-  },
-  true,
-);
+/**
+ * Picks at the press, and keeps every event of that click from the page.
+ * @param {Event} event
+ */
+function interceptPick(event) {
+  if (!(event instanceof MouseEvent) || !isPersonsInput(event)) return;
+  if (event.type === 'pointerdown') picking.swallowsClick = picking.tool !== '';
+  if (!picking.swallowsClick) return;
 
-let placing = 0;
-const placeSoon = () => {
-  placing ||= setTimeout(() => {
-    placing = 0;
-    placeToolbar();
-  }, 200);
-};
-changes.listeners.add(placeSoon);
-for (const type of ['scroll', 'resize']) listen(type, placeSoon, true);
+  event.preventDefault();
+  event.stopImmediatePropagation();
+
+  if (event.type === 'pointerdown') {
+    const element = pickTarget(event);
+    if (element) reportPick(element);
+  } else if (event.type === 'click') {
+    picking.swallowsClick = false;
+  }
+}
+
+/** @param {PointerEvent} event */
+function outlinePickTarget(event) {
+  picking.outline?.cancel();
+  if (!picking.tool || !isPersonsInput(event)) return;
+
+  // An animation leaves the page's own styles as they were.
+  const keyframes = { outline: [PICK_OUTLINE, PICK_OUTLINE] };
+  picking.outline =
+    pickTarget(event)?.animate(keyframes, { duration: 1, fill: 'forwards' }) ?? null;
+}
+
+for (const type of GUARDED_POINTER) listen(type, interceptPick, true);
+listen('pointerover', outlinePickTarget, true);
+
+changes.listeners.add(placeToolbarSoon);
+listen('scroll', placeToolbarSoon, true);
+listen('resize', placeToolbarSoon, true);
 listen('DOMContentLoaded', () => emit({ kind: 'loaded' }));
