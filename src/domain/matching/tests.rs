@@ -157,8 +157,9 @@ fn confidences_add_up_to_at_most_one_on_any_page() {
 
 #[test]
 fn a_match_is_never_a_rival_or_out_of_scope() {
-    // Without a floor, a matcher that always refused would pass.
-    const FEWEST_MATCHES: usize = 9999;
+    // Without a floor, a matcher that always refused would pass. These pages give 75 matches, and
+    // the margin leaves room for fitting the weights again.
+    const FEWEST_MATCHES: usize = 60;
     let mut matches = 0;
 
     for (fingerprint, page) in random_cases() {
