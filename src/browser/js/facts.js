@@ -200,6 +200,7 @@ const formNameOf = (form) =>
  * @param {Element} element
  */
 function factsOf(element) {
+  const box = shownBoxOf(element);
   const role = kindOf(element);
   const label = labelOf(element);
   const { text, hint, caption } = otherTextsOf(element, role, label);
@@ -209,7 +210,6 @@ function factsOf(element) {
   const hasFixedValue = element.matches('button, input:is([type=checkbox], [type=radio])');
   const dialog = dialogOf(element);
   const form = element.closest('form');
-  const box = shownBoxOf(element);
 
   return {
     node: numberOf(element),

@@ -94,10 +94,10 @@ function markupDetail(element) {
  * @returns {Item}
  */
 function itemOf(element, depth) {
-  const role = kindOf(element);
-  const name = labelOf(element);
   const { x, y, width, height } = shownBoxOf(element);
   const isInViewport = x < innerWidth && y < innerHeight && x + width > 0 && y + height > 0;
+  const role = kindOf(element);
+  const name = labelOf(element);
 
   return {
     depth,
