@@ -152,7 +152,7 @@ fn a_click_in_a_cross_site_frame() {
 #[test]
 fn a_click_in_a_closed_shadow_root() {
     let site = site_with(
-        "<x-box></x-box>
+        "<button onclick='textContent = `Started`'>Start</button><x-box></x-box>
          <script>
            customElements.define('x-box', class extends HTMLElement {
              constructor() {
@@ -163,8 +163,20 @@ fn a_click_in_a_closed_shadow_root() {
            });
          </script>",
     );
-    let act = |person: &mut Person| person.click("Hidden");
-    assert_replays(&site, act, &[r#"button "Hidden""#], &["/did 1"]);
+    let workspace = Workspace::empty();
+    let mut recorder = Recorder::start(&workspace, &site, &[&site.address, "--no-toolbar"]);
+
+    // The recorder opens closed roots a moment after a page loads. It takes events in order, so it
+    // has done that once a later step is in the file.
+    recorder.person.click("Start");
+    until("it is written", || workspace.steps().contains("Start"));
+    recorder.person.click("Hidden");
+    site.await_posts(1);
+    recorder.stop();
+    assert_contains(workspace.steps(), r#"button "Hidden""#);
+
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), ["/did 1"; 2]);
 }
 
 #[test]
