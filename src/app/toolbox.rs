@@ -373,8 +373,10 @@ impl Tools {
             ..
         } = self.outfit.clone();
         run = profile.into_iter().fold(run, Run::profile);
-        (run.given.base_url, run.source) = (bounds.base_url, Source::chosen(cdp, headed));
-        (run.file, run.bounds) = (Some(file.into()), Some(self.outfit.bounds.clone()));
+        (run.options.arguments.base_url, run.options.source) =
+            (bounds.base_url, Source::chosen(cdp, headed));
+        (run.options.file, run.options.bounds) =
+            (Some(file.into()), Some(self.outfit.bounds.clone()));
         let report = run.execute().await;
         let text = json!({ "status": report.status, "outputs": report.outputs, "downloads": report.downloads, "healed": report.healed, "changed_data": report.changed_data, "error": report.error });
         Ok(ToolReply {

@@ -1,19 +1,16 @@
-//! Requests that retread stops on their way: to authenticate, to save a PDF that the browser would only show,
-//! to hold back writes while healing explores, and to reach an origin's storage without asking its server.
+//! Requests that retread pauses on their way: to authenticate, to save a PDF that the browser would
+//! only show, to hold back writes, and to reach an origin's storage without asking its server.
 
 use std::collections::HashSet;
-use std::time::Instant;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use futures_util::future::join_all;
+use content_disposition::{DispositionType, parse_content_disposition};
+use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::Page;
-use super::state::{Download, PageEvent, State};
-use crate::domain::address::origin_of;
-use crate::domain::evidence::Request;
-use crate::domain::evidence::is_tracking;
+use super::cdp::CdpSession;
+use super::setup::Setup;
+use crate::domain::address::{origin_of, without_query};
+use crate::domain::evidence::{Held, Request, is_tracking};
 use crate::domain::json::TextFields;
 
 /// What `skip_media` leaves out.
@@ -22,7 +19,6 @@ const MEDIA: [&str; 3] = ["Image", "Font", "Media"];
 /// What may still go out while healing explores.
 #[derive(Clone, Debug, Default)]
 pub struct AllowList {
-    /// Requests other than GET, as effects list them.
     pub writes: Vec<Request>,
     /// The origins to which a tab may go.
     pub origins: Vec<String>,
@@ -33,24 +29,8 @@ pub struct AllowList {
 pub struct BrowsingLimits {
     /// The origins whose documents may load, in any tab or frame. With none, all.
     pub origins: Vec<String>,
-    /// Whether requests other than GET wait for [`Page::decide_writes`].
+    /// Whether writes wait for a person's decision.
     pub holds_writes: bool,
-}
-
-#[derive(Default)]
-pub struct Interception {
-    fence: BrowsingLimits,
-    /// Writes that wait for a decision: session, request and pattern.
-    undecided: Vec<(String, String, String)>,
-    pub allowance: Option<AllowList>,
-    /// Whether every request is answered with an empty page.
-    pub blank: bool,
-    /// Whether a PDF that a tab would show is saved as a download.
-    pub saves_documents: bool,
-    /// Requests that were given a password once. A second challenge means that it was refused.
-    challenged: HashSet<String>,
-    /// PDFs whose bodies are still to be fetched: session, request and file name.
-    pub documents: Vec<(String, String, String)>,
 }
 
 impl BrowsingLimits {
@@ -59,272 +39,215 @@ impl BrowsingLimits {
     }
 }
 
-fn header<'a>(params: &'a Value, name: &str) -> &'a str {
-    let headers = params["responseHeaders"].as_array().into_iter().flatten();
-    headers
-        .into_iter()
-        .find(|header| header.text("name").eq_ignore_ascii_case(name))
-        .map_or("", |header| header.text("value"))
+/// A request that the browser has paused.
+pub struct Paused {
+    pub session: CdpSession,
+    pub id: String,
 }
 
-impl State {
-    pub(super) fn interception_params(&self) -> Option<Value> {
-        let authenticates = self.setup.http_login.is_some() || self.setup.proxy_login.is_some();
-        let every = (authenticates
-            || self.interception.blank
-            || self.interception.allowance.is_some()
-            || self.interception.fence != BrowsingLimits::default())
-        .then(|| json!({ "urlPattern": "*" }));
-        let documents = self
-            .interception
-            .saves_documents
-            .then(|| json!({ "resourceType": "Document", "requestStage": "Response" }));
-        let media = MEDIA
-            .iter()
-            .filter(|_| self.setup.settings.skip_media)
-            .map(|kind| json!({ "resourceType": kind }));
-        let patterns: Vec<_> = every.into_iter().chain(documents).chain(media).collect();
-        (!patterns.is_empty())
-            .then(|| json!({ "patterns": patterns, "handleAuthRequests": authenticates }))
+impl Paused {
+    pub fn resume(&self) {
+        self.session
+            .post("Fetch.continueRequest", json!({ "requestId": self.id }));
     }
 
-    pub(super) fn fetch_event(&mut self, event: &str, tab: usize, session: &str, params: &Value) {
-        let (id, method, address) = (
-            params.text("requestId"),
-            params["request"].text("method"),
-            params["request"].text("url"),
-        );
-        let reply = self.browser.with_id(session);
-        let main =
-            params.text("resourceType") == "Document" && self.is_main(params.text("frameId"));
-        if event == "authRequired" {
-            let login = if params["authChallenge"].text("source") == "Proxy" {
-                &self.setup.proxy_login
-            } else {
-                &self.setup.http_login
-            };
-            let login = login.as_ref().filter(|login| {
-                login
-                    .origins
-                    .as_ref()
-                    .is_none_or(|origins| origins.contains(&origin_of(address)))
-            });
-            let answer = match login.filter(|_| {
-                self.interception
-                    .challenged
-                    .insert(format!("{id}{}", params["authChallenge"].text("source")))
-            }) {
-                Some(login) => {
-                    json!({ "response": "ProvideCredentials", "username": login.username, "password": login.password })
-                }
-                None => json!({ "response": "CancelAuth" }),
-            };
-            return reply.post(
-                "Fetch.continueWithAuth",
-                json!({ "requestId": id, "authChallengeResponse": answer }),
-            );
-        }
-        if params.get("responseStatusCode").is_some() {
-            let disposition = header(params, "content-disposition");
-            if main
-                && params["responseStatusCode"] == 200
-                && header(params, "content-type").starts_with("application/pdf")
-                && !disposition.starts_with("attachment")
-            {
-                let named = disposition
-                    .split_once("filename=")
-                    .map(|(_, name)| name.split(';').next().unwrap_or_default().trim_matches('"'));
-                let last = address
-                    .split(['?', '#'])
-                    .next()
-                    .and_then(|path| path.rsplit('/').next());
-                let name = percent_encoding::percent_decode_str(named.or(last).unwrap_or_default())
-                    .decode_utf8_lossy();
-                return self.interception.documents.push((
-                    session.to_owned(),
-                    id.to_owned(),
-                    name.into_owned(),
-                ));
-            }
-        } else if self.setup.settings.skip_media && MEDIA.contains(&params.text("resourceType")) {
-            return reply.post(
-                "Fetch.failRequest",
-                json!({ "requestId": id, "errorReason": "BlockedByClient" }),
-            );
-        } else if self.interception.blank {
-            let headers = [json!({ "name": "content-type", "value": "text/html" })];
-            return reply.post(
-                "Fetch.fulfillRequest",
-                json!({ "requestId": id, "responseCode": 200, "responseHeaders": headers, "body": "" }),
-            );
-        } else if params.text("resourceType") == "Document"
-            && !self.interception.fence.allows(address)
-        {
-            // A page is whole without another site's frame.
-            if main {
-                self.signal(tab, PageEvent::Held(origin_of(address)));
-            }
-            return reply.post(
-                "Fetch.failRequest",
-                json!({ "requestId": id, "errorReason": "Aborted" }),
-            );
-        } else if self.interception.fence.holds_writes
-            && !matches!(method, "GET" | "HEAD" | "OPTIONS")
-            && (main || !is_tracking(address))
-        {
-            let request = format!(
-                "{method} {}",
-                crate::domain::address::without_query(address)
-            );
-            return self
-                .interception
-                .undecided
-                .push((session.to_owned(), id.to_owned(), request));
-        } else if let Some(allowance) = &self.interception.allowance {
-            let pattern = Request::new(method, address);
-            let writes = !matches!(method, "GET" | "HEAD" | "OPTIONS")
-                && !allowance.writes.contains(&pattern);
-            if writes || (main && !allowance.origins.contains(&origin_of(address))) {
-                self.signal(
-                    tab,
-                    PageEvent::Held(if writes {
-                        pattern.to_string()
-                    } else {
-                        origin_of(address)
-                    }),
-                );
-                // Aborted, unlike any other reason, leaves the page as it is.
-                return reply.post(
-                    "Fetch.failRequest",
-                    json!({ "requestId": id, "errorReason": "Aborted" }),
-                );
-            }
-        }
-        reply.post("Fetch.continueRequest", json!({ "requestId": id }));
-    }
-}
-
-impl Page {
-    pub(super) async fn intercept(&self, change: impl FnOnce(&mut Interception)) {
-        let calls: Vec<_> = {
-            let mut state = self.state();
-            change(&mut state.interception);
-            let (method, params) = state
-                .interception_params()
-                .map_or(("Fetch.disable", json!({})), |params| {
-                    ("Fetch.enable", params)
-                });
-            state
-                .sessions
-                .keys()
-                .map(|session| state.browser.with_id(session).call(method, params.clone()))
-                .collect()
-        };
-        join_all(calls).await;
+    /// Drops it. `Aborted`, unlike any other reason, leaves the page as it is.
+    pub fn abort(&self) {
+        self.fail("Aborted");
     }
 
-    /// Holds back what the allowance does not name, or with `None` lets everything go again.
-    pub async fn restrict(&self, allowance: Option<AllowList>) {
-        self.intercept(|interception| interception.allowance = allowance)
-            .await;
-    }
-
-    pub async fn fence(&self, fence: BrowsingLimits) {
-        self.intercept(|interception| interception.fence = fence)
-            .await;
-    }
-
-    pub fn current_fence(&self) -> BrowsingLimits {
-        self.state().interception.fence.clone()
-    }
-
-    /// The first write that waits for a decision.
-    pub fn undecided_write(&self) -> Option<String> {
-        self.state()
-            .interception
-            .undecided
-            .first()
-            .map(|(.., request)| request.clone())
-    }
-
-    /// Lets the waiting writes go, or drops them.
-    pub fn decide_writes(&self, allowed: bool) {
-        let mut state = self.state();
-        for (session, id, request) in std::mem::take(&mut state.interception.undecided) {
-            let session = state.browser.with_id(&session);
-            if allowed {
-                session.post("Fetch.continueRequest", json!({ "requestId": id }));
-            } else {
-                session.post(
-                    "Fetch.failRequest",
-                    json!({ "requestId": id, "errorReason": "Aborted" }),
-                );
-                let tab = state.current;
-                state.signal(tab, PageEvent::Held(request));
-            }
-        }
-    }
-
-    /// Whether a PDF that a tab would only show counts as a download.
-    pub async fn save_documents(&self, saves: bool) {
-        self.intercept(|interception| interception.saves_documents = saves)
-            .await;
-    }
-
-    /// Fetches the PDFs that wait to be saved, and lets the tab show them.
-    pub async fn collect_documents(&self) {
-        let waiting = std::mem::take(&mut self.state().interception.documents);
-        for (session, id, name) in waiting {
-            let session = self.session(&session);
-            let body = session
-                .call("Fetch.getResponseBody", json!({ "requestId": id }))
-                .await
-                .ok();
-            let bytes = body.and_then(|body| {
-                if body["base64Encoded"] == true {
-                    BASE64_STANDARD.decode(body.text("body")).ok()
-                } else {
-                    Some(body.text("body").into())
-                }
-            });
-            self.add_download(&name, bytes);
-            session.post("Fetch.continueRequest", json!({ "requestId": id }));
-        }
-    }
-
-    /// Saves a PDF that a page made itself and opened at a `blob:` address. Only a frame of that page's origin can read it.
-    pub async fn collect_blob(&self, maker: &super::Frame, address: &str) {
-        let data = self
-            .call::<String>(maker, "readBlob", json!([address]))
-            .await
-            .ok();
-        self.add_download(
-            "document",
-            data.and_then(|data| BASE64_STANDARD.decode(data.split_once("base64,")?.1).ok()),
+    fn fail(&self, reason: &str) {
+        self.session.post(
+            "Fetch.failRequest",
+            json!({ "requestId": self.id, "errorReason": reason }),
         );
     }
 
-    fn add_download(&self, name: &str, bytes: Option<Vec<u8>>) {
-        let mut state = self.state();
-        let Some(file) = state
-            .setup
-            .downloads
-            .as_ref()
-            .map(|folder| folder.join(format!("document-{}", self.token())))
-        else {
-            return;
-        };
-        let complete = bytes.is_some_and(|bytes| std::fs::write(&file, bytes).is_ok());
-        let name = if name.to_lowercase().ends_with(".pdf") {
-            name.to_owned()
-        } else {
-            format!("{}.pdf", if name.is_empty() { "document" } else { name })
-        };
-        state.downloads.push(Download {
-            name,
-            file,
-            complete: Some(complete),
-            progressed: Instant::now(),
+    fn answer_with_empty_page(&self) {
+        let reply = json!({
+            "requestId": self.id,
+            "responseCode": 200,
+            "responseHeaders": [{ "name": "content-type", "value": "text/html" }],
+            "body": "",
         });
+        self.session.post("Fetch.fulfillRequest", reply);
+    }
+}
+
+#[derive(Default)]
+pub struct Interception {
+    pub limits: BrowsingLimits,
+    pub allow_list: Option<AllowList>,
+    /// Whether every request is answered with an empty page.
+    pub serves_empty_pages: bool,
+    /// Whether a PDF that a tab would show is saved as a download.
+    pub saves_pdfs: bool,
+    /// Writes that wait for a person's decision, each with its method and address.
+    pub undecided: Vec<(Paused, String)>,
+    /// PDFs whose bodies are still to be fetched, each with its file name.
+    pub pdfs: Vec<(Paused, String)>,
+    /// Requests that were given a password once. A second challenge means that it was refused.
+    challenged: HashSet<String>,
+}
+
+impl Interception {
+    /// The parameters of `Fetch.enable`. Pausing costs time, so there are none unless needed.
+    pub fn params(&self, setup: &Setup) -> Option<Value> {
+        let authenticates = setup.http_login.is_some() || setup.proxy_login.is_some();
+        let restricts = self.allow_list.is_some() || self.limits != BrowsingLimits::default();
+
+        let mut patterns = Vec::new();
+        if authenticates || restricts || self.serves_empty_pages {
+            patterns.push(json!({ "urlPattern": "*" }));
+        }
+        if self.saves_pdfs {
+            patterns.push(json!({ "resourceType": "Document", "requestStage": "Response" }));
+        }
+        if setup.settings.skip_media {
+            patterns.extend(MEDIA.map(|kind| json!({ "resourceType": kind })));
+        }
+
+        if patterns.is_empty() {
+            return None;
+        }
+        Some(json!({ "patterns": patterns, "handleAuthRequests": authenticates }))
+    }
+
+    /// Answers `Fetch.authRequired`. A password is given once, and only to its own origins.
+    pub fn authenticate(&mut self, paused: &Paused, params: &Value, setup: &Setup) {
+        let source = params["authChallenge"].text("source");
+        let origin = origin_of(params["request"].text("url"));
+        let login = if source == "Proxy" {
+            &setup.proxy_login
+        } else {
+            &setup.http_login
+        };
+
+        let mut answer = json!({ "response": "CancelAuth" });
+        if let Some(login) = login.as_ref().filter(|login| login.is_for(&origin)) {
+            let is_first_try = self.challenged.insert(format!("{}{source}", paused.id));
+            if is_first_try {
+                answer = json!({
+                    "response": "ProvideCredentials",
+                    "username": login.username,
+                    "password": login.password,
+                });
+            }
+        }
+
+        let reply = json!({ "requestId": paused.id, "authChallengeResponse": answer });
+        paused.session.post("Fetch.continueWithAuth", reply);
+    }
+
+    /// Deals with a paused response. A tab's PDF waits to be saved; anything else goes on.
+    pub fn on_response(&mut self, paused: Paused, params: &Value, is_main_document: bool) {
+        let is_pdf = is_main_document
+            && params["responseStatusCode"] == 200
+            && header(params, "content-type").starts_with("application/pdf");
+        let disposition = header(params, "content-disposition");
+
+        match inline_file_name(disposition, params["request"].text("url")) {
+            Some(name) if is_pdf => self.pdfs.push((paused, name)),
+            _ => paused.resume(),
+        }
+    }
+
+    /// Deals with a paused request. Gives what it has held back, if that is worth telling.
+    pub fn on_request(
+        &mut self,
+        paused: Paused,
+        params: &Value,
+        is_main_document: bool,
+        setup: &Setup,
+    ) -> Option<Held> {
+        let method = params["request"].text("method");
+        let address = params["request"].text("url");
+        let kind = params.text("resourceType");
+        let request = Request::new(method, address);
+        let is_users_write = request.is_write() && (is_main_document || !is_tracking(address));
+
+        if setup.settings.skip_media && MEDIA.contains(&kind) {
+            paused.fail("BlockedByClient");
+        } else if self.serves_empty_pages {
+            paused.answer_with_empty_page();
+        } else if kind == "Document" && !self.limits.allows(address) {
+            paused.abort();
+            // A page is whole without another site's frame.
+            return is_main_document.then(|| Held::Origin(origin_of(address)));
+        } else if self.limits.holds_writes && is_users_write {
+            self.undecided
+                .push((paused, format!("{method} {}", without_query(address))));
+        } else if let Some(held) = self.not_allowed(&request, address, is_main_document) {
+            paused.abort();
+            return Some(held);
+        } else {
+            paused.resume();
+        }
+        None
+    }
+
+    fn not_allowed(&self, request: &Request, address: &str, is_main: bool) -> Option<Held> {
+        let allowed = self.allow_list.as_ref()?;
+        if request.is_write() && !allowed.writes.contains(request) {
+            return Some(Held::Write(request.to_string()));
+        }
+
+        let origin = origin_of(address);
+        (is_main && !allowed.origins.contains(&origin)).then_some(Held::Origin(origin))
+    }
+}
+
+fn header<'a>(params: &'a Value, name: &str) -> &'a str {
+    let mut headers = params["responseHeaders"].as_array().into_iter().flatten();
+    let found = headers.find(|header| header.text("name").eq_ignore_ascii_case(name));
+    found.map_or("", |header| header.text("value"))
+}
+
+/// The name of a file that the browser would show. An attachment has none: the browser saves it.
+fn inline_file_name(disposition: &str, address: &str) -> Option<String> {
+    let disposition = parse_content_disposition(disposition);
+    if disposition.disposition == DispositionType::Attachment {
+        return None;
+    }
+
+    let path = address.split(['?', '#']).next().unwrap_or_default();
+    let last_segment = path.rsplit('/').next().unwrap_or_default();
+    let name = disposition
+        .filename_full()
+        .unwrap_or_else(|| last_segment.to_owned());
+    Some(percent_decode_str(&name).decode_utf8_lossy().into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::inline_file_name;
+
+    #[test]
+    fn an_inline_file_is_named_by_its_header_or_else_its_address() {
+        let cases = [
+            ("", Some("May bill.pdf")),
+            ("inline; filename=\"a b.pdf\"", Some("a b.pdf")),
+            ("inline; FILENAME=a.pdf; size=3", Some("a.pdf")),
+            ("inline; filename*=UTF-8''M%C3%A4rz.pdf", Some("März.pdf")),
+            ("Attachment; filename=a.pdf", None),
+        ];
+
+        for (header, name) in cases {
+            let found = inline_file_name(header, "https://a.example/bills/May%20bill.pdf?id=1");
+            assert_eq!(found.as_deref(), name, "{header}");
+        }
+    }
+
+    #[test]
+    fn any_inline_header_gives_a_name() {
+        let parts = [
+            ";", "filename", "*", "0", "1", "=", "\"", "'", "UTF-8", "%", "é", "*0*=",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+
+        for _ in 0..20_000 {
+            let rest: String = (0..16).filter_map(|_| random.choice(parts)).collect();
+            assert!(inline_file_name(&format!("inline;{rest}"), "https://a.example/").is_some());
+        }
     }
 }

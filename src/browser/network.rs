@@ -5,274 +5,251 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::state::{PageEvent, State};
-use crate::domain::evidence::Request;
-use crate::domain::evidence::is_tracking;
+use super::events::PageEvent;
+use super::tabs::Tabs;
+use crate::domain::evidence::{Request, Response, is_tracking};
 use crate::domain::json::TextFields;
 
-/// A GET that stays open for longer than this is a long poll.
+/// A GET that stays open for longer than this is a long poll, and keeps no page busy.
 const LONG_POLL: Duration = Duration::from_secs(8);
-/// A reply whose body nobody reads never finishes, so it counts as done once its data stops for this long.
+/// A reply whose body nobody reads never finishes, so it is done once its data stops for this long.
 const UNREAD_BODY: Duration = Duration::from_millis(200);
 /// A request that came again this often with no input in between is polling.
 const POLLS_AFTER: u32 = 2;
-/// A navigation that the page asked for has become a request within this long, or never will.
-const ASKED_WITHIN: Duration = Duration::from_secs(1);
+/// A query parameter with this many digits is a time stamp against caches.
+const TIME_STAMP_DIGITS: usize = 10;
 
-const MOST_JSON_REPLIES: usize = 20;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Document,
+    /// It keeps the page busy, but is no effect of a step.
+    Script,
+    /// A fetch or an XHR.
+    Data,
+    /// A fetch or an XHR that the page makes over and over by itself.
+    Polling,
+}
 
+/// A request that has begun and not finished.
 pub struct Pending {
     pub tab: usize,
     pub frame: String,
+    /// The id of the document that made it.
     pub loader: String,
-    pub document: bool,
-    /// As an effect lists it. Empty for a script, which keeps the page busy but is no effect.
-    pub pattern: Option<Request>,
-    pub polling: bool,
+    request: Request,
+    kind: Kind,
     began: Instant,
-    /// When its reply or its last data came.
-    heard: Option<Instant>,
+    /// When its response or its last data came.
+    last_heard: Option<Instant>,
 }
 
 impl Pending {
-    pub fn writes(&self) -> bool {
-        self.pattern.as_ref().is_some_and(Request::is_write)
+    pub fn is_document(&self) -> bool {
+        self.kind == Kind::Document
+    }
+
+    /// The request as an effect lists it. A script is not listed.
+    pub fn listed(&self) -> Option<&Request> {
+        (self.kind != Kind::Script).then_some(&self.request)
     }
 
     fn is_open(&self) -> bool {
-        self.document
-            || self
-                .heard
-                .is_none_or(|heard| !self.writes() && heard.elapsed() < UNREAD_BODY)
-    }
-}
-
-/// How a request ended.
-#[derive(Clone, Debug)]
-pub struct Answered {
-    pub pattern: Request,
-    /// Whether it was for a tab's own document.
-    pub main: bool,
-    /// Its status, or the network's error.
-    pub result: Result<u64, String>,
-}
-
-impl Answered {
-    /// Why it was refused, if it was. A cancelled request, as for a download, was not.
-    pub fn refusal(&self) -> Option<String> {
-        match &self.result {
-            Ok(status) => (*status >= 400).then(|| format!("status {status}")),
-            Err(error) => (error != "net::ERR_ABORTED").then(|| error.clone()),
+        match (self.kind, self.last_heard) {
+            (Kind::Polling, _) => false,
+            // A document stays on its way until it has replaced the old one.
+            (Kind::Document, _) | (_, None) => true,
+            (_, Some(heard)) => !self.request.is_write() && heard.elapsed() < UNREAD_BODY,
         }
     }
 }
 
+/// How often an address has been asked for.
+struct Recurrence {
+    /// The number of inputs when it was last asked for.
+    inputs: u64,
+    /// How often it came again with no input in between.
+    unprompted: u32,
+}
+
+/// A response to a request that counts, and where it belongs.
+pub struct Answer {
+    pub tab: usize,
+    pub response: Response,
+    /// The frame that keeps its document, because this navigation failed or had no content.
+    pub cancelled_navigation: Option<String>,
+}
+
 #[derive(Default)]
 pub struct Network {
-    requests: HashMap<String, Pending>,
+    pending: HashMap<String, Pending>,
     inputs: u64,
-    /// For each address: the input count when it was last asked for, and how often it came again unprompted.
-    repeats: HashMap<String, (u64, u32)>,
+    recurrences: HashMap<String, Recurrence>,
     /// When the last request that counts began or ended, or the last input came.
-    pub active: Option<Instant>,
-    /// While recording, the latest JSON replies: tab, request id and address.
-    pub json_replies: Vec<(usize, String, String)>,
+    pub last_active: Option<Instant>,
 }
 
 impl Network {
     pub fn note_input(&mut self) {
         self.inputs += 1;
-        self.active = Some(Instant::now());
+        self.last_active = Some(Instant::now());
     }
 
-    pub fn forget(&mut self, gone: impl Fn(&Pending) -> bool) {
-        self.requests.retain(|_, request| !gone(request));
+    pub fn forget(&mut self, is_gone: impl Fn(&Pending) -> bool) {
+        self.pending.retain(|_, pending| !is_gone(pending));
+    }
+
+    /// Stops waiting for a request that is meant to stay open.
+    pub fn ignore(&mut self, id: &str) {
+        self.pending.remove(id);
     }
 
     /// The requests that are on their way, polling aside.
     pub fn open(&self) -> impl Iterator<Item = &Pending> {
-        self.requests
-            .values()
-            .filter(|request| request.is_open() && !request.polling)
+        self.pending.values().filter(|pending| pending.is_open())
     }
 
-    fn is_polling(&mut self, method: &str, address: &str) -> bool {
-        // A time stamp against caches does not make it another request.
-        let key = address
-            .split(['?', '&'])
-            .filter(|part| {
-                part.chars().filter(char::is_ascii_digit).count() < 10 || part.contains('/')
-            })
-            .collect::<String>();
-        let inputs = self.inputs;
-        let (_, repeats) = self
-            .repeats
-            .entry(format!("{method} {key}"))
-            .and_modify(|(last, repeats)| {
-                *repeats += u32::from(std::mem::replace(last, inputs) == inputs)
-            })
-            .or_insert((inputs, 0));
-        *repeats >= POLLS_AFTER
-    }
-}
-
-impl State {
-    pub(super) fn network_event(&mut self, event: &str, tab: usize, params: &Value) {
-        let id = params.text("requestId");
-        match event {
-            "requestWillBeSent" => {
-                if let Some(status) = params["redirectResponse"]["status"].as_u64() {
-                    self.answer(id, Ok(status));
-                }
-                self.begin(id, tab, params);
-            }
-            "responseReceived" => {
-                let response = &params["response"];
-                self.answer(id, Ok(response["status"].as_u64().unwrap_or_default()));
-                if self.setup.records && response.text("mimeType").ends_with("json") {
-                    self.network
-                        .json_replies
-                        .insert(0, (tab, id.to_owned(), response.text("url").to_owned()));
-                    self.network.json_replies.truncate(MOST_JSON_REPLIES);
-                }
-                let shown =
-                    params.text("type") == "Document" && self.is_main(params.text("frameId"));
-                if shown && response.text("mimeType") == "application/pdf" {
-                    self.signal(tab, PageEvent::Download);
-                } else if response.text("mimeType") == "text/event-stream" {
-                    self.network.requests.remove(id);
-                }
-            }
-            "dataReceived" => self
-                .network
-                .requests
-                .get_mut(id)
-                .into_iter()
-                .for_each(|request| request.heard = Some(Instant::now())),
-            "loadingFinished" | "loadingFailed" => {
-                self.answer(id, Err(params.text("errorText").to_owned()));
-                // A document stays on its way until it has replaced the old one.
-                if event == "loadingFailed"
-                    || self
-                        .network
-                        .requests
-                        .get(id)
-                        .is_some_and(|request| !request.document)
-                {
-                    let ended = self
-                        .network
-                        .requests
-                        .remove(id)
-                        .filter(|request| !request.polling);
-                    self.network.active = ended.map(|_| Instant::now()).or(self.network.active);
-                }
-            }
-            _ => {}
-        }
+    pub fn is_loading_document(&self, frame: &str) -> bool {
+        self.open()
+            .any(|pending| pending.is_document() && pending.frame == frame)
     }
 
-    fn begin(&mut self, id: &str, tab: usize, params: &Value) {
-        let (method, address, kind) = (
-            params["request"].text("method"),
-            params["request"].text("url"),
-            params.text("type"),
-        );
-        let counts = matches!(kind, "Document" | "XHR" | "Fetch" | "Script")
-            && address.starts_with("http")
-            && !params.text("loaderId").is_empty();
-        if !counts
-            || matches!(method, "OPTIONS" | "HEAD")
-            || (kind != "Document" && is_tracking(address))
-        {
-            return;
+    /// Whether a tab is waiting for something that may change what it shows.
+    pub fn is_busy(&self, tab: usize) -> bool {
+        let is_awaited =
+            |pending: &Pending| pending.request.is_write() || pending.began.elapsed() < LONG_POLL;
+        self.open()
+            .any(|pending| pending.tab == tab && is_awaited(pending))
+    }
+
+    /// Takes in `Network.requestWillBeSent`, and gives the event that it amounts to.
+    pub fn begin(&mut self, tab: usize, params: &Value, tabs: &Tabs) -> Option<PageEvent> {
+        let method = params["request"].text("method");
+        let address = params["request"].text("url");
+        let frame = params.text("frameId");
+        let kind = self.classify(method, address, params)?;
+        let request = Request::new(method, address);
+
+        if kind != Kind::Polling {
+            self.last_active = Some(Instant::now());
         }
-        let (frame, document) = (params.text("frameId").to_owned(), kind == "Document");
-        let pattern = (kind != "Script").then(|| Request::new(method, address));
-        let polling = !document && kind != "Script" && self.network.is_polling(method, address);
-        if polling {
-            self.signal(tab, PageEvent::Polling(Request::new(method, address)));
-        } else {
-            self.network.active = Some(Instant::now());
-            // A main document's GET is told by the address that it leads to.
-            if let Some(pattern) = &pattern
-                && (method != "GET" || !self.is_main(&frame) || !document)
-            {
-                self.signal(tab, PageEvent::Requested(pattern.clone()));
-            }
-        }
-        let request = Pending {
+        let pending = Pending {
             tab,
-            frame,
+            frame: frame.to_owned(),
             loader: params.text("loaderId").to_owned(),
-            document,
-            pattern,
-            polling,
+            request: request.clone(),
+            kind,
             began: Instant::now(),
-            heard: None,
+            last_heard: None,
         };
-        self.network.requests.insert(id.to_owned(), request);
+        self.pending
+            .insert(params.text("requestId").to_owned(), pending);
+
+        match kind {
+            Kind::Polling => Some(PageEvent::Polling(request)),
+            Kind::Script => None,
+            // A tab's own GET is told by the address that it leads to.
+            Kind::Document if !request.is_write() && tabs.is_main(frame) => None,
+            Kind::Document | Kind::Data => Some(PageEvent::Requested(request)),
+        }
     }
 
-    fn answer(&mut self, id: &str, result: Result<u64, String>) {
-        let Some(request) = self
-            .network
-            .requests
+    /// A request's kind, or `None` for one that is neither waited for nor part of an effect.
+    fn classify(&mut self, method: &str, address: &str, params: &Value) -> Option<Kind> {
+        // A worker's request has no loader, and ends in the worker's own protocol session.
+        let is_workers = params.text("loaderId").is_empty();
+        if is_workers || !address.starts_with("http") || matches!(method, "OPTIONS" | "HEAD") {
+            return None;
+        }
+
+        let kind = match params.text("type") {
+            "Document" => return Some(Kind::Document),
+            "Script" => Kind::Script,
+            "XHR" | "Fetch" => Kind::Data,
+            _ => return None,
+        };
+        if is_tracking(address) {
+            return None;
+        }
+        if kind == Kind::Data && self.count_unprompted(method, address) >= POLLS_AFTER {
+            return Some(Kind::Polling);
+        }
+        Some(kind)
+    }
+
+    /// Counts a request, and gives how often it has come again with no input in between.
+    fn count_unprompted(&mut self, method: &str, address: &str) -> u32 {
+        let is_time_stamp = |part: &&str| {
+            !part.contains('/')
+                && part.chars().filter(char::is_ascii_digit).count() >= TIME_STAMP_DIGITS
+        };
+        let stable: String = address
+            .split(['?', '&'])
+            .filter(|part| !is_time_stamp(part))
+            .collect();
+        let identity = format!("{method} {stable}");
+
+        let Some(known) = self.recurrences.get_mut(&identity) else {
+            self.recurrences.insert(
+                identity,
+                Recurrence {
+                    inputs: self.inputs,
+                    unprompted: 0,
+                },
+            );
+            return 0;
+        };
+        if known.inputs == self.inputs {
+            known.unprompted += 1;
+        }
+        known.inputs = self.inputs;
+        known.unprompted
+    }
+
+    pub fn note_data(&mut self, id: &str) {
+        if let Some(pending) = self.pending.get_mut(id) {
+            pending.last_heard = Some(Instant::now());
+        }
+    }
+
+    /// Takes in a request's status or error. Only the first word of a request is its answer.
+    pub fn answer(&mut self, id: &str, result: Result<u64, String>, tabs: &Tabs) -> Option<Answer> {
+        let pending = self
+            .pending
             .get_mut(id)
-            .filter(|request| request.heard.is_none())
-        else {
-            return;
-        };
-        request.heard = Some(Instant::now());
-        let Some(pattern) = request.pattern.clone() else {
-            return;
-        };
-        if request.polling || result == Err(String::new()) {
-            return;
+            .filter(|pending| pending.last_heard.is_none())?;
+        pending.last_heard = Some(Instant::now());
+        if matches!(pending.kind, Kind::Script | Kind::Polling) {
+            return None;
         }
-        let (tab, frame, document) = (request.tab, request.frame.clone(), request.document);
-        let answered = Answered {
-            pattern,
-            main: document && self.is_main(&frame),
-            result,
-        };
-        if let Some(refusal) = answered.refusal() {
-            self.note_error(format!(
-                "network: {} failed with {refusal}",
-                answered.pattern
-            ));
+
+        let is_cancelled = pending.is_document() && matches!(result, Err(_) | Ok(204));
+        Some(Answer {
+            tab: pending.tab,
+            cancelled_navigation: is_cancelled.then(|| pending.frame.clone()),
+            response: Response {
+                request: pending.request.clone(),
+                is_main_document: pending.is_document() && tabs.is_main(&pending.frame),
+                result,
+            },
+        })
+    }
+
+    /// Takes in that a request's body is whole.
+    pub fn finish(&mut self, id: &str) {
+        match self.pending.get_mut(id) {
+            Some(pending) if pending.is_document() => {
+                pending.last_heard.get_or_insert_with(Instant::now);
+            }
+            _ => self.end(id),
         }
-        if let Some(frame) = self
-            .frames
-            .get_mut(&frame)
-            .filter(|_| document && matches!(answered.result, Err(_) | Ok(204)))
+    }
+
+    /// Takes in that a request is over, well or badly.
+    pub fn end(&mut self, id: &str) {
+        if let Some(ended) = self.pending.remove(id)
+            && ended.kind != Kind::Polling
         {
-            frame.asked = None;
+            self.last_active = Some(Instant::now());
         }
-        self.signal(tab, PageEvent::Answered(answered));
-    }
-
-    /// Whether a frame's document is about to be replaced.
-    pub fn is_navigating(&self, frame: &str) -> bool {
-        self.frames.get(frame).is_some_and(|frame| {
-            frame
-                .asked
-                .is_some_and(|asked| asked.elapsed() < ASKED_WITHIN)
-        }) || self
-            .network
-            .open()
-            .any(|request| request.document && request.frame == frame)
-    }
-
-    /// Whether the current tab is waiting for something that may change what it shows.
-    pub fn is_busy(&self) -> bool {
-        let main = self
-            .tabs
-            .get(self.current - 1)
-            .map_or("", |tab| &tab.target);
-        self.is_navigating(main)
-            || self.network.open().any(|request| {
-                request.tab == self.current
-                    && (request.writes() || request.began.elapsed() < LONG_POLL)
-            })
     }
 }

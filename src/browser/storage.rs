@@ -1,74 +1,76 @@
-//! Cookies and local storage, in and out, for profiles.
+//! Cookies and local storage, in and out.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::{Page, PageError, StorageChanges};
+use super::dom::Dom;
+use super::error::PageError;
+use super::page::Page;
+use super::state::{State, StorageChanges};
 
-impl Page {
-    /// Every cookie, as the protocol describes them.
-    pub async fn cookies(&self) -> Result<Vec<Value>, PageError> {
-        let mut reply = self
-            .session("")
-            .call("Storage.getCookies", self.in_context(json!({})))
-            .await?;
-        Ok(serde_json::from_value(reply["cookies"].take()).unwrap_or_default())
+/// The empty page comes from retread itself, so this is reached only on a very busy machine.
+const EMPTY_PAGE_WITHIN: Duration = Duration::from_secs(10);
+
+/// An origin, and the names and values in its local storage.
+pub type OriginItems = (String, Vec<(String, String)>);
+
+/// Every cookie, as the protocol describes them.
+pub async fn cookies(page: &Page) -> Result<Vec<Value>, PageError> {
+    let mut reply = page
+        .browser()
+        .call("Storage.getCookies", page.in_context(json!({})))
+        .await?;
+    Ok(serde_json::from_value(reply["cookies"].take()).unwrap_or_default())
+}
+
+/// Sets cookies one by one, so that one that the browser refuses does not cost the rest.
+pub async fn set_cookies(page: &Page, cookies: Vec<Value>) {
+    let browser = page.browser();
+    let set = |cookie| {
+        browser.call(
+            "Storage.setCookies",
+            page.in_context(json!({ "cookies": [cookie] })),
+        )
+    };
+
+    join_all(cookies.into_iter().map(set)).await;
+}
+
+/// Fills each origin's local storage. The tab visits an empty page there, and no server is asked.
+pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<(), PageError> {
+    if origins.is_empty() {
+        return Ok(());
+    }
+    page.intercept(|interception| interception.serves_empty_pages = true)
+        .await;
+
+    let frame = page.main_frame();
+    for (origin, items) in origins {
+        page.navigate(origin).await?;
+        let has_arrived = |state: &mut State| {
+            let main = state.tabs.frames.get(&frame.0)?;
+            (main.address.starts_with(origin) && main.context.is_some()).then_some(())
+        };
+        page.until(EMPTY_PAGE_WITHIN, has_arrived).await;
+        Dom::new(page, &frame).fill_local_storage(items).await?;
     }
 
-    /// Sets cookies one by one, so that one that the browser refuses does not cost the rest.
-    pub async fn set_cookies(&self, cookies: Vec<Value>) {
-        let browser = self.session("");
-        let calls: Vec<_> = cookies
-            .into_iter()
-            .map(|cookie| {
-                browser.call(
-                    "Storage.setCookies",
-                    self.in_context(json!({ "cookies": [cookie] })),
-                )
-            })
-            .collect();
-        futures_util::future::join_all(calls).await;
-    }
+    page.navigate("about:blank").await?;
+    page.intercept(|interception| interception.serves_empty_pages = false)
+        .await;
+    // Otherwise `go: back` could reach those pages.
+    let _ = page
+        .tab()?
+        .call("Page.resetNavigationHistory", json!({}))
+        .await;
+    page.state().storage.clear();
+    Ok(())
+}
 
-    /// Fills each origin's local storage. The tab visits an empty page there, and no server is asked.
-    pub async fn store_locally(
-        &self,
-        origins: &[(String, Vec<(String, String)>)],
-    ) -> Result<(), PageError> {
-        if origins.is_empty() {
-            return Ok(());
-        }
-        self.intercept(|interception| interception.blank = true)
-            .await;
-        let frame = self.main_frame();
-        for (origin, items) in origins {
-            self.navigate(origin).await?;
-            self.until(Duration::from_secs(10), |state| {
-                state
-                    .frames
-                    .get(&frame.0)
-                    .filter(|known| known.address.starts_with(origin) && known.context.is_some())
-                    .map(drop)
-            })
-            .await;
-            self.call::<Value>(&frame, "storeLocally", json!([items]))
-                .await?;
-        }
-        self.navigate("about:blank").await?;
-        self.intercept(|interception| interception.blank = false)
-            .await;
-        let _ = self
-            .tab()?
-            .call("Page.resetNavigationHistory", json!({}))
-            .await;
-        self.state().storage.clear();
-        Ok(())
-    }
-
-    /// How each origin's local storage has changed since it was filled.
-    pub fn storage_changes(&self) -> HashMap<String, StorageChanges> {
-        self.state().storage.clone()
-    }
+/// How each origin's local storage has changed since it was filled.
+pub fn local_storage_changes(page: &Page) -> HashMap<String, StorageChanges> {
+    page.state().storage.clone()
 }

@@ -1,4 +1,4 @@
-//! Turns what the browser reports into the transcript's events, asking the browser for what only it knows.
+//! Turns what the browser reports into the transcript's events, asking it for what only it knows.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -6,9 +6,14 @@ use std::time::{Duration, Instant};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::browser::{Cause, Frame, Page, PageEvent, TimedEvent};
+use super::dom::Dom;
+use super::dom::inspect::{self, Events};
+use super::events::{PageEvent, ScriptMessage, TimedEvent, ToolbarCommand};
+use super::frames;
+use super::history::{self, History};
+use super::page::Page;
+use super::tabs::{Cause, Frame};
 use crate::domain::element::{Kind, ListenerScope};
-use crate::domain::json::TextFields;
 use crate::domain::routine::{Answer, Go, Template};
 use crate::domain::transcript::{Event, EventKind, Input};
 
@@ -17,22 +22,20 @@ const ASK_WITHIN: Duration = Duration::from_millis(500);
 /// A page says that it is moving in its history this shortly before the move.
 const TRAVERSAL_WITHIN: Duration = Duration::from_secs(2);
 
-/// What one signal means to the recorder.
+/// What one of the browser's events means to the recorder.
 pub enum Meaning {
     Events(Vec<Event>),
-    /// A toolbar button, by name.
-    Command(String),
-    /// A gesture that can't be captured.
+    Command(ToolbarCommand),
+    /// A gesture that can't be recorded.
     Warning(String),
-    /// A document has loaded, and needs the toolbar.
-    Loaded,
 }
 
 pub struct Watcher {
     began: Instant,
     /// Each tab's address.
     addresses: HashMap<usize, String>,
-    traversed: Option<Instant>,
+    /// When a page's own script last said that it was moving in its history.
+    scripted_traversal: Option<Instant>,
 }
 
 async fn briefly<T, E>(asking: impl Future<Output = Result<T, E>>) -> Option<T> {
@@ -44,10 +47,11 @@ impl Watcher {
         Self {
             began: Instant::now(),
             addresses: [(page.current_tab(), page.address())].into(),
-            traversed: None,
+            scripted_traversal: None,
         }
     }
 
+    /// An event on the transcript's clock.
     pub fn event(&self, at: Instant, tab: usize, what: EventKind) -> Event {
         Event {
             at_ms: at.saturating_duration_since(self.began).as_millis() as u64,
@@ -56,74 +60,68 @@ impl Watcher {
         }
     }
 
-    pub async fn interpret(&mut self, page: &Page, (at, tab, signal): TimedEvent) -> Meaning {
-        let happenings = match signal {
-            PageEvent::Message(frame, message) => match message.text("kind") {
-                "command" => return Meaning::Command(message.text("name").to_owned()),
-                "warning" => return Meaning::Warning(message.text("text").to_owned()),
-                "loaded" => {
-                    briefly(page.frame_label(&Frame(frame))).await;
-                    return Meaning::Loaded;
-                }
-                "hosts" => {
-                    briefly(page.open_shadow_roots(&Frame(frame))).await;
-                    Vec::new()
-                }
-                "traversal" => {
-                    self.traversed = Some(at);
-                    Vec::new()
-                }
-                _ => input(page, &Frame(frame), message)
-                    .await
-                    .into_iter()
-                    .collect(),
-            },
+    pub async fn interpret(
+        &mut self,
+        page: &Page,
+        TimedEvent { at, tab, event }: TimedEvent,
+    ) -> Meaning {
+        let kinds = match event {
+            PageEvent::Message(_, ScriptMessage::Command { name }) => {
+                return Meaning::Command(name);
+            }
+            PageEvent::Message(_, ScriptMessage::Warning { text }) => {
+                return Meaning::Warning(text);
+            }
+            PageEvent::Message(frame, message) => self
+                .on_message(page, &frame, message, at)
+                .await
+                .into_iter()
+                .collect(),
             PageEvent::Arrived {
                 address,
                 loads,
                 cause,
             } => {
-                let mut happenings = self.own_move(page, tab, &address, cause, at).await;
-                happenings.push(EventKind::Arrived { address, loads });
-                happenings
+                let mut kinds = self
+                    .persons_navigation(page, tab, &address, cause, at)
+                    .await;
+                kinds.push(EventKind::Arrived { address, loads });
+                kinds
             }
-            PageEvent::Requested(request) => vec![EventKind::Request(request)],
-            PageEvent::Answered(answered)
-                if answered.refusal().is_some()
-                    && (answered.main || answered.pattern.is_write()) =>
-            {
-                vec![EventKind::Refused]
-            }
-            PageEvent::Polling(request) => vec![EventKind::Polling(request)],
-            PageEvent::TabOpened => vec![EventKind::TabOpened],
-            PageEvent::TabClosed => vec![EventKind::TabClosed],
-            PageEvent::Dialog {
-                message,
-                reply,
-                prompts,
-            } => {
-                let answer = reply.map_or(Answer::Dismiss, |text| {
-                    if prompts {
-                        Answer::Type(Template::text(&text))
-                    } else {
-                        Answer::Accept
-                    }
-                });
-                vec![EventKind::Dialog(message, answer)]
-            }
-            PageEvent::Download => vec![EventKind::Download],
-            _ => Vec::new(),
+            other => plain_event(other).into_iter().collect(),
         };
         Meaning::Events(
-            happenings
+            kinds
                 .into_iter()
                 .map(|what| self.event(at, tab, what))
                 .collect(),
         )
     }
 
-    /// The steps for a navigation that the person made with the browser's own controls.
-    async fn own_move(
+    async fn on_message(
+        &mut self,
+        page: &Page,
+        frame: &Frame,
+        message: ScriptMessage,
+        at: Instant,
+    ) -> Option<EventKind> {
+        match message {
+            ScriptMessage::Recorded(message) => return recorded_input(page, frame, message).await,
+            // Asked early and remembered, since a click may take the frame away.
+            ScriptMessage::Loaded => {
+                briefly(frames::label(page, frame)).await;
+            }
+            ScriptMessage::Hosts => {
+                briefly(inspect::open_shadow_roots(&Dom::new(page, frame))).await;
+            }
+            ScriptMessage::Traversal => self.scripted_traversal = Some(at),
+            _ => {}
+        }
+        None
+    }
+
+    /// The steps for a navigation, if the person made it with the browser's own controls.
+    async fn persons_navigation(
         &mut self,
         page: &Page,
         tab: usize,
@@ -135,78 +133,117 @@ impl Watcher {
             .addresses
             .insert(tab, address.to_owned())
             .unwrap_or_default();
-        let scripted = self
-            .traversed
-            .take()
-            .is_some_and(|when| at.saturating_duration_since(when) < TRAVERSAL_WITHIN);
+        let traversal = self.scripted_traversal.take();
+        let is_scripted =
+            traversal.is_some_and(|said| at.saturating_duration_since(said) < TRAVERSAL_WITHIN);
+
         match cause {
             Cause::Entered(address) if address.starts_with("http") => {
                 vec![EventKind::Opened(address)]
             }
             Cause::Reload => vec![EventKind::Went(Go::Reload)],
-            Cause::History if !scripted => {
-                // The person may have moved on before the answer comes, so the entries are found by their addresses.
-                let (current, entries) = briefly(page.history(tab)).await.unwrap_or_default();
-                let places = |address| {
-                    (0..entries.len())
-                        .rev()
-                        .filter(|place| entries[*place].1 == address)
-                        .collect::<Vec<_>>()
-                };
-                let now = places(address)
-                    .into_iter()
-                    .min_by_key(|place| place.abs_diff(current))
-                    .unwrap_or(current);
-                let before = places(&left)
-                    .into_iter()
-                    .filter(|place| *place != now)
-                    .min_by_key(|place| place.abs_diff(now));
-                let before = before.unwrap_or(now + 1);
-                vec![
-                    EventKind::Went(if now > before { Go::Forward } else { Go::Back });
-                    before.abs_diff(now)
-                ]
+            Cause::History if !is_scripted => {
+                let history = briefly(history::of_tab(page, tab))
+                    .await
+                    .unwrap_or_default();
+                history_moves(&history, &left, address)
             }
             _ => Vec::new(),
         }
     }
 }
 
-async fn input(page: &Page, frame: &Frame, message: Value) -> Option<EventKind> {
+/// One step back or forward for each entry between two addresses. The person may have moved on
+/// before the history was read, so the entries are found by address, nearest first.
+fn history_moves(history: &History, from: &str, to: &str) -> Vec<EventKind> {
+    let indexes_of = |address| {
+        let all = (0..history.entries.len()).rev();
+        all.filter(move |index| history.entries[*index].address == address)
+    };
+
+    let now = indexes_of(to).min_by_key(|index| index.abs_diff(history.current));
+    let now = now.unwrap_or(history.current);
+    let before = indexes_of(from)
+        .filter(|index| *index != now)
+        .min_by_key(|index| index.abs_diff(now));
+    let before = before.unwrap_or(now + 1);
+
+    let direction = if now > before { Go::Forward } else { Go::Back };
+    vec![EventKind::Went(direction); before.abs_diff(now)]
+}
+
+/// The transcript's event for one that needs no further question.
+fn plain_event(event: PageEvent) -> Option<EventKind> {
+    match event {
+        PageEvent::Requested(request) => Some(EventKind::Request(request)),
+        PageEvent::Polling(request) => Some(EventKind::Polling(request)),
+        PageEvent::Responded(response) => {
+            let matters = response.is_main_document || response.request.is_write();
+            (matters && !response.is_accepted()).then_some(EventKind::Refused)
+        }
+        PageEvent::TabOpened => Some(EventKind::TabOpened),
+        PageEvent::TabClosed => Some(EventKind::TabClosed),
+        PageEvent::Download => Some(EventKind::Download),
+        PageEvent::Dialog {
+            message,
+            reply,
+            prompts,
+        } => {
+            let answer = match reply {
+                None => Answer::Dismiss,
+                Some(text) if prompts => Answer::Type(Template::text(&text)),
+                Some(_) => Answer::Accept,
+            };
+            Some(EventKind::Dialog(message, answer))
+        }
+        _ => None,
+    }
+}
+
+async fn recorded_input(page: &Page, frame: &Frame, message: Value) -> Option<EventKind> {
+    let dom = Dom::new(page, frame);
     let mut input = Input::deserialize(message).ok()?;
-    let mut wiring = ListenerScope::None;
-    match &mut input {
-        Input::Files { files, paths, .. } => {
-            for file in files {
-                paths.extend(briefly(page.chosen_file(frame, *file)).await);
+
+    if let Input::Files { files, paths, .. } = &mut input {
+        for file in files {
+            if let Some(path) = briefly(inspect::chosen_file_path(&dom, *file)).await {
+                paths.push(path);
             }
         }
-        // A link or a submit button works before any script has run.
-        Input::Press { target, .. }
-            if target.element.kind() != Kind::Text && target.element.href.is_empty() =>
-        {
-            wiring = briefly(page.wiring(
-                frame,
-                target.element.node,
-                target.element.tag == "select",
-                ListenerScope::Document,
-            ))
-            .await
-            .unwrap_or_default();
+    }
+
+    let mut scope = ListenerScope::None;
+    if let Some((node, events)) = listened_for(&input) {
+        let asking = inspect::listener_scope(&dom, node, events, ListenerScope::Document);
+        scope = briefly(asking).await.unwrap_or_default();
+    }
+
+    let label = briefly(frames::label(page, frame)).await.flatten();
+    Some(EventKind::Input(Box::new(input), label, scope))
+}
+
+/// The element and events whose listeners a replay of this input must wait for.
+fn listened_for(input: &Input) -> Option<(u32, Events)> {
+    match input {
+        Input::Press { target, .. } => {
+            let element = &target.element;
+            // A link is followed, and a field takes the focus, before any script has run.
+            if element.kind() == Kind::Text || !element.href.is_empty() {
+                return None;
+            }
+            let events = if element.tag == "select" {
+                Events::Field
+            } else {
+                Events::Pointer
+            };
+            Some((element.node, events))
         }
         Input::Value {
             target,
             first: true,
             ..
         }
-        | Input::Chosen { target, .. } => {
-            wiring =
-                briefly(page.wiring(frame, target.element.node, true, ListenerScope::Document))
-                    .await
-                    .unwrap_or_default();
-        }
-        _ => {}
+        | Input::Chosen { target, .. } => Some((target.element.node, Events::Field)),
+        _ => None,
     }
-    let label = briefly(page.frame_label(frame)).await.flatten();
-    Some(EventKind::Input(Box::new(input), label, wiring))
 }

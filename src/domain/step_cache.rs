@@ -1,4 +1,4 @@
-//! What a machine has learned about a step: the fingerprint of a hand-written one, and proven heals.
+//! A step's cache entry: the fingerprint of a hand-written step, and proven heals.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,8 +6,8 @@ use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::report::FoundBy;
 use crate::domain::routine::{Action, Click, Gesture, Modifiers, Step, Target, Template, goal};
 
-/// How many heals of one step are kept, for sites that show several designs or go back to an old one.
-const MOST_VARIANTS: usize = 4;
+/// How many heals of one step are kept. A site may show several designs, or go back to one.
+const MOST_HEALS: usize = 4;
 
 /// What a detour does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -100,37 +100,39 @@ impl CachedHeal {
 
     /// The names by which a rejection remembers it: the elements that it picked, or `skip`.
     pub fn picks(&self) -> Vec<String> {
-        let replaced = match &self.replacement {
-            Replacement::Same => None,
-            Replacement::Other(target, fingerprint) if fingerprint.element.label.is_empty() => {
-                Some(vec![fingerprint.element.to_string(), target.clone()])
-            }
-            Replacement::Other(target, _) => Some(vec![target.clone()]),
-            Replacement::Skip => Some(vec![SKIP.to_owned()]),
-        };
-        replaced.unwrap_or_else(|| {
-            self.before
-                .iter()
-                .chain(&self.after)
+        match &self.replacement {
+            Replacement::Same => self
+                .detours()
                 .map(|detour| detour.fingerprint.element.to_string())
-                .collect()
-        })
+                .collect(),
+            // The matcher knows a nameless element by its role, and not by its selector.
+            Replacement::Other(target, fingerprint) if fingerprint.element.label.is_empty() => {
+                vec![fingerprint.element.to_string(), target.clone()]
+            }
+            Replacement::Other(target, _) => vec![target.clone()],
+            Replacement::Skip => vec![SKIP.to_owned()],
+        }
     }
 
-    fn route(&self) -> (Vec<&str>, Option<&str>) {
-        let replaced = match &self.replacement {
-            Replacement::Same => Some(""),
-            Replacement::Other(target, _) => Some(target.as_str()),
-            Replacement::Skip => None,
+    fn detours(&self) -> impl Iterator<Item = &Detour> {
+        self.before.iter().chain(&self.after)
+    }
+
+    /// Whether both take the same detours to the same element.
+    fn goes_same_way(&self, other: &Self) -> bool {
+        let ends_alike = match (&self.replacement, &other.replacement) {
+            (Replacement::Other(own, own_print), Replacement::Other(target, print)) => {
+                own == target && own_print.selector == print.selector
+            }
+            (own, replacement) => own == replacement,
         };
-        (
-            self.before
-                .iter()
-                .chain(&self.after)
-                .map(|detour| detour.target.as_str())
-                .collect(),
-            replaced,
-        )
+        let others_detours = other.detours().map(|detour| &detour.target);
+
+        ends_alike
+            && self
+                .detours()
+                .map(|detour| &detour.target)
+                .eq(others_detours)
     }
 }
 
@@ -143,44 +145,37 @@ pub struct StepCache {
     /// For a step with no fingerprint in its file: the one from its first run.
     pub fingerprint: Option<Fingerprint>,
     /// Its heals, newest first.
-    pub variants: Vec<CachedHeal>,
+    #[serde(rename = "variants")]
+    pub heals: Vec<CachedHeal>,
     /// For a `do` step: the steps that reached its goal, as a routine's text.
     #[serde(default)]
     pub steps: Option<String>,
 }
 
-/// What to add to a step's lesson.
+/// What to add to a step's cache entry.
+/// It is never stored, and is serialised only to have secrets redacted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
 pub enum CacheUpdate {
     Fingerprint(Box<Fingerprint>),
-    CachedHeal(Box<CachedHeal>),
+    Heal(Box<CachedHeal>),
     Steps(String),
 }
 
 impl StepCache {
-    pub fn take_in(&mut self, learned: &CacheUpdate) {
-        match learned {
+    pub fn take_in(&mut self, update: &CacheUpdate) {
+        match update {
             CacheUpdate::Fingerprint(fingerprint) => {
                 self.fingerprint = Some((**fingerprint).clone())
             }
-            CacheUpdate::CachedHeal(variant) => self.add((**variant).clone()),
+            CacheUpdate::Heal(heal) => self.add((**heal).clone()),
             CacheUpdate::Steps(steps) => self.steps = Some(steps.clone()),
         }
     }
 
-    /// Adds a heal, in place of any that went the same way with the same selector.
-    fn add(&mut self, variant: CachedHeal) {
-        let selector = |variant: &CachedHeal| {
-            if let Replacement::Other(_, fingerprint) = &variant.replacement {
-                fingerprint.selector.clone()
-            } else {
-                String::new()
-            }
-        };
-        self.variants
-            .retain(|old| old.route() != variant.route() || selector(old) != selector(&variant));
-        self.variants.insert(0, variant);
-        self.variants.truncate(MOST_VARIANTS);
+    /// Adds a heal, in place of any that went the same way.
+    fn add(&mut self, heal: CachedHeal) {
+        self.heals.retain(|old| !old.goes_same_way(&heal));
+        self.heals.insert(0, heal);
+        self.heals.truncate(MOST_HEALS);
     }
 }

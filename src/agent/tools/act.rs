@@ -2,18 +2,22 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::ToolRunner;
 use super::sight::Seen;
-use crate::browser::downloads;
+use crate::browser::dom::ReadyState;
+use crate::browser::dom::inspect::{self, Events};
+use crate::browser::downloads::{self, Demand};
+use crate::browser::input::{self, Entry};
 use crate::browser::watcher::Meaning;
 use crate::browser::{
-    Answered, Delivery, DialogAnswerer, InputAction, Located, OrMoved, Page, Readiness,
-    ReadyElement,
+    Delivery, DialogAnswerer, Dom, InputAction, Located, OrMoved, Page, Readiness, ReadyElement,
+    frames, history, idle,
 };
 use crate::domain::element::query::Query;
 use crate::domain::element::{Kind, ListenerScope};
+use crate::domain::evidence::{Held, Response};
 use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Click, Gesture, Go, KeyPress, Modifiers, Template, Values};
@@ -38,7 +42,7 @@ fn texts(value: &Value) -> Vec<String> {
 impl ToolRunner {
     /// Gives the transcript what the browser has reported since it was last asked.
     pub(super) async fn catch_up(&mut self, page: &Page) {
-        for stamped in page.take_signals() {
+        for stamped in page.take_events() {
             if let Meaning::Events(events) = self.watcher.interpret(page, stamped).await {
                 for event in events {
                     self.transcript.push(event);
@@ -59,7 +63,7 @@ impl ToolRunner {
             });
             Box::new(move |_: &str| Ok(reply.clone())) as DialogAnswerer
         });
-        page.mark(answer.into_iter().collect());
+        page.begin_observing(answer.into_iter().collect());
     }
 
     /// Waits for what an action set off, and says what is worth knowing of it.
@@ -68,32 +72,26 @@ impl ToolRunner {
         page: &Page,
         did: Option<(Instant, usize, EventKind)>,
     ) -> Outcome<String> {
-        page.settle(STILL, SETTLE_WITHIN).await?;
+        idle::wait(page, STILL, SETTLE_WITHIN).await?;
         if let Some(tab) = page
             .observed()
             .opened_tab
             .filter(|_| page.observed().held.is_empty())
         {
             page.switch_to(tab, Duration::ZERO).await;
-            page.settle(STILL, SETTLE_WITHIN).await?;
+            idle::wait(page, STILL, SETTLE_WITHIN).await?;
         }
         let seen = page.observed();
-        let refusal = |answered: &Answered| {
+        let refusal = |answered: &Response| {
             answered
                 .refusal()
-                .map(|why| format!("{} with {why}", answered.pattern))
+                .map(|why| format!("{} with {why}", answered.request))
         };
-        let refused = seen
-            .answered
-            .iter()
-            .rfind(|answered| answered.main)
-            .and_then(refusal);
+        let refused = seen.last_document().and_then(refusal);
         let refused = refused.or_else(|| seen.writes().find_map(refusal).filter(|_| did.is_some()));
-        let failure = match (seen.held.first(), &seen.unanswered, refused) {
-            (Some(origin), ..) if origin.starts_with("http") => {
-                Some(self.bounds.out_of_bounds(origin))
-            }
-            (Some(request), ..) => {
+        let failure = match (seen.held.first(), &seen.unanswered_dialog, refused) {
+            (Some(Held::Origin(origin)), ..) => Some(self.bounds.out_of_bounds(origin)),
+            (Some(Held::Write(request)), ..) => {
                 self.refused = Some(request.clone());
                 Some(Failure::usage(format!(
                     "{request} would change data, and the user did not allow it; it was not sent"
@@ -120,13 +118,13 @@ impl ToolRunner {
             (Some(failure), Some(write)) => {
                 notes += &format!(
                     "{} was sent; do not repeat it. After it, {failure}.\n",
-                    write.pattern
+                    write.request
                 )
             }
             (None, Some(_)) => self.refused = None,
             (None, None) => {}
         }
-        for each in downloads::wait(page, &page.main_frame(), false, SETTLE_WITHIN).await? {
+        for each in downloads::wait(page, Demand::Optional, SETTLE_WITHIN).await? {
             let path = downloads::keep(&each, None, &Values::default(), &self.downloads)?;
             notes += &format!("Downloaded {}.\n", path.display());
             self.saved.push(path);
@@ -155,19 +153,19 @@ impl ToolRunner {
         let at = Instant::now();
         let loading = async {
             let error = page.navigate(&address).await?;
-            let ready: &[&str] = if arguments["wait_until"] == "load" {
-                &["complete"]
+            let ready = if arguments["wait_until"] == "load" {
+                ReadyState::Complete
             } else {
-                &["interactive", "complete"]
+                ReadyState::Interactive
             };
             while error.is_none()
-                && !page
-                    .call::<String>(&page.main_frame(), "readyState", json!([]))
+                && !Dom::main(page)
+                    .ready_state()
                     .await
                     .or_moved()?
-                    .is_some_and(|state| ready.contains(&state.as_str()))
+                    .is_some_and(|state| state >= ready)
             {
-                page.pause(STILL / 6).await;
+                page.next_event(STILL / 6).await;
             }
             Ok::<_, Box<Failure>>(error)
         };
@@ -175,13 +173,13 @@ impl ToolRunner {
             .await
             .unwrap_or_else(|_| Ok(Some("it did not load in time".into())))?
         {
-            page.settle(STILL, READY_WITHIN).await?;
+            idle::wait(page, STILL, READY_WITHIN).await?;
             return Err(Failure::site_down(format!("can't open {address}: {error}")));
         }
         if arguments["wait_until"] == "networkidle" {
-            page.settle(NETWORK_IDLE, LOAD_WITHIN).await?;
+            idle::wait(page, NETWORK_IDLE, LOAD_WITHIN).await?;
         }
-        page.settle(Duration::ZERO, SETTLE_WITHIN).await?;
+        idle::wait(page, Duration::ZERO, SETTLE_WITHIN).await?;
         // An address that gives a download leads to no page, so nothing else would write its step.
         let opened = page
             .observed()
@@ -193,10 +191,10 @@ impl ToolRunner {
 
     pub(super) async fn back(&mut self, page: &Page) -> Outcome<String> {
         self.begin(page, &Value::Null).await;
-        if !page.go(Go::Back).await? {
+        if !history::go(page, Go::Back).await? {
             return Err(Failure::usage("there is no page to go back to"));
         }
-        page.arrival(SETTLE_WITHIN).await;
+        history::wait_for_arrival(page, SETTLE_WITHIN).await;
         self.conclude(page, None).await
     }
 
@@ -311,27 +309,20 @@ impl ToolRunner {
 
     async fn ready(page: &Page, seen: &Seen, gesture: &Gesture) -> Outcome<ReadyElement> {
         let (need, at) = Readiness::of(gesture);
-        match page
+        match Dom::new(page, &seen.frame)
             .locate(
-                &seen.frame,
                 &[Query::node(seen.item.node.unwrap_or_default())],
                 need,
                 at,
                 READY_WITHIN,
             )
             .await?
-            .outcome
+            .located
         {
             Located::Ready(spot) => Ok(spot),
-            Located::Blocked { why, cover, .. } => Err(Failure::new(
+            Located::Blocked(blocked) => Err(Failure::new(
                 FailureKind::TargetBlocked,
-                format!(
-                    "{} is {why}{}",
-                    seen.called(),
-                    cover
-                        .map(|cover| format!(" by {cover}"))
-                        .unwrap_or_default()
-                ),
+                format!("{} is {blocked}", seen.called()),
             )),
             _ => Err(Failure::new(
                 FailureKind::TargetGone,
@@ -350,7 +341,7 @@ impl ToolRunner {
     ) -> Outcome<String> {
         let (seen, mut gesture) = self.intent(page, verb, arguments).await?;
         let node = seen.item.node.unwrap_or_default();
-        let description = page.describe(&seen.frame, node).await?;
+        let description = Dom::new(page, &seen.frame).describe(node).await?;
         let element = &description.element;
         if verb == "fill" && element.kind() != Kind::Text && element.tag != "select" {
             return Err(Failure::usage(format!("{element} takes no text")));
@@ -392,14 +383,19 @@ impl ToolRunner {
         }
         let wired = verb == "click" && element.href.is_empty() && element.kind() != Kind::Text;
         let wiring = if wired {
-            page.wiring(&seen.frame, node, false, ListenerScope::Document)
-                .await
-                .unwrap_or_default()
+            inspect::listener_scope(
+                &Dom::new(page, &seen.frame),
+                node,
+                Events::Pointer,
+                ListenerScope::Document,
+            )
+            .await
+            .unwrap_or_default()
         } else {
             ListenerScope::None
         };
         let (frame, labels) = (
-            page.frame_label(&seen.frame).await?,
+            frames::label(page, &seen.frame).await?,
             texts(&arguments["value"]),
         );
         let mut spot = Self::ready(page, &seen, &gesture).await?;
@@ -410,13 +406,14 @@ impl ToolRunner {
         let (at, tab) = (Instant::now(), page.current_tab());
         let stroke = match &gesture {
             Gesture::Fill(_) if let Some(pause) = arguments["delay_ms"].as_u64() => {
-                page.perform(
+                input::perform(
+                    page,
                     &spot,
-                    &InputAction::Fill {
+                    &InputAction::Fill(Entry {
                         text: "",
                         masked: false,
                         secret,
-                    },
+                    }),
                 )
                 .await?;
                 spot = Self::ready(page, &seen, &gesture).await?;
@@ -425,11 +422,11 @@ impl ToolRunner {
                     Duration::from_millis(pause.min(LONGEST_KEY_PAUSE_MS)),
                 )
             }
-            Gesture::Fill(_) => InputAction::Fill {
+            Gesture::Fill(_) => InputAction::Fill(Entry {
                 text: &text,
                 masked: false,
                 secret,
-            },
+            }),
             Gesture::Select(_) => InputAction::Choose(&labels),
             Gesture::Upload(_) => InputAction::Upload(&files),
             Gesture::Press(key) => InputAction::Press(key),
@@ -437,8 +434,7 @@ impl ToolRunner {
             Gesture::Click(click, held, _) => InputAction::Click(*click, *held),
             _ => InputAction::Hover,
         };
-        match page
-            .perform(&spot, &stroke)
+        match input::perform(page, &spot, &stroke)
             .await
             .or_moved()?
             .unwrap_or(Delivery::Unknown)

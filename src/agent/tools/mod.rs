@@ -8,11 +8,11 @@ mod observe;
 mod sight;
 pub mod table;
 
+use crate::domain::timing::POLL_INTERVAL;
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 pub use bounds::Bounds;
 use futures_util::future::BoxFuture;
@@ -77,7 +77,7 @@ async fn decide<T>(page: &Page, ask: Option<Ask>, approved: &AtomicBool) -> T {
             approved.store(allowed, Ordering::Relaxed);
             page.decide_writes(allowed);
         }
-        page.pause(Duration::from_millis(50)).await;
+        page.next_event(POLL_INTERVAL).await;
     }
 }
 
@@ -115,7 +115,7 @@ impl ToolRunner {
         inputs: Vec<(String, String)>,
     ) -> Self {
         let (saved, redactor, secrets, ask, secret_homes, sight) = Default::default();
-        page.mark(Vec::new());
+        page.begin_observing(Vec::new());
         let transcript =
             Transcript::continuing(base, page.current_tab(), &page.address()).with_inputs(inputs);
         let downloads = workspace.runs().join("downloads/agent");
@@ -139,7 +139,7 @@ impl ToolRunner {
 
     /// Puts the bounds in force.
     pub async fn take_hold(&self, page: &Page) {
-        page.fence(BrowsingLimits {
+        page.set_limits(BrowsingLimits {
             holds_writes: self.ask.is_some(),
             ..self.bounds.fence()
         })
@@ -200,7 +200,7 @@ impl ToolRunner {
                 .writes()
                 .all(|write| write.refusal().is_some())
         {
-            page.take_signals();
+            page.take_events();
         }
         reply
     }

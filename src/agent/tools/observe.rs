@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::sight::within;
 use super::{ToolReply, ToolRunner};
-use crate::browser::{OrMoved, Page};
+use crate::browser::dom::{Badge, BadgeStyle, inspect};
+use crate::browser::{Dom, OrMoved, Page, frames, idle, screenshot};
 use crate::domain::element::ListenerScope;
 use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -21,9 +22,10 @@ const STILL: Duration = Duration::from_millis(300);
 
 async fn page_text(page: &Page) -> Outcome<String> {
     let mut texts = Vec::new();
-    for frame in page.frames(Some(page.current_tab())) {
+    for frame in frames::of_current_tab(page) {
         texts.extend(
-            page.call::<String>(&frame, "readableText", json!([null]))
+            Dom::new(page, &frame)
+                .readable_text(None)
                 .await
                 .or_moved()?
                 .filter(|text| !text.is_empty()),
@@ -58,9 +60,9 @@ impl ToolRunner {
                 ..Reading::default()
             });
             let did = EventKind::Did(
-                Box::new(page.describe(&seen.frame, node).await?),
+                Box::new(Dom::new(page, &seen.frame).describe(node).await?),
                 reading,
-                page.frame_label(&seen.frame).await?,
+                frames::label(page, &seen.frame).await?,
                 ListenerScope::None,
             );
             self.catch_up(page).await;
@@ -68,8 +70,8 @@ impl ToolRunner {
                 .push(self.watcher.event(Instant::now(), page.current_tab(), did));
         }
         Ok(self.cut(
-            &page
-                .call::<String>(&seen.frame, "readableText", json!([seen.item.node]))
+            &Dom::new(page, &seen.frame)
+                .readable_text(seen.item.node)
                 .await?,
             arguments,
         ))
@@ -77,9 +79,10 @@ impl ToolRunner {
 
     pub(super) async fn query(&self, page: &Page, arguments: &Value) -> Outcome<String> {
         let mut found = Vec::new();
-        for frame in page.frames(Some(page.current_tab())) {
+        for frame in frames::of_current_tab(page) {
             found.extend(
-                page.call::<Vec<String>>(&frame, "compressedHtml", json!([arguments["css"]]))
+                Dom::new(page, &frame)
+                    .compressed_html(arguments.text("css"))
                     .await
                     .or_moved()?
                     .into_iter()
@@ -98,8 +101,7 @@ impl ToolRunner {
             return Err(Failure::usage("running JavaScript is off")
                 .hint("Only the user can allow it, with --allow-evaluate."));
         }
-        let result = page
-            .evaluate(arguments.text("script"))
+        let result = inspect::evaluate(page, arguments.text("script"))
             .await?
             .map_err(|thrown| Failure::usage(format!("the script threw {thrown}")))?;
         Ok(self.cut(&result.to_string(), arguments))
@@ -130,7 +132,9 @@ impl ToolRunner {
             }
             tokio::time::sleep(STILL / 3).await;
         }
-        Ok(page.settle(STILL, limit).await.map(|()| String::new())?)
+        Ok(idle::wait(page, STILL, limit)
+            .await
+            .map(|()| String::new())?)
     }
 
     pub(super) async fn tabs(page: &Page, arguments: &Value) -> Outcome<String> {
@@ -181,7 +185,7 @@ impl ToolRunner {
             .filter(|seen| seen.is_control())
             .filter_map(|seen| Some((seen, seen.item.view?)))
         {
-            let Some((left, top)) = page.frame_corner(&seen.frame).await? else {
+            let Some((left, top)) = frames::corner(page, &seen.frame).await? else {
                 continue;
             };
             let (number, name) = (
@@ -202,14 +206,19 @@ impl ToolRunner {
                 left + x + width / 2,
                 top + y + height / 2
             );
-            badges.push(json!({ "label": label, "box": [left + x, top + y, width, height] }));
+            badges.push(Badge {
+                label,
+                r#box: [left + x, top + y, width, height],
+            });
         }
-        let style = json!({ "boxes": arguments["style"] != "badges", "labels": arguments["style"] != "boxes", "color": arguments["color"].as_str().unwrap_or("#d6246e") });
-        page.call::<Value>(&page.main_frame(), "showBadges", json!([badges, style]))
-            .await?;
-        let picture = page.screenshot(self.redactor.spellings()).await;
-        page.call::<Value>(&page.main_frame(), "showBadges", json!([[], style]))
-            .await?;
+        let style = BadgeStyle {
+            boxes: arguments["style"] != "badges",
+            labels: arguments["style"] != "boxes",
+            color: arguments["color"].as_str().unwrap_or("#d6246e"),
+        };
+        Dom::main(page).show_badges(&badges, &style).await?;
+        let picture = screenshot::png(page, self.redactor.spellings()).await;
+        Dom::main(page).show_badges(&[], &style).await?;
         let picture = picture?;
         match path {
             Some(path) => files::write(&path, picture)

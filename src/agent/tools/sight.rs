@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::browser::{Frame, OrMoved, Page};
+use crate::browser::dom::{OutlineItem, OutlineScope, inspect};
+use crate::browser::{Dom, Frame, OrMoved, Page, frames};
 use crate::domain::element::query::Query;
 use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -18,32 +18,10 @@ const SNAPSHOT_CHARS: u64 = 20_000;
 const MOST_REFS: usize = 50_000;
 const MOST_CANDIDATES: usize = 10;
 
-/// One line of an outline.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Item {
-    depth: usize,
-    pub role: String,
-    pub name: String,
-    pub node: Option<u32>,
-    details: String,
-    placeholder: String,
-    href: String,
-    /// Its box in its frame, if it is in view.
-    pub view: Option<[i32; 4]>,
-}
-
-#[derive(Deserialize)]
-struct Outline {
-    document: u64,
-    title: String,
-    items: Vec<Item>,
-}
-
 /// An item with its place.
 #[derive(Clone, Debug)]
 pub struct Seen {
-    pub item: Item,
+    pub item: OutlineItem,
     pub frame: Frame,
     document: u64,
     /// The number in its ref.
@@ -147,22 +125,15 @@ fn no_single(message: String, candidates: &[&Seen]) -> Box<Failure> {
 
 impl Sight {
     /// Calls a function that gives items, in each frame that is on show.
-    async fn gather(
-        &mut self,
-        page: &Page,
-        function: &str,
-        arguments: Value,
-    ) -> Outcome<Vec<Seen>> {
+    async fn gather(&mut self, page: &Page, scope: OutlineScope<'_>) -> Outcome<Vec<Seen>> {
         let (main, mut all, mut documents) = (page.main_frame(), Vec::new(), HashSet::new());
-        let others = page
-            .frames(Some(page.current_tab()))
+        let others = frames::of_current_tab(page)
             .into_iter()
             .filter(|frame| *frame != main);
         for frame in std::iter::once(main.clone()).chain(others) {
             let nested = frame != main;
             if nested
-                && page
-                    .frame_corner(&frame)
+                && frames::corner(page, &frame)
                     .await
                     .or_moved()?
                     .flatten()
@@ -170,27 +141,27 @@ impl Sight {
             {
                 continue;
             }
-            page.open_shadow_roots(&frame).await.or_moved()?;
-            let outline = match page
-                .call::<Outline>(&frame, function, arguments.clone())
+            inspect::open_shadow_roots(&Dom::new(page, &frame))
                 .await
-            {
+                .or_moved()?;
+            let outline = match Dom::new(page, &frame).outline(scope).await {
                 Ok(outline) => outline,
                 Err(_) if nested => continue,
                 Err(error) => return Err(error.into()),
             };
             if !nested {
                 self.title = outline.title;
-            } else if !outline.items.is_empty() && function == "outline" {
-                let item = Item {
+            } else if !outline.items.is_empty()
+                && matches!(scope, OutlineScope::Controls | OutlineScope::Whole)
+            {
+                let item = OutlineItem {
                     role: "frame".into(),
-                    name: page
-                        .frame_label(&frame)
+                    name: frames::label(page, &frame)
                         .await
                         .or_moved()?
                         .flatten()
                         .unwrap_or_default(),
-                    ..Item::default()
+                    ..OutlineItem::default()
                 };
                 all.push(Seen {
                     item,
@@ -211,7 +182,7 @@ impl Sight {
                         })
                 });
                 let seen = Seen {
-                    item: Item {
+                    item: OutlineItem {
                         depth: item.depth + usize::from(nested),
                         ..item
                     },
@@ -235,7 +206,15 @@ impl Sight {
 
     /// The current tab's outline. With `whole`, it has the text too.
     pub async fn look(&mut self, page: &Page, whole: bool) -> Outcome<Vec<Seen>> {
-        self.gather(page, "outline", json!([whole])).await
+        self.gather(
+            page,
+            if whole {
+                OutlineScope::Whole
+            } else {
+                OutlineScope::Controls
+            },
+        )
+        .await
     }
 
     /// A snapshot as `view` asks for it.
@@ -298,7 +277,7 @@ impl Sight {
     /// The element at a point of the main frame.
     pub async fn at(&mut self, page: &Page, x: u64, y: u64) -> Outcome<Seen> {
         let found = self
-            .gather(page, "itemAt", json!([x, y]))
+            .gather(page, OutlineScope::At { x, y })
             .await?
             .into_iter()
             .next();
@@ -309,7 +288,7 @@ impl Sight {
 
     /// The element that has the keyboard's focus: in a frame, if one has it.
     pub async fn focused(&mut self, page: &Page) -> Outcome<Seen> {
-        let all = self.gather(page, "itemInFocus", json!([])).await?;
+        let all = self.gather(page, OutlineScope::Focused).await?;
         all.into_iter()
             .next()
             .ok_or_else(|| no_single("nothing has the focus".into(), &[]))
@@ -328,14 +307,10 @@ impl Sight {
             let Some(seen) = self.known.get(&number).cloned() else {
                 return Err(no_single(format!("there is no ref {bare}"), &[]));
             };
-            let here = page.frames(Some(page.current_tab())).contains(&seen.frame);
+            let here = frames::of_current_tab(page).contains(&seen.frame);
             if here
-                && page
-                    .call(
-                        &seen.frame,
-                        "isAlive",
-                        json!([seen.document, seen.item.node]),
-                    )
+                && Dom::new(page, &seen.frame)
+                    .is_alive(seen.document, seen.item.node)
                     .await
                     .or_moved()?
                     == Some(true)
@@ -378,7 +353,7 @@ impl Sight {
                 None,
                 &Values::default(),
             );
-            found = self.gather(page, "itemsMatching", json!([query])).await?;
+            found = self.gather(page, OutlineScope::Matching(&query)).await?;
         }
         if found
             .iter()

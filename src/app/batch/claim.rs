@@ -34,9 +34,9 @@ impl RowClaim {
 
     /// Runs the row, and marks how it ended. An uncertain row stays marked as begun.
     pub async fn run(self, mut run: Run, stop: impl Future<Output = ()>) -> Outcome<Entry> {
-        let is_dry_run = run.mode.dry_run;
+        let is_dry_run = run.options.mode.dry_run;
         let claim = Arc::new(self);
-        run.observers.push(claim.clone());
+        run.options.observers.push(claim.clone());
 
         let entry = run.execute_until(stop).await;
         if is_dry_run {

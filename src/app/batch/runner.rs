@@ -57,14 +57,23 @@ impl Batch {
 
         let routine = file.name();
         let sheet = name_of(path);
-        let suffix = if run.mode.dry_run { "-dry-run" } else { "" };
+        let suffix = if run.options.mode.dry_run {
+            "-dry-run"
+        } else {
+            ""
+        };
         let results_name = files::safe_name(&format!("{routine}-{sheet}{suffix}.csv"));
 
         Ok(Self {
             file,
             rows,
-            list: format!("{routine} for {sheet}{}", run.given.site()),
-            results: run.workspace.runs().join("results").join(results_name),
+            list: format!("{routine} for {sheet}{}", run.options.arguments.site()),
+            results: run
+                .options
+                .workspace
+                .runs()
+                .join("results")
+                .join(results_name),
             jobs: 1,
             restarts: false,
             retries_uncertain: false,
@@ -78,15 +87,15 @@ impl Batch {
         stop: impl Future<Output = ()>,
         on_row: impl FnMut(&RowResult, Option<&Entry>),
     ) -> Outcome<Vec<RowResult>> {
-        let ledger = Arc::new(FileLedger::new(&self.base_run.workspace));
-        let pool = Pool::new(self.base_run.source.clone());
+        let ledger = Arc::new(FileLedger::new(&self.base_run.options.workspace));
+        let pool = Pool::new(self.base_run.options.source.clone());
 
         let run_row = async |row: &Row, key: String| {
             let mut run = self.base_run.clone();
-            run.file = Some(self.file.clone());
-            run.pool = Some(pool.clone());
-            run.trigger = Trigger::Row;
-            run.given.inputs.extend(row.inputs.clone());
+            run.options.file = Some(self.file.clone());
+            run.options.pool = Some(pool.clone());
+            run.options.trigger = Trigger::Row;
+            run.options.arguments.inputs.extend(row.inputs.clone());
 
             // A row that has begun is never stopped, since that could leave it uncertain.
             let claim = RowClaim::new(ledger.clone(), self.list.clone(), key);
@@ -105,7 +114,7 @@ impl Batch {
         mut on_row: impl FnMut(&RowResult, Option<&Entry>),
     ) -> Outcome<Vec<RowResult>> {
         let rows = &self.rows.rows;
-        let keys = row_keys(rows, &self.base_run.given.inputs);
+        let keys = row_keys(rows, &self.base_run.options.arguments.inputs);
         let marks = self.remaining_marks(ledger).await?;
 
         let give_up = Notify::new();
@@ -157,7 +166,7 @@ impl Batch {
             let runs_again = self.restarts || (self.retries_uncertain && mark == Mark::Begun);
             if !runs_again {
                 remaining.insert(key, mark);
-            } else if !self.base_run.mode.dry_run {
+            } else if !self.base_run.options.mode.dry_run {
                 ledger.mark(&self.list, &key, None).await?;
             }
         }
@@ -180,7 +189,7 @@ impl Batch {
 
         let entry = run_row(row, key).await?;
         let mut result = RowResult::of(row.line, &entry.report);
-        if self.base_run.mode.dry_run && result.status == RowStatus::Passed {
+        if self.base_run.options.mode.dry_run && result.status == RowStatus::Passed {
             result.status = RowStatus::Rehearsed;
         }
         Ok(EndedRow {
@@ -192,8 +201,8 @@ impl Batch {
 
 /// Reads the rows for the inputs that the run has not been given.
 fn read_rows(run: &Run, file: &RoutineFile, path: &Path) -> Outcome<Rows> {
-    let mut inputs = Expanded::of(&run.workspace, file)?.routine.inputs;
-    inputs.retain(|input| !run.given.inputs.contains_key(&input.name));
+    let mut inputs = Expanded::of(&run.options.workspace, file)?.routine.inputs;
+    inputs.retain(|input| !run.options.arguments.inputs.contains_key(&input.name));
     let rows = Rows::read(path, &inputs)?;
 
     if rows.header.iter().any(|name| name == STATUS_COLUMN) {

@@ -169,11 +169,11 @@ impl Daemon {
         _permit: SemaphorePermit<'_>,
     ) -> Entry {
         let mut run = Run::new(&file.path).workspace(self.workspace.root());
-        run.file = Some(file.clone());
-        run.pool = Some(self.pool.clone());
-        run.journal = Some(Arc::new(journal));
-        run.trigger = Trigger::Schedule;
-        run.deadline = Some(timing.deadline.unwrap_or(DEFAULT_DEADLINE));
+        run.options.file = Some(file.clone());
+        run.options.pool = Some(self.pool.clone());
+        run.options.journal = Some(Arc::new(journal));
+        run.options.trigger = Trigger::Schedule;
+        run.options.deadline = Some(timing.deadline.unwrap_or(DEFAULT_DEADLINE));
 
         run.execute_until(self.wait_for(Phase::Stopping)).await
     }

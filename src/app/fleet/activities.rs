@@ -144,19 +144,19 @@ impl Activities {
         if attempt.slots.is_some() {
             let timing = file.routine.schedule.as_ref();
             let deadline = timing.and_then(|timing| timing.deadline);
-            run.deadline = Some(deadline.unwrap_or(DEFAULT_DEADLINE));
+            run.options.deadline = Some(deadline.unwrap_or(DEFAULT_DEADLINE));
         }
 
-        run.given.inputs = attempt.order.inputs.clone();
-        run.trigger = Trigger::Fleet;
-        run.file = Some(Arc::new(file));
-        run.source = self.source.clone();
-        run.pool = Some(self.pool.clone());
-        run.ledger = Some(self.ledger());
+        run.options.arguments.inputs = attempt.order.inputs.clone();
+        run.options.trigger = Trigger::Fleet;
+        run.options.file = Some(Arc::new(file));
+        run.options.source = self.source.clone();
+        run.options.pool = Some(self.pool.clone());
+        run.options.ledger = Some(self.ledger());
 
         let workflow_id = ctx.info().workflow_id.clone().unwrap_or_default();
         let permission = (self.new_permission)(self.queue.clone(), workflow_id, attempt.number);
-        run.observers.push(permission);
+        run.options.observers.push(permission);
         run
     }
 

@@ -38,7 +38,7 @@ impl<'a> SharedCache<'a> {
                 local.clone_from(shared);
             }
             let picks = &rejected[index];
-            local.variants.retain(|heal| !is_rejected(heal, picks));
+            local.heals.retain(|heal| !is_rejected(heal, picks));
         })?;
         Ok(shared.into_iter().map(Option::unwrap_or_default).collect())
     }

@@ -1,20 +1,21 @@
-//! A recording in progress: the feed of events, the toolbar's state, and the file.
+//! A recording in progress: it keeps the file, the terminal and the toolbar up to date.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-use tokio::sync::mpsc::UnboundedReceiver;
+use futures_util::future::join_all;
 
-use super::{Notice, Record, goals};
+use super::goals;
+use super::options::{Notice, RecordOptions};
+use super::transcriber::Transcriber;
 use crate::browser::launch::Browser;
-use crate::browser::watcher::{Meaning, Watcher};
-use crate::browser::{Page, TimedEvent};
+use crate::browser::{Dom, Page, frames, idle};
+use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::edit::{self, Edit};
-use crate::domain::routine::{self, Routine, write};
-use crate::domain::transcript::{EventKind, Input, Rows, Tool, Transcript};
-use crate::engine::{self, Prepared, Replay, RunArguments};
+use crate::domain::routine::{self, Routine, Step, goal, write};
+use crate::domain::timing::{IDLE_TO_READ, LOAD_WITHIN};
+use crate::engine::{Gate, Mode, Plan, Resources, RunArguments, RunValues, Runner};
 use crate::model::Model;
 use crate::store::config::Config;
 use crate::store::profile::Profile;
@@ -22,169 +23,54 @@ use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
 use crate::sys::files;
 
-/// Events come in bursts, so the file is written when one has paused for this long, and at least every second.
-const WRITE_AFTER: Duration = Duration::from_millis(60);
-const WRITE_WITHIN: Duration = Duration::from_secs(1);
-/// How long the last step's effect may take to come once the recording is told to end.
-const LAST_EFFECT: Duration = Duration::from_millis(250);
-const LAST_EFFECT_WITHIN: Duration = Duration::from_secs(3);
-const LOAD_WITHIN: Duration = Duration::from_secs(30);
-/// Scripted input pauses after each step as a person does, so that its effect is seen to be its own.
-const SCRIPT_PAUSE: Duration = Duration::from_millis(150);
+/// Events come in bursts, so the file is written when one has paused for this long.
+const REFRESH_AFTER: Duration = Duration::from_millis(60);
+/// A page that never pauses still has its file written this often, so that a crash loses little.
+const REFRESH_EVERY: Duration = Duration::from_secs(1);
+/// A page that is showing a dialog does not answer, and must not hold up the recording.
+const TOOLBAR_WITHIN: Duration = Duration::from_secs(1);
+/// When a recording ends, the last step's effect is taken to be whole after this much idleness.
+const LAST_EFFECT_IDLE: Duration = Duration::from_millis(250);
+/// A person is waiting, so a recording waits no longer than this for its first or last page.
+const PAGE_IDLE_WITHIN: Duration = Duration::from_secs(3);
 
-/// Follows the feed, and keeps the steps.
-struct Scribe {
-    feed: UnboundedReceiver<TimedEvent>,
-    watcher: Watcher,
-    transcript: Transcript,
-    paused: bool,
-    finished: bool,
-    tool: String,
-    notice: String,
-    /// Whether anything has come since the file and the toolbar were last brought up to date.
-    stale: bool,
+/// What was opened for a recording.
+pub(super) struct Opened {
+    pub browser: Browser,
+    pub page: Page,
+    pub profile: Option<Profile>,
+    pub model: Option<Model>,
+    /// Knows the secrets that were typed on the way to `--from-step`.
+    pub redactor: Redactor,
 }
 
 /// A recording in progress.
 pub struct Recording {
-    options: Record,
-    browser: Browser,
-    page: Page,
-    scribe: Scribe,
+    options: RecordOptions,
+    opened: Opened,
+    transcriber: Transcriber,
     /// The file that it goes on from.
     file: Option<RoutineFile>,
-    profile: Option<Profile>,
-    model: Option<Model>,
-    redactor: Redactor,
+    /// The text that was last written.
     written: String,
     /// The goals that the listener has been told.
     told: Vec<String>,
 }
 
-impl Scribe {
-    async fn take(&mut self, page: &Page, stamped: TimedEvent, listener: &super::Listener) {
-        let (at, tab) = (stamped.0, stamped.1);
-        let mut notice = None;
-        match self.watcher.interpret(page, stamped).await {
-            Meaning::Events(events) => {
-                for event in events {
-                    let picked = matches!(&event.what, EventKind::Input(input, ..) if matches!(**input, Input::Picked { .. }));
-                    let tracks_tabs =
-                        matches!(event.what, EventKind::TabOpened | EventKind::TabClosed);
-                    if let EventKind::Input(input, ..) = &event.what
-                        && let Input::Picked {
-                            tool: Tool::Read,
-                            target,
-                        } = &**input
-                    {
-                        let shown = [&target.element.text, &target.element.label]
-                            .into_iter()
-                            .find(|text| !text.is_empty());
-                        let source = page.json_source(shown.map_or("", String::as_str)).await;
-                        notice = source.map(|(address, path)| format!("That value came from {address}, at `{path}`. An `http` step can fetch it without the page."));
-                    }
-                    if picked {
-                        (self.tool, self.notice) = Default::default();
-                    }
-                    if !self.paused || picked || tracks_tabs {
-                        notice = self.transcript.push(event).map(str::to_owned).or(notice);
-                    }
-                }
-            }
-            Meaning::Warning(gesture) if !self.paused => {
-                notice = Some(format!("Not recorded: {gesture}."))
-            }
-            Meaning::Command(name) => {
-                (self.tool, self.notice) = Default::default();
-                match name.as_str() {
-                    "pause" => self.paused = !self.paused,
-                    "finish" => self.finished = true,
-                    "undo" => drop(self.transcript.push(self.watcher.event(
-                        at,
-                        tab,
-                        EventKind::Undo,
-                    ))),
-                    "first" | "every" => {
-                        let rows = EventKind::Rows(if name == "first" {
-                            Rows::First
-                        } else {
-                            Rows::Every
-                        });
-                        self.transcript
-                            .push(self.watcher.event(at, tab, rows))
-                            .unwrap_or_default()
-                            .clone_into(&mut self.notice);
-                    }
-                    "cancel" => {}
-                    _ => self.tool = name,
-                }
-            }
-            Meaning::Warning(_) | Meaning::Loaded => {}
-        }
-        if let Some(notice) = notice {
-            listener(Notice::Warning(notice.clone()));
-            self.notice = notice;
-        }
-        self.stale = true;
-    }
-
-    /// Takes in events for as long as `work` takes.
-    async fn during<T>(
-        &mut self,
-        page: &Page,
-        listener: &super::Listener,
-        work: impl Future<Output = T>,
-    ) -> T {
-        let (stop, mut stopped) = tokio::sync::oneshot::channel::<()>();
-        let following = async {
-            loop {
-                tokio::select! {
-                    biased;
-                    Some(stamped) = self.feed.recv() => self.take(page, stamped, listener).await,
-                    _ = &mut stopped => break,
-                }
-            }
-        };
-        let working = async {
-            let _stop = stop;
-            work.await
-        };
-        tokio::join!(working, following).0
-    }
-}
-
 impl Recording {
     pub(super) fn new(
-        options: Record,
-        browser: Browser,
-        page: Page,
-        (base, file): (Routine, Option<RoutineFile>),
-        profile: Option<Profile>,
-        model: Option<Model>,
-        redactor: Redactor,
+        options: RecordOptions,
+        opened: Opened,
+        base: Routine,
+        file: Option<RoutineFile>,
     ) -> Self {
-        let told = base.steps.iter().map(routine::goal::of).collect();
-        let transcript = Transcript::continuing(base, page.current_tab(), &page.address());
-        page.mark(Vec::new());
-        let scribe = Scribe {
-            watcher: Watcher::new(&page),
-            feed: page.tap(),
-            transcript,
-            paused: false,
-            finished: false,
-            tool: String::new(),
-            notice: String::new(),
-            stale: true,
-        };
+        let told = base.steps.iter().map(goal::of).collect();
+        let transcriber = Transcriber::new(&opened.page, base, options.listener.clone());
         Self {
             options,
-            browser,
-            page,
-            scribe,
+            opened,
+            transcriber,
             file,
-            profile,
-            model,
-            redactor,
             written: String::new(),
             told,
         }
@@ -192,101 +78,19 @@ impl Recording {
 
     /// Goes to the first address. The browser's report of that becomes the first step.
     pub(super) async fn open(&mut self, address: &str) -> Outcome<()> {
-        let page = &self.page;
+        let page = &self.opened.page;
         let opening = async {
-            let error = tokio::time::timeout(LOAD_WITHIN, page.navigate(address))
-                .await
-                .unwrap_or_else(|_| Ok(Some("no answer".into())))?;
-            if let Some(error) = error {
-                return Err(engine::unreachable(&Routine::default(), address, &error));
+            if let Some(error) = page.navigate_within(address, LOAD_WITHIN).await? {
+                return Err(cannot_open(&Routine::default(), address, &error));
             }
-            Ok(page.settle(SCRIPT_PAUSE, LAST_EFFECT_WITHIN).await?)
+            Ok(idle::wait(page, IDLE_TO_READ, PAGE_IDLE_WITHIN).await?)
         };
-        let opened = self
-            .scribe
-            .during(page, &self.options.listener, opening)
-            .await;
-        if opened.is_err() && !self.browser.is_own() {
+
+        let result = self.transcriber.during(page, opening).await;
+        if result.is_err() && !self.opened.browser.is_own() {
             page.close().await;
         }
-        opened
-    }
-
-    fn path(&self) -> PathBuf {
-        self.file.as_ref().map_or_else(
-            || self.options.workspace.0.join(&self.options.output),
-            |file| file.path.clone(),
-        )
-    }
-
-    fn write(&mut self, routine: &Routine) -> Outcome<()> {
-        let text = match (&self.file, self.options.from_step) {
-            (Some(_), Some(kept)) if routine.steps.len() == kept && self.written.is_empty() => {
-                return Ok(());
-            }
-            (Some(file), Some(kept)) => {
-                let meant = Routine {
-                    goal: file.routine.goal.clone(),
-                    ..routine.clone()
-                };
-                edit::apply(
-                    &file.source,
-                    &[Edit::ReplaceFrom(kept, routine.steps[kept..].to_vec())],
-                    &meant,
-                )
-                .map_err(Failure::usage)?
-            }
-            _ => write::routine(routine),
-        };
-        if text != self.written && !routine.steps.is_empty() {
-            files::write(&self.path(), &text)
-                .map_err(|error| files::write_failure(&self.path(), &error))?;
-            self.written = text;
-        }
-        Ok(())
-    }
-
-    /// The routine as it stands, with no echo of a secret that was typed on the way to `--from-step`.
-    fn routine(&self) -> Routine {
-        let mut routine = self.scribe.transcript.routine();
-        self.redactor
-            .clean_evidence(&mut routine.steps[self.options.from_step.unwrap_or_default()..]);
-        routine
-    }
-
-    /// Brings the file, the listener and the toolbar up to date.
-    pub(super) async fn refresh(&mut self) -> Outcome<()> {
-        self.scribe.stale = false;
-        let routine = self.routine();
-        self.write(&routine)?;
-        let goals: Vec<String> = routine.steps.iter().map(routine::goal::of).collect();
-        let agreed = goals
-            .iter()
-            .zip(&self.told)
-            .take_while(|(new, old)| new == old)
-            .count();
-        if goals.len() < self.told.len() && agreed == goals.len() {
-            (self.options.listener)(Notice::Undone(agreed + 1));
-        }
-        goals
-            .iter()
-            .enumerate()
-            .skip(agreed)
-            .for_each(|(index, goal)| {
-                (self.options.listener)(Notice::Step(index + 1, goal.clone()))
-            });
-        if self.options.toolbar {
-            let state = json!([{ "steps": goals, "paused": self.scribe.paused, "tool": self.scribe.tool, "notice": self.scribe.notice, "rows": self.scribe.transcript.row_tools() }]);
-            let frames = self.page.frames(None);
-            let showing = futures_util::future::join_all(
-                frames
-                    .iter()
-                    .map(|frame| self.page.call::<Value>(frame, "showToolbar", state.clone())),
-            );
-            let _ = tokio::time::timeout(WRITE_WITHIN, showing).await;
-        }
-        self.told = goals;
-        Ok(())
+        result
     }
 
     /// Records until the person finishes or closes the window.
@@ -296,18 +100,21 @@ impl Recording {
 
     /// The same, or until `stop` comes.
     pub(crate) async fn watch_until(&mut self, stop: impl Future<Output = ()>) -> Outcome<()> {
-        let (mut stop, mut refreshed) = (std::pin::pin!(stop), Instant::now());
-        while self.page.is_open() && !self.scribe.finished {
-            let paused = tokio::select! {
+        let mut stop = std::pin::pin!(stop);
+        let mut refreshed = Instant::now();
+
+        while self.opened.page.is_open() && !self.transcriber.has_finished() {
+            let burst_ended = tokio::select! {
                 biased;
                 () = &mut stop => break,
-                Some(stamped) = self.scribe.feed.recv() => {
-                    self.scribe.take(&self.page, stamped, &self.options.listener).await;
+                Some(event) = self.transcriber.events.recv() => {
+                    self.transcriber.take_in(&self.opened.page, event).await;
                     false
                 }
-                () = tokio::time::sleep(WRITE_AFTER), if self.scribe.stale => true,
+                () = tokio::time::sleep(REFRESH_AFTER), if self.transcriber.has_news => true,
             };
-            if paused || refreshed.elapsed() > WRITE_WITHIN {
+
+            if burst_ended || refreshed.elapsed() > REFRESH_EVERY {
                 self.refresh().await?;
                 refreshed = Instant::now();
             }
@@ -326,31 +133,50 @@ impl Recording {
                 problems[0].show("script", &source),
             )
         })?;
+
         for step in script.steps {
-            let one = Routine {
-                steps: vec![step],
-                ..Routine::default()
-            };
-            let prepared = Prepared::new(
-                &one,
-                &RunArguments::default(),
-                &self.options.workspace,
-                &Config::default(),
-            )
-            .await?;
-            let page = &self.page;
-            let playing = async {
-                let mut replay = Replay::new(page, &one, prepared, PathBuf::new());
-                (replay.mode.heals, replay.mode.lingers) = (false, false);
-                replay.run().await?;
-                Ok::<_, Box<Failure>>(page.settle(SCRIPT_PAUSE, LOAD_WITHIN).await?)
-            };
-            self.scribe
-                .during(page, &self.options.listener, playing)
-                .await?;
+            self.play_step(step).await?;
             self.refresh().await?;
         }
         Ok(())
+    }
+
+    async fn play_step(&mut self, step: Step) -> Outcome<()> {
+        let page = &self.opened.page;
+        let routine = Routine {
+            steps: vec![step],
+            ..Routine::default()
+        };
+        let plan = Plan::new(&routine);
+        let workspace = &self.options.workspace;
+        let values = RunValues::new(
+            &routine,
+            &RunArguments::default(),
+            workspace,
+            &Config::default(),
+        )
+        .await?;
+        let mode = Mode {
+            heals: false,
+            dry_run: false,
+            allows_autosave: false,
+        };
+
+        let playing = async {
+            Runner::new(
+                page,
+                &plan,
+                values,
+                mode,
+                Gate::default(),
+                Resources::default(),
+            )
+            .run()
+            .await?;
+            // A person pauses too, which is how a step's effect is seen to be its own.
+            Ok(idle::wait(page, IDLE_TO_READ, LOAD_WITHIN).await?)
+        };
+        self.transcriber.during(page, playing).await
     }
 
     /// Saves the routine and closes what was opened. Returns the routine's path.
@@ -359,44 +185,148 @@ impl Recording {
     }
 
     pub(crate) async fn end(mut self) -> Outcome<(PathBuf, Routine)> {
-        let page = &self.page;
-        let waiting = tokio::time::timeout(
-            LAST_EFFECT_WITHIN,
-            page.settle(LAST_EFFECT, LAST_EFFECT_WITHIN),
-        );
+        let page = &self.opened.page;
+        let last_effect = idle::wait(page, LAST_EFFECT_IDLE, PAGE_IDLE_WITHIN);
+        // The window may have been closed, or be showing a dialog.
         let _ = self
-            .scribe
-            .during(page, &self.options.listener, waiting)
+            .transcriber
+            .during(page, tokio::time::timeout(PAGE_IDLE_WITHIN, last_effect))
             .await;
+
         self.options.toolbar = false;
         let mut saved = self.refresh().await;
         let mut routine = self.routine();
-        let typed: Vec<String> = self.redactor.spellings().to_vec();
-        if let Some(profile) = &mut self.profile
-            && let Err(failure) = profile.save(&self.page, &typed).await
-        {
-            (self.options.listener)(Notice::Warning(format!(
+        self.save_profile().await;
+        if self.improve_goals(&mut routine).await {
+            saved = self.write(&routine);
+        }
+
+        let path = self.path();
+        let Opened { browser, page, .. } = self.opened;
+        if !browser.is_own() {
+            page.close().await;
+        }
+        browser.close().await;
+        saved.map(|()| (path, routine))
+    }
+
+    async fn save_profile(&mut self) {
+        let Opened {
+            profile: Some(profile),
+            page,
+            redactor,
+            ..
+        } = &mut self.opened
+        else {
+            return;
+        };
+        if let Err(failure) = profile.save(page, redactor.spellings()).await {
+            self.options.notify(Notice::Warning(format!(
                 "The sign-in was not saved: {failure}."
             )));
         }
-        let first = self.options.from_step.unwrap_or_default();
-        if let Some(model) = self
-            .model
-            .as_mut()
-            .filter(|_| routine.steps.len() > first + 1)
-        {
-            match goals::improve(&mut routine, first, model).await {
-                Ok(()) => saved = self.write(&routine),
-                Err(error) => (self.options.listener)(Notice::Warning(format!(
-                    "The goals were left as they are: {error}."
-                ))),
+    }
+
+    /// Has the model word the new steps' goals, if there is one. Returns whether it did.
+    async fn improve_goals(&mut self, routine: &mut Routine) -> bool {
+        let first = self.options.kept_steps();
+        let Some(model) = &mut self.opened.model else {
+            return false;
+        };
+        if routine.steps.len() <= first + 1 {
+            return false;
+        }
+
+        let improved = goals::improve(routine, first, model).await;
+        if let Err(error) = &improved {
+            self.options.notify(Notice::Warning(format!(
+                "The goals were left as they are: {error}."
+            )));
+        }
+        improved.is_ok()
+    }
+
+    /// Brings the file, the listener and the toolbar up to date.
+    pub(super) async fn refresh(&mut self) -> Outcome<()> {
+        self.transcriber.has_news = false;
+        let routine = self.routine();
+        self.write(&routine)?;
+
+        let goals: Vec<String> = routine.steps.iter().map(goal::of).collect();
+        self.tell_changes(&goals);
+        if self.options.toolbar {
+            self.show_toolbar(&goals).await;
+        }
+        self.told = goals;
+        Ok(())
+    }
+
+    fn tell_changes(&self, goals: &[String]) {
+        let unchanged = goals
+            .iter()
+            .zip(&self.told)
+            .take_while(|(new, old)| new == old)
+            .count();
+        if unchanged == goals.len() && unchanged < self.told.len() {
+            self.options.notify(Notice::Undone(unchanged + 1));
+        }
+        for (index, goal) in goals.iter().enumerate().skip(unchanged) {
+            self.options.notify(Notice::Step(index + 1, goal.clone()));
+        }
+    }
+
+    async fn show_toolbar(&self, goals: &[String]) {
+        let page = &self.opened.page;
+        let state = self.transcriber.toolbar_state(goals);
+        let documents: Vec<_> = frames::all(page)
+            .iter()
+            .map(|frame| Dom::new(page, frame))
+            .collect();
+
+        let showing = join_all(documents.iter().map(|dom| dom.show_toolbar(&state)));
+        let _ = tokio::time::timeout(TOOLBAR_WITHIN, showing).await;
+    }
+
+    /// The routine as it stands, with no echo of a secret.
+    fn routine(&self) -> Routine {
+        let mut routine = self.transcriber.transcript.routine();
+        self.opened
+            .redactor
+            .clean_evidence(&mut routine.steps[self.options.kept_steps()..]);
+        routine
+    }
+
+    fn path(&self) -> PathBuf {
+        match &self.file {
+            Some(file) => file.path.clone(),
+            None => self.options.workspace.0.join(&self.options.output),
+        }
+    }
+
+    fn write(&mut self, routine: &Routine) -> Outcome<()> {
+        let kept = self.options.kept_steps();
+        // A file keeps its later steps until the person has recorded something in their place.
+        let is_untouched = self.written.is_empty() && routine.steps.len() == kept;
+        if is_untouched || routine.steps.is_empty() {
+            return Ok(());
+        }
+
+        let text = match &self.file {
+            None => write::routine(routine),
+            Some(file) => {
+                let meant = Routine {
+                    goal: file.routine.goal.clone(),
+                    ..routine.clone()
+                };
+                let replace = Edit::ReplaceFrom(kept, routine.steps[kept..].to_vec());
+                edit::apply(&file.source, &[replace], &meant).map_err(Failure::usage)?
             }
+        };
+        if text != self.written {
+            let path = self.path();
+            files::write(&path, &text).map_err(|error| files::write_failure(&path, &error))?;
+            self.written = text;
         }
-        let path = self.path();
-        if !self.browser.is_own() {
-            self.page.close().await;
-        }
-        self.browser.close().await;
-        saved.map(|()| (path, routine))
+        Ok(())
     }
 }

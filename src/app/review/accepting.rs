@@ -83,7 +83,7 @@ impl Rewrite {
         let mut healed = healed_step(step, heal);
         let before = detour_steps(&heal.before, step);
         let mut after = detour_steps(&heal.after, step);
-        cached.variants.retain(|other| other != heal);
+        cached.heals.retain(|other| other != heal);
 
         if healed.evidence.is_some()
             && let Some(confirmation) = after.last_mut()
@@ -138,7 +138,7 @@ fn keep_former_target(cached: &mut StepCache, step: &Step, new_fingerprint: &Fin
         return;
     };
 
-    cached.variants.push(CachedHeal {
+    cached.heals.push(CachedHeal {
         replacement: Replacement::Other(step.subject(), Box::new(former)),
         reasons: "the target before a heal was accepted".into(),
         proof: "it was in the routine".into(),

@@ -22,7 +22,7 @@ pub type ChosenHeals = BTreeMap<usize, CachedHeal>;
 /// A step's heals, newest first. The target that an accepted heal replaced is cached among them,
 /// but needs no review.
 pub fn reviewable(cached: &StepCache) -> impl Iterator<Item = &CachedHeal> {
-    let heals = cached.variants.iter();
+    let heals = cached.heals.iter();
     heals.filter(|heal| heal.by != FoundBy::Target)
 }
 

@@ -29,9 +29,7 @@ pub fn reject(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
     }
     cache.update(|index, cached| {
         if let Some(heal) = rejected.get(&index) {
-            cached
-                .variants
-                .retain(|other| other.picks() != heal.picks());
+            cached.heals.retain(|other| other.picks() != heal.picks());
         }
     })?;
     Ok(rejected.len())

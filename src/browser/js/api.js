@@ -1,112 +1,159 @@
-// What Rust may call. It lives in the isolated world, so the page can't see it.
+// What Rust may call; `dom/calls.rs` has each function's types. It lives in the isolated world, so
+// the page can't see it.
+
+/**
+ * A function that looks a target up, made to wait for Rust's answers about rows.
+ * @param {Function} search
+ */
+const deciding =
+  (search) =>
+  (/** @type {unknown[]} */ ...parameters) =>
+    withDecisions(() => search(...parameters));
+
+/**
+ * As text with no empty facts, a large page crosses the protocol several times faster.
+ * @param {Query | null} within
+ * @param {boolean} controlsOnly
+ */
+function snapshotAsText(within, controlsOnly) {
+  return JSON.stringify(snapshot(within, controlsOnly), (name, value) => {
+    // An empty `dialog` is one with no title.
+    if (value === false || (value === '' && name !== 'dialog')) return undefined;
+    return typeof value === 'string' ? value.toWellFormed() : value;
+  });
+}
+
+/** @param {Element} owner */
+function frameLabel(owner) {
+  const title = tidy(attribute(owner, 'title') || attribute(owner, 'aria-label'));
+  const name = [attribute(owner, 'name'), attribute(owner, 'id')].find(isDurable);
+  const path = URL.parse(attribute(owner, 'src') || 'about:', location.href)?.pathname;
+  return cut(title || name || path || 'frame', LONGEST_LABEL);
+}
+
+/** @param {HTMLIFrameElement} owner */
+function framePosition(owner) {
+  const children = Array.from({ length: window.length }, (_, index) => window[index]);
+  return children.findIndex((child) => child === owner.contentWindow) + 1;
+}
+
+/** @param {Element} owner */
+function frameCorner(owner) {
+  if (!isRendered(owner)) return null;
+  const { x, y } = owner.getBoundingClientRect();
+  return [Math.round(x + owner.clientLeft), Math.round(y + owner.clientTop)];
+}
+
+/**
+ * Reads a byte of each file, since the browser reports a size even for one that it can't see.
+ * @param {HTMLInputElement} input
+ */
+function fileSizes(input) {
+  const sizeOf = (/** @type {File} */ file) =>
+    file
+      .slice(0, 1)
+      .arrayBuffer()
+      .then(
+        () => file.size,
+        () => null,
+      );
+  return Promise.all([...(input.files ?? [])].map(sizeOf));
+}
+
+/**
+ * A blob's bytes as a data address.
+ * @param {string} address
+ */
+async function readBlob(address) {
+  const blob = await (await fetch(address)).blob();
+  const reader = new FileReader();
+  await new Promise((done) => {
+    reader.onloadend = done;
+    reader.readAsDataURL(blob);
+  });
+  return reader.result;
+}
 
 /** @type {Record<string, Function>} */
 const api = {
-  adoptRoot,
-  becomesChecked,
-  chooseOptions,
-  compressedHtml,
-  countOf,
-  describeCover,
-  destinationOf,
-  disarm,
-  editorMirrored,
-  itemAt,
-  itemInFocus,
-  itemsMatching,
-  listItems,
+  // Finding elements.
   locate,
-  maskSecrets,
-  nextPage,
-  openersOf,
-  outline,
-  possibleHosts,
-  readableText,
-  readAttribute,
-  readElement,
-  readRecords,
-  scrollOn,
-  seek,
-  setValue,
-  showBadges,
-  signs,
-  throughFrame,
-  timersRan,
-  typedValue,
-  unmaskSecrets,
-  element: liveElement,
-  // As text with no empty facts, a large page crosses the protocol several times faster.
-  snapshot: (/** @type {Query | null} */ within, /** @type {boolean} */ lean) =>
-    JSON.stringify(snapshot(within, lean), (key, value) =>
-      value === false || (value === '' && key !== 'dialog')
-        ? undefined
-        : (value?.toWellFormed?.() ?? value),
-    ),
-  describe: (/** @type {number} */ node) => describe(liveElement(node)),
-  lineage: (/** @type {number} */ node) => [...lineage(liveElement(node)), document],
-  codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
-  markSecret: (/** @type {number} */ node) => {
-    secretFields.add(liveElement(node));
-  },
-  isAlive: (/** @type {number} */ id, /** @type {number} */ node) =>
-    id === documentId && !!elementOf(node)?.isConnected,
-  trialInput: () =>
-    Object.assign(document.createElement('input'), { type: 'file', multiple: true }),
-  readableSizes: (/** @type {HTMLInputElement} */ input) =>
-    Promise.all(
-      [...(input.files ?? [])].map((file) =>
-        file
-          .slice(0, 1)
-          .arrayBuffer()
-          .then(
-            () => file.size,
-            () => -1,
-          ),
-      ),
-    ),
+  scrollToFind,
+  learnDecorations,
+  countOf: deciding(countOf),
+  dropPoint: deciding(dropPoint),
+  focused: () => numberOf(focusedElement() ?? document.documentElement),
   body: () => numberOf(document.body ?? document.documentElement),
+
+  // Describing the page.
+  snapshot: deciding(snapshotAsText),
+  describe: (/** @type {number} */ node) => describe(liveElement(node)),
+  pageStatus,
+  openersOf,
+  describeCover,
   origin: () => globalThis.origin,
   readyState: () => document.readyState,
-  frameCorner(/** @type {Element} */ owner) {
-    const { x, y } = owner.getBoundingClientRect();
-    return isRendered(owner) ? [x + owner.clientLeft, y + owner.clientTop].map(Math.round) : null;
-  },
-  hasRow: (/** @type {RowLocator} */ { node, cells, address }) =>
-    location.href === address && hasKey(elementOf(node), cells),
-  framePlace: (/** @type {HTMLIFrameElement} */ owner) =>
-    Array.from({ length: window.length }, (_, index) => window[index]).findIndex(
-      (frame) => frame === owner.contentWindow,
-    ) + 1,
-  highlight(/** @type {number} */ node) {
-    const outline = { outline: '3px solid #e8590c', outlineOffset: '2px' };
-    masks.push(liveElement(node).animate([outline, outline], { duration: 1, fill: 'both' }));
-  },
-  focused: () => numberOf(focusedElement() ?? document.documentElement),
-  frameLabel: (/** @type {Element} */ owner) =>
-    cut(
-      tidy(attribute(owner, 'title') || attribute(owner, 'aria-label')) ||
-        [attribute(owner, 'name'), attribute(owner, 'id')].find(isDurable) ||
-        (URL.parse(attribute(owner, 'src') || 'about:', location.href)?.pathname ?? '') ||
-        'frame',
-      LONGEST_LABEL,
-    ),
-  /** Lets queued work run, such as the rendering of a reply that has just arrived. */
-  async drain() {
-    await nextFrame();
-    return { quiet_ms: quietFor(), changed: changes.count > 0 };
-  },
-  storeLocally(/** @type {[string, string][]} */ items) {
+
+  // Waiting.
+  changesAfterFrame: () => nextFrame().then(describeChanges),
+  timersRan,
+  editorMirrored,
+  becomesChecked,
+
+  // Reading.
+  readElement,
+  typedValue,
+  readAttribute,
+  readRows,
+  readBlob,
+
+  // Loops.
+  hasRow,
+  listItems: deciding(listItems),
+  scrollOn: deciding(scrollOn),
+  describePager: deciding(describePager),
+
+  // Changing controls that take no real input.
+  selectOptions,
+  setValue,
+  disarm,
+  codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
+  fillLocalStorage(/** @type {[string, string][]} */ items) {
     for (const [name, value] of items) localStorage.setItem(name, value);
   },
-  /** A blob's bytes as a data address. @param {string} address */
-  async readBlob(address) {
-    const blob = await (await fetch(address)).blob();
-    const reader = new FileReader();
-    await new Promise((done) => {
-      reader.onloadend = done;
-      reader.readAsDataURL(blob);
-    });
-    return reader.result;
+
+  // Handles, for the protocol's own commands.
+  element: liveElement,
+  lineage: (/** @type {number} */ node) => [...lineage(liveElement(node)), document],
+  possibleHosts,
+  adoptRoot,
+  fileSizes,
+  detachedFileInput: () =>
+    Object.assign(document.createElement('input'), { type: 'file', multiple: true }),
+
+  // The frames inside this one.
+  frameLabel,
+  framePosition,
+  frameCorner,
+  throughFrame,
+
+  // Screenshots.
+  maskSecrets,
+  highlight,
+  removeMasks,
+  showBadges,
+  markSecret(/** @type {number} */ node) {
+    secretFields.add(liveElement(node));
   },
+
+  // For agents.
+  outline,
+  itemAt,
+  itemInFocus,
+  itemsMatching: deciding(itemsMatching),
+  readableText,
+  compressedHtml,
+  isAlive: (/** @type {number} */ id, /** @type {number} */ node) =>
+    id === documentId && !!elementOf(node)?.isConnected,
 };
 Reflect.set(globalThis, 'retread', api);

@@ -1,13 +1,19 @@
 // Reading and setting what controls hold.
 
+/** Rust knows this error by its class's name, and takes it to mean that the page has moved on. */
+class ElementGone extends Error {}
+
 /** @param {number} node */
 function liveElement(node) {
   const element = elementOf(node);
-  if (!element) throw new Error('the element is gone');
+  if (!element) throw new ElementGone();
   return element;
 }
 
-/** What a person would read from an element: a field's value, or its text. @param {number} node */
+/**
+ * What a person would read from an element: a field's value, or its text.
+ * @param {number} node
+ */
 function readElement(node) {
   const element = liveElement(node);
   if (element instanceof HTMLSelectElement)
@@ -25,10 +31,18 @@ function readElement(node) {
   ).toWellFormed();
 }
 
-/** What a field holds after typing, or null if the page has taken the field away. @param {number} node */
+/**
+ * What a field holds after typing, or null if the page has taken the field away.
+ * @param {number} node
+ */
 const typedValue = (node) => (elementOf(node)?.isConnected ? readElement(node) : null);
 
-/** Waits for a checkbox to reach a state. One that the page has redrawn counts as having done so. @param {number} node @param {boolean} wanted @param {number} ms */
+/**
+ * Waits for a checkbox to reach a state. One that the page has redrawn counts as having done so.
+ * @param {number} node
+ * @param {boolean} wanted
+ * @param {number} ms
+ */
 async function becomesChecked(node, wanted, ms) {
   const element = liveElement(node);
   const reached = () => !element.isConnected || checkedState(element) === wanted;
@@ -44,38 +58,56 @@ function announceChange(element) {
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
 
-/** The one option with this label but for a count or a price after it, as in "Open (12)". @param {HTMLOptionElement[]} options @param {string} label */
-function withOtherFigure(options, label) {
-  const bare = (/** @type {string} */ text) =>
-    fold(text).replace(/\s*\((\d{1,3}|\p{Sc}\s?[\d.,]+[^()]*|[\d.,]+\s?\p{Sc}[^()]*)\)$/u, '');
-  const alike = options.filter((option) => bare(option.label) === bare(label));
-  return alike.length === 1 ? alike[0] : undefined;
+/** @typedef {{ index: number, label: string, value: string }} SelectOption */
+
+/**
+ * @param {HTMLOptionElement} option
+ * @param {number} index
+ * @returns {SelectOption}
+ */
+const describeOption = (option, index) => ({
+  index,
+  label: tidy(option.label).toWellFormed(),
+  value: option.value.toWellFormed(),
+});
+
+/**
+ * Mirrors `Select` in Rust.
+ * @param {HTMLSelectElement} select
+ */
+function describeSelect(select) {
+  const all = [...select.options];
+  const offered = all.map(describeOption).filter(({ index }) => !all[index].matches(':disabled'));
+  return { multiple: select.multiple, options: offered };
 }
 
 /**
- * Chooses options of a native select. Its popup is the system's own, and arrow keys would fire a change for each option on the way.
- * @param {number} node @param {string[]} labels @param {boolean} byValue Whether an option's value may stand for its label.
- * @returns {string[] | null} The options on offer, if one of the labels is not among them.
+ * Selects the options that Rust chose, unless the page has changed them since it described them.
+ * @param {number} node
+ * @param {SelectOption[]} chosen
  */
-function chooseOptions(node, labels, byValue) {
+function selectOptions(node, chosen) {
   const select = /** @type {HTMLSelectElement} */ (liveElement(node));
-  const offered = [...select.options].filter((option) => !option.matches(':disabled'));
-  const chosen = labels.map(
-    (label) =>
-      offered.find((option) => tidy(option.label) === label) ??
-      offered.find((option) => fold(option.label) === fold(label)) ??
-      offered.find((option) => byValue && option.value === label) ??
-      withOtherFigure(offered, label),
-  );
-  if (chosen.includes(undefined) || (chosen.length !== 1 && !select.multiple))
-    return offered.slice(0, 20).map((option) => cut(tidy(option.label), LONGEST_LABEL));
+  const all = [...select.options];
+  const isUnchanged = (/** @type {SelectOption} */ { index, label, value }) => {
+    if (!all[index] || all[index].matches(':disabled')) return false;
+    const now = describeOption(all[index], index);
+    return now.label === label && now.value === value;
+  };
+  if (!chosen.every(isUnchanged)) return false;
+
+  const wanted = chosen.map(({ index }) => all[index]);
   select.focus({ preventScroll: true });
-  for (const option of select.options) option.selected = chosen.includes(option);
+  for (const option of select.options) option.selected = wanted.includes(option);
   announceChange(select);
-  return null;
+  return true;
 }
 
-/** Sets a date, colour or range input, whose parts depend on the locale and take no typed text. @param {number} node @param {string} value */
+/**
+ * Sets a date, colour or range input, whose parts depend on the locale and take no typed text.
+ * @param {number} node
+ * @param {string} value
+ */
 function setValue(node, value) {
   const input = /** @type {HTMLInputElement} */ (liveElement(node));
   const before = input.value;
@@ -88,7 +120,10 @@ function setValue(node, value) {
   return true;
 }
 
-/** The row of one-character boxes that a code is spread over, from this one on. @param {Element} first */
+/**
+ * The row of one-character boxes that a code is spread over, from this one on.
+ * @param {Element} first
+ */
 function codeBoxes(first) {
   const boxes = (/** @type {Element} */ at) => [...at.querySelectorAll('input[maxlength="1"]')];
   const group = lineage(first)
@@ -97,30 +132,10 @@ function codeBoxes(first) {
   return group ? boxes(group).slice(boxes(group).indexOf(first)) : [first];
 }
 
-/** Animations grey an element out without touching the page's own styles. @type {Animation[]} */
-const masks = [];
-
-/** Hides secrets from a screenshot: fields that took one, and any text that repeats one. @param {string[]} secrets */
-function maskSecrets(secrets) {
-  const shows = (/** @type {Element} */ element) =>
-    secrets.some((secret) =>
-      element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement
-        ? element.value.includes(secret)
-        : hasOwnText(element) && element.textContent?.includes(secret),
-    );
-  const grey = { filter: 'contrast(0)', backgroundColor: '#888' };
-  masks.push(
-    ...queryAll('*')
-      .filter((element) => isSecret(element) || shows(element))
-      .map((element) => element.animate([grey, grey], { duration: 1, fill: 'both' })),
-  );
-}
-
-function unmaskSecrets() {
-  for (const mask of masks.splice(0)) mask.cancel();
-}
-
-/** When an editor last took input, and what the fields that nobody sees held then. @type {{ at: number, held: Map<Element, string> } | null} */
+/**
+ * When an editor last took input, and what the fields that nobody sees held then.
+ * @type {{ at: number, held: Map<Element, string> } | null}
+ */
 let lastEdit = null;
 
 /** @param {Event} event */
@@ -136,7 +151,11 @@ function noteEdit(event) {
 }
 for (const type of ['keydown', 'beforeinput']) listen(type, noteEdit, true);
 
-/** Editors copy their text into a hidden field on a timer. Waits for that copy, until `ms` after the last input. @param {number} ms */
+/**
+ * Editors copy their text into a hidden field on a timer. Waits for that copy, until `ms` after the
+ * last input.
+ * @param {number} ms
+ */
 async function editorMirrored(ms) {
   const pending = () =>
     !!lastEdit &&
@@ -145,7 +164,11 @@ async function editorMirrored(ms) {
   while (pending()) await nextChange(LOOK_AGAIN_MS);
 }
 
-/** An attribute, or null. An address is given whole. @param {number} node @param {string} name */
+/**
+ * An attribute, or null. An address is given whole.
+ * @param {number} node
+ * @param {string} name
+ */
 function readAttribute(node, name) {
   const written = liveElement(node).getAttribute(name);
   return (

@@ -28,14 +28,20 @@ function topModal() {
   );
 }
 
-/** @param {Element} element @param {string | undefined} name */
+/**
+ * @param {Element} element
+ * @param {string | undefined} name
+ */
 function isNamed(element, name) {
   if (name === undefined) return true;
   const wanted = fold(name);
   return fold(labelOf(element)) === wanted || (wanted !== '' && fold(nameOf(element)) === wanted);
 }
 
-/** The words that an element's name must hold, where that can be told without working the name out. @param {Element} element */
+/**
+ * The words that an element's name must hold, where that can be told without working the name out.
+ * @param {Element} element
+ */
 function plainWords(element) {
   const plain =
     element.matches('a, td, li, div, span') &&
@@ -50,7 +56,12 @@ const wordsOfControls = perPage(
   () => new Map(pageControls().map((control) => [control, plainWords(control)])),
 );
 
-/** The elements of a role, less those whose own text rules a name out. Names are slow to work out. @param {string} role @param {string | undefined} name @param {Element} [top] */
+/**
+ * The elements of a role, less those whose own text rules a name out. Names are slow to work out.
+ * @param {string} role
+ * @param {string | undefined} name
+ * @param {Element} [top]
+ */
 function mayBeNamed(role, name, top) {
   if (!name || !NAMED_BY_CONTENT.has(role)) return withRole(role, top);
   const [wanted, known] = [squash(name), CONTROL_ROLES.has(role) && lasting.get(wordsOfControls)];
@@ -59,7 +70,10 @@ function mayBeNamed(role, name, top) {
   );
 }
 
-/** The innermost elements that show exactly these words. @param {string} words */
+/**
+ * The innermost elements that show exactly these words.
+ * @param {string} words
+ */
 function showingText(words) {
   const length = squash(words).length;
   const found = [
@@ -85,7 +99,12 @@ function byXpath(path) {
   ).filter((node) => node instanceof Element);
 }
 
-/** Everything on show that a target's own words match, in the page or in one element. @param {Query} query @param {Element} [top] @returns {Element[]} */
+/**
+ * Everything on show that a target's own words match, in the page or in one element.
+ * @param {Query} query
+ * @param {Element} [top]
+ * @returns {Element[]}
+ */
 function matching({ role, name, css, cells }, top) {
   const all = (/** @type {string} */ selector) => queryAll(selector, top);
   const inside = (/** @type {Element[]} */ found) =>
@@ -123,7 +142,11 @@ function matching({ role, name, css, cells }, top) {
   );
 }
 
-/** In a loop: the matches in its row, or else those that no other row has. @param {Query} query @returns {Element[]} */
+/**
+ * In a loop: the matches in its row, or else those that no other row has.
+ * @param {Query} query
+ * @returns {Element[]}
+ */
 function candidates(query) {
   if (!query.row) return matching(query);
   const row = currentRow(query.row);
@@ -133,7 +156,10 @@ function candidates(query) {
   return matching(query).filter((element) => !inOtherRow(element));
 }
 
-/** @param {Element[]} elements @param {number | undefined} nth */
+/**
+ * @param {Element[]} elements
+ * @param {number | undefined} nth
+ */
 const atPosition = (elements, nth) =>
   nth ? [elements.at(nth > 0 ? nth - 1 : nth) ?? []].flat() : elements;
 
@@ -141,7 +167,11 @@ const atPosition = (elements, nth) =>
 const scopesOf = (within) =>
   within.node ? [elementOf(within.node) ?? []].flat() : atPosition(candidates(within), within.nth);
 
-/** Whether an element is, by everything that the fingerprint insists on, still the recorded one. @param {Element} element @param {Query} query */
+/**
+ * Whether an element is, by everything that the fingerprint insists on, still the recorded one.
+ * @param {Element} element
+ * @param {Query} query
+ */
 function isIdentical(element, { identity, dialog, required }) {
   if (identity && (kindOf(element) !== identity.role || !isNamed(element, identity.label)))
     return false;
@@ -157,7 +187,10 @@ function isIdentical(element, { identity, dialog, required }) {
   );
 }
 
-/** The cached selector's element, if it is still the recorded one. @param {Query} query */
+/**
+ * The cached selector's element, if it is still the recorded one.
+ * @param {Query} query
+ */
 function bySelector(query) {
   if (!query.selector || query.role === 'row') return null;
   const hits = document.querySelectorAll(query.selector);
@@ -169,7 +202,11 @@ function bySelector(query) {
   return same && isIdentical(element, query) ? element : null;
 }
 
-/** Narrows several matches to the one that was meant, where evidence allows. @param {Element[]} found @param {Query} query */
+/**
+ * Narrows several matches to the one that was meant, where evidence allows.
+ * @param {Element[]} found
+ * @param {Query} query
+ */
 function tellApart(found, query) {
   if (query.marks) {
     for (const [fact, value] of Object.entries(query.marks)) {
@@ -195,7 +232,10 @@ function tellApart(found, query) {
   return rest;
 }
 
-/** @param {Query} query @returns {{ found: Element[], cached: boolean }} */
+/**
+ * @param {Query} query
+ * @returns {{ found: Element[], cached: boolean }}
+ */
 function lookUp(query) {
   if (query.node)
     return {
@@ -215,7 +255,10 @@ function lookUp(query) {
   return { found, cached: found.length === 1 && found[0] === cached };
 }
 
-/** How many elements on show a target matches. @param {Query} query */
+/**
+ * How many elements on show a target matches.
+ * @param {Query} query
+ */
 function countOf(query) {
   const scopes = query.within && scopesOf(query.within);
   if (scopes && query.role === 'row' && !query.name)

@@ -15,7 +15,11 @@ const GUARDED_KEYS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
 /** @type {{ token: number, element: Element | null, missed: boolean } | null} */
 let guard = null;
 
-/** With no element, any event is a miss: it was meant for a frame inside this one. @param {number} token @param {Element | null} element */
+/**
+ * With no element, any event is a miss: it was meant for a frame inside this one.
+ * @param {number} token
+ * @param {Element | null} element
+ */
 function arm(token, element) {
   guard = { token, element, missed: false };
 }
@@ -24,7 +28,10 @@ function disarm() {
   guard = null;
 }
 
-/** The box that a field and its decorations share, and nothing else does. @param {Element} field */
+/**
+ * The box that a field and its decorations share, and nothing else does.
+ * @param {Element} field
+ */
 function wrapperOf(field) {
   const { height } = field.getBoundingClientRect();
   return (
@@ -41,7 +48,11 @@ function wrapperOf(field) {
   );
 }
 
-/** Whether pressing on `hit` is pressing on `element`. @param {Element} element @param {Element | null} hit */
+/**
+ * Whether pressing on `hit` is pressing on `element`.
+ * @param {Element} element
+ * @param {Element | null} hit
+ */
 function reaches(element, hit) {
   if (!hit) return false;
   const control = closestWhere(hit, (at) => at === element || isControl(at));

@@ -5,7 +5,9 @@ const LIST_ROWS = 'li, article, [role=listitem], [role=article], [role=treeitem]
 const POPUPS = '[role=menu], [role=listbox]';
 /** Markup with no repeated sibling can stand for a row only while it is as small as one. */
 const LONGEST_LONE_ROW = 240;
-/** For each of a row's cells, this many other rows that seem to hold its text are compared with it. */
+/**
+ * For each of a row's cells, this many other rows that seem to hold its text are compared with it.
+ */
 const MOST_PEERS = 25;
 
 /** The popups that were open before the last click, and what that click was aimed at. */
@@ -20,12 +22,19 @@ function rememberAim(element) {
     };
 }
 
-/** A badge or a time beside a name is a cell of its own. @param {Element} element */
+/**
+ * A badge or a time beside a name is a cell of its own.
+ * @param {Element} element
+ */
 const standsApart = (element) =>
   element.matches('small, time') ||
   /(^|[-_\s])(badge|chip|pill|tag|muted)($|[-_\s])/i.test(attribute(element, 'class'));
 
-/** An element's own run of text. A highlighted part is no cell of its own: "<mark>Acme</mark> Holdings" is one. @param {Element} element */
+/**
+ * An element's own run of text. A highlighted part is no cell of its own: "<mark>Acme</mark>
+ * Holdings" is one.
+ * @param {Element} element
+ */
 const ownRun = (element) =>
   tidy(
     [...element.childNodes]
@@ -43,7 +52,12 @@ const ownRun = (element) =>
 
 /** @typedef {{ element: Element, text: string }} Cell */
 
-/** The pieces of text on show in an element. @param {Element} element @param {boolean} [inRun] @returns {Cell[]} */
+/**
+ * The pieces of text on show in an element.
+ * @param {Element} element
+ * @param {boolean} [inRun]
+ * @returns {Cell[]}
+ */
 function cellsOf(element, inRun = false) {
   if (
     NOT_CONTENT.has(element.localName) ||
@@ -61,7 +75,11 @@ function cellsOf(element, inRun = false) {
   return own ? [{ element, text: ownRun(element) }, ...inner] : inner;
 }
 
-/** Whether two siblings were stamped from one template. @param {Element} one @param {Element | null} other */
+/**
+ * Whether two siblings were stamped from one template.
+ * @param {Element} one
+ * @param {Element | null} other
+ */
 function areAlike(one, other) {
   if (
     !other ||
@@ -95,14 +113,20 @@ const rowKind = perPass((element) => {
 /** @param {Element} element */
 const rowOf = (element) => closestWhere(element, rowKind);
 
-/** Letters and digits alone, for a quick first comparison. @param {string} text */
+/**
+ * Letters and digits alone, for a quick first comparison.
+ * @param {string} text
+ */
 const squash = (text) =>
   text
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
 
-/** Every element whose text contains the words, outermost first. @param {string} words */
+/**
+ * Every element whose text contains the words, outermost first.
+ * @param {string} words
+ */
 function elementsContaining(words) {
   const wanted = squash(words);
   /** @type {Element[]} */
@@ -120,69 +144,11 @@ function elementsContaining(words) {
   return found;
 }
 
-/** The smallest box around a cell that also has a control, where a list has one row and no row markup. @param {Element} cell */
-function loneRow(cell) {
-  const row = closestWhere(cell, (at) =>
-    [...at.querySelectorAll(CONTROLS)].some((control) => !holds(control, cell)),
-  );
-  if (
-    !row ||
-    row.matches('body, main') ||
-    tidy(shownText(row)).length > LONGEST_LONE_ROW ||
-    row.querySelector('h1, nav')
-  )
-    return null;
-  // A grid with no markup for its rows has further cells of the same shape.
-  const shapeOf = (/** @type {string} */ text) => text.replace(/\d+/g, '0');
-  const shared =
-    /\d/.test(ownRun(cell)) &&
-    cellsOf(row).some(
-      ({ text }) => text !== ownRun(cell) && shapeOf(text) === shapeOf(ownRun(cell)),
-    );
-  return shared || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
-}
-
-/** Whether a cell has the words with nothing but what every row adds to its own: "Order #" before a number, or more cells after a dot or a dash. @param {Element} cell @param {string} words */
-function dressesUp(cell, words) {
-  const [text, row] = [fold(ownRun(cell)), rowOf(cell)];
-  const lead =
-    /\d/.test(words) && text.endsWith(words)
-      ? text.slice(0, -words.length).match(/^(\p{L}+ )?(# ?|no\.? )?$/u)?.[0]
-      : '';
-  // A dash may be part of a name, as in "Acme - Europe".
-  const divider = /\d/.test(words) ? / [·•|–—-] / : / [·•|] /;
-  const addition = lead || (text.split(divider).includes(words) && text.match(divider)?.[0]);
-  const peers = addition
-    ? [...(row?.parentElement?.children ?? [])].filter((peer) => peer !== row && isDataRow(peer))
-    : [];
-  return (
-    peers.length > 0 &&
-    peers
-      .slice(0, MOST_PEERS)
-      .every((peer) => cellsOf(peer).some((own) => fold(own.text).includes(addition || '')))
-  );
-}
-
-/** The rows that have every one of these texts as a whole cell. @param {string[]} texts */
-function rowsWith(texts) {
-  const [first, ...others] = texts.map(fold);
-  const near = elementsContaining(first).filter(
-    (element) => hasOwnText(element) && isRendered(element),
-  );
-  const exact = near.filter((element) => fold(ownRun(element)) === first);
-  const cells = exact.length ? exact : near.filter((element) => dressesUp(element, first));
-  const marked = cells.flatMap((cell) => rowOf(cell) ?? []);
-  return [...new Set(marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []))].filter(
-    (row) => {
-      const held = cellsOf(row);
-      return [first, ...others].every((text) =>
-        held.some((cell) => fold(cell.text) === text || dressesUp(cell.element, text)),
-      );
-    },
-  );
-}
-
-/** Whether an element is in `scope`, or in a menu that was opened from there and drawn elsewhere. @param {Element} scope @param {Element} element */
+/**
+ * Whether an element is in `scope`, or in a menu that was opened from there and drawn elsewhere.
+ * @param {Element} scope
+ * @param {Element} element
+ */
 function belongsTo(scope, element) {
   if (holds(scope, element)) return true;
   const popup = closestWhere(element, (at) => at.matches(POPUPS));
@@ -195,14 +161,21 @@ function belongsTo(scope, element) {
   );
 }
 
-/** A list's role and name where no other has them, or else its CSS. @param {Element} list */
+/**
+ * A list's role and name where no other has them, or else its CSS.
+ * @param {Element} list
+ */
 function listName(list) {
   const role = roleOf(list);
   const name = COLLECTIONS.has(role) && labelOf(list);
   return name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
 }
 
-/** The rows around an element, innermost first, with what Rust needs to choose an anchor. @param {Element} element @param {Element[]} twins */
+/**
+ * The rows around an element, innermost first, with what Rust needs to choose an anchor.
+ * @param {Element} element
+ * @param {Element[]} twins
+ */
 function rowsAround(element, twins) {
   return lineage(element)
     .filter((row) => rowKind(row) && !row.matches('thead > tr'))

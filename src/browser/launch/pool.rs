@@ -6,17 +6,23 @@ use std::time::Duration;
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use tokio::sync::Mutex;
 
-use super::{Browser, BrowserError, Source};
+use super::browser::{Browser, Source};
+use super::error::BrowserError;
 use crate::domain::routine::Settings;
 
 /// A browser that takes longer than this to say its version has hung.
 const ANSWER_WITHIN: Duration = Duration::from_secs(10);
-/// A browser grows as it is used, so it is retired after this many runs, and ends with the last of them.
+/// A browser grows as it is used, so it is retired after this many runs, and ends with the last.
 const MOST_RUNS: u32 = 200;
+
+struct Warm {
+    browser: Arc<Browser>,
+    runs: u32,
+}
 
 pub struct Pool {
     source: Source,
-    current: Mutex<Option<(Arc<Browser>, u32)>>,
+    current: Mutex<Option<Warm>>,
 }
 
 impl Pool {
@@ -30,21 +36,29 @@ impl Pool {
     /// A browser that answers.
     pub async fn get(&self) -> Result<Arc<Browser>, BrowserError> {
         let mut current = self.current.lock().await;
-        if let Some((browser, runs)) = current.take().filter(|(_, runs)| *runs < MOST_RUNS) {
-            if let Ok(Ok(_)) =
-                tokio::time::timeout(ANSWER_WITHIN, browser.session.send(GetVersionParams {})).await
-            {
-                return Ok(current.insert((browser, runs + 1)).0.clone());
+
+        if let Some(Warm { browser, runs }) = current.take().filter(|warm| warm.runs < MOST_RUNS) {
+            if answers(&browser).await {
+                *current = Some(Warm {
+                    browser: browser.clone(),
+                    runs: runs + 1,
+                });
+                return Ok(browser);
             }
             // That also frees the runs that are waiting on it.
-            browser.launched.iter().for_each(super::Launched::kill);
+            browser.kill();
         }
-        Ok(current
-            .insert((
-                Arc::new(Browser::start(&self.source, &Settings::default()).await?),
-                1,
-            ))
-            .0
-            .clone())
+
+        let browser = Arc::new(Browser::start(&self.source, &Settings::default()).await?);
+        *current = Some(Warm {
+            browser: browser.clone(),
+            runs: 1,
+        });
+        Ok(browser)
     }
+}
+
+async fn answers(browser: &Browser) -> bool {
+    let asking = browser.session.send(GetVersionParams {});
+    matches!(tokio::time::timeout(ANSWER_WITHIN, asking).await, Ok(Ok(_)))
 }

@@ -1,6 +1,6 @@
 //! A target and its fingerprint, turned into the exact look-up that the page runs.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::domain::element::{Element, Fingerprint, Kind, sparse};
@@ -18,7 +18,7 @@ sparse! {
         pub within: Option<Box<Query>>,
         pub row: Value,
         pub selector: String,
-        pub identity: Value,
+        pub identity: Option<Identity>,
         pub dialog: Value,
         pub required: Map<String, Value>,
         pub marks: Option<Map<String, Value>>,
@@ -26,25 +26,13 @@ sparse! {
     }
 }
 
-/// A value inside a selector stays one identifier or one string.
-fn escape_css(value: &str) -> String {
-    value
-        .chars()
-        .map(|letter| {
-            if letter.is_alphabetic() {
-                letter.to_string()
-            } else {
-                format!("\\{:x} ", letter as u32)
-            }
-        })
-        .collect()
-}
-
-fn facts<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Map<String, Value> {
-    pairs
-        .into_iter()
-        .map(|(fact, value)| (fact.to_owned(), value.into()))
-        .collect()
+/// What a target with no name of its own must still be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub role: String,
+    /// With none, it may say anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 impl Query {
@@ -58,46 +46,34 @@ impl Query {
 
     /// A target by its own words alone.
     pub fn written(target: &Target, within: Option<&Target>, values: &Values) -> Self {
-        let in_loop = values
-            .row
-            .as_ref()
-            .filter(|_| within.is_none() && (target.role != "row" || target.names.is_empty()));
-        let row = in_loop.map(|row| row.locator.clone()).unwrap_or_default();
-        let within = within.map(|within| Box::new(Self::written(within, None, values)));
-        if target.role == "css" {
-            let css = target
-                .names
-                .first()
-                .map(|selector| selector.render_with(values, |value, _| escape_css(value)));
-            return Self {
-                css,
-                nth: target.nth,
-                within,
-                row,
-                ..Self::default()
-            };
-        }
-        // XPath has no escapes, so a value loses the quotes that could end its string.
-        let escape = |value: &str, _: &str| {
-            if target.role == "xpath" {
-                value.replace(['\'', '"'], "")
-            } else {
-                value.to_owned()
-            }
+        let mut query = Self {
+            nth: target.nth,
+            within: within.map(|within| Box::new(Self::written(within, None, values))),
+            ..Self::default()
         };
+
+        // In a loop a target means the current row's, unless it names a row or a container itself.
+        let names_a_row = target.role == "row" && !target.names.is_empty();
+        if within.is_none()
+            && !names_a_row
+            && let Some(row) = &values.row
+        {
+            query.row = row.locator.clone();
+        }
+
+        let escape = |value: &str, _: &str| escape_for(&target.role, value);
         let mut names = target
             .names
             .iter()
             .map(|name| name.render_with(values, escape));
-        Self {
-            role: target.role.clone(),
-            name: names.next(),
-            cells: names.collect(),
-            nth: target.nth,
-            within,
-            row,
-            ..Self::default()
+        if target.role == "css" {
+            query.css = names.next();
+        } else {
+            query.role.clone_from(&target.role);
+            query.name = names.next();
+            query.cells = names.collect();
         }
+        query
     }
 
     /// A target that must also still be the element of the fingerprint.
@@ -111,76 +87,105 @@ impl Query {
         let Some(fingerprint) = fingerprint else {
             return query;
         };
-        let Fingerprint { element, twins, .. } = fingerprint;
         query.selector.clone_from(&fingerprint.selector);
         // With a variable or a position, the element differs from run to run by design.
         if target.variables().next().is_some() || target.nth.is_some() {
             return query;
         }
-        let scoped = within.is_some() || values.row.is_some();
+
+        let element = &fingerprint.element;
+        let is_scoped = within.is_some() || values.row.is_some();
         query.dialog = match &element.dialog {
             // A title that names a record differs with the row.
-            Some(_) if scoped => Value::Null,
+            Some(_) if is_scoped => Value::Null,
             Some(title) => title.as_str().into(),
             None => false.into(),
         };
         if target.names.is_empty() || target.is_selector() {
-            query.identity = identity(element);
+            let label = (!is_value(element)).then(|| element.label.clone());
+            query.identity = Some(Identity {
+                role: element.role.clone(),
+                label,
+            });
         }
-        let meanings =
-            element
-                .meanings()
-                .into_iter()
-                .enumerate()
-                .filter(|(index, (fact, value))| {
-                    let stands_for_name = element.label.is_empty()
-                        && (*fact == "icon"
-                            || (*fact == "caption" && is_value(element))
-                            || (*fact == "test_id" && !scoped));
-                    let tells_apart = twins.iter().any(|twin| twin.meanings()[*index].1 != *value)
-                        && (*fact != "caption" || element.kind() != Kind::Content);
-                    !value.is_empty() && (stands_for_name || tells_apart)
-                });
-        query.required = facts(meanings.map(|(_, pair)| pair));
-        let unsettled = twins.iter().any(|twin| {
-            !twin.hidden
-                && twin.dialog == element.dialog
-                && twin.meanings().iter().all(|(fact, value)| {
-                    query
-                        .required
-                        .get(*fact)
-                        .is_none_or(|wanted| wanted == value)
-                })
-        });
-        if unsettled {
-            let marks = element
-                .marks()
-                .into_iter()
-                .enumerate()
-                .filter(|(index, (_, value))| {
-                    !value.is_empty() && twins.iter().all(|twin| twin.marks()[*index].1 != *value)
-                });
-            query.marks = Some(facts(marks.map(|(_, pair)| pair)));
-            query.place = fingerprint.place.filter(|_| query.required.is_empty());
+
+        query.required = required_facts(fingerprint, is_scoped);
+        if has_indistinct_twin(fingerprint, &query.required) {
+            query.marks = Some(distinguishing_marks(fingerprint));
+            // A position is the last resort, for twins that differ in nothing that has a meaning.
+            if query.required.is_empty() {
+                query.place = fingerprint.place;
+            }
         }
         query
     }
 }
 
-/// What a target with no name of its own must still be. Text that is read may say anything.
-fn identity(element: &Element) -> Value {
-    #[derive(Serialize)]
-    struct Identity<'a> {
-        role: &'a str,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        label: Option<&'a str>,
+/// Keeps a value inside a selector from being read as a part of the selector's syntax.
+fn escape_for(role: &str, value: &str) -> String {
+    let escape_css = |letter: char| {
+        if letter.is_alphabetic() {
+            letter.to_string()
+        } else {
+            format!("\\{:x} ", letter as u32)
+        }
+    };
+    match role {
+        "css" => value.chars().map(escape_css).collect(),
+        // XPath has no escapes, so a value loses the quotes that could end its string.
+        "xpath" => value.replace(['\'', '"'], ""),
+        _ => value.to_owned(),
     }
-    serde_json::json!(Identity {
-        role: &element.role,
-        label: (!is_value(element)).then_some(&element.label)
+}
+
+/// The facts that stand for a nameless element's name, or that tell an element from its twins.
+fn required_facts(fingerprint: &Fingerprint, is_scoped: bool) -> Map<String, Value> {
+    let Fingerprint { element, twins, .. } = fingerprint;
+    let mut required = Map::new();
+
+    for (index, (fact, value)) in element.meanings().into_iter().enumerate() {
+        let can_name = match fact {
+            "icon" => true,
+            "caption" => is_value(element),
+            // In a list, a test id often has the row's number in it.
+            "test_id" => !is_scoped,
+            _ => false,
+        };
+        let can_tell_apart = fact != "caption" || element.kind() != Kind::Content;
+        let differs = twins.iter().any(|twin| twin.meanings()[index].1 != value);
+
+        let is_needed = (can_name && element.label.is_empty()) || (can_tell_apart && differs);
+        if is_needed && !value.is_empty() {
+            required.insert(fact.to_owned(), value.into());
+        }
+    }
+    required
+}
+
+/// Whether a twin on show has all of the required facts too.
+fn has_indistinct_twin(fingerprint: &Fingerprint, required: &Map<String, Value>) -> bool {
+    let meets =
+        |(fact, value): &(&str, &str)| required.get(*fact).is_none_or(|wanted| wanted == value);
+
+    fingerprint.twins.iter().any(|twin| {
+        !twin.hidden
+            && twin.dialog == fingerprint.element.dialog
+            && twin.meanings().iter().all(meets)
     })
 }
 
+/// The facts with no meaning, such as an id, that the element had and none of its twins did.
+fn distinguishing_marks(Fingerprint { element, twins, .. }: &Fingerprint) -> Map<String, Value> {
+    let mut marks = Map::new();
+    for (index, (fact, value)) in element.marks().into_iter().enumerate() {
+        if !value.is_empty() && twins.iter().all(|twin| twin.marks()[index].1 != value) {
+            marks.insert(fact.to_owned(), value.into());
+        }
+    }
+    marks
+}
+
+/// Whether an element is text that a step reads, which may say anything.
 fn is_value(element: &Element) -> bool {
     element.label.is_empty()
         && matches!(

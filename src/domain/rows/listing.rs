@@ -1,4 +1,4 @@
-//! A table's or list's rows, as records.
+//! A table's or list's rows, as the page reports them.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use crate::domain::element::naming::is_state;
 use crate::domain::routine::DataRow;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-pub struct Piece {
+pub struct ListedCell {
     pub text: String,
     /// Whether it holds a button or a field, whose words say nothing about the record.
     pub control: bool,
@@ -17,7 +17,7 @@ pub struct Piece {
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct ListedRow {
     pub node: u32,
-    pub cells: Vec<Piece>,
+    pub cells: Vec<ListedCell>,
 }
 
 /// The rows on show.
@@ -31,31 +31,43 @@ pub struct Listing {
     pub rows: Vec<ListedRow>,
 }
 
-/// The cells that identify a row, by position.
+/// Some of a row's cells, each with its column's index.
 pub type RowCells = Vec<(usize, String)>;
 
 impl Listing {
-    /// Each column's name. One that has none goes by its position, and one that repeats gets a number.
+    /// Each column's name. One with none goes by its position, and a second of a name gets that too.
     pub fn names(&self) -> Vec<String> {
-        let width = self
+        let widest_row = self
             .rows
             .iter()
             .map(|row| row.cells.len())
-            .chain([self.columns.len()])
             .max()
             .unwrap_or_default();
         let mut taken = HashSet::new();
-        let name = |index: usize| match self.columns.get(index).filter(|name| !name.is_empty()) {
-            Some(name) if taken.insert(name) => name.clone(),
-            Some(name) => format!("{name} {}", index + 1),
-            None => (index + 1).to_string(),
-        };
-        (0..width).map(name).collect()
+        let mut names = Vec::new();
+
+        for index in 0..widest_row.max(self.columns.len()) {
+            let heading = self.columns.get(index).map_or("", String::as_str);
+            let is_first = taken.insert(heading);
+            names.push(match heading {
+                "" => (index + 1).to_string(),
+                heading if is_first => heading.to_owned(),
+                heading => format!("{heading} {}", index + 1),
+            });
+        }
+        names
+    }
+
+    /// Whether both list the same records in the same order.
+    pub fn has_same_rows(&self, other: &Self) -> bool {
+        let others = other.rows.iter().map(ListedRow::lasting_cells);
+        self.rows.iter().map(ListedRow::lasting_cells).eq(others)
     }
 }
 
 impl ListedRow {
-    pub fn record(&self, names: &[String]) -> DataRow {
+    /// Its texts under the columns' names.
+    pub fn data(&self, names: &[String]) -> DataRow {
         let text = |index: usize| {
             self.cells
                 .get(index)
@@ -69,13 +81,11 @@ impl ListedRow {
             .collect()
     }
 
-    /// Every cell but its buttons and its state.
-    pub fn key(&self) -> RowCells {
-        let lasting = |(_, cell): &(usize, &Piece)| !cell.control && !is_state(&cell.text);
-        self.cells
-            .iter()
-            .enumerate()
-            .filter(lasting)
+    /// Every cell but its buttons and its state, which handling it may change.
+    pub fn lasting_cells(&self) -> RowCells {
+        let cells = self.cells.iter().enumerate();
+        let lasting = cells.filter(|(_, cell)| !cell.control && !is_state(&cell.text));
+        lasting
             .map(|(index, cell)| (index, cell.text.clone()))
             .collect()
     }

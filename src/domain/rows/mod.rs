@@ -1,4 +1,6 @@
-//! A page's tables and lists as data, and a loop's progress through their rows.
+//! A page's tables and lists as data, and the decisions about their rows and pages.
 
+pub mod decoration;
 pub mod listing;
+pub mod paging;
 pub mod tracker;

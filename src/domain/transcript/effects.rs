@@ -61,7 +61,7 @@ pub fn seen(drafts: &mut Drafts, seen: Seen, context: &Context) {
         return;
     }
 
-    draft.effect.complained |= seen.complained;
+    draft.effect.complained |= !seen.status.complaints().is_empty();
     if !left_document {
         draft.effect.changed |= seen.changed;
         draft.effect.debounce_ms = draft.effect.debounce_ms.max(seen.debounce_ms);

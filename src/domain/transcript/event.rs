@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::domain::element::{Description, ListenerScope};
-use crate::domain::evidence::Request;
+use crate::domain::evidence::{PageStatus, Request};
 use crate::domain::routine::{Answer, Gesture, Go, KeyPress, Offset};
 
 /// Something that came into view.
@@ -31,7 +31,7 @@ pub struct Seen {
     /// Whether the page changed at once.
     pub changed: bool,
     /// Whether the page shows an error message.
-    pub complained: bool,
+    pub status: PageStatus,
     pub appeared: Vec<Appearance>,
     pub last: Option<LastChange>,
     /// The longest timer that typing set.

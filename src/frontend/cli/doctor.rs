@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::terminal::{DIM, GREEN, RED, paint, printable, result};
 use crate::browser::launch::{self, Browser, Source};
-use crate::browser::{Page, Setup};
+use crate::browser::{Dom, Page, Setup};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Settings;
@@ -76,7 +76,7 @@ pub async fn examine(workspace: &Workspace) -> u8 {
 async fn check_browser() -> Outcome<Finding> {
     let browser = Browser::start(&Source::Headless, &Settings::default()).await?;
     let page = Page::open(&browser, Setup::default()).await?;
-    page.drain(&page.main_frame()).await?;
+    Dom::main(&page).next_frame().await?;
 
     let found = format!("{} at {}", browser.product, launch::executable()?.display());
     browser.close().await;

@@ -51,7 +51,7 @@ async fn submit(workspace: &Workspace, mut args: SubmitArgs) -> Outcome<u8> {
 
     args.rows.jobs.get_or_insert(ROWS_AT_ONCE);
     let mut run = Run::new(args.routine);
-    run.given.inputs.extend(args.inputs);
+    run.options.arguments.inputs.extend(args.inputs);
     let batch = match &args.rows.each {
         Some(rows_file) => Some(batch::configure(run, rows_file, &args.rows)?),
         None => None,

@@ -56,11 +56,11 @@ fn configure(args: RecordArgs) -> Record {
         record = record.no_agent();
     }
 
-    record.from_step = args.from_step;
-    record.given.inputs = args.common.inputs.into_iter().collect();
-    record.listener = Arc::new(print_notice);
+    record.options.from_step = args.from_step;
+    record.options.arguments.inputs = args.common.inputs.into_iter().collect();
+    record.options.listener = Arc::new(print_notice);
 
-    let settings = &mut record.settings;
+    let settings = &mut record.options.settings;
     settings.device = DEVICES
         .into_iter()
         .find(|device| Some(device.name) == args.device.as_deref());

@@ -55,7 +55,7 @@ fn configure(args: &RunArgs) -> Run {
     if args.common.no_agent {
         run = run.no_agent();
     }
-    run.skips_media = args.skip_media;
+    run.options.skips_media = args.skip_media;
     run
 }
 

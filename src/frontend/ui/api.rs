@@ -104,9 +104,9 @@ async fn start_run(
     let routine_lock = workspace.share_turn(&routine).await?;
 
     let mut run = Run::new(&file.path).workspace(&workspace.0);
-    run.given.inputs = inputs;
-    run.trigger = Trigger::Dashboard;
-    run.file = Some(file.into());
+    run.options.arguments.inputs = inputs;
+    run.options.trigger = Trigger::Dashboard;
+    run.options.file = Some(file.into());
 
     tokio::spawn(async move {
         run.execute().await;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::file;
 use super::state::{Cookie, OriginStorage, StorageItem, StorageState};
-use crate::browser::Page;
+use crate::browser::{Page, storage};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
 
@@ -21,7 +21,7 @@ impl Profile {
     pub async fn load(name: &str, page: &Page) -> Outcome<Self> {
         let path = file::path_of(name)?;
         let saved = file::read_or_empty(&path)?;
-        page.set_cookies(saved.browser_cookies()).await;
+        storage::set_cookies(page, saved.browser_cookies()).await;
 
         let mut origins = Vec::new();
         for storage in saved.origins {
@@ -32,7 +32,7 @@ impl Profile {
             let pairs = items.map(|item| (item.name, item.value)).collect();
             origins.push((origin_of(&storage.origin), pairs));
         }
-        page.store_locally(&origins).await?;
+        storage::fill_local_storage(page, &origins).await?;
 
         Ok(Self {
             path,
@@ -83,7 +83,7 @@ impl Profile {
 }
 
 fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &[String]) {
-    for (origin, changes) in page.storage_changes() {
+    for (origin, changes) in storage::local_storage_changes(page) {
         let mut local_storage = saved.take_local_storage(&origin);
         if changes.cleared {
             local_storage.clear();
@@ -111,7 +111,7 @@ fn holds_secret(value: &str, secrets: &[String]) -> bool {
 }
 
 async fn cookies_of(page: &Page) -> Outcome<Vec<Cookie>> {
-    let cookies = page.cookies().await?.into_iter();
+    let cookies = storage::cookies(page).await?.into_iter();
     let parsed = cookies.filter_map(|cookie| serde_json::from_value(cookie).ok());
     Ok(parsed.collect())
 }

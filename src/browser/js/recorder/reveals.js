@@ -275,7 +275,7 @@ function reportAppearances() {
     debounce_ms: view.debounce,
     last: latest ? { late_ms: view.lateness.get(latest) ?? 0, ago_ms: msAgo(latest) } : null,
     changed: view.changedAtOnce,
-    complained: signs().complaints.length > 0,
+    status: pageStatus(),
     appeared: telling.map((element) => ({
       role: kindOf(element),
       label: labelOf(element),

@@ -1,0 +1,161 @@
+//! Brings a browser to where a recording begins: an address, or the end of the steps that it keeps.
+
+use super::options::RecordOptions;
+use super::recording::{Opened, Recording};
+use crate::browser::Page;
+use crate::browser::launch::{Browser, Source};
+use crate::domain::report::{Failure, Outcome};
+use crate::domain::routine::Routine;
+use crate::engine::{Gate, Mode, Plan, Resources, RunValues, Runner};
+use crate::model::Model;
+use crate::store::cache::Cache;
+use crate::store::config::Config;
+use crate::store::expand::Expanded;
+use crate::store::profile::Profile;
+use crate::store::secrets::Redactor;
+use crate::store::workspace::RoutineFile;
+use crate::sys::http;
+
+pub async fn start(options: RecordOptions) -> Outcome<Recording> {
+    let workspace = &options.workspace;
+    let (base, file) = match options.from_step {
+        None => (new_routine(&options)?, None),
+        Some(kept) => {
+            let file = workspace.load(&options.output)?;
+            (first_steps(&file.routine, kept)?, Some(file))
+        }
+    };
+    let config = Config::load()?;
+    let address = file
+        .is_none()
+        .then(|| http::entered_address(&options.address))
+        .transpose()?;
+    let model = if options.uses_model {
+        Model::configured(&config, &workspace.0).await?
+    } else {
+        None
+    };
+
+    let expand = |file: &RoutineFile| {
+        Expanded::of(
+            workspace,
+            &RoutineFile {
+                routine: base.clone(),
+                ..file.clone()
+            },
+        )
+    };
+    let kept = file.as_ref().map(expand).transpose()?;
+    let replayed = kept.as_ref().map_or(&base, |kept| &kept.routine);
+    let values = RunValues::new(replayed, &options.arguments, workspace, &config).await?;
+
+    let (browser, page, profile) = open_page(&options, &base, &values).await?;
+    let redactor = match kept {
+        Some(kept) => replay_kept_steps(&options, &page, kept, values).await?,
+        None => values.redactor,
+    };
+
+    let opened = Opened {
+        browser,
+        page,
+        profile,
+        model,
+        redactor,
+    };
+    let mut recording = Recording::new(options, opened, base, file);
+    if let Some(address) = address {
+        recording.open(&address).await?;
+    }
+    recording.refresh().await?;
+    Ok(recording)
+}
+
+fn new_routine(options: &RecordOptions) -> Outcome<Routine> {
+    let path = options.workspace.0.join(&options.output);
+    if path.is_dir() || (path.exists() && !options.overwrite) {
+        return Err(Failure::usage(format!("{} already exists", path.display())).hint(
+            "Choose another name, pass --force to replace it, or --from-step N to go on from its \
+             step N.",
+        ));
+    }
+
+    Ok(Routine {
+        profile: options.profile.clone(),
+        browser: options.settings.clone(),
+        ..Routine::default()
+    })
+}
+
+fn first_steps(routine: &Routine, kept: usize) -> Outcome<Routine> {
+    let count = routine.steps.len();
+    if !(1..=count).contains(&kept) {
+        let message = format!("--from-step must be from 1 to {count}, the routine's last step");
+        return Err(Failure::usage(message));
+    }
+    if let Some(outer) = routine.around(kept).next() {
+        return Err(
+            Failure::usage(format!("step {} is inside step {}", kept + 1, outer + 1))
+                .hint("Go on from before that loop or branch, or from its last step."),
+        );
+    }
+
+    Ok(Routine {
+        steps: routine.steps[..kept].to_vec(),
+        ..routine.clone()
+    })
+}
+
+async fn open_page(
+    options: &RecordOptions,
+    base: &Routine,
+    values: &RunValues,
+) -> Outcome<(Browser, Page, Option<Profile>)> {
+    let profile = options.profile.as_ref().or(base.profile.as_ref());
+    let mut setup = values.setup(base);
+    setup.records = true;
+    setup.keeps_storage = profile.is_some();
+    // A saved sign-in or a proxy must not leak into a person's own browser.
+    let could_leak = profile.is_some() || base.browser.proxy.is_some();
+    setup.isolated = could_leak && matches!(options.source, Source::Running(_));
+
+    let browser = Browser::start(&options.source, &base.browser).await?;
+    let page = Page::open(&browser, setup).await?;
+    let profile = match profile {
+        Some(name) => Some(Profile::load(name, &page).await?),
+        None => None,
+    };
+    Ok((browser, page, profile))
+}
+
+/// Gives the redactor, which by then knows any one-time code that was typed on the way.
+async fn replay_kept_steps(
+    options: &RecordOptions,
+    page: &Page,
+    mut kept: Expanded,
+    values: RunValues,
+) -> Outcome<Redactor> {
+    // Downloads on the way go where the browser puts them, as they do for the person.
+    for step in &mut kept.routine.steps {
+        step.then.download = None;
+    }
+    let caches = Cache::of(&options.workspace, &kept.homes)
+        .read()
+        .unwrap_or_default();
+    let plan = Plan::with_history(&kept.routine, &caches, &[]);
+
+    let mut runner = Runner::new(
+        page,
+        &plan,
+        values,
+        Mode::default(),
+        Gate::default(),
+        Resources::default(),
+    );
+    let result = runner.run().await;
+    let redactor = runner.finish().values.redactor;
+
+    match result {
+        Ok(()) => Ok(redactor),
+        Err(failure) => Err(redactor.clean(kept.placed(*failure)).into()),
+    }
+}

@@ -1,0 +1,338 @@
+//! Gets a run its values, its browser and its cache, and puts them away afterwards.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tempfile::TempDir;
+use tokio::task::{JoinError, JoinHandle};
+
+use super::options::RunOptions;
+use super::replay::{self, Replayed};
+use crate::agent::solver::AgentSolver;
+use crate::agent::tools::Bounds;
+use crate::browser::launch::Browser;
+use crate::browser::{Page, downloads};
+use crate::domain::report::{Failure, HealScreenshot, Outcome, Report, Status};
+use crate::domain::routine::{Action, Routine, Step};
+use crate::domain::step_cache::{CacheUpdate, StepCache};
+use crate::engine::{Finished, Gate, KeyLists, Plan, Resources, RunValues, Runner};
+use crate::model::Model;
+use crate::store::cache::{self, Cache, CacheError};
+use crate::store::config::Config;
+use crate::store::expand::Expanded;
+use crate::store::history::{Journal, Trigger};
+use crate::store::ledger::FileLedger;
+use crate::store::secrets::Redactor;
+use crate::store::workspace::RoutineFile;
+use crate::sys::files;
+
+pub struct Executed {
+    pub report: Report,
+    pub heal_screenshots: Vec<HealScreenshot>,
+}
+
+/// An error means that no step was begun.
+pub async fn execute(
+    options: &RunOptions,
+    file: &RoutineFile,
+    config: &Config,
+    journal: &Arc<Journal>,
+    stop: impl Future<Output = ()>,
+) -> Outcome<Executed> {
+    let mut stop = std::pin::pin!(stop);
+    let workspace = &options.workspace;
+    let expanded = expand(options, file)?;
+    let routine = &expanded.routine;
+    let values = checked_values(options, &expanded, config).await?;
+    let resources = resources(options, file, config).await?;
+    let _run_lock = tokio::select! {
+        biased;
+        lock = run_lock(options, file) => lock?,
+        () = &mut stop => return Err(replay::stopped()),
+    };
+
+    // The cache is read while the browser starts, and written while it closes.
+    let cache = Cache::of(workspace, &expanded.homes);
+    let rejected = cache.rejected()?;
+    let reading = cache::in_background({
+        let cache = cache.clone();
+        move || cache.read()
+    });
+    let opened = OpenPage::open(options, routine, &values).await?;
+    let mut warnings = Vec::new();
+    let caches = usable_caches(options, reading.await, &mut warnings);
+
+    let plan = Plan::with_history(routine, &caches, &rejected);
+    let gate = gate(options, &expanded, journal);
+    let runner = Runner::new(&opened.page, &plan, values, options.mode, gate, resources);
+    let replayed = replay::replay(
+        options,
+        routine,
+        &opened.page,
+        runner,
+        &journal.path("png"),
+        stop,
+    )
+    .await;
+    let Replayed { result, finished } = replayed;
+    let Finished {
+        mut report,
+        heal_screenshots,
+        cache_updates,
+        values,
+    } = finished;
+    report.warnings.splice(0..0, warnings);
+
+    let storing = store_updates(cache, cache_updates, &values.redactor);
+    opened.close(options).await;
+    if let Ok(Err(error)) = storing.await {
+        note_nothing_kept(&mut report, &error);
+    }
+
+    match result {
+        Ok(()) => report.status = Status::Passed,
+        Err(failure) => report.error = Some(expanded.placed(*failure)),
+    }
+    Ok(Executed {
+        report: redacted(report, &values.redactor),
+        heal_screenshots,
+    })
+}
+
+fn expand(options: &RunOptions, file: &RoutineFile) -> Outcome<Expanded> {
+    let mut expanded = Expanded::of(&options.workspace, file)?;
+    if options.profile.is_some() {
+        expanded.routine.profile.clone_from(&options.profile);
+    }
+    expanded.routine.browser.skip_media |= options.skips_media;
+    Ok(expanded)
+}
+
+async fn checked_values(
+    options: &RunOptions,
+    expanded: &Expanded,
+    config: &Config,
+) -> Outcome<RunValues> {
+    let routine = &expanded.routine;
+    let values = RunValues::new(routine, &options.arguments, &options.workspace, config).await;
+    let values = values.map_err(|failure| expanded.placed(*failure))?;
+
+    if let Some(bounds) = &options.bounds {
+        check_bounds(bounds, routine, &values, &options.workspace.0)?;
+    }
+    Ok(values)
+}
+
+/// An agent chooses the inputs, and must not get past its bounds by way of a routine.
+fn check_bounds(
+    bounds: &Bounds,
+    routine: &Routine,
+    values: &RunValues,
+    workspace: &Path,
+) -> Outcome<()> {
+    for step in &routine.steps {
+        for file in values.files(step).unwrap_or_default() {
+            bounds.file(workspace, &file.to_string_lossy())?;
+        }
+        if let Some(address) = step
+            .address()
+            .and_then(|address| values.address(address, "").ok())
+        {
+            bounds.address(&address, "")?;
+        }
+    }
+    Ok(())
+}
+
+async fn resources(
+    options: &RunOptions,
+    file: &RoutineFile,
+    config: &Config,
+) -> Outcome<Resources> {
+    let workspace = &options.workspace;
+    let mut resources = Resources {
+        downloads: workspace
+            .runs()
+            .join("downloads")
+            .join(files::safe_name(&file.name())),
+        solver: Some(Arc::new(AgentSolver)),
+        ..Resources::default()
+    };
+
+    if options.mode.heals && !options.without_model {
+        resources.model = Model::configured(config, &workspace.0).await?;
+    }
+    Ok(resources)
+}
+
+/// Runs of a routine share this lock. The daemon holds it alone for a scheduled run, which so
+/// overlaps with no other.
+async fn run_lock(options: &RunOptions, file: &RoutineFile) -> Outcome<Option<std::fs::File>> {
+    if options.trigger == Trigger::Schedule {
+        return Ok(None);
+    }
+    Ok(Some(options.workspace.share_turn(&file.name()).await?))
+}
+
+fn gate(options: &RunOptions, expanded: &Expanded, journal: &Arc<Journal>) -> Gate {
+    let mut observers = options.observers.clone();
+    observers.push(journal.clone());
+
+    let ledger = match &options.ledger {
+        Some(ledger) => ledger.clone(),
+        None => Arc::new(FileLedger::new(&options.workspace)),
+    };
+    Gate::new(
+        observers,
+        KeyLists {
+            ledger,
+            names: expanded.key_lists(&options.arguments.site()),
+        },
+    )
+}
+
+/// The cache holds only what can be learned again, so trouble with it is a warning.
+fn usable_caches(
+    options: &RunOptions,
+    read: Result<Result<Vec<StepCache>, CacheError>, JoinError>,
+    warnings: &mut Vec<String>,
+) -> Vec<StepCache> {
+    let mut caches = Vec::new();
+    match read {
+        Ok(Ok(read)) => caches = read,
+        Ok(Err(error)) => warnings.push(error.to_string()),
+        Err(_) => warnings.push("the cache could not be read; delete the cache folder".into()),
+    }
+
+    if !options.mode.heals {
+        for cache in &mut caches {
+            cache.heals.clear();
+        }
+    }
+    caches
+}
+
+fn store_updates(
+    cache: Cache,
+    updates: Vec<(usize, CacheUpdate)>,
+    redactor: &Redactor,
+) -> JoinHandle<Result<(), CacheError>> {
+    let updates: Vec<_> = updates
+        .into_iter()
+        .map(|(step, update)| (step, redactor.clean(update)))
+        .collect();
+
+    cache::in_background(move || {
+        if updates.is_empty() {
+            return Ok(());
+        }
+        cache.update(|index, entry| {
+            for (_, update) in updates.iter().filter(|(step, _)| *step == index) {
+                entry.take_in(update);
+            }
+        })
+    })
+}
+
+fn note_nothing_kept(report: &mut Report, error: &CacheError) {
+    report
+        .warnings
+        .push(format!("what this run learned was not kept: {error}"));
+    for heal in report
+        .steps
+        .iter_mut()
+        .filter_map(|step| step.heal.as_mut())
+    {
+        heal.kept = false;
+    }
+}
+
+/// Paths are retread's own, and hiding a secret that happens to be part of one would break it.
+fn redacted(report: Report, redactor: &Redactor) -> Report {
+    let downloads = report.downloads.clone();
+    let screenshot = report
+        .error
+        .as_ref()
+        .and_then(|failure: &Failure| failure.screenshot.clone());
+    let saved_unkeyed = report.saved_unkeyed;
+
+    let mut report = Report {
+        downloads,
+        saved_unkeyed,
+        ..redactor.clean(report)
+    };
+    if let Some(failure) = &mut report.error {
+        failure.screenshot = screenshot;
+    }
+    report
+}
+
+/// A run's page, with the browser behind it unless the routine needs none.
+struct OpenPage {
+    page: Page,
+    browser: Option<Arc<Browser>>,
+    /// Holds downloads until they are whole.
+    _staging: Option<TempDir>,
+}
+
+impl OpenPage {
+    async fn open(options: &RunOptions, routine: &Routine, values: &RunValues) -> Outcome<Self> {
+        let opened = if routine.steps.iter().all(Step::is_browserless) {
+            Self {
+                page: Page::absent(),
+                browser: None,
+                _staging: None,
+            }
+        } else {
+            Self::in_browser(options, routine, values).await?
+        };
+
+        if let Some(bounds) = &options.bounds {
+            opened.page.set_limits(bounds.fence()).await;
+        }
+        Ok(opened)
+    }
+
+    async fn in_browser(
+        options: &RunOptions,
+        routine: &Routine,
+        values: &RunValues,
+    ) -> Outcome<Self> {
+        // A running browser keeps its own way with downloads unless the routine needs them.
+        let may_download =
+            |step: &Step| step.then.download.is_some() || matches!(step.action, Action::Do(_));
+        let mut staging = None;
+        if !options.is_attached() || routine.steps.iter().any(may_download) {
+            staging = Some(downloads::staging_folder(
+                &options.workspace.runs().join("downloads"),
+            )?);
+        }
+
+        let mut setup = values.setup(routine);
+        setup.downloads = staging.as_ref().map(|folder| folder.path().to_owned());
+        // A saved sign-in or a proxy must not leak into a person's own browser.
+        let could_leak = routine.profile.is_some() || routine.browser.proxy.is_some();
+        setup.isolated = options.pool.is_some() || (options.is_attached() && could_leak);
+
+        let browser = match &options.pool {
+            Some(pool) => pool.get().await?,
+            None => Arc::new(Browser::start(&options.source, &routine.browser).await?),
+        };
+        let page = Page::open(&browser, setup).await?;
+        Ok(Self {
+            page,
+            browser: Some(browser),
+            _staging: staging,
+        })
+    }
+
+    async fn close(self, options: &RunOptions) {
+        if options.is_attached() || options.pool.is_some() {
+            self.page.close().await;
+        }
+        // A pool's browser is closed by the last run that has it.
+        if let Some(browser) = self.browser.and_then(Arc::into_inner) {
+            browser.close().await;
+        }
+    }
+}

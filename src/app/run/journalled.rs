@@ -1,0 +1,105 @@
+//! A run from its first entry in the history to its last.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::BoxFuture;
+
+use super::execute::{self, Executed};
+use super::options::RunOptions;
+use crate::domain::report::{Failure, FailureKind, Outcome, Report, StepReport};
+use crate::engine::Progress;
+use crate::store::config::Config;
+use crate::store::history::{Entry, History, Journal, State, Trigger};
+use crate::store::workspace::{RoutineFile, name_of};
+use crate::sys::program;
+
+/// The `after` command may have a run's files to upload, but must not hold a schedule up for ever.
+const AFTER_COMMAND_WITHIN: Duration = Duration::from_secs(600);
+
+impl Progress for Journal {
+    fn changing(&self) -> BoxFuture<'_, Outcome<()>> {
+        Box::pin(async { self.changing() })
+    }
+
+    fn step(&self, report: &StepReport) {
+        self.step(report);
+    }
+}
+
+/// A run whose file or config can't be read gets no entry, unless one was claimed for it.
+pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Entry {
+    let began = Instant::now();
+    if options.mode.dry_run {
+        options.trigger = Trigger::DryRun;
+    }
+
+    let (name, config, executed) = match begin(&mut options) {
+        Ok((file, config)) => {
+            let executed = match &options.journal {
+                Some(journal) => execute::execute(&options, &file, &config, journal, stop).await,
+                None => Err(Failure::new(
+                    FailureKind::Environment,
+                    "another run has this one's id",
+                )),
+            };
+            (file.name(), config, executed)
+        }
+        Err(failure) => (name_of(&options.routine), Config::default(), Err(failure)),
+    };
+
+    let Executed {
+        mut report,
+        heal_screenshots,
+    } = executed.unwrap_or_else(|failure| Executed {
+        report: Report::refused(*failure),
+        heal_screenshots: Vec::new(),
+    });
+    report.ms = began.elapsed().as_millis() as u64;
+    if !options.mode.dry_run {
+        run_after_command(&options, &config, &name, &mut report).await;
+    }
+
+    match options.journal {
+        Some(journal) => journal.end(report, &heal_screenshots, config.history),
+        None => Entry {
+            state: State::of(&report),
+            report,
+            ..Entry::new(&name, options.trigger)
+        },
+    }
+}
+
+/// Reads the routine and the config, and begins the run's entry if it has none yet.
+fn begin(options: &mut RunOptions) -> Outcome<(Arc<RoutineFile>, Config)> {
+    let file = options.load()?;
+    let config = Config::load()?;
+
+    if options.journal.is_none() {
+        let entry = Entry::new(&file.name(), options.trigger);
+        options.journal = Journal::begin(&History::of(&options.workspace), entry)?.map(Arc::new);
+    }
+    Ok((file, config))
+}
+
+/// Gives the report to the program that the config names for this routine, if there is one.
+async fn run_after_command(options: &RunOptions, config: &Config, name: &str, report: &mut Report) {
+    let Some(command) = config.after.get(name).or(config.after.get("*")) else {
+        return;
+    };
+
+    let json = serde_json::json!(report).to_string();
+    let ran = program::feed(
+        command,
+        &json,
+        name,
+        &options.workspace.0,
+        AFTER_COMMAND_WITHIN,
+    )
+    .await;
+    if let Err(why) = ran {
+        report
+            .warnings
+            .push(format!("the `after` command failed: {why}"));
+    }
+}

@@ -1,0 +1,54 @@
+//! Everything that the starter of a run can choose.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::agent::tools::Bounds;
+use crate::browser::launch::{Pool, Source};
+use crate::domain::report::Outcome;
+use crate::engine::{Mode, Progress, RunArguments};
+use crate::store::history::{Journal, Trigger};
+use crate::store::ledger::Ledger;
+use crate::store::workspace::{RoutineFile, Workspace};
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    /// A path, or a name in `routines/`.
+    pub routine: PathBuf,
+    /// The routine, where it has been read already.
+    pub file: Option<Arc<RoutineFile>>,
+    pub workspace: Workspace,
+    pub arguments: RunArguments,
+    pub source: Source,
+    /// In place of the routine's own.
+    pub profile: Option<String>,
+    pub mode: Mode,
+    pub without_model: bool,
+    pub skips_media: bool,
+    pub observers: Vec<Arc<dyn Progress>>,
+    pub trigger: Trigger,
+    pub deadline: Option<Duration>,
+    /// A warm browser, in which the run gets a fresh context.
+    pub pool: Option<Arc<Pool>>,
+    /// For a run that an agent asked for: the bounds that the agent is under.
+    pub bounds: Option<Bounds>,
+    /// In place of the workspace's own.
+    pub ledger: Option<Arc<dyn Ledger>>,
+    /// Its entry, where that was written beforehand as a claim on a slot.
+    pub journal: Option<Arc<Journal>>,
+}
+
+impl RunOptions {
+    pub fn load(&self) -> Outcome<Arc<RoutineFile>> {
+        match &self.file {
+            Some(file) => Ok(file.clone()),
+            None => Ok(Arc::new(self.workspace.load(&self.routine)?)),
+        }
+    }
+
+    /// Whether it runs in a browser that was there before it, which may be a person's own.
+    pub fn is_attached(&self) -> bool {
+        matches!(self.source, Source::Running(_))
+    }
+}

@@ -1,0 +1,107 @@
+//! The replay itself, between loading and saving the profile, under the run's deadline.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::options::RunOptions;
+use crate::browser::{Page, screenshot};
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::routine::{Routine, goal};
+use crate::engine::{CookieJar, Finished, Runner};
+use crate::store::profile::{self, Profile};
+use crate::sys::files;
+
+/// A page that has hung must not keep its failure from being reported.
+const TIDY_WITHIN: Duration = Duration::from_secs(10);
+
+pub struct Replayed {
+    pub result: Outcome<()>,
+    pub finished: Finished,
+}
+
+pub fn stopped() -> Box<Failure> {
+    Failure::new(FailureKind::Interrupted, "the run was stopped")
+}
+
+fn past_deadline(deadline: Duration) -> Box<Failure> {
+    let message = format!("the run passed its deadline of {} s", deadline.as_secs());
+    Failure::new(FailureKind::Interrupted, message)
+        .hint("If it needs longer, raise `deadline` under `schedule`.")
+}
+
+/// `screenshot_path` is where a picture of the page goes if the run fails.
+pub async fn replay(
+    options: &RunOptions,
+    routine: &Routine,
+    page: &Page,
+    mut runner: Runner<'_>,
+    screenshot_path: &Path,
+    stop: impl Future<Output = ()>,
+) -> Replayed {
+    let new_profile = options
+        .profile
+        .as_ref()
+        .filter(|name| !profile::exists(name));
+    let deadline = options.deadline.unwrap_or(Duration::MAX);
+    let mut profile = None;
+
+    let replaying = async {
+        match &routine.profile {
+            Some(name) if page.is_connected() => profile = Some(Profile::load(name, page).await?),
+            Some(name) => runner.use_cookies(CookieJar::with(&profile::saved_cookies(name)?)),
+            None => {}
+        }
+        runner.run().await
+    };
+    let mut result = tokio::select! {
+        result = tokio::time::timeout(deadline, replaying) => {
+            result.unwrap_or_else(|_| Err(past_deadline(deadline)))
+        }
+        () = stop => Err(stopped()),
+    };
+
+    let last_step = runner.current_step();
+    let mut finished = runner.finish();
+    let secrets = finished.values.redactor.spellings();
+    let warnings = &mut finished.report.warnings;
+
+    if let Some(name) = new_profile {
+        warnings.insert(
+            0,
+            format!("there was no profile `{name}`, so the run began signed out"),
+        );
+    }
+    if let Err(failure) = &mut result {
+        if failure.kind == FailureKind::Interrupted {
+            blame_step(failure, routine, last_step);
+        }
+        add_page_evidence(failure, page, secrets, screenshot_path).await;
+    }
+    if let Some(mut profile) = profile {
+        let saving = tokio::time::timeout(TIDY_WITHIN, profile.save(page, secrets));
+        if let Ok(Err(failure)) = saving.await {
+            warnings.push(format!("the sign-in was not saved: {failure}"));
+        }
+    }
+    Replayed { result, finished }
+}
+
+fn blame_step(failure: &mut Failure, routine: &Routine, index: usize) {
+    if let Some(step) = routine.steps.get(index) {
+        failure.step = Some(index + 1);
+        failure.goal = Some(goal::of(step));
+        failure.line = Some(step.line);
+    }
+}
+
+async fn add_page_evidence(failure: &mut Failure, page: &Page, secrets: &[String], path: &Path) {
+    failure.page_errors = page.errors();
+
+    let taking = tokio::time::timeout(TIDY_WITHIN, screenshot::png(page, secrets));
+    let Ok(Ok(picture)) = taking.await else {
+        return;
+    };
+    if files::write_lightly(path, picture).is_ok() {
+        failure.screenshot = Some(path.to_owned());
+    }
+}

@@ -1,0 +1,247 @@
+//! What the page script is asked for, and what it answers.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::browser::tabs::Frame;
+use crate::domain::element::Element;
+use crate::domain::options::Select;
+use crate::domain::routine::{Check, Gesture, Offset};
+
+/// CSS pixels from a viewport's top left corner.
+pub type Point = (f64, f64);
+
+/// What an element must be ready for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Readiness {
+    /// Nothing: any match on show will do.
+    Presence,
+    /// To be read. It must be the only match.
+    Reading,
+    Pointer,
+    Hover,
+    /// To have its text replaced: it gets the focus, with everything selected.
+    Fill,
+    Keys,
+    Choice,
+    File,
+}
+
+impl Readiness {
+    /// What an element must be ready for, and where in it to press.
+    pub fn of(gesture: &Gesture) -> (Self, Option<Offset>) {
+        match gesture {
+            Gesture::Click(_, _, at) | Gesture::Drag(at, ..) => (Self::Pointer, *at),
+            Gesture::Check(_) => (Self::Pointer, None),
+            Gesture::Hover => (Self::Hover, None),
+            Gesture::Fill(_) => (Self::Fill, None),
+            Gesture::Type(_) | Gesture::Press(_) => (Self::Keys, None),
+            Gesture::Select(_) => (Self::Choice, None),
+            Gesture::Upload(_) => (Self::File, None),
+            Gesture::Expect(Check::Present) | Gesture::If => (Self::Presence, None),
+            Gesture::Expect(_) | Gesture::Read(_) => (Self::Reading, None),
+        }
+    }
+
+    pub fn takes_input(self) -> bool {
+        !matches!(self, Self::Presence | Self::Reading)
+    }
+}
+
+/// The kinds of control that take their input in different ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Control {
+    /// A plain one-line field.
+    #[serde(alias = "search")]
+    Text,
+    /// A rich-text or code editor.
+    Editor,
+    Select,
+    RadioGroup,
+    File,
+    Date,
+    Time,
+    DatetimeLocal,
+    Month,
+    Week,
+    Color,
+    Range,
+    #[serde(other)]
+    Other,
+}
+
+impl Control {
+    /// The type of an input whose parts depend on the locale, and which takes no typed text.
+    pub fn picker_type(self) -> Option<&'static str> {
+        match self {
+            Self::Date => Some("date"),
+            Self::Time => Some("time"),
+            Self::DatetimeLocal => Some("datetime-local"),
+            Self::Month => Some("month"),
+            Self::Week => Some("week"),
+            Self::Color => Some("color"),
+            Self::Range => Some("range"),
+            _ => None,
+        }
+    }
+}
+
+/// An element that is ready. If it is to take input, its guard is armed.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ReadyElement {
+    /// The index of the query that found it.
+    pub query: usize,
+    /// Whether the cached selector found it.
+    pub by_selector: bool,
+    pub node: u32,
+    /// Where a press reaches it.
+    pub point: Option<Point>,
+    pub control: Control,
+    pub checked: Option<bool>,
+    /// For a native select that is about to be set: what it offers.
+    pub select: Option<Select>,
+    /// Whether it is one of the boxes that a code is spread over.
+    pub takes_one_character: bool,
+    /// Whether it has an `onclick` attribute, which works before any script has run.
+    pub has_inline_handler: bool,
+    pub origin: String,
+    pub document_age_ms: u64,
+    #[serde(skip)]
+    pub frame: Frame,
+    /// What its guard reports under.
+    #[serde(skip)]
+    pub token: u64,
+}
+
+/// Why an element can't take input yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Obstacle {
+    Disabled,
+    ReadOnly,
+    Covered,
+    /// No scrolling brings it under the pointer, as in a folded section.
+    OutOfReach,
+    Moving,
+    Unfocusable,
+}
+
+/// An element that is there, but can't take input yet.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Blocked {
+    pub obstacle: Obstacle,
+    pub node: u32,
+    /// What covers it.
+    pub cover: Option<Box<Element>>,
+}
+
+/// Completes "it is …".
+impl fmt::Display for Blocked {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self.obstacle {
+            Obstacle::Disabled => "disabled",
+            Obstacle::ReadOnly => "read-only",
+            Obstacle::Covered => "covered",
+            Obstacle::OutOfReach => "out of reach",
+            Obstacle::Moving => "still moving",
+            Obstacle::Unfocusable => "unable to take the keyboard focus",
+        })?;
+        match &self.cover {
+            Some(cover) => write!(out, " by {cover}"),
+            None => Ok(()),
+        }
+    }
+}
+
+/// What a look-up found.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(tag = "state", rename_all = "snake_case")]
+pub enum Located {
+    Ready(ReadyElement),
+    Blocked(Blocked),
+    Ambiguous {
+        count: usize,
+    },
+    #[default]
+    Missing,
+}
+
+impl Located {
+    pub fn ready(self) -> Option<ReadyElement> {
+        match self {
+            Self::Ready(element) => Some(element),
+            _ => None,
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        matches!(self, Self::Ready(_))
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::Missing)
+    }
+}
+
+/// How a document has been changing, clocks and tickers aside.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct Changes {
+    quiet_ms: u64,
+    /// Whether it changed since the last input.
+    pub changed: bool,
+}
+
+impl Changes {
+    /// How long it has not changed.
+    pub fn quiet(self) -> Duration {
+        Duration::from_millis(self.quiet_ms)
+    }
+}
+
+/// The answer to [`Dom::locate`](super::Dom::locate).
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Lookup {
+    pub located: Located,
+    pub changes: Changes,
+}
+
+/// What would show a hidden element.
+#[derive(Debug, Deserialize)]
+pub struct Openers {
+    /// Outermost first.
+    pub clicks: Vec<Element>,
+    pub hover: Option<Element>,
+}
+
+/// A notice or dialog that stands in front of the page.
+#[derive(Debug, Deserialize)]
+pub struct Cover {
+    pub text: String,
+    pub controls: Vec<Element>,
+}
+
+/// How far a document has loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ReadyState {
+    Loading,
+    Interactive,
+    Complete,
+}
+
+/// What the recorder's toolbar shows.
+#[derive(Serialize)]
+pub struct ToolbarState<'a> {
+    /// The steps' goals.
+    pub steps: &'a [String],
+    pub paused: bool,
+    /// The picking tool that is in use, if any.
+    pub tool: &'a str,
+    pub notice: &'a str,
+    /// Which buttons for rows apply.
+    pub rows: &'a str,
+}

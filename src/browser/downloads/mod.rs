@@ -1,0 +1,9 @@
+//! Waits for a step's download to be whole, checks that it is the file, and gives it a safe name.
+
+mod keep;
+mod pdf;
+mod wait;
+
+pub use keep::{has_password_field, keep, staging_folder};
+pub use pdf::{collect_pdfs, save_pdfs};
+pub use wait::{Demand, wait};

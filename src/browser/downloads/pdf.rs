@@ -1,0 +1,74 @@
+//! PDFs that a tab would only show, turned into downloads.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use crate::browser::dom::Dom;
+use crate::browser::page::Page;
+use crate::browser::state::{Download, DownloadProgress};
+use crate::browser::tabs::Frame;
+use crate::domain::json::TextFields;
+
+/// Sets whether such a PDF is paused on its way, until [`collect_pdfs`] has saved it.
+pub async fn save_pdfs(page: &Page, saves: bool) {
+    page.intercept(|interception| interception.saves_pdfs = saves)
+        .await;
+}
+
+/// Saves the PDFs that are paused, and lets the tab show them.
+pub async fn collect_pdfs(page: &Page) {
+    let waiting = std::mem::take(&mut page.state().interception.pdfs);
+
+    for (paused, name) in waiting {
+        let reply = paused
+            .session
+            .call("Fetch.getResponseBody", json!({ "requestId": paused.id }))
+            .await;
+        add_download(page, &name, reply.ok().as_ref().and_then(body_of));
+        paused.resume();
+    }
+}
+
+fn body_of(reply: &Value) -> Option<Vec<u8>> {
+    if reply["base64Encoded"] == true {
+        BASE64_STANDARD.decode(reply.text("body")).ok()
+    } else {
+        Some(reply.text("body").into())
+    }
+}
+
+/// Saves a PDF that a page made itself and opened at a `blob:` address. Only a frame of that page's
+/// origin can read it.
+pub(super) async fn collect_blob(page: &Page, maker: &Frame, address: &str) {
+    let data = Dom::new(page, maker)
+        .read_blob(address)
+        .await
+        .unwrap_or_default();
+    let bytes = data
+        .split_once("base64,")
+        .and_then(|(_, text)| BASE64_STANDARD.decode(text).ok());
+    add_download(page, "", bytes);
+}
+
+/// With no bytes, the download counts as broken off.
+fn add_download(page: &Page, name: &str, bytes: Option<Vec<u8>>) {
+    let Some(folder) = page.state().setup.downloads.clone() else {
+        return;
+    };
+    let file = folder.join(format!("document-{}", page.token()));
+    let progress = match bytes.map(|bytes| std::fs::write(&file, bytes)) {
+        Some(Ok(())) => DownloadProgress::Complete,
+        _ => DownloadProgress::BrokenOff,
+    };
+
+    let mut name = if name.is_empty() { "document" } else { name }.to_owned();
+    if !name.to_lowercase().ends_with(".pdf") {
+        name += ".pdf";
+    }
+    page.state().downloads.push(Download {
+        name,
+        file,
+        progress,
+    });
+}

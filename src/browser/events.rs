@@ -1,0 +1,146 @@
+//! What happens in a tab, reduced from the protocol's events to those that retread acts on.
+
+use std::time::Instant;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::tabs::{Cause, Frame};
+use crate::domain::evidence::{Held, Observed, Request, Response};
+
+/// The answer to a dialog: `None` to dismiss it, or the text with which to accept it.
+pub type DialogReply = Option<String>;
+
+/// Decides a dialog's answer from its message, or refuses to with a reason.
+pub type DialogAnswerer = Box<dyn Fn(&str) -> Result<DialogReply, String> + Send>;
+
+#[derive(Clone, Debug)]
+pub enum PageEvent {
+    /// A tab has a new address. With `loads`, it has a new document too.
+    Arrived {
+        address: String,
+        loads: bool,
+        cause: Cause,
+    },
+    Requested(Request),
+    Responded(Response),
+    /// A request came again with no input in between.
+    Polling(Request),
+    TabOpened,
+    TabClosed,
+    /// A dialog was answered. `prompts` is set where it asked for text.
+    Dialog {
+        message: String,
+        reply: DialogReply,
+        prompts: bool,
+    },
+    /// A dialog was dismissed against the plan, for this reason.
+    UnansweredDialog(String),
+    /// A download began, or a PDF was shown.
+    Download,
+    Message(Frame, ScriptMessage),
+    /// A file chooser was opened for an input.
+    FileChooser {
+        session: String,
+        backend_node: i64,
+    },
+    Held(Held),
+    Disconnected,
+}
+
+/// An event with its time and tab.
+#[derive(Clone, Debug)]
+pub struct TimedEvent {
+    pub at: Instant,
+    pub tab: usize,
+    pub event: PageEvent,
+}
+
+/// What the page script sends without being asked.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum ScriptMessage {
+    /// Whether the first event of an input landed on the element that the token was armed for.
+    Guard {
+        token: u64,
+        hit: bool,
+    },
+    /// A look-up is waiting to hear which of these cells merely decorate a row's anchor.
+    Decorations {
+        questions: Vec<DecorationQuestion>,
+    },
+    Command {
+        name: ToolbarCommand,
+    },
+    /// A gesture that can't be recorded.
+    Warning {
+        text: String,
+    },
+    /// A document has been parsed.
+    Loaded,
+    /// The page has elements that may hide closed shadow roots.
+    Hosts,
+    /// The page's own script is moving in its history.
+    Traversal,
+    /// Something for the transcript, which has the types to read it.
+    #[serde(untagged)]
+    Recorded(Value),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct DecorationQuestion {
+    pub cell: String,
+    pub anchor: String,
+}
+
+/// A button of the recorder's toolbar.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolbarCommand {
+    Pause,
+    Finish,
+    Undo,
+    /// Apply the steps to the first row.
+    First,
+    /// Begin or end a loop over every row.
+    Every,
+    /// Put the picking tool away.
+    Cancel,
+    /// Pick an element with this tool.
+    #[serde(untagged)]
+    Tool(String),
+}
+
+impl ScriptMessage {
+    /// Whether it was caused by input, and not by the page itself or by a look-up.
+    pub fn is_input(&self) -> bool {
+        match self {
+            Self::Loaded | Self::Hosts | Self::Decorations { .. } => false,
+            Self::Recorded(message) => message["kind"] != "seen",
+            _ => true,
+        }
+    }
+}
+
+/// Sums up a log. What is still on its way is for the caller to add.
+pub fn summarise(log: &[TimedEvent]) -> Observed {
+    let mut observed = Observed::default();
+    for TimedEvent { tab, event, .. } in log {
+        match event {
+            PageEvent::Arrived { address, loads, .. } => {
+                observed.loaded |= loads;
+                observed.addresses.push(address.clone());
+            }
+            PageEvent::Requested(request) => observed.requested.push(request.clone()),
+            PageEvent::Responded(response) => observed.responses.push(response.clone()),
+            PageEvent::TabOpened => observed.opened_tab = Some(*tab),
+            PageEvent::TabClosed => observed.closed_tab = true,
+            PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
+            PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
+            PageEvent::Download => observed.downloading = true,
+            PageEvent::Held(held) => observed.held.push(held.clone()),
+            _ => {}
+        }
+    }
+    observed
+}

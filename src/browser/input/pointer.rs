@@ -1,0 +1,178 @@
+//! Clicks, hovers and drags.
+
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::input::DispatchMouseEventType::{
+    self, MouseMoved, MousePressed, MouseReleased,
+};
+use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, MouseButton};
+
+use super::send::{self, Delivery, InputCommand};
+use crate::browser::dom::{Dom, Point, ReadyElement};
+use crate::browser::error::{OrMoved, PageError};
+use crate::browser::frames;
+use crate::browser::page::Page;
+use crate::domain::routine::{Click, Modifiers};
+
+/// Drag libraries start on the first few pixels and reorder as the pointer passes, so one jump
+/// would not do.
+const DRAG_MOVES: u32 = 15;
+/// Sortable lists decide on a timer where a dragged item belongs.
+const DRAG_REST: Duration = Duration::from_millis(120);
+
+fn mouse(
+    kind: DispatchMouseEventType,
+    (x, y): Point,
+    button: MouseButton,
+    held: Modifiers,
+    count: i64,
+) -> InputCommand {
+    let buttons_down = match (&kind, &button) {
+        (MouseReleased, _) | (_, MouseButton::None) => 0,
+        (_, MouseButton::Right) => 2,
+        _ => 1,
+    };
+    InputCommand::new(DispatchMouseEventParams {
+        button: Some(button),
+        buttons: Some(buttons_down),
+        modifiers: Some(held.0.into()),
+        click_count: Some(count),
+        ..DispatchMouseEventParams::new(kind, x, y)
+    })
+}
+
+fn move_to(point: Point) -> InputCommand {
+    mouse(MouseMoved, point, MouseButton::None, Modifiers(0), 0)
+}
+
+fn left_button(kind: DispatchMouseEventType, point: Point) -> InputCommand {
+    mouse(kind, point, MouseButton::Left, Modifiers(0), 1)
+}
+
+fn frame_is_covered() -> Delivery {
+    Delivery::NotSent("its frame is covered".into())
+}
+
+/// The element's point in its tab. A token arms the guards of the frames around it.
+async fn aim(
+    page: &Page,
+    element: &ReadyElement,
+    token: Option<u64>,
+) -> Result<Option<Point>, PageError> {
+    let Some(point) = element.point else {
+        return Ok(None);
+    };
+    Ok(frames::point_in_tab(page, &element.frame, point, token)
+        .await
+        .or_moved()?
+        .flatten())
+}
+
+pub async fn click(page: &Page, element: &ReadyElement) -> Result<Delivery, PageError> {
+    click_with(page, element, Click::Single, Modifiers(0)).await
+}
+
+pub async fn click_with(
+    page: &Page,
+    element: &ReadyElement,
+    click: Click,
+    held: Modifiers,
+) -> Result<Delivery, PageError> {
+    let Some(point) = aim(page, element, Some(element.token)).await? else {
+        send::disarm(page, element).await;
+        return Ok(frame_is_covered());
+    };
+    let (button, presses) = match click {
+        Click::Single => (MouseButton::Left, 1),
+        Click::Double => (MouseButton::Left, 2),
+        Click::Right => (MouseButton::Right, 1),
+    };
+
+    let mut commands = vec![move_to(point)];
+    for count in 1..=presses {
+        commands.push(mouse(MousePressed, point, button.clone(), held, count));
+        commands.push(mouse(MouseReleased, point, button.clone(), held, count));
+    }
+    send::guarded(page, element, commands).await
+}
+
+pub async fn hover(page: &Page, element: &ReadyElement) -> Result<Delivery, PageError> {
+    let Some((x, y)) = aim(page, element, None).await? else {
+        return Ok(frame_is_covered());
+    };
+    // Some menus wait for the pointer to move within them.
+    send::unguarded(page, vec![move_to((x - 1.0, y)), move_to((x, y))]).await?;
+    Ok(Delivery::Sent)
+}
+
+/// Moves the pointer to the tab's corner, off any tooltip or menu that it keeps open.
+pub async fn move_to_corner(page: &Page) -> Result<(), PageError> {
+    send::unguarded(page, vec![move_to((0.0, 0.0))]).await
+}
+
+/// Presses, and lets go after `time`.
+pub async fn hold(
+    page: &Page,
+    element: &ReadyElement,
+    time: Duration,
+) -> Result<Delivery, PageError> {
+    let Some(point) = aim(page, element, Some(element.token)).await? else {
+        return Ok(frame_is_covered());
+    };
+
+    let delivery = press_down(page, element, point).await?;
+    if delivery == Delivery::Sent {
+        release_after(page, time, point).await?;
+    }
+    Ok(delivery)
+}
+
+/// Drags an element to a point of its frame.
+pub async fn drag(page: &Page, element: &ReadyElement, to: Point) -> Result<Delivery, PageError> {
+    let end = frames::point_in_tab(page, &element.frame, to, None).await?;
+    let start = aim(page, element, Some(element.token)).await?;
+    let (Some(start), Some(end)) = (start, end) else {
+        return Ok(frame_is_covered());
+    };
+
+    let delivery = press_down(page, element, start).await?;
+    if delivery != Delivery::Sent {
+        return Ok(delivery);
+    }
+
+    for step in 1..=DRAG_MOVES {
+        let share = f64::from(step) / f64::from(DRAG_MOVES);
+        let point = (
+            start.0 + (end.0 - start.0) * share,
+            start.1 + (end.1 - start.1) * share,
+        );
+        send::unguarded(page, vec![left_button(MouseMoved, point)]).await?;
+        Dom::new(page, &element.frame)
+            .next_frame()
+            .await
+            .or_moved()?;
+    }
+    release_after(page, DRAG_REST, end).await?;
+    Ok(Delivery::Sent)
+}
+
+/// Presses the button, and leaves it down only if the press arrived.
+async fn press_down(
+    page: &Page,
+    element: &ReadyElement,
+    point: Point,
+) -> Result<Delivery, PageError> {
+    let commands = vec![move_to(point), left_button(MousePressed, point)];
+    let delivery = send::guarded(page, element, commands).await?;
+
+    if delivery != Delivery::Sent {
+        send::unguarded(page, vec![left_button(MouseReleased, point)]).await?;
+    }
+    Ok(delivery)
+}
+
+async fn release_after(page: &Page, rest: Duration, point: Point) -> Result<(), PageError> {
+    tokio::time::sleep(rest).await;
+    send::unguarded(page, vec![left_button(MouseMoved, point)]).await?;
+    send::unguarded(page, vec![left_button(MouseReleased, point)]).await
+}

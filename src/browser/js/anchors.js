@@ -1,0 +1,152 @@
+// Finding the row that a step's `in: row "…"` names.
+//
+// A cell that equals the anchor is a plain fact. Whether one that says more is still the same
+// record is for Rust to decide: a look-up that meets such a cell stops, asks, and runs again.
+
+/** A new tab may lack the binding at first, so a question is sent again after this long. */
+const ASK_AGAIN_MS = 100;
+
+/** @typedef {{ cell: string, anchor: string }} DecorationQuestion */
+
+/**
+ * Rust's answers: what a cell adds to an anchor, or null if it names another record.
+ * @type {Map<string, string | null>}
+ */
+const decorations = new Map();
+/** @type {Set<() => void>} */
+const awaitingDecorations = new Set();
+/** Whether the look-up in progress can be run again. The recorder's can't: the page would react. */
+let mayAsk = false;
+
+/** Thrown by a look-up that can't go on without Rust's answers. */
+class Undecided extends Error {
+  /** @param {DecorationQuestion[]} questions */
+  constructor(questions) {
+    super('a row has yet to be decided');
+    this.questions = questions;
+  }
+}
+
+/** @param {DecorationQuestion} question */
+const questionId = ({ cell, anchor }) => `${anchor}\n${cell}`;
+
+/** @param {(DecorationQuestion & { decoration: string | null })[]} answers */
+function learnDecorations(answers) {
+  for (const answer of answers) decorations.set(questionId(answer), answer.decoration);
+  for (const resume of awaitingDecorations) resume();
+  awaitingDecorations.clear();
+}
+
+/**
+ * @template T
+ * @param {() => T} search It must look its target up before it awaits anything.
+ */
+function askingAllowed(search) {
+  mayAsk = true;
+  try {
+    return search();
+  } finally {
+    mayAsk = false;
+  }
+}
+
+/**
+ * Runs a look-up, and runs it again whenever it has had to ask Rust something.
+ * @template T
+ * @param {() => T} search
+ * @returns {Promise<Awaited<T>>}
+ */
+async function withDecisions(search) {
+  for (;;) {
+    try {
+      return await askingAllowed(search);
+    } catch (error) {
+      if (!(error instanceof Undecided)) throw error;
+      emit({ kind: 'decorations', questions: error.questions });
+    }
+
+    await new Promise((resume) => {
+      awaitingDecorations.add(() => resume(null));
+      setTimeout(resume, ASK_AGAIN_MS);
+    });
+  }
+}
+
+/**
+ * Whether the other rows of a cell's list all have a text too, so that it tells none of them apart.
+ * @param {Element} cell
+ * @param {string} text
+ */
+function isInEveryRow(cell, text) {
+  const row = rowOf(cell);
+  const siblings = [...(row?.parentElement?.children ?? [])];
+  const peers = siblings.filter((peer) => peer !== row && isDataRow(peer)).slice(0, MOST_PEERS);
+  const hasText = (/** @type {Element} */ peer) =>
+    cellsOf(peer).some((own) => fold(own.text).includes(text));
+
+  return peers.length > 0 && peers.every(hasText);
+}
+
+/**
+ * The cells that say an anchor: exactly if any does, or else with what every row adds to its own.
+ * @param {Element[]} cells
+ * @param {string} anchor Folded.
+ */
+function cellsSaying(cells, anchor) {
+  const all = cells.map((element) => ({ element, text: fold(ownRun(element)).toWellFormed() }));
+  const exact = all.filter(({ text }) => text === anchor);
+  if (exact.length) return exact.map(({ element }) => element);
+
+  const longer = all.filter(({ text }) => text.includes(anchor));
+  const questions = longer
+    .map(({ text }) => ({ cell: text, anchor }))
+    .filter((question) => !decorations.has(questionId(question)));
+  if (questions.length && mayAsk) throw new Undecided(questions);
+
+  const decorated = longer.filter(({ element, text }) => {
+    const decoration = decorations.get(questionId({ cell: text, anchor }));
+    return !!decoration && isInEveryRow(element, decoration);
+  });
+  return decorated.map(({ element }) => element);
+}
+
+/**
+ * The smallest box around a cell that also has a control, for a list of one row with no row markup.
+ * @param {Element} cell
+ */
+function loneRow(cell) {
+  const row = closestWhere(cell, (box) =>
+    [...box.querySelectorAll(CONTROLS)].some((control) => !holds(control, cell)),
+  );
+  if (!row || row.matches('body, main') || row.querySelector('h1, nav')) return null;
+  if (tidy(shownText(row)).length > LONGEST_LONE_ROW) return null;
+
+  // A grid with no markup for its rows has further cells of the same shape, and is many records.
+  const own = ownRun(cell);
+  const shapeOf = (/** @type {string} */ text) => text.replace(/\d+/g, '0');
+  const hasOtherRecords =
+    /\d/.test(own) &&
+    cellsOf(row).some(({ text }) => text !== own && shapeOf(text) === shapeOf(own));
+
+  return hasOtherRecords || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
+}
+
+/**
+ * The rows that have every one of these texts as a whole cell.
+ * @param {string[]} texts
+ */
+function rowsWith(texts) {
+  const anchors = texts.map(fold);
+  const near = elementsContaining(anchors[0]).filter(
+    (cell) => hasOwnText(cell) && isRendered(cell),
+  );
+  const cells = cellsSaying(near, anchors[0]);
+
+  const marked = cells.flatMap((cell) => rowOf(cell) ?? []);
+  const rows = marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []);
+
+  return [...new Set(rows)].filter((row) => {
+    const own = cellsOf(row).map(({ element }) => element);
+    return anchors.every((anchor) => cellsSaying(own, anchor).length > 0);
+  });
+}

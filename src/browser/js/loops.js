@@ -1,0 +1,135 @@
+// A loop's items, the one that it is at, and the controls that bring more.
+
+/**
+ * What a loop's item is known by.
+ * @typedef {object} RowLocator
+ * @property {Query} items
+ * @property {number} node
+ * @property {string} address Where the list is.
+ * @property {[number, string][]} identity The cells that identify it, by position.
+ * @property {[number, string][]} cells All that it said when it was listed.
+ */
+
+/** @param {Query} items */
+function itemsOf(items) {
+  const scopes = items.within
+    ? scopesOf(items.within)
+    : [(items.row && currentRow(items.row)) || undefined];
+  return {
+    scopes,
+    rows: atPosition(
+      scopes.flatMap((scope) => matching(items, scope)),
+      items.nth,
+    ),
+  };
+}
+
+/**
+ * A loop's items as they stand. `lists` is 0 while their container is not there.
+ * @param {Query} items
+ */
+function listItems(items) {
+  const { scopes, rows } = itemsOf(items);
+  const listing = listingOf(rows, scopes[0]);
+  return {
+    ...listing,
+    lists:
+      scopes.length === 1 || (items.within?.role === 'section' && scopes.length)
+        ? listing.lists
+        : scopes.length,
+  };
+}
+
+/**
+ * @param {Element | null} row
+ * @param {RowLocator['identity']} identity
+ */
+function hasCells(row, identity) {
+  const pieces = row?.isConnected && row.checkVisibility() ? piecesOf(row) : null;
+  return !!pieces && identity.every(([index, text]) => (pieces[index]?.text ?? '') === text);
+}
+
+/**
+ * The item's element: the one that was listed, or its like after the page has drawn the list again.
+ * @param {RowLocator} locator
+ * @returns {Element | null}
+ */
+function currentRow({ items, node, identity }) {
+  if (identity.length && hasCells(elementOf(node), identity)) return elementOf(node);
+  const alike = itemsOf(items).rows.filter((row) =>
+    identity.length ? hasCells(row, identity) : numberOf(row) === node,
+  );
+  return alike.length === 1 ? alike[0] : null;
+}
+
+/**
+ * A test for elements that belong to another of the loop's items.
+ * @param {RowLocator} locator
+ */
+function otherRows(locator) {
+  const [own, rows] = [currentRow(locator), itemsOf(locator.items).rows];
+  // The page that a row leads to may have rows too. Those are no items of the loop.
+  const others = new Set(
+    own || locator.items.within?.name || location.href === locator.address
+      ? rows.filter((row) => row !== own)
+      : [],
+  );
+  return (/** @type {Element} */ element) => !!closestWhere(element, (at) => others.has(at));
+}
+
+/**
+ * Brings a list's end into view, in the page and in any box that scrolls.
+ * @param {Query} items
+ */
+async function scrollOn(items) {
+  const last = itemsOf(items).rows.at(-1) ?? null;
+  const boxes = lineage(last).filter((box) => box.scrollHeight > box.clientHeight + 1);
+  const before = boxes.map((box) => box.scrollTop).join();
+  // With the last row at the top, a list that draws only the rows in view skips none.
+  last?.scrollIntoView({ block: 'start', behavior: 'instant' });
+  await nextFrame();
+  await nextFrame();
+  return before !== boxes.map((box) => box.scrollTop).join();
+}
+
+/**
+ * Whether a listed row is still there as it was.
+ * @param {RowLocator} locator
+ */
+const hasRow = ({ node, cells, address }) =>
+  location.href === address && hasCells(elementOf(node), cells);
+
+/** No pager's control has a longer label, so the other controls of a large page are not sent. */
+const LONGEST_PAGER_LABEL = 30;
+
+/**
+ * Mirrors `PagerControl` in Rust.
+ * @param {Element} control
+ */
+const describePagerControl = (control) => ({
+  node: numberOf(control),
+  role: roleOf(control),
+  label: labelOf(control),
+  href: control instanceof HTMLAnchorElement ? control.href : '',
+  is_rel_next: control.matches('[rel~=next]'),
+  is_inert: isDisabled(control) || getComputedStyle(control).pointerEvents === 'none',
+  classes: [...control.classList, ...(parentOf(control)?.classList ?? [])],
+});
+
+/**
+ * Mirrors `Pager` in Rust.
+ * @param {Query} nextPage
+ */
+function describePager(nextPage) {
+  const matches = candidates(nextPage);
+  const mayTurnPage = (/** @type {Element} */ control) =>
+    isShown(control) &&
+    (control.matches('[rel~=next]') || labelOf(control).length <= LONGEST_PAGER_LABEL);
+  const others = matches.length ? [] : queryAll(CONTROLS).filter(mayTurnPage);
+
+  return {
+    address: location.href,
+    matches: matches.map(describePagerControl),
+    others: others.map(describePagerControl),
+  };
+}

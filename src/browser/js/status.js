@@ -1,0 +1,60 @@
+// What a page shows about its state: possible errors, and a sign-in form. Rust decides which of
+// the notices are errors.
+
+const POSSIBLE_COMPLAINTS = [
+  '[role=alert], [aria-invalid=true], input, select, textarea',
+  '[class*=error i], [class*=danger i], .invalid-feedback',
+].join(', ');
+const INVALID = '[aria-invalid=true], :user-invalid';
+/** More text than this is a part of the page, and no message. */
+const LONGEST_NOTICE = 400;
+
+const possibleComplaints = perPage(() => [...document.querySelectorAll(POSSIBLE_COMPLAINTS)]);
+const pageInputs = perPage(() => queryAll('input'));
+
+/**
+ * Mirrors `Notice` in Rust.
+ * @param {Element} element
+ */
+function noticeOf(element) {
+  const isInvalid = element.matches(INVALID);
+  if (element.matches('html, body, form, a, button')) return null;
+  if (!isInvalid && element.matches('input, select, textarea')) return null;
+  // Text for screen readers alone is a pixel high.
+  if (!isRendered(element) || element.getBoundingClientRect().height < 3) return null;
+
+  if (isInvalid) {
+    if (!element.matches(FIELDS)) return null;
+    const reason = String(Reflect.get(element, 'validationMessage') ?? '').toWellFormed();
+    return { kind: 'invalid_field', label: labelOf(element), reason };
+  }
+
+  const text = tidy(shownText(element)).toWellFormed();
+  if (!text || text.length >= LONGEST_NOTICE) return null;
+  const classes = attribute(element, 'class').toWellFormed();
+  return { kind: 'message', text, classes, is_alert: element.role === 'alert' };
+}
+
+const notices = () => possibleComplaints().flatMap((element) => noticeOf(element) ?? []);
+
+/**
+ * The notices that were on show before the last input.
+ * @type {ReturnType<typeof notices>}
+ */
+let earlierNotices = [];
+
+function noteComplaints() {
+  earlierNotices = notices();
+}
+
+/** Mirrors `PageStatus` in Rust. */
+function pageStatus() {
+  const asksPassword = (/** @type {Element} */ input) =>
+    input.matches('[type=password], [autocomplete~=one-time-code]') && isRendered(input);
+
+  return {
+    earlier: earlierNotices,
+    notices: notices(),
+    asks_password: pageInputs().some(asksPassword),
+  };
+}

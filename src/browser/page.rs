@@ -1,0 +1,454 @@
+//! A tab that retread opened, and the tabs that were opened from it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
+use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams};
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::sync::{Notify, mpsc};
+
+use super::cdp::{CdpError, CdpSession, Registration};
+use super::error::PageError;
+use super::events::{self, DialogAnswerer, PageEvent, TimedEvent};
+use super::intercept::{AllowList, BrowsingLimits, Interception};
+use super::launch::Browser;
+use super::setup::{Setup, TargetKind};
+use super::state::{self, Host, State};
+use super::tabs::Frame;
+use crate::domain::evidence::{Held, Observed};
+use crate::domain::json::TextFields;
+use crate::sys::sync::lock;
+
+/// Opening or closing a tab takes milliseconds, but far longer on a machine that is swapping.
+const TAB_CHANGES_WITHIN: Duration = Duration::from_secs(30);
+/// A browser that has hung must not keep a run from ending.
+const CLOSE_WITHIN: Duration = Duration::from_secs(5);
+
+/// A run's tabs. Its methods read the state, or speak to the browser; none runs the page script.
+pub struct Page {
+    state: Arc<Mutex<State>>,
+    changed: Arc<Notify>,
+    tokens: AtomicU64,
+    /// The frame of an editor whose text the page may not have taken in yet.
+    pub(super) edited_frame: Mutex<Option<Frame>>,
+    _listening: Registration,
+}
+
+impl Page {
+    /// Opens a blank tab.
+    pub async fn open(browser: &Browser, setup: Setup) -> Result<Self, PageError> {
+        let context = if setup.isolated {
+            Some(new_context(browser, &setup).await?)
+        } else {
+            None
+        };
+        let host = Host {
+            session: browser.session.clone(),
+            context,
+            owns_all_tabs: browser.is_own() || setup.isolated,
+            user_agent: browser.user_agent.clone(),
+        };
+        let emulation = setup.emulation(TargetKind::Tab, &host.user_agent);
+
+        let page = Self::listening(State::new(host, setup));
+        page.open_first_tab().await?;
+
+        for (method, params) in emulation {
+            page.tab()?
+                .call(method, params)
+                .await
+                .map_err(|error| match error {
+                    CdpError::Refused { message, .. } => PageError::Setting(message),
+                    other => other.into(),
+                })?;
+        }
+        Ok(page)
+    }
+
+    /// A page with no browser behind it, for routines that only call addresses. It has no tab.
+    pub fn absent() -> Self {
+        let host = Host {
+            session: CdpSession::closed(),
+            context: None,
+            owns_all_tabs: false,
+            user_agent: String::new(),
+        };
+        Self::listening(State::new(host, Setup::default()))
+    }
+
+    fn listening(state: State) -> Self {
+        let session = state.host.session.clone();
+        let state = Arc::new(Mutex::new(state));
+        let changed = Arc::new(Notify::new());
+
+        let listening = session.listen({
+            let state = state.clone();
+            let changed = changed.clone();
+            move |event| {
+                state::dispatch(&mut lock(&state), event);
+                changed.notify_waiters();
+            }
+        });
+        Self {
+            state,
+            changed,
+            tokens: AtomicU64::new(1),
+            edited_frame: Mutex::default(),
+            _listening: listening,
+        }
+    }
+
+    async fn open_first_tab(&self) -> Result<(), PageError> {
+        let browser = self.browser();
+        let attach = json!({
+            "autoAttach": true,
+            "waitForDebuggerOnStart": true,
+            "flatten": true,
+            "filter": [{ "type": "page" }],
+        });
+        browser.post("Target.setAutoAttach", attach);
+
+        let downloads = self.state().setup.downloads.clone();
+        if let Some(folder) = downloads {
+            let behaviour = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
+            browser.post("Browser.setDownloadBehavior", self.in_context(behaviour));
+        }
+
+        let mut create = CreateTargetParams::new("about:blank");
+        create.browser_context_id = self.state().host.context.clone().map(Into::into);
+        let created = browser.send(create).await.map_err(PageError::Cdp)?;
+        let claim = |state: &mut State| {
+            state::claim_first_tab(state, created.text("targetId")).then_some(())
+        };
+        self.until(TAB_CHANGES_WITHIN, claim)
+            .await
+            .ok_or(PageError::NoTab)?;
+
+        // Interception was only posted, and must be in force before the first request.
+        let intercepts = {
+            let state = self.state();
+            state.interception.params(&state.setup).is_some()
+        };
+        if intercepts {
+            self.intercept(|_| {}).await;
+        }
+        // A navigation that overtakes `Page.enable` on its way to the renderer is never reported.
+        self.tab()?.call("Page.getFrameTree", json!({})).await?;
+        Ok(())
+    }
+
+    /// Closes retread's tabs in a browser that goes on, and lets it deal with downloads again.
+    pub async fn close(&self) {
+        let browser = self.browser();
+        let mut calls = Vec::new();
+        {
+            let state = self.state();
+            if let Some(context) = &state.host.context {
+                let params = json!({ "browserContextId": context });
+                calls.push(browser.call("Target.disposeBrowserContext", params));
+            } else {
+                for tab in state.tabs.all.iter().filter(|tab| !tab.closed) {
+                    calls.push(
+                        browser.call("Target.closeTarget", json!({ "targetId": tab.target })),
+                    );
+                }
+                if state.setup.downloads.is_some() {
+                    let params = json!({ "behavior": "default" });
+                    calls.push(browser.call("Browser.setDownloadBehavior", params));
+                }
+            }
+        }
+        let _ = tokio::time::timeout(CLOSE_WITHIN, join_all(calls)).await;
+    }
+
+    // For the rest of this layer.
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    pub(super) fn browser(&self) -> CdpSession {
+        self.state().host.session.clone()
+    }
+
+    /// The current tab's protocol session.
+    pub(super) fn tab(&self) -> Result<CdpSession, PageError> {
+        let state = self.state();
+        if state.host.session.is_closed() {
+            return Err(PageError::Cdp(CdpError::Closed));
+        }
+
+        match state.tabs.get(state.tabs.current) {
+            Some(tab) if tab.crashed => Err(PageError::Crashed),
+            Some(tab) if !tab.closed => Ok(tab.session.clone()),
+            _ => Err(PageError::NoTab),
+        }
+    }
+
+    /// Adds the page's browser context to a command's parameters.
+    pub(super) fn in_context(&self, mut params: Value) -> Value {
+        if let Some(context) = &self.state().host.context {
+            params["browserContextId"] = context.as_str().into();
+        }
+        params
+    }
+
+    /// A number that this page has not given out before. It is never 0.
+    pub(super) fn token(&self) -> u64 {
+        self.tokens.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// Waits for `test` to give something, trying again after each of the browser's events.
+    pub(super) async fn until<T>(
+        &self,
+        limit: Duration,
+        mut test: impl FnMut(&mut State) -> Option<T>,
+    ) -> Option<T> {
+        let deadline = tokio::time::Instant::now() + limit;
+        loop {
+            // Taken before the test, so that no event can fall between the test and the wait.
+            let changed = self.changed.notified();
+            let found = test(&mut self.state());
+            if found.is_some() || !self.is_connected() {
+                return found;
+            }
+            tokio::time::timeout_at(deadline, changed).await.ok()?;
+        }
+    }
+
+    /// Changes what is intercepted, and waits until every tab and frame has the new rules.
+    pub(super) async fn intercept(&self, change: impl FnOnce(&mut Interception)) {
+        let calls: Vec<_> = {
+            let mut state = self.state();
+            change(&mut state.interception);
+            let (method, params) = match state.interception.params(&state.setup) {
+                Some(params) => ("Fetch.enable", params),
+                None => ("Fetch.disable", json!({})),
+            };
+            let sessions = state.tabs.by_session.keys();
+            sessions
+                .map(|id| state.session(id).call(method, params.clone()))
+                .collect()
+        };
+        join_all(calls).await;
+    }
+
+    // Tabs.
+
+    /// The current tab's number, from 1.
+    pub fn current_tab(&self) -> usize {
+        self.state().tabs.current
+    }
+
+    /// Each open tab's number and address.
+    pub fn tabs(&self) -> Vec<(usize, String)> {
+        let tabs = &self.state().tabs;
+        let open = (1..).zip(&tabs.all).filter(|(_, tab)| !tab.closed);
+        open.map(|(number, tab)| (number, tabs.address_of(&tab.target)))
+            .collect()
+    }
+
+    /// Whether any tab is still open.
+    pub fn is_open(&self) -> bool {
+        self.is_connected() && self.state().tabs.all.iter().any(|tab| !tab.closed)
+    }
+
+    /// Whether the browser is still there.
+    pub fn is_connected(&self) -> bool {
+        !self.state().host.session.is_closed()
+    }
+
+    /// Makes a tab the current one, waiting up to `limit` for it. Returns whether it is there.
+    pub async fn switch_to(&self, number: usize, limit: Duration) -> bool {
+        let switch = |state: &mut State| {
+            let tab = state.tabs.get(number).filter(|tab| !tab.closed)?;
+            tab.session.post("Page.bringToFront", json!({}));
+            state.tabs.current = number;
+            Some(())
+        };
+        self.until(limit, switch).await.is_some()
+    }
+
+    /// Closes the current tab, and goes on in the last one opened. Returns whether there is one.
+    pub async fn close_tab(&self) -> Result<bool, PageError> {
+        let number = self.current_tab();
+        self.browser()
+            .send(CloseTargetParams::new(self.main_frame().0))
+            .await?;
+
+        let closed = |state: &mut State| state.tabs.get(number)?.closed.then_some(());
+        self.until(TAB_CHANGES_WITHIN, closed).await;
+        Ok(self.is_open())
+    }
+
+    /// The current tab's main frame.
+    pub fn main_frame(&self) -> Frame {
+        Frame(self.state().tabs.main_frame().to_owned())
+    }
+
+    /// The current tab's address.
+    pub fn address(&self) -> String {
+        let tabs = &self.state().tabs;
+        tabs.address_of(tabs.main_frame())
+    }
+
+    /// Goes to an address. Returns the network's error, if there is one.
+    pub async fn navigate(&self, address: &str) -> Result<Option<String>, PageError> {
+        let reply = self.tab()?.send(NavigateParams::new(address)).await?;
+        Ok(match reply["errorText"].as_str() {
+            // A download or an error status is told by the events that follow.
+            None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => None,
+            Some(error) => Some(error.to_owned()),
+        })
+    }
+
+    /// The same, for `limit` at most.
+    pub async fn navigate_within(
+        &self,
+        address: &str,
+        limit: Duration,
+    ) -> Result<Option<String>, PageError> {
+        let navigating = tokio::time::timeout(limit, self.navigate(address));
+        navigating
+            .await
+            .unwrap_or_else(|_| Ok(Some("no answer".into())))
+    }
+
+    // What the tabs are doing.
+
+    /// Forgets what has happened so far, and plans the answers to the dialogs that will come.
+    pub fn begin_observing(&self, answers: Vec<DialogAnswerer>) {
+        let mut state = self.state();
+        state.log.clear();
+        state.dialogs.planned = answers.into();
+        state.network.note_input();
+    }
+
+    /// What has happened since [`Page::begin_observing`].
+    pub fn observed(&self) -> Observed {
+        let state = self.state();
+        Observed {
+            open: state
+                .network
+                .open()
+                .filter_map(|pending| pending.listed().cloned())
+                .collect(),
+            is_loading: state.network.open().next().is_some(),
+            ..events::summarise(&state.log)
+        }
+    }
+
+    /// Hands over the same as single events, and forgets them.
+    pub fn take_events(&self) -> Vec<TimedEvent> {
+        std::mem::take(&mut self.state().log)
+    }
+
+    /// Starts feeding every event to a recorder. From then on a person answers the dialogs.
+    pub fn subscribe(&self) -> mpsc::UnboundedReceiver<TimedEvent> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.state().subscriber = Some(sender);
+        receiver
+    }
+
+    /// Waits for the browser's next event, or at most `limit`.
+    pub async fn next_event(&self, limit: Duration) {
+        let _ = tokio::time::timeout(limit, self.changed.notified()).await;
+    }
+
+    /// Whether a frame's document, or one around it, is about to be replaced.
+    pub fn is_navigating(&self, frame: &Frame) -> bool {
+        let state = self.state();
+        let parent = |id: &&String| state.tabs.frames.get(*id)?.parent.as_ref();
+        std::iter::successors(Some(&frame.0), parent).any(|id| state.is_navigating(id))
+    }
+
+    /// How long the current tab has had no input and no request that counts. Zero while it is busy.
+    pub fn idle_for(&self) -> Duration {
+        let state = self.state();
+        if state.is_busy() {
+            return Duration::ZERO;
+        }
+        state
+            .network
+            .last_active
+            .map_or(Duration::MAX, |active| active.elapsed())
+    }
+
+    /// Whether the current tab is waiting for something that may change what it shows.
+    pub fn is_busy(&self) -> bool {
+        self.state().is_busy()
+    }
+
+    /// The latest console and network errors.
+    pub fn errors(&self) -> Vec<String> {
+        self.state().errors.iter().cloned().collect()
+    }
+
+    /// How many times retread has waited for the browser.
+    pub fn round_trips(&self) -> u64 {
+        self.state().host.session.round_trips()
+    }
+
+    // What may leave the browser.
+
+    /// Holds back what the list does not name, or with `None` lets everything go again.
+    pub async fn restrict(&self, allow_list: Option<AllowList>) {
+        self.intercept(|interception| interception.allow_list = allow_list)
+            .await;
+    }
+
+    pub async fn set_limits(&self, limits: BrowsingLimits) {
+        self.intercept(|interception| interception.limits = limits)
+            .await;
+    }
+
+    pub fn limits(&self) -> BrowsingLimits {
+        self.state().interception.limits.clone()
+    }
+
+    /// The method and address of the first write that waits for a decision.
+    pub fn undecided_write(&self) -> Option<String> {
+        self.state()
+            .interception
+            .undecided
+            .first()
+            .map(|(_, write)| write.clone())
+    }
+
+    /// Lets the waiting writes go, or drops them.
+    pub fn decide_writes(&self, allowed: bool) {
+        let mut state = self.state();
+        let tab = state.tabs.current;
+
+        for (paused, write) in std::mem::take(&mut state.interception.undecided) {
+            if allowed {
+                paused.resume();
+            } else {
+                paused.abort();
+                state.publish(tab, PageEvent::Held(Held::Write(write)));
+            }
+        }
+    }
+}
+
+/// Makes a browser context that ends with the connection, and gives its id.
+async fn new_context(browser: &Browser, setup: &Setup) -> Result<String, PageError> {
+    let mut options = json!({ "disposeOnDetach": true });
+    if let Some(proxy) = &setup.settings.proxy {
+        options["proxyServer"] = proxy.as_str().into();
+        // Chromium would otherwise pass the proxy by for loopback addresses.
+        options["proxyBypassList"] = "<-loopback>".into();
+    }
+
+    let created = browser
+        .session
+        .call("Target.createBrowserContext", options)
+        .await;
+    Ok(created
+        .map_err(PageError::Cdp)?
+        .text("browserContextId")
+        .to_owned())
+}

@@ -1,0 +1,56 @@
+//! The JavaScript that retread puts into every frame. Its files are joined into one scope.
+
+/// The isolated world in which the script lives, out of the page's sight.
+pub const WORLD: &str = "retread";
+
+/// The function by which the script sends Rust a message.
+pub const BINDING: &str = "retreadEmit";
+
+/// Calls a function of `api.js`. Arguments go as data, never as source.
+pub const CALL_API: &str = "function (name, ...rest) { return retread[name](...rest); }";
+
+macro_rules! joined {
+    ($($file:literal),*) => { concat!($(include_str!(concat!("js/", $file, ".js"))),*) };
+}
+
+const CORE: &str = joined!(
+    "dom",
+    "aria",
+    "labels",
+    "rows",
+    "anchors",
+    "facts",
+    "find",
+    "tables",
+    "loops",
+    "changes",
+    "timers",
+    "guard",
+    "reach",
+    "locate",
+    "fields",
+    "masks",
+    "status",
+    "obstacles",
+    "shadow",
+    "outline",
+    "api"
+);
+
+const RECORDER: &str = joined!(
+    "recorder/secrets",
+    "recorder/reveals",
+    "recorder/toolbar",
+    "recorder/pointer",
+    "recorder/keyboard",
+    "recorder/clipboard"
+);
+
+/// The one part that runs in the page's own world, and only while recording: it wraps `setTimeout`.
+pub const DEBOUNCE_PROBE: &str = joined!("recorder/debounces");
+
+/// The script for replaying, and with `records` for recording too. Running it twice does nothing.
+pub fn source(records: bool) -> String {
+    let recorder = if records { RECORDER } else { "" };
+    format!("if (!globalThis.retread) (() => {{ 'use strict';\n{CORE}{recorder}}})()")
+}

@@ -1,0 +1,58 @@
+//! Pictures of the current tab, with secret fields and any text that repeats a secret greyed out.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use super::dom::{Dom, ReadyElement};
+use super::error::PageError;
+use super::frames;
+use super::page::Page;
+use crate::domain::json::TextFields;
+use crate::domain::report::HealScreenshot;
+
+pub async fn png(page: &Page, secrets: &[String]) -> Result<Vec<u8>, PageError> {
+    capture(page, secrets, json!({})).await
+}
+
+/// A JPEG with an element outlined, and the point at which it is about to be pressed.
+pub async fn of_element(
+    page: &Page,
+    element: &ReadyElement,
+    secrets: &[String],
+) -> Result<HealScreenshot, PageError> {
+    Dom::new(page, &element.frame)
+        .highlight(element.node)
+        .await?;
+    let options = json!({ "format": "jpeg", "quality": 60, "optimizeForSpeed": true });
+    let jpeg = capture(page, secrets, options).await?;
+
+    // A point in a nested frame is no point of the picture.
+    let point = if frames::is_nested(page, &element.frame) {
+        None
+    } else {
+        element.point
+    };
+    Ok(HealScreenshot {
+        place: 0,
+        jpeg,
+        point,
+    })
+}
+
+async fn capture(page: &Page, secrets: &[String], options: Value) -> Result<Vec<u8>, PageError> {
+    let frames = frames::of_current_tab(page);
+    for frame in &frames {
+        Dom::new(page, frame).mask_secrets(secrets).await?;
+    }
+
+    let shot = page.tab()?.call("Page.captureScreenshot", options).await;
+    for frame in &frames {
+        // A frame that has gone has no masks.
+        let _ = Dom::new(page, frame).remove_masks().await;
+    }
+
+    BASE64_STANDARD
+        .decode(shot?.text("data"))
+        .map_err(|error| PageError::Script(error.to_string()))
+}

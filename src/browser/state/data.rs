@@ -1,0 +1,146 @@
+//! The state itself.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::Value;
+use tokio::sync::mpsc;
+
+use super::dialogs::Dialogs;
+use crate::browser::cdp::CdpSession;
+use crate::browser::events::{PageEvent, TimedEvent};
+use crate::browser::intercept::Interception;
+use crate::browser::network::Network;
+use crate::browser::setup::Setup;
+use crate::browser::tabs::Tabs;
+use crate::domain::words::excerpt;
+
+/// How many console and network errors are kept.
+const MOST_ERRORS: usize = 10;
+const LONGEST_ERROR: usize = 300;
+/// Nobody clears the log while a person is at work, so then it is cut at this length.
+const LONGEST_LOG: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DownloadProgress {
+    /// It is running, and last made progress then.
+    Running(Instant),
+    Complete,
+    BrokenOff,
+}
+
+pub struct Download {
+    /// The name that the site gave it.
+    pub name: String,
+    pub file: PathBuf,
+    pub progress: DownloadProgress,
+}
+
+/// Changes to one origin's local storage. `None` removes an item.
+#[derive(Clone, Debug, Default)]
+pub struct StorageChanges {
+    pub cleared: bool,
+    pub items: BTreeMap<String, Option<String>>,
+}
+
+/// A reply whose body the browser still has.
+#[derive(Clone)]
+pub struct JsonReply {
+    pub tab: usize,
+    pub request_id: String,
+    pub address: String,
+}
+
+/// The browser that a page lives in.
+pub struct Host {
+    pub session: CdpSession,
+    /// The page's own browser context, if it has one.
+    pub context: Option<String>,
+    /// Whether every tab of the context is the page's. In a person's browser, most are not.
+    pub owns_all_tabs: bool,
+    pub user_agent: String,
+}
+
+pub struct State {
+    pub setup: Setup,
+    pub host: Host,
+    pub tabs: Tabs,
+    /// Tabs that attached before retread knew which of them it had asked for.
+    pub unclaimed: Option<Vec<Value>>,
+    pub network: Network,
+    pub interception: Interception,
+    pub dialogs: Dialogs,
+    /// What has happened since the page began observing.
+    pub log: Vec<TimedEvent>,
+    /// The recorder's feed. While there is one, a person answers dialogs.
+    pub subscriber: Option<mpsc::UnboundedSender<TimedEvent>>,
+    /// While recording: the latest JSON replies, newest first.
+    pub json_replies: Vec<JsonReply>,
+    pub downloads: Vec<Download>,
+    pub storage: HashMap<String, StorageChanges>,
+    pub errors: VecDeque<String>,
+}
+
+impl State {
+    pub fn new(host: Host, setup: Setup) -> Self {
+        Self {
+            setup,
+            host,
+            tabs: Tabs::new(),
+            unclaimed: Some(Vec::new()),
+            network: Network::default(),
+            interception: Interception::default(),
+            dialogs: Dialogs::default(),
+            log: Vec::new(),
+            subscriber: None,
+            json_replies: Vec::new(),
+            downloads: Vec::new(),
+            storage: HashMap::new(),
+            errors: VecDeque::new(),
+        }
+    }
+
+    /// The protocol session with this id.
+    pub fn session(&self, id: &str) -> CdpSession {
+        self.host.session.with_id(id)
+    }
+
+    pub fn publish(&mut self, tab: usize, event: PageEvent) {
+        let timed = TimedEvent {
+            at: Instant::now(),
+            tab,
+            event,
+        };
+        self.log.push(timed.clone());
+
+        if let Some(subscriber) = &self.subscriber {
+            // A recorder that has ended needs no more events.
+            let _ = subscriber.send(timed);
+            if self.log.len() > LONGEST_LOG {
+                self.log.drain(..LONGEST_LOG / 2);
+            }
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &PageEvent> {
+        self.log.iter().map(|timed| &timed.event)
+    }
+
+    pub fn note_error(&mut self, error: &str) {
+        if self.errors.len() == MOST_ERRORS {
+            self.errors.pop_front();
+        }
+        self.errors.push_back(excerpt(error, LONGEST_ERROR));
+    }
+
+    /// Whether a frame's own document is about to be replaced.
+    pub fn is_navigating(&self, frame: &str) -> bool {
+        self.tabs.is_about_to_navigate(frame) || self.network.is_loading_document(frame)
+    }
+
+    /// Whether the current tab is waiting for something that may change what it shows.
+    pub fn is_busy(&self) -> bool {
+        self.is_navigating(self.tabs.main_frame()) || self.network.is_busy(self.tabs.current)
+    }
+}

@@ -1,0 +1,390 @@
+//! Decides whether a step has worked.
+//!
+//! A step can pass in three ways, from the fastest to the slowest:
+//!
+//! 1. Everything that was recorded has happened again. It passes at once.
+//! 2. The page has gone idle, and nothing essential is missing. A redesign may reword a message or
+//!    move a page, so only a written `then`, the recorded write and a few other things are
+//!    essential: see [`Case::fault`].
+//! 3. The time-out has passed on a page that never went idle, and nothing essential is missing.
+//!    That proves no heal.
+//!
+//! An error status refuses the step at any time. An error on the page refuses it in the first two.
+
+use std::time::Duration;
+
+use super::verdict::{Fault, Refusal};
+use super::{
+    Activity, Awaited, Expected, Observation, Observed, Proof, Request, Response, Verdict,
+};
+use crate::domain::address::address_pattern;
+use crate::domain::routine::Answer;
+use crate::domain::timing::{IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR};
+
+/// With no recorded effect to wait for, the last step leaves this long for a debounced save.
+const AUTOSAVE_DEBOUNCE: Duration = Duration::from_millis(600);
+
+/// A document that still changes this long after the input is animating, and counts as idle.
+const ANIMATING_AFTER: Duration = IDLE_TO_GIVE_UP.saturating_mul(3);
+
+/// The verdict on a step at one moment.
+pub fn judge(expected: &Expected<'_>, now: &Observation) -> Verdict {
+    let case = Case {
+        expected,
+        now,
+        observed: &now.activity.observed,
+    };
+
+    if let Some(why) = &case.observed.unanswered_dialog {
+        return Verdict::Failed(Fault::UnansweredDialog(why.clone()));
+    }
+    if now.activity.is_in_flight() {
+        return case.in_flight();
+    }
+    if let Some(refusal) = case.refused_response() {
+        return Verdict::Refused(refusal);
+    }
+
+    if case.is_as_recorded() {
+        case.as_recorded()
+    } else {
+        case.not_as_recorded()
+    }
+}
+
+/// Whether the verdict may depend on the document. Asking for it costs a round trip, which a
+/// healthy `fill` does without.
+pub fn needs_document(expected: &Expected<'_>, activity: &Activity) -> bool {
+    if activity.is_in_flight() || activity.observed.unanswered_dialog.is_some() {
+        return false;
+    }
+
+    !has_recorded_activity(expected, activity)
+        || expected.marker.is_some()
+        || (expected.effect.changed && expected.step.triggers())
+        || fetched_data(&activity.observed)
+        || expected.needs_idle_page()
+}
+
+/// Whether everything outside the document has happened as it was recorded and written.
+fn has_recorded_activity(expected: &Expected<'_>, activity: &Activity) -> bool {
+    let effect = &expected.effect;
+    let observed = &activity.observed;
+
+    let loaded = observed.loaded || !effect.loads;
+    let arrived = effect.address.is_empty() || reached(expected, observed, &activity.address);
+    // A link to a file starts as a navigation, and leaves the page as it is.
+    let navigated = (loaded && arrived) || observed.downloading;
+    let is_answered = |request: &Request| {
+        observed.requested.contains(request) && !observed.open.contains(request)
+    };
+    let has_written_address = expected
+        .address_part
+        .as_ref()
+        .is_none_or(|part| activity.address.contains(part));
+
+    navigated
+        && has_written_address
+        && effect.requests.iter().all(is_answered)
+        && (observed.opened_tab.is_some() || !effect.opens_tab)
+        && (observed.closed_tab || !effect.closes_tab)
+        && observed.dialogs.len() >= effect.dialogs.len()
+}
+
+/// Whether a tab is at the recorded address, or has passed through it.
+fn reached(expected: &Expected<'_>, observed: &Observed, current: &str) -> bool {
+    let recorded = &expected.effect.address;
+    let mut visited = observed
+        .addresses
+        .iter()
+        .map(String::as_str)
+        .chain([current]);
+
+    !recorded.is_empty() && visited.any(|address| address_pattern(address) == *recorded)
+}
+
+/// Whether the page asked for data that it has yet to show. A form's own POST is shown by the
+/// document that it loads.
+fn fetched_data(observed: &Observed) -> bool {
+    observed
+        .requested
+        .iter()
+        .any(|request| !observed.loaded || !request.is_write())
+}
+
+/// One expectation beside one observation.
+struct Case<'a> {
+    expected: &'a Expected<'a>,
+    now: &'a Observation,
+    observed: &'a Observed,
+}
+
+impl Case<'_> {
+    fn in_flight(&self) -> Verdict {
+        if self.now.since_input < self.expected.timeout * SLOW_SERVER_FACTOR {
+            Verdict::Waiting(Awaited::Response)
+        } else if self.observed.has_open_write() {
+            Verdict::Uncertain
+        } else {
+            Verdict::Failed(Fault::NeverLoaded(self.now.since_input))
+        }
+    }
+
+    fn as_recorded(&self) -> Verdict {
+        // The marker may be on show from before, above rows that are about to be replaced.
+        let may_be_stale = fetched_data(self.observed) && self.now.document.shows_marker;
+        if may_be_stale && !self.now.has_drawn_frame {
+            return Verdict::Waiting(Awaited::Frame);
+        }
+
+        self.page_objection()
+            .unwrap_or_else(|| Verdict::Passed(self.proof()))
+    }
+
+    fn not_as_recorded(&self) -> Verdict {
+        let fault = self.fault();
+
+        if self.has_gone_idle() {
+            if let Some(objection) = self.page_objection() {
+                return objection;
+            }
+            if fault.is_none() {
+                return Verdict::Passed(self.proof());
+            }
+        }
+
+        if self.now.since_in_flight > self.expected.timeout {
+            return fault.map_or(Verdict::Passed(None), Verdict::Failed);
+        }
+        if self.has_gone_idle() && self.unsent_write().is_some() {
+            return Verdict::Waiting(Awaited::Write);
+        }
+        Verdict::Waiting(Awaited::Effect)
+    }
+
+    fn is_as_recorded(&self) -> bool {
+        let expected = self.expected;
+        let shows_marker = self.now.document.shows_marker;
+
+        let has_marker = shows_marker || expected.marker.is_none();
+        let must_react = expected.effect.changed && expected.step.triggers();
+        let has_reacted = self.page_reacted() || shows_marker || !must_react;
+        let is_idle = !self.now.network_idle.is_zero()
+            && !self.now.has_newer_request
+            && self.idle_time() >= self.autosave_wait();
+
+        has_recorded_activity(expected, &self.now.activity)
+            && has_marker
+            && has_reacted
+            && (is_idle || !expected.needs_idle_page())
+    }
+
+    /// Whether the page has been idle for so long that the rest of the effect will not come.
+    fn has_gone_idle(&self) -> bool {
+        let effect = &self.expected.effect;
+        let has_main_part = self.reached_recorded_address()
+            || (self.observed.loaded && effect.loads)
+            || self.now.document.shows_marker;
+        if has_main_part {
+            return self.idle_time() >= IDLE_TO_READ.max(self.autosave_wait());
+        }
+
+        // The effect may have begun late when it was recorded, so it gets half as long again.
+        let due = Duration::from_millis(effect.after_ms.saturating_mul(3) / 2);
+        self.idle_time() >= IDLE_TO_GIVE_UP.max(self.autosave_wait())
+            && self.now.since_input >= due.min(self.expected.timeout)
+    }
+
+    /// How long neither the network nor the document has done anything.
+    fn idle_time(&self) -> Duration {
+        if self.now.is_closed {
+            return Duration::MAX;
+        }
+        let despite_animation = self.now.since_input.saturating_sub(ANIMATING_AFTER);
+        self.now
+            .network_idle
+            .min(self.now.document.quiet.max(despite_animation))
+    }
+
+    fn autosave_wait(&self) -> Duration {
+        // A new document has no timer of the old one.
+        if self.expected.may_autosave() && !self.observed.loaded {
+            AUTOSAVE_DEBOUNCE
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    fn page_reacted(&self) -> bool {
+        self.now.document.changed || self.observed.has_activity()
+    }
+
+    fn reached_recorded_address(&self) -> bool {
+        reached(self.expected, self.observed, &self.now.address)
+    }
+
+    /// Whether the tab is where it was, though the recording led elsewhere.
+    fn stayed_on_page(&self) -> bool {
+        !self.expected.effect.address.is_empty()
+            && address_pattern(&self.now.address) == address_pattern(&self.expected.start_address)
+    }
+
+    /// The recorded write, if the step has had no write answered at all.
+    fn unsent_write(&self) -> Option<&Request> {
+        if self.observed.writes().next().is_some() {
+            return None;
+        }
+        self.expected.effect.writes().next()
+    }
+
+    /// An error status for the step's page or its write.
+    fn refused_response(&self) -> Option<Refusal> {
+        if self.expected.effect.complained {
+            return None;
+        }
+        let mut deciding = self
+            .deciding_document()
+            .into_iter()
+            .chain(self.deciding_write());
+        let refused = deciding.find(|response| !response.is_accepted())?.clone();
+
+        Some(match refused.result {
+            Ok(401 | 407) => Refusal::Unauthorised(refused),
+            Ok(400..500) if self.expected.step.sign_in => Refusal::Unauthorised(refused),
+            _ => Refusal::Response(refused),
+        })
+    }
+
+    fn deciding_document(&self) -> Option<&Response> {
+        let document = self.observed.last_document()?;
+        // Single-page sites serve working pages with a 404 or the like. If this one does not
+        // work, the next step will say so.
+        let may_still_work = matches!(document.result, Ok(400 | 402 | 404..=406 | 408..=428));
+
+        (self.expected.is_last || !may_still_work).then_some(document)
+    }
+
+    /// The last answer to the step's own write. An earlier one may have been retried.
+    fn deciding_write(&self) -> Option<&Response> {
+        let step = self.expected.step;
+        if !step.is_changing() && !step.sign_in {
+            return None;
+        }
+
+        // An unrecorded write is taken for the step's own only if no write at all was accepted.
+        let all_refused = step.triggers() && self.observed.accepted_writes().next().is_none();
+        let is_own = |write: &&Response| {
+            all_refused || self.expected.effect.requests.contains(&write.request)
+        };
+        self.observed.writes().filter(is_own).last()
+    }
+
+    /// What the page's error messages say against passing, or the request to read them.
+    fn page_objection(&self) -> Option<Verdict> {
+        if !self.expected.fails_on_complaint() || self.now.is_closed {
+            return None;
+        }
+        let Some(status) = &self.now.status else {
+            return Some(Verdict::Waiting(Awaited::Status));
+        };
+
+        let complaints = status.complaints();
+        let is_stuck_at_sign_in =
+            self.expected.ends_sign_in() && self.stayed_on_page() && !self.is_as_recorded();
+        let asks_again = status.asks_password && self.expected.submits_secret();
+
+        if asks_again && (is_stuck_at_sign_in || !complaints.is_empty()) {
+            Some(Verdict::Refused(Refusal::SignIn(complaints)))
+        } else if !complaints.is_empty() {
+            Some(Verdict::Refused(Refusal::Complaints(complaints)))
+        } else {
+            None
+        }
+    }
+
+    /// What must still come before the step may pass, however idle the page is.
+    fn fault(&self) -> Option<Fault> {
+        self.unmet_then().or_else(|| self.missing_effect())
+    }
+
+    fn unmet_then(&self) -> Option<Fault> {
+        if let Some(marker) = &self.expected.marker
+            && marker.is_required
+            && !self.now.document.shows_marker
+        {
+            return Some(Fault::NoMarker(marker.rendered.clone()));
+        }
+
+        let part = self.expected.address_part.as_ref()?;
+        (!self.now.address.contains(part)).then(|| Fault::WrongAddress(part.clone()))
+    }
+
+    fn missing_effect(&self) -> Option<Fault> {
+        let Expected {
+            step,
+            effect,
+            is_last,
+            ..
+        } = self.expected;
+
+        // A field's autosave may be put off until after the next step, unless there is none.
+        let must_write = step.is_changing() && (step.triggers() || *is_last);
+        if must_write && let Some(write) = self.unsent_write() {
+            return Some(Fault::NoWrite(write.clone()));
+        }
+
+        // With the question gone, a planned "yes" changes nothing, but any other answer would have.
+        let answer_matters = step.dialogs.iter().any(|answer| *answer != Answer::Accept);
+        if answer_matters && self.observed.dialogs.len() < step.dialogs.len() {
+            return Some(Fault::NoDialog);
+        }
+
+        if !step.triggers() || self.now.document.shows_marker {
+            return None;
+        }
+        if step.is_changing() && self.observed.loaded && self.stayed_on_page() {
+            return Some(Fault::SamePage(effect.address.clone()));
+        }
+
+        let never_loaded = effect.loads && *is_last && !self.observed.has_activity();
+        (effect.is_some() && (!self.page_reacted() || never_loaded))
+            .then_some(Fault::NothingFollowed)
+    }
+
+    /// The strongest effect that shows that the step, and those before it, did what was meant.
+    fn proof(&self) -> Option<Proof> {
+        let Expected {
+            step,
+            effect,
+            marker,
+            ..
+        } = self.expected;
+        // Opening an address works whatever the steps before it did.
+        if step.target().is_none() && !step.triggers() {
+            return None;
+        }
+
+        let may_write = !self.expected.is_recorded() || effect.writes().next().is_some();
+        if may_write && let Some(write) = self.observed.accepted_writes().next() {
+            return Some(Proof::WriteAccepted(write.request.clone()));
+        }
+
+        let is_meant_address = step.then.address.is_some() || self.reached_recorded_address();
+        if is_meant_address && !self.observed.addresses.is_empty() {
+            return Some(Proof::Arrived(address_pattern(&self.now.address)));
+        }
+
+        let may_be_new = self.observed.has_activity() || self.expected.marker_was_absent;
+        if self.now.document.shows_marker && may_be_new {
+            return marker
+                .as_ref()
+                .map(|marker| Proof::Appeared(marker.target.to_string()));
+        }
+
+        let sent = effect
+            .requests
+            .iter()
+            .find(|request| self.observed.requested.contains(request));
+        sent.cloned().map(Proof::RequestSent)
+    }
+}

@@ -1,0 +1,180 @@
+//! Which of a native select's options a step's labels mean.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::words;
+
+/// How many options a failure lists.
+const MOST_LISTED: usize = 20;
+const LONGEST_LISTED: usize = 100;
+
+/// Unicode's currency symbols. `regex_lite` has no named classes.
+const CURRENCY: &str = "[$¢-¥֏؋߾߿৲৳৻૱௹฿៛\u{20a0}-\u{20c0}꠸﷼]";
+
+/// A count or a price in brackets at a label's end, as in "Open (12)" or "Express (€9.90)".
+static TRAILING_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+    let figure = format!(r"\d{{1,3}}|{CURRENCY}\s?[\d.,]+[^()]*|[\d.,]+\s?{CURRENCY}[^()]*");
+    Regex::new(&format!(r"\s*\(({figure})\)$")).expect("the pattern is valid")
+});
+
+/// An option that is not disabled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SelectOption {
+    /// Its position among all of the select's options.
+    pub index: usize,
+    pub label: String,
+    pub value: String,
+}
+
+/// What a native select offers.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Select {
+    pub multiple: bool,
+    pub options: Vec<SelectOption>,
+}
+
+/// What a step's text may name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NamedBy {
+    Label,
+    /// Other recorders write a select's value as if it were typed.
+    LabelOrValue,
+}
+
+impl Select {
+    /// One option for each text, or `None` if one has no option or the select can't take them all.
+    pub fn choose(&self, texts: &[String], named_by: NamedBy) -> Option<Vec<&SelectOption>> {
+        if texts.len() != 1 && !self.multiple {
+            return None;
+        }
+        texts.iter().map(|text| self.find(text, named_by)).collect()
+    }
+
+    /// The first labels, for a failure's message.
+    pub fn offered(&self) -> Vec<String> {
+        let shortened = |option: &SelectOption| {
+            let start: String = option.label.chars().take(LONGEST_LISTED).collect();
+            start.trim_end().to_owned()
+        };
+        self.options
+            .iter()
+            .take(MOST_LISTED)
+            .map(shortened)
+            .collect()
+    }
+
+    fn find(&self, text: &str, named_by: NamedBy) -> Option<&SelectOption> {
+        let options = || self.options.iter();
+        let wanted = comparable(text);
+        let has_value =
+            |option: &&SelectOption| named_by == NamedBy::LabelOrValue && option.value == text;
+
+        options()
+            .find(|option| option.label == text)
+            .or_else(|| options().find(|option| comparable(&option.label) == wanted))
+            .or_else(|| options().find(has_value))
+            .or_else(|| self.with_other_figure(&wanted))
+    }
+
+    /// The only option that differs in nothing but its count or price, which change from day to day.
+    fn with_other_figure(&self, wanted: &str) -> Option<&SelectOption> {
+        let wanted = TRAILING_FIGURE.replace(wanted, "");
+        let mut alike = self
+            .options
+            .iter()
+            .filter(|option| TRAILING_FIGURE.replace(&comparable(&option.label), "") == wanted);
+
+        match (alike.next(), alike.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
+    }
+}
+
+/// A label without its case, invisible characters, icon-font glyphs and a leading asterisk.
+fn comparable(label: &str) -> String {
+    let is_invisible = |letter| {
+        matches!(letter, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
+            || matches!(letter, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..)
+    };
+    let folded = words::fold(&label.replace(is_invisible, ""));
+
+    match folded.strip_prefix('*').map(str::trim_start) {
+        Some(rest) if rest.starts_with(char::is_alphabetic) => rest.to_owned(),
+        _ => folded,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each option's value is `v` and its index.
+    fn select(labels: &[&str]) -> Select {
+        let option = |(index, label): (usize, &&str)| SelectOption {
+            index,
+            label: label.to_string(),
+            value: format!("v{index}"),
+        };
+        Select {
+            multiple: false,
+            options: labels.iter().enumerate().map(option).collect(),
+        }
+    }
+
+    fn chosen(labels: &[&str], text: &str, named_by: NamedBy) -> Option<usize> {
+        Some(select(labels).choose(&[text.to_owned()], named_by)?[0].index)
+    }
+
+    #[test]
+    fn a_label_names_its_closest_option() {
+        let cases: [(&[&str], &str, Option<usize>); 10] = [
+            (&["open", "Open"], "Open", Some(1)),
+            (&["Closed", "OPEN:"], "open", Some(1)),
+            (&["* Oslo"], "Os\u{200b}lo", Some(0)),
+            (&["Open (12)", "Closed (3)"], "Open (9)", Some(0)),
+            (&["Express (€9.90)"], "Express (12,50 € a box)", Some(0)),
+            (&["Open (12)", "Open (13)"], "Open (9)", None),
+            (&["Budget (2031)"], "Budget (2030)", None),
+            (&["Acme (Oslo)"], "Acme (Bergen)", None),
+            (&["Acme Holdings"], "Acme", None),
+            (&["Acme"], "v0", None),
+        ];
+
+        for (labels, text, expected) in cases {
+            assert_eq!(
+                chosen(labels, text, NamedBy::Label),
+                expected,
+                "{text} in {labels:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_value_names_an_option_only_where_no_label_does() {
+        assert_eq!(
+            chosen(&["Acme", "Birch"], "v1", NamedBy::LabelOrValue),
+            Some(1)
+        );
+        assert_eq!(
+            chosen(&["v1", "Birch"], "v1", NamedBy::LabelOrValue),
+            Some(0)
+        );
+    }
+
+    #[test]
+    fn only_a_multiple_select_takes_two_options() {
+        let texts = ["A".to_owned(), "B".to_owned()];
+        let single = select(&["A", "B"]);
+        let multiple = Select {
+            multiple: true,
+            ..single.clone()
+        };
+
+        assert_eq!(single.choose(&texts, NamedBy::Label), None);
+        assert_eq!(multiple.choose(&texts, NamedBy::Label).unwrap().len(), 2);
+    }
+}

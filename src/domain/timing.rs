@@ -1,0 +1,39 @@
+//! The durations that decide how long retread waits for a page, each with its reason.
+//!
+//! A healthy step waits for evidence and uses none of them. They apply where evidence is missing:
+//! a target is not there, an effect has not come, or a list may still be loading. A duration that
+//! concerns only one file stands in that file.
+
+use std::time::Duration;
+
+/// How long a step waits, unless it or its routine says otherwise.
+pub const STEP_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// While a request is open the site is slow, not broken, so a step gets this many time-outs.
+pub const SLOW_SERVER_FACTOR: u32 = 3;
+
+/// How often to ask again about something that no browser event announces.
+pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
+
+/// A page that has been idle this long has rendered the replies that it got. That is enough for
+/// whatever only reads it, such as the matcher.
+pub const IDLE_TO_READ: Duration = Duration::from_millis(150);
+
+/// Longer than common transitions, so that something that is fading in is not taken as absent.
+pub const IDLE_TO_BELIEVE_ABSENCE: Duration = Duration::from_millis(300);
+
+/// Longer than common debounces. Only then does healing click on anything, or skip a step.
+pub const IDLE_TO_EXPLORE: Duration = Duration::from_millis(600);
+
+/// Before concluding that nothing more will come: no effect of a step, or no further rows. A wrong
+/// conclusion here ends the run or the loop, so it is the longest of the waits without a model.
+pub const IDLE_TO_GIVE_UP: Duration = Duration::from_millis(700);
+
+/// A model call costs seconds and money, so it waits until the page is surely done.
+pub const IDLE_TO_ASK_MODEL: Duration = Duration::from_secs(1);
+
+/// How long retread waits for a page to become idle where no step's time-out applies.
+pub const IDLE_WITHIN: Duration = Duration::from_secs(10);
+
+/// How long a page that is opened outside a replay may take to load.
+pub const LOAD_WITHIN: Duration = Duration::from_secs(30);

@@ -1,0 +1,95 @@
+//! What became of one step. It is filled in as the step goes, so a failed step has one too.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::domain::element::Fingerprint;
+use crate::domain::evidence::Proof;
+use crate::domain::report::{FoundBy, HealScreenshot};
+use crate::domain::routine::DataRow;
+use crate::domain::step_cache::CachedHeal;
+use crate::domain::words::plain;
+
+#[derive(Default)]
+pub struct StepOutcome {
+    pub found_by: Option<FoundBy>,
+    pub skipped: Option<Skip>,
+    /// Whether its input reached the page, or may have.
+    pub sent: bool,
+    /// The heal that it made in this run.
+    pub heal: Option<CachedHeal>,
+    pub heal_screenshot: Option<HealScreenshot>,
+    /// For a hand-written step: its element's fingerprint, for later runs to heal by.
+    pub learned_fingerprint: Option<Fingerprint>,
+    pub proof: Option<Proof>,
+    pub outputs: Vec<(String, Output)>,
+    pub downloads: Vec<PathBuf>,
+    pub notes: Vec<String>,
+}
+
+/// Why a step was left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    /// It is a sign-in step, and the site knows the visitor. The rest of the sign-in is skipped too.
+    SignedIn,
+    /// It would change data. The dry run ends here.
+    DryRunEnds,
+    DryRunSavesNothing,
+    /// It is optional, or an `if`.
+    TargetAbsent,
+    /// This run's healing found that the site can do without it.
+    NoLongerNeeded,
+    CachedAsNotNeeded,
+}
+
+impl Skip {
+    /// As the step's report says it.
+    pub fn note(self) -> &'static str {
+        match self {
+            Self::SignedIn => "already signed in",
+            Self::DryRunEnds => "a dry run stops before the first step that changes data",
+            Self::DryRunSavesNothing => "a dry run saves nothing",
+            Self::TargetAbsent => "its target is not there",
+            Self::NoLongerNeeded => "no longer needed",
+            Self::CachedAsNotNeeded => "no longer needed, as an earlier run found",
+        }
+    }
+}
+
+/// What a `read` or an `http` step keeps.
+pub enum Output {
+    Rows(Vec<DataRow>),
+    Json(Value),
+}
+
+impl Output {
+    pub fn to_json(&self) -> Value {
+        let object = |row: &DataRow| {
+            row.iter()
+                .map(|(name, text)| (name, text.as_str()))
+                .collect::<Value>()
+        };
+        match self {
+            Self::Rows(rows) => rows.iter().map(object).collect(),
+            Self::Json(value) => value.clone(),
+        }
+    }
+
+    /// As `save` writes it. What is not an object is a row with the one column `value`.
+    pub fn into_rows(self) -> Vec<DataRow> {
+        let row = |item: &Value| match item.as_object() {
+            Some(fields) => fields
+                .iter()
+                .map(|(name, value)| (name.clone(), plain(value)))
+                .collect(),
+            None => vec![("value".to_owned(), plain(item))],
+        };
+        match self {
+            Self::Rows(rows) => rows,
+            Self::Json(Value::Array(items)) => items.iter().map(row).collect(),
+            Self::Json(Value::Null) => Vec::new(),
+            Self::Json(one) => vec![row(&one)],
+        }
+    }
+}

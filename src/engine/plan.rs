@@ -1,0 +1,136 @@
+//! What a run is going to do, fixed before it starts.
+
+use std::ops::Range;
+
+use crate::domain::evidence::Request;
+use crate::domain::routine::{Routine, Step};
+use crate::domain::step_cache::StepCache;
+
+/// A step with what earlier runs and people have said about it.
+pub struct PlannedStep<'a> {
+    /// Its index among all of the routine's steps. Reports count from 1.
+    pub index: usize,
+    pub step: &'a Step,
+    pub cache: StepCache,
+    /// What a person has said must never stand for its target.
+    pub rejected: Vec<String>,
+    /// The steps inside a loop, a branch or a `use`.
+    pub children: Vec<Self>,
+}
+
+/// A routine's steps as a tree. Its `use` steps have been expanded already.
+pub struct Plan<'a> {
+    pub routine: &'a Routine,
+    pub steps: Vec<PlannedStep<'a>>,
+    /// Writes that the recording shows on steps that change nothing, such as a search by POST.
+    /// Healing lets these through while it explores.
+    pub harmless_writes: Vec<Request>,
+}
+
+impl<'a> Plan<'a> {
+    /// A plan that knows nothing from earlier runs.
+    pub fn new(routine: &'a Routine) -> Self {
+        Self::with_history(routine, &[], &[])
+    }
+
+    /// `caches` and `rejected` are by step index. A step past their end has none.
+    pub fn with_history(
+        routine: &'a Routine,
+        caches: &[StepCache],
+        rejected: &[Vec<String>],
+    ) -> Self {
+        let reading = routine
+            .steps
+            .iter()
+            .filter(|step| !step.is_changing() && !step.sign_in);
+        let writes = reading
+            .filter_map(Step::effect)
+            .flat_map(|effect| effect.writes());
+
+        Self {
+            routine,
+            steps: siblings(routine, 0..routine.steps.len(), caches, rejected),
+            harmless_writes: writes.cloned().collect(),
+        }
+    }
+}
+
+/// A routine lists its steps flat, each followed by the `inner` steps that are inside it.
+fn siblings<'a>(
+    routine: &'a Routine,
+    range: Range<usize>,
+    caches: &[StepCache],
+    rejected: &[Vec<String>],
+) -> Vec<PlannedStep<'a>> {
+    let mut planned = Vec::new();
+    let mut index = range.start;
+
+    while index < range.end {
+        let step = &routine.steps[index];
+        let inside = index + 1..index + 1 + step.inner;
+        planned.push(PlannedStep {
+            index,
+            step,
+            cache: caches.get(index).cloned().unwrap_or_default(),
+            rejected: rejected.get(index).cloned().unwrap_or_default(),
+            children: siblings(routine, inside.clone(), caches, rejected),
+        });
+        index = inside.end;
+    }
+    planned
+}
+
+impl PlannedStep<'_> {
+    /// This step and every step inside it, in the routine's order.
+    pub fn with_descendants(&self) -> Vec<&Step> {
+        let inside = self.children.iter().flat_map(Self::with_descendants);
+        std::iter::once(self.step).chain(inside).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::routine::parse;
+
+    const NESTED: &str = r#"
+retread: 1
+steps:
+  - open: https://a.example/
+  - for_each: row
+    steps:
+      - if: button "Pay"
+        steps:
+          - click: button "Pay"
+      - click: link "Back"
+  - expect: heading "Done"
+"#;
+
+    fn outline(steps: &[PlannedStep<'_>]) -> String {
+        let one = |planned: &PlannedStep<'_>| match planned.children.as_slice() {
+            [] => planned.index.to_string(),
+            children => format!("{}({})", planned.index, outline(children)),
+        };
+        steps.iter().map(one).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn steps_inside_others_become_their_children() {
+        let routine = parse(NESTED).unwrap();
+
+        assert_eq!(outline(&Plan::new(&routine).steps), "0 1(2(3) 4) 5");
+    }
+
+    #[test]
+    fn a_rejection_goes_to_the_step_of_its_index() {
+        let routine = parse(NESTED).unwrap();
+        let mut rejected = vec![Vec::new(); 4];
+        rejected[3].push("button \"Refund\"".to_owned());
+
+        let plan = Plan::with_history(&routine, &[], &rejected);
+
+        let branch = &plan.steps[1].children[0];
+        assert!(branch.rejected.is_empty());
+        assert_eq!(branch.children[0].rejected, ["button \"Refund\""]);
+    }
+}

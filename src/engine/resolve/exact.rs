@@ -1,0 +1,258 @@
+//! The exact look-ups of one step, and the frames in which they run.
+
+use std::time::Duration;
+
+use super::resolution::Source;
+use super::target::StepTarget;
+use crate::browser::dom::Lookup;
+use crate::browser::{Dom, Frame, Located, OrMoved, Page, Readiness, frames};
+use crate::domain::element::query::Query;
+use crate::domain::report::Outcome;
+use crate::domain::routine::{Offset, Target};
+use crate::domain::step_cache::Replacement;
+use crate::engine::context::StepContext;
+
+/// How long one look waits inside the page before the resolver considers healing.
+pub const LOOK_FOR: Duration = Duration::from_millis(80);
+
+/// Where the target is looked for.
+enum Frames {
+    /// In the frames that the step names.
+    Named,
+    /// There, and where there is reason to, in those that no step names.
+    Widened,
+    /// In the one that it has moved to.
+    MovedTo(Frame),
+}
+
+pub struct ExactSearch<'a> {
+    context: &'a StepContext<'a>,
+    target: &'a StepTarget<'a>,
+    /// In the order of preference, with the source of each.
+    queries: Vec<Query>,
+    sources: Vec<Source>,
+    frames: Frames,
+}
+
+impl<'a> ExactSearch<'a> {
+    pub fn new(context: &'a StepContext<'a>, target: &'a StepTarget<'a>) -> Self {
+        let mut queries = vec![target.query()];
+        let mut sources = vec![Source::Written];
+
+        for (index, heal) in context.cache.heals.iter().enumerate() {
+            if let Replacement::Other(name, fingerprint) = &heal.replacement
+                && let Ok(name) = Target::parse(name)
+            {
+                let within = target.step.within.as_ref();
+                queries.push(Query::recorded(
+                    &name,
+                    within,
+                    Some(fingerprint),
+                    target.values,
+                ));
+                sources.push(Source::CachedHeal(index));
+            }
+        }
+        Self {
+            context,
+            target,
+            queries,
+            sources,
+            frames: Frames::Named,
+        }
+    }
+
+    pub fn queries(&self) -> &[Query] {
+        &self.queries
+    }
+
+    /// The source of the query with this index.
+    pub fn source(&self, query: usize) -> Source {
+        self.sources.get(query).copied().unwrap_or(Source::Written)
+    }
+
+    /// Looks for an element that a tier proposes, in place of any earlier proposal.
+    pub fn propose(&mut self, node: u32) {
+        if self.sources.last() == Some(&Source::Proposed) {
+            self.queries.pop();
+            self.sources.pop();
+        }
+        self.queries.push(Query::node(node));
+        self.sources.push(Source::Proposed);
+    }
+
+    /// Lets later looks go beyond the frames that the step names.
+    pub fn widen(&mut self) {
+        if matches!(self.frames, Frames::Named) {
+            self.frames = Frames::Widened;
+        }
+    }
+
+    fn page(&self) -> &'a Page {
+        self.context.page
+    }
+
+    pub async fn frames(&self) -> Outcome<Vec<Frame>> {
+        if let Frames::MovedTo(frame) = &self.frames {
+            return Ok(vec![frame.clone()]);
+        }
+        let step = self.target.step;
+        let mut found = frames::named(self.page(), step.frame.as_deref()).await?;
+
+        let may_be_renamed = found.is_empty() && self.context.mode.heals && !step.only_checks();
+        // A hand-written target need not say which frame it is in.
+        let is_unspecified = step.frame.is_none() && step.evidence.is_none();
+        if matches!(self.frames, Frames::Widened) && (may_be_renamed || is_unspecified) {
+            for frame in frames::of_current_tab(self.page()).into_iter().skip(1) {
+                let label = self.label_of(&frame).await?;
+                if label.is_some() && !self.is_named_by_a_step(label.as_deref()) {
+                    found.push(frame);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    async fn label_of(&self, frame: &Frame) -> Outcome<Option<String>> {
+        Ok(frames::label(self.page(), frame)
+            .await
+            .or_moved()?
+            .flatten())
+    }
+
+    fn is_named_by_a_step(&self, label: Option<&str>) -> bool {
+        label.is_some()
+            && self
+                .target
+                .routine
+                .steps
+                .iter()
+                .any(|step| step.frame.as_deref() == label)
+    }
+
+    /// Waits up to `wait` for one of the queries. Also gives the frame that has the target, or else
+    /// the first that was asked.
+    pub async fn look(
+        &self,
+        readiness: Readiness,
+        at: Option<Offset>,
+        wait: Duration,
+    ) -> Outcome<(Lookup, Option<Frame>)> {
+        let frames = self.frames().await?;
+        // Readying an element arms a guard and may scroll, so several frames are only asked first.
+        let first_ask = if frames.len() > 1 {
+            Readiness::Presence
+        } else {
+            readiness
+        };
+
+        let mut answers = Vec::new();
+        for frame in &frames {
+            let share = wait / frames.len() as u32;
+            if let Some(lookup) = self.locate(frame, first_ask, at, share).await? {
+                answers.push((lookup, frame));
+            }
+        }
+
+        let count = answers
+            .iter()
+            .filter(|(lookup, _)| !lookup.located.is_missing())
+            .count();
+        let best = answers
+            .into_iter()
+            .min_by_key(|(lookup, _)| lookup.located.is_missing());
+        let Some((lookup, frame)) = best else {
+            return Ok((self.wait_for_a_frame(&frames).await?, None));
+        };
+
+        let lookup = match count {
+            1 if frames.len() > 1 => self
+                .locate(frame, readiness, at, wait)
+                .await?
+                .unwrap_or_default(),
+            0 | 1 => lookup,
+            count => Lookup {
+                located: Located::Ambiguous { count },
+                ..Lookup::default()
+            },
+        };
+        Ok((lookup, Some(frame.clone())))
+    }
+
+    async fn locate(
+        &self,
+        frame: &Frame,
+        readiness: Readiness,
+        at: Option<Offset>,
+        wait: Duration,
+    ) -> Outcome<Option<Lookup>> {
+        let dom = Dom::new(self.page(), frame);
+        Ok(dom
+            .locate(&self.queries, readiness, at, wait)
+            .await
+            .or_moved()?)
+    }
+
+    /// No frame answered. Where the step's frame does not exist, the page around it says whether
+    /// one may still come.
+    async fn wait_for_a_frame(&self, asked: &[Frame]) -> Outcome<Lookup> {
+        self.page().next_event(LOOK_FOR).await;
+
+        let mut lookup = Lookup::default();
+        if asked.is_empty() {
+            lookup.changes = Dom::main(self.page())
+                .next_frame()
+                .await
+                .or_moved()?
+                .unwrap_or_default();
+        }
+        Ok(lookup)
+    }
+
+    /// Follows a page that has moved into a frame or out of one: to the only other frame of the
+    /// routine's own sites that has the exact target. Returns whether there is one.
+    pub async fn follow_to_other_frame(&mut self) -> Outcome<bool> {
+        let StepTarget {
+            step,
+            routine,
+            written,
+            ..
+        } = *self.target;
+        // Another step's element of the same name could be mistaken for this one's.
+        let has_namesake = routine
+            .steps
+            .iter()
+            .any(|other| other.frame != step.frame && other.target() == Some(written));
+        if matches!(self.frames, Frames::MovedTo(_)) || has_namesake {
+            return Ok(false);
+        }
+        // The page around a frame that is still there has its own fields of the same names.
+        if step.frame.is_some() && !self.frames().await?.is_empty() {
+            return Ok(false);
+        }
+
+        let mut with_target = Vec::new();
+        for frame in frames::of_current_tab(self.page()) {
+            if self.could_have_moved_to(&frame).await? {
+                with_target.push(frame);
+            }
+        }
+        let [only] = with_target.as_slice() else {
+            return Ok(false);
+        };
+        self.frames = Frames::MovedTo(only.clone());
+        Ok(true)
+    }
+
+    async fn could_have_moved_to(&self, frame: &Frame) -> Outcome<bool> {
+        let label = self.label_of(frame).await?;
+        if label == self.target.step.frame || self.is_named_by_a_step(label.as_deref()) {
+            return Ok(false);
+        }
+
+        let dom = Dom::new(self.page(), frame);
+        let origin = dom.origin().await.or_moved()?.unwrap_or_default();
+        Ok(self.context.site.origins.contains(&origin)
+            && dom.present(&self.queries[0]).await?.is_some())
+    }
+}

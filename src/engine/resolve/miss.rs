@@ -1,0 +1,147 @@
+//! Explains a search that found no target.
+
+use std::time::Duration;
+
+use super::healer::{Healer, Survey};
+use super::target::StepTarget;
+use crate::browser::Located;
+use crate::domain::failures::{EXPECTATIONS_NEVER_HEAL, needs_sign_in};
+use crate::domain::report::{Failure, FailureKind};
+
+/// Says what was awaited, why it was not found, and what came closest.
+pub async fn explain(healer: &Healer<'_>, last: &Located, waited: Duration) -> Box<Failure> {
+    let target = healer.target;
+    let awaited = awaited(target, waited);
+    let survey = healer.survey().await.ok().flatten();
+
+    let mut failure = match last {
+        Located::Blocked(blocked) => Failure::new(
+            FailureKind::TargetBlocked,
+            format!("{awaited}; it is there, but {blocked}"),
+        )
+        .hint(
+            "See the screenshot. If something must be closed or filled in first, add a step for \
+                 it.",
+        ),
+        Located::Ambiguous { count } => Failure::new(
+            FailureKind::TargetAmbiguous,
+            format!("{awaited}; {count} elements match"),
+        )
+        .hint("Say which one with `in: row \"…\"`, or with `the first`."),
+        Located::Missing | Located::Ready(_) => {
+            return missing(healer, survey.as_ref(), &awaited).await;
+        }
+    };
+    failure.candidates = near_misses(survey.as_ref());
+    failure
+}
+
+fn awaited(target: &StepTarget<'_>, waited: Duration) -> String {
+    let mut text = format!(
+        "waited {:.0} s for {}",
+        waited.as_secs_f32(),
+        target.written.rendered(target.values)
+    );
+    if let Some(within) = &target.step.within {
+        text += &format!(" in {}", within.rendered(target.values));
+    }
+    if let Some(frame) = &target.step.frame {
+        text += &format!(" in the frame {frame:?}");
+    }
+    text
+}
+
+async fn missing(healer: &Healer<'_>, survey: Option<&Survey>, awaited: &str) -> Box<Failure> {
+    let StepTarget {
+        step,
+        routine,
+        values,
+        ..
+    } = *healer.target;
+    let is_loading = healer.context.page.is_busy();
+
+    // In these two cases the page's elements are no near misses, so none is named.
+    if !is_loading && healer.is_signed_out().await {
+        return needs_sign_in(
+            routine,
+            format!("{awaited}, but the site asks for a sign-in"),
+        );
+    }
+    let lacks_scope = survey.is_some_and(|survey| !survey.has_scope());
+    if !is_loading
+        && lacks_scope
+        && let Some(within) = &step.within
+    {
+        let kind = if step.only_checks() {
+            FailureKind::Expectation
+        } else {
+            FailureKind::TargetGone
+        };
+        return Failure::new(
+            kind,
+            format!("{awaited}; there is no {}", within.rendered(values)),
+        )
+        .hint("Nothing was touched. Check that the record still exists, and the step's `in`.");
+    }
+
+    let mut failure = if is_loading {
+        Failure::new(
+            FailureKind::SiteDown,
+            format!("{awaited}, and the page was still loading"),
+        )
+        .hint("If the site is just slow, give the step a longer `timeout`.")
+    } else {
+        not_on_page(healer, awaited)
+    };
+    failure.candidates = near_misses(survey);
+    failure
+}
+
+fn not_on_page(healer: &Healer<'_>, awaited: &str) -> Box<Failure> {
+    let message = format!("{awaited}; it is not there");
+    if healer.target.step.only_checks() {
+        return Failure::new(FailureKind::Expectation, message).hint(EXPECTATIONS_NEVER_HEAL);
+    }
+    if !healer.context.mode.heals {
+        return Failure::new(
+            FailureKind::TargetGone,
+            format!("{message}, and healing is off"),
+        )
+        .hint("Run without --no-heal, or edit the target.");
+    }
+
+    let record_again = match healer.target.index {
+        0 => "record the routine again".to_owned(),
+        kept => {
+            format!("record the step again with `retread record --from-step {kept} --output FILE`")
+        }
+    };
+    Failure::new(
+        FailureKind::TargetGone,
+        format!("{message}, and nothing safely stands for it"),
+    )
+    .hint(format!(
+        "If one of those is right, write it as the step's target. Or {record_again}."
+    ))
+}
+
+/// The closest elements, each with why it was not taken.
+fn near_misses(survey: Option<&Survey>) -> Vec<String> {
+    let Some(survey) = survey else {
+        return Vec::new();
+    };
+
+    let mut lines = Vec::new();
+    for candidate in survey.closest() {
+        let element = survey.element(candidate);
+        lines.push(match &candidate.veto {
+            Some(veto) => format!("{element}: {veto}"),
+            None => format!(
+                "{element}: not alike enough ({:.0}%)",
+                candidate.confidence * 100.0
+            ),
+        });
+    }
+    lines.dedup();
+    lines
+}

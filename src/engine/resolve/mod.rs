@@ -1,0 +1,32 @@
+//! Finds a step's element, and finds the way again when its target no longer matches.
+//!
+//! The [`Resolver`] tries the tiers in this order, each only once the page has been idle for long
+//! enough:
+//!
+//! | Tier | Finds |
+//! |---|---|
+//! | [`exact`] | The cached selector's element, the written target's, or a cached heal's |
+//! | [`cached`] | The same, after the detours that an earlier run learned |
+//! | [`matcher`] | The one element that is like the recorded one |
+//! | [`explore`] | One that a notice, a menu or a tab hides |
+//! | [`model`] | One that a model picks, or reaches in a few moves |
+//!
+//! No tier sends the step's own input, and all of them obey the matcher's vetoes.
+
+mod cached;
+mod escalation;
+mod exact;
+mod explore;
+mod healer;
+mod matcher;
+mod miss;
+mod model;
+pub mod naming;
+mod notices;
+mod resolution;
+mod resolver;
+mod target;
+
+pub use resolution::{Found, Resolution};
+pub use resolver::Resolver;
+pub use target::StepTarget;

@@ -1,0 +1,438 @@
+//! Waits for one step's target, and runs the healing tiers whose idle threshold has passed.
+
+use std::time::{Duration, Instant};
+
+use super::cached::CachedDetours;
+use super::escalation::{self, Escalation, Stage};
+use super::exact::{ExactSearch, LOOK_FOR};
+use super::healer::Healer;
+use super::matcher::{self, Exploring};
+use super::resolution::{Found, Proposal, Resolution, Source, Trace};
+use super::target::StepTarget;
+use super::{explore, miss, model};
+use crate::browser::dom::inspect::{self, Events};
+use crate::browser::dom::{Blocked, Obstacle};
+use crate::browser::{Dom, Located, OrMoved, Readiness, ReadyElement, history, input};
+use crate::domain::element::ListenerScope;
+use crate::domain::report::{FoundBy, Outcome};
+use crate::domain::routine::{Gesture, Offset};
+use crate::domain::timing::IDLE_TO_READ;
+use crate::engine::context::StepContext;
+use crate::engine::outcome::Skip;
+use crate::model::Model;
+
+/// A page attaches its listeners while it is younger than this, or not in the way that was recorded.
+const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
+/// A call that takes a minute counts as hung, so scrolling through a list stays under that.
+const LONGEST_SCROLL: Duration = Duration::from_secs(50);
+/// Scrolling leaves the rest of the step's time for the other tiers.
+const SCROLL_SHARE: f32 = 0.7;
+
+/// The search for one step's element.
+pub struct Resolver<'a> {
+    context: &'a StepContext<'a>,
+    target: &'a StepTarget<'a>,
+    model: Option<&'a mut Model>,
+    began: Instant,
+    deadline: Instant,
+    exact: ExactSearch<'a>,
+    cached: CachedDetours<'a>,
+    healer: Healer<'a>,
+    escalation: Escalation,
+    /// Scrolling and asking the model are slow, so each is done once for a step.
+    has_scrolled: bool,
+    has_asked_model: bool,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(
+        context: &'a StepContext<'a>,
+        target: &'a StepTarget<'a>,
+        model: Option<&'a mut Model>,
+    ) -> Self {
+        let began = Instant::now();
+        Self {
+            context,
+            target,
+            model,
+            began,
+            deadline: began + context.timeout(),
+            exact: ExactSearch::new(context, target),
+            cached: CachedDetours::new(&context.cache.heals),
+            healer: Healer::new(context, target, context.page.main_frame()),
+            escalation: Escalation::default(),
+            has_scrolled: false,
+            has_asked_model: false,
+        }
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    pub fn finish(self) -> Trace {
+        self.healer.finish()
+    }
+
+    /// Waits until the target is ready, healing on the way if it must. `at` is a written point.
+    pub async fn resolve(
+        &mut self,
+        readiness: Readiness,
+        at: Option<Offset>,
+    ) -> Outcome<Resolution> {
+        // A step that needed a detour last time will not find its target by waiting.
+        let mut wait = if self.cached.has_any_before() {
+            Duration::ZERO
+        } else {
+            LOOK_FOR
+        };
+
+        loop {
+            let at = at.or(self.recorded_point(readiness));
+            let (lookup, frame) = self.exact.look(readiness, at, wait).await?;
+            if let Some(frame) = frame {
+                self.healer.frame = frame;
+            }
+            let network_idle = self.context.page.idle_for();
+            let idle =
+                escalation::idle_time(network_idle, lookup.changes.quiet(), self.began.elapsed());
+
+            let resolution = match &lookup.located {
+                Located::Ready(element) => self.accept_if_usable(element, readiness).await?,
+                unready => self
+                    .work_toward_target(unready, idle)
+                    .await?
+                    .map(Resolution::NotNeeded),
+            };
+            if let Some(resolution) = resolution {
+                return Ok(resolution);
+            }
+            if Instant::now() > self.deadline {
+                return Err(
+                    miss::explain(&self.healer, &lookup.located, self.began.elapsed()).await,
+                );
+            }
+
+            // The next look ends just as the page has been idle for long enough to heal.
+            wait = IDLE_TO_READ
+                .checked_sub(idle)
+                .map_or(LOOK_FOR, |rest| rest.min(LOOK_FOR));
+        }
+    }
+
+    /// Whether [`Resolver::confirm`] has anything to try.
+    pub fn may_confirm(&self) -> bool {
+        self.context.mode.heals && (self.model.is_some() || self.cached.has_any_after())
+    }
+
+    /// Answers a new confirmation between the step and its recorded write. Says who found it.
+    pub async fn confirm(&mut self) -> Outcome<Option<FoundBy>> {
+        let writes = self.target.recorded_writes();
+        if self.cached.confirm(&mut self.healer, &writes).await? {
+            return Ok(Some(FoundBy::Cache));
+        }
+
+        let Some(model) = &mut self.model else {
+            return Ok(None);
+        };
+        let was_confirmed = model::confirm(&mut self.healer, model, &writes).await?;
+        Ok(was_confirmed.then_some(FoundBy::Agent))
+    }
+
+    fn heals(&self) -> bool {
+        self.context.mode.heals && !self.target.step.only_checks()
+    }
+
+    /// A recorded point belongs to the recorded element, so it is given up once healing begins.
+    fn recorded_point(&self, readiness: Readiness) -> Option<Offset> {
+        if readiness != Readiness::Pointer || self.escalation.has_begun() {
+            return None;
+        }
+        self.target.fingerprint.at
+    }
+
+    // An element is ready.
+
+    async fn accept_if_usable(
+        &mut self,
+        element: &ReadyElement,
+        readiness: Readiness,
+    ) -> Outcome<Option<Resolution>> {
+        let page = self.context.page;
+        let source = self.exact.source(element.query);
+
+        // Input would be lost with its document, and a read would get what is about to be replaced.
+        let is_stale = page.is_navigating(&element.frame)
+            || (readiness == Readiness::Reading && page.is_busy());
+        if is_stale || self.lacks_listeners(element, source, readiness).await? {
+            page.next_event(LOOK_FOR).await;
+            return Ok(None);
+        }
+
+        let is_from_cache =
+            element.by_selector || source != Source::Written || self.cached.has_made_any();
+        let by = match self.healer.conclude(source) {
+            Some(tier) => tier,
+            None if is_from_cache => FoundBy::Cache,
+            None => FoundBy::Target,
+        };
+        Ok(Some(Resolution::Found(Box::new(Found {
+            element: element.clone(),
+            by,
+            source,
+        }))))
+    }
+
+    /// Whether a young page has yet to attach the listeners that the recording saw. Until it has,
+    /// a click would do nothing, or submit a form that a script was meant to take over.
+    async fn lacks_listeners(
+        &self,
+        element: &ReadyElement,
+        source: Source,
+        readiness: Readiness,
+    ) -> Outcome<bool> {
+        let mut needed = self.target.fingerprint.wiring;
+        // On changed markup, any listener will do.
+        if source != Source::Written || !element.by_selector {
+            needed = needed.min(ListenerScope::Document);
+        }
+
+        let is_young = Duration::from_millis(element.document_age_ms) < LISTENERS_ATTACHED_BY;
+        let has_time = Instant::now() + 2 * LOOK_FOR < self.deadline;
+        let may_need_listeners =
+            needed != ListenerScope::None && readiness.takes_input() && !element.has_inline_handler;
+        if !(may_need_listeners && is_young && has_time) {
+            return Ok(false);
+        }
+
+        let events = match readiness {
+            Readiness::Fill | Readiness::Keys | Readiness::Choice => Events::Field,
+            _ => Events::Pointer,
+        };
+        let dom = Dom::new(self.context.page, &element.frame);
+        let found = inspect::listener_scope(&dom, element.node, events, needed)
+            .await
+            .or_moved()?;
+        Ok(found.is_none_or(|found| found < needed))
+    }
+
+    // None is.
+
+    /// Does the next thing that may bring the target. Gives a reason if the step is not needed.
+    async fn work_toward_target(
+        &mut self,
+        located: &Located,
+        idle: Duration,
+    ) -> Outcome<Option<Skip>> {
+        if self.make_cached_detour(located).await? {
+            return Ok(None);
+        }
+        let Some(stage) = self.escalation.due(idle, self.began.elapsed()) else {
+            return Ok(None);
+        };
+
+        let is_first_try = !self.escalation.has_begun();
+        self.escalation.note_try(stage, self.began.elapsed());
+        self.exact.widen();
+        let try_began = Instant::now();
+
+        let proposal = if let Located::Blocked(blocked) = located {
+            self.unblock(blocked, stage).await?
+        } else if self.look_further(is_first_try).await? {
+            Proposal::LookAgain
+        } else if let Some(skip) = self.reason_to_skip(located, stage).await? {
+            return Ok(Some(skip));
+        } else {
+            self.heal(located, stage).await?
+        };
+
+        match proposal {
+            Proposal::Nothing => return Ok(None),
+            Proposal::Skip => return Ok(Some(Skip::NoLongerNeeded)),
+            Proposal::Use(node) => self.exact.propose(node),
+            Proposal::LookAgain => {}
+        }
+        // The time-out is for the page, so the deadline is extended by the time spent healing.
+        self.deadline += try_began.elapsed();
+        self.escalation.note_progress(self.began.elapsed());
+        Ok(None)
+    }
+
+    async fn make_cached_detour(&mut self, located: &Located) -> Outcome<bool> {
+        // A detour uncovers or reveals. It does nothing for a target that is disabled or moving.
+        let could_help = match located {
+            Located::Blocked(blocked) => {
+                matches!(blocked.obstacle, Obstacle::Covered | Obstacle::OutOfReach)
+            }
+            _ => true,
+        };
+        if !could_help || self.context.page.is_busy() {
+            return Ok(false);
+        }
+        self.cached.make_next(&mut self.healer).await
+    }
+
+    async fn unblock(&mut self, blocked: &Blocked, stage: Stage) -> Outcome<Proposal> {
+        let changed_page = match (blocked.obstacle, &blocked.cover) {
+            (_, Some(cover)) => self.uncover(cover.node, stage).await?,
+            (Obstacle::OutOfReach, _) if stage >= Stage::Explore && self.heals() => {
+                explore::reveal(&mut self.healer, blocked.node).await?
+            }
+            // "Accept" may be disabled until its text has been scrolled through.
+            (Obstacle::Disabled, _) => self.scroll_to_target().await?,
+            _ => false,
+        };
+        Ok(if changed_page {
+            Proposal::LookAgain
+        } else {
+            Proposal::Nothing
+        })
+    }
+
+    async fn uncover(&mut self, cover: u32, stage: Stage) -> Outcome<bool> {
+        if self.heals() && explore::clear_notice(&mut self.healer, cover).await? {
+            return Ok(true);
+        }
+        // The cover may be a tooltip that the pointer keeps open.
+        if stage == Stage::AskModel {
+            input::move_to_corner(self.context.page).await?;
+        }
+        Ok(false)
+    }
+
+    /// Brings more of the page within reach of the exact look-ups. That is no heal, so it is done
+    /// for every step. Returns whether there is anything new to look at.
+    async fn look_further(&mut self, is_first_try: bool) -> Outcome<bool> {
+        if inspect::open_shadow_roots(&self.healer.dom())
+            .await
+            .or_moved()?
+            == Some(true)
+        {
+            return Ok(true);
+        }
+        if self.scroll_to_target().await? {
+            return Ok(true);
+        }
+        // The search has just been widened to other frames.
+        Ok(is_first_try && self.exact.frames().await?.len() > 1)
+    }
+
+    /// Scrolls through a list that was scrolled when the step was recorded.
+    async fn scroll_to_target(&mut self) -> Outcome<bool> {
+        let Some(scroll) = &self.target.fingerprint.scroll else {
+            return Ok(false);
+        };
+        if self.has_scrolled {
+            return Ok(false);
+        }
+        self.has_scrolled = true;
+
+        // With its row in view, a target that has changed can still be healed.
+        let sought = match self.target.scope() {
+            Some(row) if row.role == "row" => vec![row],
+            _ => self.exact.queries().to_vec(),
+        };
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        let limit = time_left.min(LONGEST_SCROLL).mul_f32(SCROLL_SHARE);
+        Ok(self
+            .healer
+            .dom()
+            .scroll_to_find(&sought, scroll, limit)
+            .await
+            .or_moved()?
+            == Some(true))
+    }
+
+    /// Whether the target is absent because the step is not needed.
+    async fn reason_to_skip(&self, located: &Located, stage: Stage) -> Outcome<Option<Skip>> {
+        if !located.is_missing() {
+            return Ok(None);
+        }
+        let step = self.target.step;
+
+        if stage >= Stage::Explore {
+            if self.is_signed_in_already().await? {
+                return Ok(Some(Skip::SignedIn));
+            }
+            if step.optional || step.gesture() == Some(&Gesture::If) {
+                return Ok(Some(Skip::TargetAbsent));
+            }
+        }
+        if self.cached.has_reached_skip() && self.healer.can_go_on_without_step().await? {
+            return Ok(Some(Skip::CachedAsNotNeeded));
+        }
+        Ok(None)
+    }
+
+    /// Whether this step begins a sign-in, none is asked for, and what follows it is there.
+    async fn is_signed_in_already(&self) -> Outcome<bool> {
+        let StepTarget {
+            routine,
+            index,
+            step,
+            ..
+        } = *self.target;
+        if !step.sign_in
+            || self
+                .target
+                .previous_step()
+                .is_some_and(|previous| previous.sign_in)
+        {
+            return Ok(false);
+        }
+
+        let after = (index..routine.steps.len()).find(|later| !routine.steps[*later].sign_in);
+        let is_past_sign_in = match after.and_then(|after| self.target.of_step(after)) {
+            Some(after) => self.healer.is_reachable(&after).await?,
+            // With no target to go by, only a redirect away from the form shows it.
+            None => history::was_redirected(self.context.page),
+        };
+        if !is_past_sign_in {
+            return Ok(false);
+        }
+
+        let status = self.healer.dom().status().await.or_moved()?;
+        Ok(status.is_some_and(|status| !status.asks_password))
+    }
+
+    /// The tiers, in order.
+    async fn heal(&mut self, located: &Located, stage: Stage) -> Outcome<Proposal> {
+        // With no evidence, nothing can tell one of several matches from the others.
+        let is_open_choice =
+            !self.target.has_evidence && matches!(located, Located::Ambiguous { .. });
+        if !self.heals() || self.target.step.optional || is_open_choice {
+            return Ok(Proposal::Nothing);
+        }
+
+        let has_frame = !self.exact.frames().await?.is_empty();
+        if has_frame {
+            let exploring = if stage >= Stage::Explore {
+                Exploring::Allowed
+            } else {
+                Exploring::NotYet
+            };
+            let proposal = matcher::heal(&mut self.healer, exploring).await?;
+            if proposal != Proposal::Nothing {
+                return Ok(proposal);
+            }
+        }
+        if stage < Stage::AskModel {
+            return Ok(Proposal::Nothing);
+        }
+
+        if self.target.has_evidence && self.exact.follow_to_other_frame().await? {
+            self.healer
+                .notes
+                .push("its target has moved to another frame".into());
+            return Ok(Proposal::LookAgain);
+        }
+
+        match &mut self.model {
+            Some(model) if has_frame && !self.has_asked_model => {
+                self.has_asked_model = true;
+                model::heal(&mut self.healer, model, located).await
+            }
+            _ => Ok(Proposal::Nothing),
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! One step's target, with everything that is known about it.
+
+use crate::domain::element::query::Query;
+use crate::domain::element::{Element, Fingerprint, Kind};
+use crate::domain::evidence::Request;
+use crate::domain::matching::{Purpose, Wanted};
+use crate::domain::routine::{Gesture, Routine, Step, Target, Values};
+use crate::domain::step_cache::SKIP;
+use crate::domain::words::lexicon::Actions;
+use crate::engine::context::StepContext;
+
+/// Words in the class of a nameless control that opens something.
+const OPENER_CLASSES: [&str; 3] = ["dropdown", "toggle", "menu"];
+
+pub struct StepTarget<'a> {
+    pub routine: &'a Routine,
+    pub index: usize,
+    pub step: &'a Step,
+    /// As the routine writes it.
+    pub written: &'a Target,
+    pub values: &'a Values,
+    /// The evidence, as it reads with this run's values. Without any, it is made from the target's
+    /// words.
+    pub fingerprint: Fingerprint,
+    /// Whether the element has been seen, at recording or in an earlier run.
+    pub has_evidence: bool,
+    /// What a person has rejected, as the matcher names elements.
+    pub rejected: Vec<String>,
+}
+
+impl<'a> StepTarget<'a> {
+    /// The target of the step that is being taken, if it has one.
+    pub fn of(context: &StepContext<'a>) -> Option<Self> {
+        let learned = context.cache.fingerprint.as_ref();
+        let mut target = Self::new(
+            context.routine(),
+            context.planned.index,
+            learned,
+            context.values(),
+        )?;
+
+        // Rejections are stored as templates.
+        let as_element = |pick: &String| match Target::parse(pick) {
+            Ok(pick) => Element {
+                label: first_name(&pick, target.values),
+                role: pick.role,
+                ..Element::default()
+            }
+            .to_string(),
+            Err(_) => pick.clone(),
+        };
+        target.rejected = context.planned.rejected.iter().map(as_element).collect();
+        Some(target)
+    }
+
+    /// `learned` stands in for a fingerprint that the routine's file lacks.
+    pub fn new(
+        routine: &'a Routine,
+        index: usize,
+        learned: Option<&Fingerprint>,
+        values: &'a Values,
+    ) -> Option<Self> {
+        let step = routine.steps.get(index)?;
+        let written = step.target()?;
+        let evidence = step.fingerprint().or(learned);
+
+        let mut fingerprint = fingerprint_for_run(written, evidence, values);
+        if let (Some(within), Some(Gesture::Check(_))) = (&step.within, step.gesture()) {
+            // A row's checkbox is often named after the row, and a link of that name is no rival.
+            let anchors: Vec<_> = within
+                .names
+                .iter()
+                .map(|name| name.render(values))
+                .collect();
+            fingerprint.rivals.retain(|rival| !anchors.contains(rival));
+        }
+
+        Some(Self {
+            routine,
+            index,
+            step,
+            written,
+            values,
+            fingerprint,
+            has_evidence: evidence.is_some(),
+            rejected: Vec::new(),
+        })
+    }
+
+    /// The target of another of the routine's steps.
+    pub fn of_step(&self, index: usize) -> Option<Self> {
+        Self::new(self.routine, index, None, self.values)
+    }
+
+    pub fn previous_step(&self) -> Option<&'a Step> {
+        self.routine.steps[..self.index].last()
+    }
+
+    /// The recorded element.
+    pub fn element(&self) -> &Element {
+        &self.fingerprint.element
+    }
+
+    /// What the matcher looks for.
+    pub fn wanted(&self) -> Wanted<'_> {
+        let purpose = match self.step.gesture() {
+            Some(Gesture::Fill(_) | Gesture::Type(_)) => Purpose::Enter,
+            Some(Gesture::Select(_)) => Purpose::Choose,
+            Some(Gesture::Check(_)) => Purpose::Toggle,
+            Some(Gesture::Read(_)) => Purpose::Read,
+            _ => Purpose::Point,
+        };
+        Wanted {
+            fingerprint: &self.fingerprint,
+            purpose,
+            changes: self.step.is_changing(),
+            rejected: &self.rejected,
+        }
+    }
+
+    /// The exact look-up.
+    pub fn query(&self) -> Query {
+        // An expectation is about its words, whichever element has them.
+        let is_identified = self.has_evidence && !self.step.only_checks();
+        let fingerprint = is_identified.then_some(&self.fingerprint);
+
+        let mut query = Query::recorded(
+            self.written,
+            self.step.within.as_ref(),
+            fingerprint,
+            self.values,
+        );
+        if self.label_is_data()
+            && let Some(identity) = &mut query.identity
+        {
+            identity.label = None;
+        }
+        query
+    }
+
+    /// Whether the element's words are what the step reads, or belong to a record that varies.
+    fn label_is_data(&self) -> bool {
+        let element = self.element();
+        let has_variable_row = self
+            .step
+            .within
+            .iter()
+            .any(|row| row.variables().next().is_some());
+        let record_varies = self.values.row.is_some() || has_variable_row;
+        let names_record = record_varies && Actions::of(&element.label).is_empty();
+        let is_read = self.is_read() && element.kind() == Kind::Button;
+
+        !element.label.is_empty() && (is_read || names_record)
+    }
+
+    pub fn is_read(&self) -> bool {
+        matches!(self.step.gesture(), Some(Gesture::Read(_)))
+    }
+
+    /// The row or container outside which no heal may go.
+    pub fn scope(&self) -> Option<Query> {
+        if let Some(within) = &self.step.within {
+            return Some(Query::written(within, None, self.values));
+        }
+        let row = self.values.row.as_ref()?;
+        Some(Query {
+            row: row.locator.clone(),
+            ..Query::default()
+        })
+    }
+
+    pub fn is_in_named_row(&self) -> bool {
+        self.step
+            .within
+            .as_ref()
+            .is_some_and(|within| within.role == "row")
+    }
+
+    /// Whether the target is known to be a control, and not a piece of text.
+    pub fn is_control(&self) -> bool {
+        self.has_evidence && self.element().kind() != Kind::Content
+    }
+
+    pub fn is_skip_rejected(&self) -> bool {
+        self.rejected.iter().any(|pick| pick == SKIP)
+    }
+
+    /// Whether the step does nothing but open a menu or the like.
+    pub fn only_opens(&self) -> bool {
+        let element = self.element();
+        let is_marked_as_opener = element.label.is_empty()
+            && OPENER_CLASSES
+                .iter()
+                .any(|word| element.class.contains(word));
+        let is_opener =
+            element.opens || is_marked_as_opener || Actions::of(&element.label).includes("more");
+        let opens = match self.step.gesture() {
+            Some(Gesture::Click(..)) => is_opener && element.role != "tab",
+            Some(Gesture::Hover) => true,
+            _ => false,
+        };
+        let stays_on_page = self
+            .step
+            .effect()
+            .is_some_and(|effect| !effect.loads && effect.dialogs.is_empty());
+
+        self.has_evidence && opens && stays_on_page && !self.step.is_changing()
+    }
+
+    pub fn recorded_writes(&self) -> Vec<Request> {
+        self.step
+            .effect()
+            .into_iter()
+            .flat_map(|effect| effect.writes())
+            .cloned()
+            .collect()
+    }
+
+    /// Whether the step before, which changed nothing at recording, has sent this step's writes.
+    pub fn was_done_by_previous_step(&self, last_writes: &[Request]) -> bool {
+        let writes = self.recorded_writes();
+        self.previous_step()
+            .is_some_and(|previous| !previous.is_changing())
+            && !writes.is_empty()
+            && writes.iter().all(|write| last_writes.contains(write))
+    }
+
+    /// Whether the routine itself gives a password on this page or later, or had one beside the
+    /// target. A password field then says nothing about being signed out.
+    pub fn expects_password_field(&self) -> bool {
+        let (earlier, rest) = self.routine.steps.split_at(self.index);
+        let stays_on_page =
+            |step: &&Step| !step.sign_in && step.effect().is_some_and(|effect| !effect.loads);
+        let mut since_load = earlier.iter().rev().take_while(stays_on_page).chain(rest);
+
+        self.step.sign_in
+            || since_load.any(|step| !step.secrets().is_empty())
+            || self.fingerprint.near.iter().any(|near| near.secret)
+    }
+}
+
+fn first_name(target: &Target, values: &Values) -> String {
+    target
+        .names
+        .first()
+        .map(|name| name.render(values))
+        .unwrap_or_default()
+}
+
+fn fingerprint_for_run(
+    written: &Target,
+    evidence: Option<&Fingerprint>,
+    values: &Values,
+) -> Fingerprint {
+    let label = if written.is_selector() {
+        String::new()
+    } else {
+        first_name(written, values)
+    };
+    let Some(recorded) = evidence.cloned() else {
+        let element = Element {
+            role: written.role.clone(),
+            label,
+            ..Element::default()
+        };
+        return Fingerprint {
+            element,
+            ..Fingerprint::default()
+        };
+    };
+    if written.is_selector() || written.variables().next().is_none() {
+        return recorded;
+    }
+
+    // The name is a variable, so only the element's kind and place carry over. The rest of the
+    // evidence is about the record that was recorded.
+    let Element {
+        role,
+        tag,
+        class,
+        area,
+        rect,
+        path,
+        ..
+    } = recorded.element;
+    Fingerprint {
+        element: Element {
+            role,
+            label,
+            tag,
+            class,
+            area,
+            rect,
+            path,
+            ..Element::default()
+        },
+        selector: recorded.selector,
+        scroll: recorded.scroll,
+        wiring: recorded.wiring,
+        keyed: true,
+        ..Fingerprint::default()
+    }
+}

@@ -1,0 +1,577 @@
+//! Takes a plan's steps in order, through its loops and branches, and keeps the report.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures_util::future::BoxFuture;
+
+use super::context::{Mode, SiteKnowledge, StepContext};
+use super::gate::{Gate, RowEnding};
+use super::heals::Heals;
+use super::outcome::{Skip, StepOutcome};
+use super::plan::{Plan, PlannedStep};
+use super::results;
+use super::steps::cookies::CookieJar;
+use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
+use super::steps::save::Sheets;
+use super::steps::task::{self, TaskSolver};
+use super::steps::{self, http, save};
+use super::values::RunValues;
+use crate::browser::Page;
+use crate::browser::downloads::{self, Demand};
+use crate::domain::address::origin_of;
+use crate::domain::evidence::Proof;
+use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report, StepReport};
+use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Step, Template};
+use crate::domain::step_cache::CacheUpdate;
+use crate::domain::timing::STEP_TIMEOUT;
+use crate::model::Model;
+
+/// What steps use besides the page. The default has no model, and keeps no download.
+#[derive(Default)]
+pub struct Resources {
+    /// The folder in which downloads are kept.
+    pub downloads: PathBuf,
+    pub model: Option<Model>,
+    /// What works out a `do` step, given a model.
+    pub solver: Option<Arc<dyn TaskSolver>>,
+    /// For `http` steps.
+    pub cookies: CookieJar,
+    pub sheets: Sheets,
+}
+
+/// What is left of a run, however it ended.
+pub struct Finished {
+    /// Everything but its status and error.
+    pub report: Report,
+    pub heal_screenshots: Vec<HealScreenshot>,
+    /// What may go into the cache, by step index.
+    pub cache_updates: Vec<(usize, CacheUpdate)>,
+    pub values: RunValues,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    Running,
+    /// The site knows the visitor, so sign-in steps are skipped until another kind comes.
+    SkippingSignIn,
+    /// A dry run has come to a step that changes data.
+    Ended,
+}
+
+#[derive(Default)]
+struct Position {
+    /// The index of the step that was begun last.
+    step: usize,
+    phase: Phase,
+}
+
+/// One pass through a plan.
+pub struct Runner<'a> {
+    page: &'a Page,
+    plan: &'a Plan<'a>,
+    mode: Mode,
+    gate: Gate,
+    resources: Resources,
+    values: RunValues,
+    position: Position,
+    site: SiteKnowledge,
+    heals: Heals,
+    report: Report,
+    heal_screenshots: Vec<HealScreenshot>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(
+        page: &'a Page,
+        plan: &'a Plan<'a>,
+        values: RunValues,
+        mode: Mode,
+        gate: Gate,
+        resources: Resources,
+    ) -> Self {
+        let origins = values.own_origins(plan.routine);
+        Self {
+            page,
+            plan,
+            mode,
+            gate,
+            resources,
+            values,
+            position: Position::default(),
+            site: SiteKnowledge {
+                origins,
+                ..SiteKnowledge::default()
+            },
+            heals: Heals::default(),
+            report: Report::default(),
+            heal_screenshots: Vec::new(),
+        }
+    }
+
+    /// Runs the steps until one fails. The future may be dropped at any point: [`Runner::finish`]
+    /// then tells how far the run got.
+    pub async fn run(&mut self) -> Outcome<()> {
+        if let Err(failure) = self.run_steps(&self.plan.steps).await {
+            self.heals.forget_tasks();
+            return Err(failure);
+        }
+
+        for unasked in downloads::wait(self.page, Demand::Optional, STEP_TIMEOUT).await? {
+            let path = downloads::keep(
+                &unasked,
+                None,
+                &self.values.values,
+                &self.resources.downloads,
+            )?;
+            self.report.downloads.push(path);
+        }
+        Ok(())
+    }
+
+    /// Gives `http` steps the cookies of a profile, in a run with no browser to hold them.
+    pub fn use_cookies(&mut self, cookies: CookieJar) {
+        self.resources.cookies = cookies;
+    }
+
+    /// The index of the step that was begun last.
+    pub fn current_step(&self) -> usize {
+        self.position.step
+    }
+
+    pub fn finish(self) -> Finished {
+        let mut report = self.report;
+        report.changed_data = self.gate.changed_data();
+        report.saved_unkeyed = self.resources.sheets.has_unkeyed_rows();
+        if let Some(model) = &self.resources.model {
+            report.model_calls = model.used.turns;
+            report.model_tokens = model.used.tokens;
+        }
+
+        Finished {
+            report,
+            heal_screenshots: self.heal_screenshots,
+            cache_updates: self.heals.into_updates(),
+            values: self.values,
+        }
+    }
+
+    // The tree.
+
+    /// Takes steps that stand side by side, and whatever is inside them.
+    fn run_steps(&mut self, steps: &'a [PlannedStep<'a>]) -> BoxFuture<'_, Outcome<()>> {
+        Box::pin(async move {
+            for planned in steps {
+                if self.position.phase == Phase::Ended {
+                    break;
+                }
+
+                if let Action::Use(_, with) = &planned.step.action {
+                    self.run_used_routine(planned, with).await?;
+                    continue;
+                }
+                let skipped = self.run_step(planned).await?;
+                if planned.step.gesture() == Some(&Gesture::If) && skipped.is_none() {
+                    self.run_steps(&planned.children).await?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The used routine's inputs hide the caller's variables of the same names while it runs.
+    async fn run_used_routine(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        with: &Pairs,
+    ) -> Outcome<()> {
+        // All are worked out first, since one may name a variable that another is about to hide.
+        let mut passed = Vec::new();
+        for (name, value) in with {
+            passed.push((name.clone(), self.values.passed(planned.step, name, value)?));
+        }
+
+        let mut hidden = Vec::new();
+        for (name, value) in passed {
+            if let Some(outer) = self.values.values.variables.insert(name.clone(), value) {
+                hidden.push((name, outer));
+            }
+        }
+
+        self.run_steps(&planned.children).await?;
+        self.values.values.variables.extend(hidden);
+        Ok(())
+    }
+
+    // One step.
+
+    /// Takes one step and reports it. Gives the reason if it was left out.
+    async fn run_step(&mut self, planned: &'a PlannedStep<'a>) -> Outcome<Option<Skip>> {
+        let began = Instant::now();
+        let round_trips = self.page.round_trips();
+        let mut outcome = StepOutcome::default();
+        self.position.step = planned.index;
+
+        let result = if self.position.phase == Phase::SkippingSignIn && planned.step.sign_in {
+            outcome.skipped = Some(Skip::SignedIn);
+            Ok(())
+        } else {
+            self.perform(planned, &mut outcome).await
+        };
+
+        let skipped = outcome.skipped;
+        self.position.phase = match (self.position.phase, skipped) {
+            (Phase::Ended, _) | (_, Some(Skip::DryRunEnds)) => Phase::Ended,
+            (_, Some(Skip::SignedIn)) => Phase::SkippingSignIn,
+            _ => Phase::Running,
+        };
+
+        let mut entry = self.take_in(planned, outcome, result.is_ok());
+        entry.ms = began.elapsed().as_millis() as u64;
+        entry.round_trips = self.page.round_trips() - round_trips;
+        let entry = self.values.redactor.clean(entry);
+        let goal = entry.goal.clone();
+        self.gate.report_step(&entry);
+        self.report.steps.push(entry);
+
+        let Err(mut failure) = result else {
+            return Ok(skipped);
+        };
+        // A failure inside a loop has its own step already.
+        if failure.step.is_none() {
+            failure.step = Some(planned.index + 1);
+            failure.goal = Some(goal);
+            failure.line = Some(planned.step.line);
+        }
+        Err(failure)
+    }
+
+    /// Does a step, between the gate's marks.
+    async fn perform(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        let step = planned.step;
+        if let Action::Each(each) = &step.action {
+            return self.run_loop(planned, each, outcome).await;
+        }
+        // With a target, a dry run first checks that it is there.
+        if self.mode.dry_run && step.is_changing() && step.target().is_none() {
+            outcome.skipped = Some(Skip::DryRunEnds);
+            return Ok(());
+        }
+
+        self.values.refresh_codes(step).await;
+        if let Some(model) = &mut self.resources.model {
+            model.begin_step();
+        }
+        if step.is_changing() && !self.mode.dry_run {
+            self.gate.before_change().await?;
+        }
+
+        let result = match &step.action {
+            Action::Do(goal) => self.run_task(planned, goal, outcome).await,
+            _ => self.run_verb(planned, outcome).await,
+        };
+
+        let changed_data = step.is_changing() && outcome.sent && !self.only_downloaded(step);
+        self.gate.after_step(changed_data);
+        result
+    }
+
+    /// A hand-written click for a download changes nothing, once it is known to have sent no write.
+    fn only_downloaded(&self, step: &Step) -> bool {
+        step.then.download.is_some()
+            && step.changes.is_none()
+            && self.page.is_connected()
+            && !self
+                .page
+                .observed()
+                .requested
+                .iter()
+                .any(|request| request.is_write())
+    }
+
+    /// A step's context, beside the resources that it may change.
+    fn context<'s>(&'s mut self, planned: &'s PlannedStep<'a>) -> (StepContext<'s>, Borrowed<'s>) {
+        let Resources {
+            downloads,
+            model,
+            cookies,
+            sheets,
+            ..
+        } = &mut self.resources;
+        let context = StepContext {
+            page: self.page,
+            plan: self.plan,
+            planned,
+            cache: self.heals.cache_of(planned),
+            run: &self.values,
+            mode: self.mode,
+            site: &self.site,
+            has_unproven_heal: self.heals.has_unproven(),
+            downloads,
+        };
+        (
+            context,
+            Borrowed {
+                model: model.as_mut(),
+                cookies,
+                sheets,
+            },
+        )
+    }
+
+    async fn run_verb(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        let (context, borrowed) = self.context(planned);
+        match &planned.step.action {
+            Action::Save(save) => save::run(&context, save, borrowed.sheets, outcome),
+            Action::Http(http) => {
+                let result = http::run(&context, http, borrowed.cookies, outcome).await;
+                for credential in http::credentials(self.plan.routine, &outcome.outputs) {
+                    self.values.redactor.add(&credential);
+                }
+                result
+            }
+            _ => steps::in_browser(&context, borrowed.model, outcome).await,
+        }
+    }
+
+    /// Takes in what a step found and proved, and gives its entry for the report.
+    fn take_in(
+        &mut self,
+        planned: &PlannedStep<'_>,
+        mut outcome: StepOutcome,
+        passed: bool,
+    ) -> StepReport {
+        let entry_index = self.report.steps.len();
+        let site_reacted = outcome.sent && self.page.observed().has_activity();
+        if outcome.sent {
+            self.learn_about_site(passed && outcome.heal.is_none());
+        }
+
+        results::keep_outputs(
+            planned,
+            &mut outcome,
+            &mut self.values.values,
+            &mut self.report,
+        );
+        self.report.downloads.append(&mut outcome.downloads);
+        if let Some(screenshot) = outcome.heal_screenshot.take() {
+            self.heal_screenshots.push(HealScreenshot {
+                place: entry_index,
+                ..screenshot
+            });
+        }
+
+        let heal = results::used_heal(&mut outcome);
+        let mut entry = results::step_report(planned, &outcome, heal.as_ref(), passed);
+        self.site.has_changed |= heal.is_some() || !self.heals.cache_of(planned).heals.is_empty();
+        if !passed {
+            return entry;
+        }
+
+        if let Some(fingerprint) = outcome.learned_fingerprint.take() {
+            self.heals
+                .learn(planned, CacheUpdate::Fingerprint(Box::new(fingerprint)));
+        }
+        if let Some(heal) = heal {
+            self.report.healed += 1;
+            self.heals.add_unproven(planned, entry_index, heal);
+        }
+        if site_reacted {
+            self.heals.note_site_reacted();
+        }
+        self.prove_heals(planned, outcome, &mut entry);
+        entry
+    }
+
+    fn learn_about_site(&mut self, is_on_recorded_path: bool) {
+        let observed = self.page.observed();
+        self.site.last_writes = observed
+            .accepted_writes()
+            .map(|write| write.request.clone())
+            .collect();
+
+        let origin = origin_of(&self.page.address());
+        if is_on_recorded_path && !self.site.origins.contains(&origin) {
+            self.site.origins.push(origin);
+        }
+    }
+
+    /// Keeps the unproven heals, if this step's effect or its expectation proves them.
+    fn prove_heals(
+        &mut self,
+        planned: &PlannedStep<'_>,
+        outcome: StepOutcome,
+        entry: &mut StepReport,
+    ) {
+        let step = planned.step;
+        let is_met_expectation = step.only_checks() && step.inner == 0 && outcome.skipped.is_none();
+        let proof = match outcome.proof {
+            Some(proof) => proof,
+            None if is_met_expectation && self.heals.may_be_proven_by_expectation() => {
+                Proof::Appeared(step.subject())
+            }
+            None => return,
+        };
+
+        for index in self.heals.prove(planned.index, &proof) {
+            // This step's own entry is not in the report yet.
+            let healed = self.report.steps.get_mut(index).unwrap_or(&mut *entry);
+            if let Some(heal) = &mut healed.heal {
+                heal.kept = true;
+            }
+        }
+    }
+
+    // `for_each`.
+
+    async fn run_loop(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        each: &'a Each,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        let (list, marks) = self.gate.key_list(planned.index).await?;
+        let mut filter = RowFilter::new(each, list, marks);
+        let scope = RowScope::new(planned, each, &self.values.values);
+
+        let result = self.run_rows(planned, each, &mut filter, &scope).await;
+
+        scope.leave(&mut self.values.values);
+        outcome.notes.push(filter.summary());
+        result?;
+        filter.check_none_uncertain()
+    }
+
+    async fn run_rows(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        each: &'a Each,
+        filter: &mut RowFilter<'a>,
+        scope: &RowScope,
+    ) -> Outcome<()> {
+        let mut walk = ListWalk::new(&self.context(planned).0, each);
+
+        while self.position.phase != Phase::Ended {
+            let next = walk.next_row(&self.context(planned).0).await;
+            if let Some(warning) = walk.take_warning() {
+                self.report.warnings.retain(|earlier| earlier != warning);
+                self.report.warnings.push(warning.to_owned());
+            }
+            let Some(row) = next? else {
+                break;
+            };
+
+            scope.enter(&row, &mut self.values.values)?;
+            if self.run_row(planned, &row, filter).await? {
+                walk.note_handled();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a loop's steps for the row that was entered, if it is wanted. Returns whether it was.
+    async fn run_row(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        row: &Row,
+        filter: &mut RowFilter<'a>,
+    ) -> Outcome<bool> {
+        let selection = filter.select(&self.values.values, self.plan.routine);
+        let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
+            return Ok(false);
+        };
+
+        if let Some(key) = &key {
+            self.gate.open_key(filter.list(), key);
+        }
+        let result = self.run_steps(&planned.children).await;
+        if key.is_some() {
+            let ending = match (self.mode.dry_run, &result) {
+                (true, _) => RowEnding::DryRun,
+                (false, Ok(())) => RowEnding::Finished,
+                (false, Err(_)) => RowEnding::Failed,
+            };
+            self.gate
+                .close_key(ending)
+                .await
+                .map_err(|failure| row.blame(failure))?;
+        }
+
+        result.map_err(|failure| row.blame(failure))?;
+        filter.note_handled(key);
+        Ok(true)
+    }
+
+    // `do`.
+
+    /// Replays the steps that reached a goal before. The agent works it out only where they can't.
+    async fn run_task(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        goal: &Template,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        if let Some(cached) = task::cached_steps(self.heals.cache_of(planned), &self.values.values)
+        {
+            let (result, report) = self.run_cached_steps(&cached).await;
+            outcome.downloads = report.downloads;
+            outcome.sent = true;
+
+            // A site that has changed is the agent's to deal with again, unless that could send
+            // something twice.
+            if result.is_ok() || report.changed_data || self.resources.model.is_none() {
+                outcome.found_by = Some(FoundBy::Cache);
+                outcome.sent = report.changed_data;
+                return result;
+            }
+        }
+
+        let solver = self.resources.solver.clone();
+        let (context, borrowed) = self.context(planned);
+        let steps = task::solve(&context, goal, solver.as_deref(), borrowed.model, outcome).await?;
+        self.heals.learn(planned, CacheUpdate::Steps(steps));
+        Ok(())
+    }
+
+    /// Runs them as a routine of their own. The `do` step around them has made the marks.
+    async fn run_cached_steps(&self, cached: &Routine) -> (Outcome<()>, Report) {
+        let plan = Plan::new(cached);
+        let resources = Resources {
+            downloads: self.resources.downloads.clone(),
+            ..Resources::default()
+        };
+        let mut inner = Runner::new(
+            self.page,
+            &plan,
+            self.values.clone(),
+            self.mode,
+            Gate::default(),
+            resources,
+        );
+        inner.site.origins.clone_from(&self.site.origins);
+
+        let mut result = inner.run_steps(&plan.steps).await;
+        // Their numbers mean nothing in the routine's file.
+        if let Err(failure) = &mut result {
+            failure.step = None;
+        }
+        (result, inner.finish().report)
+    }
+}
+
+/// The resources that a step may change.
+struct Borrowed<'a> {
+    model: Option<&'a mut Model>,
+    cookies: &'a mut CookieJar,
+    sheets: &'a mut Sheets,
+}

@@ -1,0 +1,93 @@
+//! Turns a step's gesture into input for the element that was found.
+
+use std::time::Duration;
+
+use super::{expect, read};
+use crate::browser::input::{self, Entry};
+use crate::browser::{Delivery, Dom, InputAction, OrMoved, PageError, ReadyElement};
+use crate::domain::element::query::Query;
+use crate::domain::failures::CHECK_BY_HAND;
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::routine::{Check, Click, Gesture, Modifiers};
+use crate::engine::context::StepContext;
+use crate::engine::outcome::StepOutcome;
+use crate::engine::resolve::StepTarget;
+
+/// A step that only reads counts as `NotSent` while it can't, so that it is tried again.
+pub async fn to_element(
+    context: &StepContext<'_>,
+    target: &StepTarget<'_>,
+    gesture: &Gesture,
+    element: &ReadyElement,
+    outcome: &mut StepOutcome,
+) -> Outcome<Delivery> {
+    let step = context.step();
+    let values = context.values();
+    let fingerprint = &target.fingerprint;
+    let texts: Vec<String> = step
+        .entries()
+        .iter()
+        .map(|entry| entry.render(values))
+        .collect();
+    let files = context.run.files(step)?;
+
+    let action = match gesture {
+        Gesture::Click(Click::Single, Modifiers(0), _) if fingerprint.held_ms > 0 => {
+            InputAction::Hold(Duration::from_millis(fingerprint.held_ms).min(context.timeout()))
+        }
+        Gesture::Click(click, held, _) => InputAction::Click(*click, *held),
+        Gesture::Hover => InputAction::Hover,
+        Gesture::Fill(value) => InputAction::Fill(Entry {
+            text: &texts[0],
+            masked: fingerprint.masked,
+            secret: value.secrets().next().is_some(),
+        }),
+        Gesture::Type(_) => InputAction::Type(&texts[0], Duration::ZERO),
+        Gesture::Press(press) => InputAction::Press(press),
+        Gesture::Select(labels) => InputAction::Choose(&texts[..labels.len()]),
+        Gesture::Check(wanted) => InputAction::Check(*wanted),
+        Gesture::Upload(_) => InputAction::Upload(&files),
+        Gesture::Drag(_, to, at) => {
+            let recorded = step
+                .evidence
+                .as_ref()
+                .and_then(|evidence| evidence.to.as_ref());
+            let query = Query::recorded(to, None, recorded, values);
+            let dom = Dom::new(context.page, &element.frame);
+            let Some(point) = dom.drop_point(&query, *at).await.or_moved()?.flatten() else {
+                let why = format!(
+                    "its destination, {}, is not in view with it",
+                    to.rendered(values)
+                );
+                return Ok(Delivery::NotSent(why));
+            };
+            InputAction::Drag(point)
+        }
+        Gesture::Expect(Check::Present) | Gesture::If => return Ok(Delivery::Sent),
+        Gesture::Expect(check) => return expect::of_element(context, check, element).await,
+        Gesture::Read(reading) => return read::run(context, reading, element, outcome).await,
+    };
+
+    let performed = input::perform(context.page, element, &action).await;
+    // Any other error, such as a lost connection, leaves it open whether the input arrived.
+    outcome.sent = !matches!(
+        performed,
+        Ok(Delivery::NotSent(_)) | Err(PageError::OtherDisk)
+    );
+    Ok(performed.or_moved()?.unwrap_or(Delivery::Unknown))
+}
+
+/// Turns input that did not plainly arrive into a failure.
+pub fn require_sent(delivery: Delivery) -> Outcome<()> {
+    match delivery {
+        Delivery::Sent => Ok(()),
+        Delivery::NotSent(why) => Err(Failure::new(FailureKind::TargetBlocked, why)),
+        Delivery::Refused(why) => Err(Failure::new(FailureKind::NoEffect, why)
+            .hint("See the screenshot, and check the step's value.")),
+        Delivery::Unknown => {
+            let message =
+                "the input was sent, and whether it arrived is not known; it was not repeated";
+            Err(Failure::new(FailureKind::Uncertain, message).hint(CHECK_BY_HAND))
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The parts of a `for_each` step. The runner takes each row from a [`ListWalk`], gives its cells
+//! to the templates through a [`RowScope`], and asks a [`RowFilter`] whether it is wanted.
+
+mod filter;
+mod list;
+mod scope;
+mod walk;
+
+pub use filter::{RowFilter, Selection};
+pub use scope::{Row, RowScope};
+pub use walk::ListWalk;

@@ -1,0 +1,207 @@
+//! A step with a target: find its element, send its input once, and wait for its effect.
+
+use std::time::Instant;
+
+use super::{deliver, download};
+use crate::browser::{Delivery, Dom, OrMoved, Readiness, ReadyElement, input, screenshot};
+use crate::domain::address::origin_of;
+use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
+use crate::domain::routine::Gesture;
+use crate::domain::timing::POLL_INTERVAL;
+use crate::engine::context::StepContext;
+use crate::engine::effect::{self, EffectWait, Ending, OnMissingWrite};
+use crate::engine::outcome::{Skip, StepOutcome};
+use crate::engine::resolve::{Found, Resolution, Resolver, StepTarget, naming};
+use crate::model::Model;
+
+pub async fn run(
+    context: &StepContext<'_>,
+    gesture: &Gesture,
+    model: Option<&mut Model>,
+    outcome: &mut StepOutcome,
+) -> Outcome<()> {
+    let Some(target) = StepTarget::of(context) else {
+        return Ok(());
+    };
+    let mut resolver = Resolver::new(context, &target, model);
+    let step = GestureStep {
+        context,
+        target: &target,
+        gesture,
+    };
+
+    let result = step.run(&mut resolver, outcome).await;
+
+    let trace = resolver.finish();
+    outcome.heal = trace.heal;
+    outcome.notes = trace.notes;
+    result
+}
+
+struct GestureStep<'a> {
+    context: &'a StepContext<'a>,
+    target: &'a StepTarget<'a>,
+    gesture: &'a Gesture,
+}
+
+/// Input that has reached its element, and the wait that began just before it.
+struct Sent<'a> {
+    found: Found,
+    wait: EffectWait<'a>,
+}
+
+impl<'a> GestureStep<'a> {
+    async fn run(&self, resolver: &mut Resolver<'_>, outcome: &mut StepOutcome) -> Outcome<()> {
+        let step = self.context.step();
+        if step.is_changing() && step.triggers() {
+            input::flush_editor(self.context.page).await?;
+        }
+
+        let Some(Sent { found, mut wait }) = self.find_and_send(resolver, outcome).await? else {
+            return Ok(());
+        };
+        download::collect(self.context, &found.element.frame, outcome).await?;
+        wait.expected.site_changed |= found.differs_from_recording();
+
+        let on_missing_write = if resolver.may_confirm() {
+            OnMissingWrite::Return
+        } else {
+            OnMissingWrite::KeepWaiting
+        };
+        let mut ending = wait.until_ended(on_missing_write).await?;
+        if matches!(ending, Ending::WriteMissing) {
+            if resolver.confirm().await? == Some(FoundBy::Agent) {
+                outcome.found_by = Some(FoundBy::Agent);
+            }
+            ending = wait.until_ended(OnMissingWrite::KeepWaiting).await?;
+        }
+
+        if outcome.proof.is_none()
+            && let Ending::Passed(proof) = ending
+        {
+            outcome.proof = proof;
+        }
+        Ok(())
+    }
+
+    /// Tries until the input has been sent, which is once. Gives nothing for a step that was
+    /// skipped, or that only reads.
+    async fn find_and_send(
+        &self,
+        resolver: &mut Resolver<'_>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<Option<Sent<'a>>> {
+        let ends_dry_run = self.context.mode.dry_run && self.context.step().is_changing();
+        let (readiness, at) = if ends_dry_run {
+            (Readiness::Reading, None)
+        } else {
+            Readiness::of(self.gesture)
+        };
+
+        loop {
+            let found = match resolver.resolve(readiness, at).await? {
+                Resolution::Found(found) => *found,
+                Resolution::NotNeeded(skip) => {
+                    outcome.skipped = Some(skip);
+                    return Ok(None);
+                }
+            };
+            outcome.found_by = Some(found.by);
+            if ends_dry_run {
+                outcome.skipped = Some(Skip::DryRunEnds);
+                return Ok(None);
+            }
+
+            self.check_secret_origin(&found.element)?;
+            self.keep_evidence(&found, outcome).await?;
+            let wait = self.begin_wait(&found).await?;
+
+            let delivery = deliver::to_element(
+                self.context,
+                self.target,
+                self.gesture,
+                &found.element,
+                outcome,
+            )
+            .await?;
+            let Delivery::NotSent(why) = delivery else {
+                deliver::require_sent(delivery)?;
+                return Ok(readiness.takes_input().then_some(Sent { found, wait }));
+            };
+
+            if Instant::now() > resolver.deadline() {
+                return Err(self.never_took_it(&why));
+            }
+            tokio::time::sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    /// A secret is typed only on the origin that it was recorded on, or one that the routine opens.
+    fn check_secret_origin(&self, element: &ReadyElement) -> Outcome<()> {
+        let Some(name) = self.context.step().secrets().first().copied() else {
+            return Ok(());
+        };
+        let run = self.context.run;
+        let allowed = match self.target.fingerprint.origin.as_str() {
+            "" => run.own_origins(self.context.routine()),
+            recorded => vec![origin_of(&run.rebased(recorded))],
+        };
+        // All sandboxed frames have the origin "null", so it identifies none.
+        if allowed.contains(&element.origin) && element.origin != "null" {
+            return Ok(());
+        }
+
+        let message = format!(
+            "the secret `{name}` belongs to {}, and the field is on {}; it was not typed",
+            allowed.join(" or "),
+            element.origin
+        );
+        Err(Failure::new(FailureKind::SecretOrigin, message)
+            .hint("If the site has rightly moved, pass --base-url or record the step again."))
+    }
+
+    /// Keeps what the input is about to destroy: a hand-written step's fingerprint, or a picture of
+    /// a healed element.
+    async fn keep_evidence(&self, found: &Found, outcome: &mut StepOutcome) -> Outcome<()> {
+        let page = self.context.page;
+        let element = &found.element;
+
+        let can_learn = !self.target.has_evidence && !self.context.step().only_checks();
+        if can_learn && !found.differs_from_recording() {
+            let description = Dom::new(page, &element.frame)
+                .describe(element.node)
+                .await
+                .or_moved()?;
+            outcome.learned_fingerprint =
+                description.map(|description| naming::first_fingerprint(self.target, &description));
+        }
+
+        if found.is_fresh_heal() && outcome.heal_screenshot.is_none() {
+            let secrets = self.context.run.redactor.spellings();
+            outcome.heal_screenshot = screenshot::of_element(page, element, secrets).await.ok();
+        }
+        Ok(())
+    }
+
+    async fn begin_wait(&self, found: &Found) -> Outcome<EffectWait<'a>> {
+        // This costs a round trip, so it is asked only when there is a heal to prove.
+        let needs_proof = found.is_fresh_heal() || self.context.has_unproven_heal;
+        let marker_was_absent =
+            needs_proof && effect::is_marker_absent(self.context, &found.element.frame).await?;
+
+        let mut wait = EffectWait::begin(self.context);
+        wait.expected.marker_was_absent = marker_was_absent;
+        Ok(wait)
+    }
+
+    fn never_took_it(&self, why: &str) -> Box<Failure> {
+        let kind = if self.context.step().is_passive() {
+            FailureKind::Expectation
+        } else {
+            FailureKind::TargetBlocked
+        };
+        let target = self.target.written.rendered(self.context.values());
+        Failure::new(kind, format!("{target} is there, but {why}"))
+            .hint("See the screenshot, and check the step's `with`.")
+    }
+}

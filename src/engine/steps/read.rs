@@ -1,0 +1,125 @@
+//! The `read` step.
+
+use regex_lite::Regex;
+
+use crate::browser::{Delivery, Dom, OrMoved, PageError, ReadyElement};
+use crate::domain::report::Outcome;
+use crate::domain::routine::{DataRow, Reading, cell};
+use crate::domain::rows::listing::Listing;
+use crate::domain::words::excerpt;
+use crate::engine::context::StepContext;
+use crate::engine::outcome::{Output, StepOutcome};
+
+pub const REDRAWN: &str = "it keeps being redrawn";
+
+/// A table's `aria-rowcount` may include this many rows of headings.
+const MOST_HEADING_ROWS: i64 = 2;
+
+/// An output, or why the element does not give one yet.
+type Attempt = Result<Output, String>;
+
+pub async fn run(
+    context: &StepContext<'_>,
+    reading: &Reading,
+    element: &ReadyElement,
+    outcome: &mut StepOutcome,
+) -> Outcome<Delivery> {
+    Ok(match attempt(context, reading, element).await.or_moved()? {
+        Some(Ok(output)) => {
+            outcome.outputs.push((reading.name.clone(), output));
+            Delivery::Sent
+        }
+        Some(Err(why)) => Delivery::NotSent(why),
+        None => Delivery::NotSent(REDRAWN.to_owned()),
+    })
+}
+
+async fn attempt(
+    context: &StepContext<'_>,
+    reading: &Reading,
+    element: &ReadyElement,
+) -> Result<Attempt, PageError> {
+    let dom = Dom::new(context.page, &element.frame);
+    let pattern = reading.pattern.as_deref();
+
+    if let Some(name) = &reading.attribute {
+        return Ok(match dom.attribute(element.node, name).await? {
+            Some(text) => matching_part(text, pattern),
+            None => Err(format!("it has no attribute `{name}`")),
+        });
+    }
+
+    let outage = context.page.observed().outage();
+    if pattern.is_none()
+        && let Some(listing) = dom.rows(element.node).await?
+    {
+        // An empty table is a result, unless the request for its rows failed.
+        if listing.rows.is_empty()
+            && let Some(outage) = outage
+        {
+            return Ok(Err(format!("it has no rows, and {outage}")));
+        }
+        return Ok(chosen_columns(&listing, &reading.columns).map(Output::Rows));
+    }
+
+    Ok(matching_part(dom.read(element.node).await?, pattern))
+}
+
+/// A listing's rows with only these columns, or with none named, all.
+fn chosen_columns(listing: &Listing, columns: &[String]) -> Result<Vec<DataRow>, String> {
+    if listing.claimed > listing.rows.len() as i64 + MOST_HEADING_ROWS {
+        return Err(format!(
+            "it shows only {} of its {} rows; use `for_each` with `scroll: true`",
+            listing.rows.len(),
+            listing.claimed
+        ));
+    }
+
+    let names = listing.names();
+    let headings: DataRow = names
+        .iter()
+        .map(|name| (name.clone(), String::new()))
+        .collect();
+    let lost = columns
+        .iter()
+        .find(|column| cell(&headings, column).is_none());
+    if !names.is_empty()
+        && let Some(lost) = lost
+    {
+        return Err(format!(
+            "it has no column `{lost}`; it has {}",
+            names.join(", ")
+        ));
+    }
+
+    let rows = listing.rows.iter().map(|row| row.data(&names));
+    if columns.is_empty() {
+        return Ok(rows.collect());
+    }
+    let narrowed = |row: DataRow| {
+        let text = |column: &str| cell(&row, column).unwrap_or_default().to_owned();
+        columns
+            .iter()
+            .map(|column| (column.clone(), text(column)))
+            .collect()
+    };
+    Ok(rows.map(narrowed).collect())
+}
+
+/// The pattern's first group that took part, or else its whole match. With no pattern, the text.
+fn matching_part(text: String, pattern: Option<&str>) -> Attempt {
+    let Some(pattern) = pattern else {
+        return Ok(Output::Json(text.into()));
+    };
+
+    let found = Regex::new(pattern)
+        .ok()
+        .and_then(|pattern| pattern.captures(&text));
+    match found.and_then(|found| found.iter().skip(1).flatten().next().or(found.get(0))) {
+        Some(part) => Ok(Output::Json(part.as_str().into())),
+        None => Err(format!(
+            "it says {:?}, which the pattern does not match",
+            excerpt(&text, 100)
+        )),
+    }
+}

@@ -1,0 +1,77 @@
+//! The `save` step.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::domain::report::Outcome;
+use crate::domain::routine::{DataRow, Save};
+use crate::engine::context::StepContext;
+use crate::engine::outcome::{Skip, StepOutcome};
+use crate::store::sheet::Appender;
+use crate::sys::files;
+
+/// The files that a run has added rows to. They are kept open, so that a loop reads each only once.
+#[derive(Default)]
+pub struct Sheets {
+    /// By file and key column.
+    open: HashMap<(PathBuf, Option<String>), Appender>,
+    has_unkeyed_rows: bool,
+}
+
+impl Sheets {
+    /// Whether rows with no key were added, which running the routine again would add twice.
+    pub fn has_unkeyed_rows(&self) -> bool {
+        self.has_unkeyed_rows
+    }
+}
+
+pub fn run(
+    context: &StepContext<'_>,
+    save: &Save,
+    sheets: &mut Sheets,
+    outcome: &mut StepOutcome,
+) -> Outcome<()> {
+    if context.mode.dry_run {
+        outcome.skipped = Some(Skip::DryRunSavesNothing);
+        return Ok(());
+    }
+
+    let rows = rows_to_save(context, save);
+    let name = save
+        .file
+        .render_with(context.values(), |value, _| files::safe_name(value));
+    let path = context.run.root.join(name);
+    let sheet = sheets
+        .open
+        .entry((path.clone(), save.key.clone()))
+        .or_insert_with(|| Appender::new(path, save.key.clone()));
+
+    let added = sheet.add(&rows)?;
+    sheets.has_unkeyed_rows |= save.key.is_none() && !rows.is_empty();
+    outcome
+        .notes
+        .push(format!("{added} of {} records were new", rows.len()));
+    Ok(())
+}
+
+/// The rows of `from`, each with the columns of `with`, and with no secret in them.
+fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Vec<DataRow> {
+    let values = context.values();
+    let mut rows = match (save.from.as_deref(), &values.row) {
+        (Some("row"), Some(current)) => vec![current.record.clone()],
+        (Some(output), _) => values.records.get(output).cloned().unwrap_or_default(),
+        (None, _) => vec![DataRow::new()],
+    };
+
+    for row in &mut rows {
+        row.extend(
+            save.with
+                .iter()
+                .map(|(name, value)| (name.clone(), value.render(values))),
+        );
+        for (_, text) in row {
+            *text = context.run.redactor.text(text);
+        }
+    }
+    rows
+}
