@@ -559,7 +559,7 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
             "an error that the recording had too",
             always_failed,
             seen().answered(SAVE, 500),
-            UNPROVEN,
+            Verdict::Passed(Some(Proof::RequestSent(SAVE.into()))),
         ),
     ]);
 }
@@ -599,7 +599,7 @@ fn an_error_on_the_page_refuses_a_submit() {
         (
             "unless the next step looks for it",
             checks_for_error,
-            complains(),
+            complains().idle(600),
             write_accepted(SAVE),
         ),
         (
