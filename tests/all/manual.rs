@@ -175,3 +175,23 @@ fn the_completions_name_the_commands() {
 fn the_manual_page_names_the_commands() {
     assert_contains(Workspace::empty().retread(&["man"]).ok().stdout, "daemon");
 }
+
+#[test]
+fn the_designs_walk_names_code_that_exists() {
+    let design = fs::read_to_string(project("docs/design.md")).unwrap();
+    let mention = regex_lite::Regex::new(r"`(\w+)`\s+(?:in |\()`([\w/]+\.(?:rs|js))`").unwrap();
+
+    let mut count = 0;
+    for found in mention.captures_iter(&design) {
+        let (name, file) = (&found[1], &found[2]);
+        let source = fs::read_to_string(project("src").join(file)).expect(file);
+        let defines = |keyword: &&str| source.contains(&format!("{keyword} {name}"));
+
+        assert!(
+            ["fn", "struct", "function"].iter().any(defines),
+            "{file} has no {name}"
+        );
+        count += 1;
+    }
+    assert!(count > 20, "only {count} were found");
+}
