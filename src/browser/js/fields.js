@@ -16,19 +16,18 @@ function liveElement(node) {
  */
 function readElement(node) {
   const element = liveElement(node);
-  if (element instanceof HTMLSelectElement)
+  if (element instanceof HTMLSelectElement) {
     return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
-  if (
-    element instanceof HTMLTextAreaElement ||
-    (element instanceof HTMLInputElement && checkedState(element) === null)
-  )
+  }
+  if (element instanceof HTMLInputElement && checkedState(element) !== null) {
+    return String(element.checked);
+  }
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
     return element.value.toWellFormed();
-  if (element instanceof HTMLInputElement) return String(element.checked);
-  return (
-    element instanceof HTMLElement && isEditor(element)
-      ? element.innerText.trim()
-      : tidy(shownText(element))
-  ).toWellFormed();
+  }
+
+  const keepsLines = element instanceof HTMLElement && isEditor(element);
+  return (keepsLines ? element.innerText.trim() : tidy(shownText(element))).toWellFormed();
 }
 
 /**
@@ -45,10 +44,11 @@ const typedValue = (node) => (elementOf(node)?.isConnected ? readElement(node) :
  */
 async function becomesChecked(node, wanted, ms) {
   const element = liveElement(node);
-  const reached = () => !element.isConnected || checkedState(element) === wanted;
-  for (const deadline = performance.now() + ms; !reached() && performance.now() < deadline;)
-    await nextChange(LOOK_AGAIN_MS);
-  return reached();
+  const deadline = performance.now() + ms;
+  const hasReached = () => !element.isConnected || checkedState(element) === wanted;
+
+  while (!hasReached() && performance.now() < deadline) await nextChange(LOOK_AGAIN_MS);
+  return hasReached();
 }
 
 /** @param {Element} element */
@@ -171,10 +171,8 @@ async function editorMirrored(ms) {
  */
 function readAttribute(node, name) {
   const written = liveElement(node).getAttribute(name);
-  return (
-    (written !== null && /^(href|src|action)$/i.test(name)
-      ? (URL.parse(written, document.baseURI)?.href ?? written)
-      : written
-    )?.toWellFormed() ?? null
-  );
+  if (written === null) return null;
+
+  const address = /^(href|src|action)$/i.test(name) ? URL.parse(written, document.baseURI) : null;
+  return (address?.href ?? written).toWellFormed();
 }

@@ -13,7 +13,7 @@
  * @property {RowLocator} [row] The item that a loop is at.
  * @property {string} [selector] The cached selector, tried first.
  * @property {{ role: string, label?: string }} [identity] What a CSS target must still be.
- * @property {string | false} [dialog] The title of the dialog that it must be in, or false for none.
+ * @property {string | false} [dialog] The title of its dialog, or false for none.
  * @property {Record<string, string>} [required] Facts that must all hold.
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
@@ -21,10 +21,9 @@
 
 /** The dialog that keeps a person from the rest of the page, if any. */
 function topModal() {
+  const modals = [...document.querySelectorAll('dialog:modal, [aria-modal=true]')];
   return (
-    [...document.querySelectorAll('dialog:modal, [aria-modal=true]')]
-      .filter((dialog) => isRendered(dialog) && !dialog.closest('[aria-hidden=true]'))
-      .at(-1) ?? null
+    modals.findLast((modal) => isRendered(modal) && !modal.closest('[aria-hidden=true]')) ?? null
   );
 }
 
@@ -43,12 +42,15 @@ function isNamed(element, name) {
  * @param {Element} element
  */
 function plainWords(element) {
-  const plain =
+  const isNamedByText =
     element.matches('a, td, li, div, span') &&
     !element.firstElementChild &&
     !shadowOf(element) &&
     !element.matches('[aria-label], [aria-labelledby]');
-  const text = plain ? (element.textContent ?? '') : '';
+  if (!isNamedByText) return '';
+
+  // A label is cut short, and loses counts and shortcuts.
+  const text = element.textContent ?? '';
   return text.length > LONGEST_LABEL || /[([+⌘⌥⇧⌃]/.test(text) ? '' : squash(text);
 }
 
@@ -64,39 +66,82 @@ const wordsOfControls = perPage(
  */
 function mayBeNamed(role, name, top) {
   if (!name || !NAMED_BY_CONTENT.has(role)) return withRole(role, top);
-  const [wanted, known] = [squash(name), CONTROL_ROLES.has(role) && lasting.get(wordsOfControls)];
+
+  const wanted = squash(name);
+  const known = CONTROL_ROLES.has(role) && lasting.get(wordsOfControls);
   return withRole(role, top).filter((element) =>
     wanted.includes(known ? known.get(element) : plainWords(element)),
   );
 }
+
+/** An element's text may include this much that is not on show, such as a tooltip's. */
+const MOST_HIDDEN_TEXT = 200;
 
 /**
  * The innermost elements that show exactly these words.
  * @param {string} words
  */
 function showingText(words) {
-  const length = squash(words).length;
-  const found = [
-    ...elementsContaining(words).filter(
-      (element) => squash(element.textContent ?? '').length < length + 200,
-    ),
-    ...queryAll('[aria-label], [title]').filter((element) => !roleOf(element)),
-  ].filter(
-    (element) =>
-      (roleOf(element) ? fold(shownText(element)) === fold(words) : isNamed(element, words)) &&
-      isRendered(element),
+  const longest = squash(words).length + MOST_HIDDEN_TEXT;
+  const withText = elementsContaining(words).filter(
+    (element) => squash(element.textContent ?? '').length < longest,
   );
-  return [...new Set(found)].filter(
+  const withLabel = queryAll('[aria-label], [title]').filter((element) => !roleOf(element));
+  const saysIt = (/** @type {Element} */ element) =>
+    roleOf(element) ? fold(shownText(element)) === fold(words) : isNamed(element, words);
+
+  const all = [...new Set([...withText, ...withLabel])];
+  const found = all.filter((element) => saysIt(element) && isRendered(element));
+  return found.filter(
     (element) => !found.some((inner) => inner !== element && holds(element, inner)),
   );
 }
 
 /** @param {string} path */
 function byXpath(path) {
-  const found = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-  return Array.from({ length: found.snapshotLength }, (_, index) =>
-    found.snapshotItem(index),
-  ).filter((node) => node instanceof Element);
+  const result = document.evaluate(path, document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, index) =>
+    result.snapshotItem(index),
+  );
+  return nodes.filter((node) => node instanceof Element);
+}
+
+/**
+ * Controls of any role with this name or placeholder, as other recorders name them.
+ * @param {string | undefined} name
+ * @param {Element} [top]
+ */
+function controlsNamed(name, top) {
+  const hasName = (/** @type {Element} */ control) =>
+    isNamed(control, name) || fold(attribute(control, 'placeholder')) === fold(name ?? '');
+  return queryAll(CONTROLS, top).filter(
+    (control) => isControl(control) && isShown(control) && hasName(control),
+  );
+}
+
+/**
+ * The outermost elements that stand under a heading.
+ * @param {string} heading
+ * @param {Element} [top]
+ */
+function sectionsUnder(heading, top) {
+  const wanted = fold(heading);
+  const isUnderIt = (/** @type {Element} */ element) => fold(sectionOf(element)) === wanted;
+  return queryAll('*', top).filter(
+    (element) => isUnderIt(element) && !isUnderIt(parentOf(element) ?? element),
+  );
+}
+
+/**
+ * @param {string | undefined} title
+ * @param {Element} [top]
+ */
+function dialogsTitled(title, top) {
+  const dialogs = queryAll('*', top).filter(
+    (element) => dialogOf(element) === element && isRendered(element),
+  );
+  if (title === undefined) return dialogs;
+  return dialogs.filter((dialog) => fold(dialogTitle(dialog)) === fold(title));
 }
 
 /**
@@ -105,41 +150,34 @@ function byXpath(path) {
  * @param {Element} [top]
  * @returns {Element[]}
  */
-function matching({ role, name, css, cells }, top) {
-  const all = (/** @type {string} */ selector) => queryAll(selector, top);
+function matching({ role = '', name, css, cells = [] }, top) {
   const inside = (/** @type {Element[]} */ found) =>
     top ? found.filter((element) => holds(top, element)) : found;
-  const usable = (/** @type {Element} */ element) =>
+  // A file input is often hidden behind a button, and takes its files all the same.
+  const isUsable = (/** @type {Element} */ element) =>
     isShown(element) || element.matches('[type=file]');
-  if (css !== undefined) return all(css).filter(usable);
-  if (role === 'xpath') return inside(byXpath(name ?? '')).filter(usable);
-  if (role === 'text') return name ? inside(showingText(name)) : [];
-  if (role === 'control') {
-    const named = all(CONTROLS).filter(
-      (element) =>
-        isControl(element) &&
-        isShown(element) &&
-        (isNamed(element, name) || fold(attribute(element, 'placeholder')) === fold(name ?? '')),
-    );
-    return named.length ? named : inside(showingText(name ?? ''));
+
+  if (css !== undefined) return queryAll(css, top).filter(isUsable);
+  switch (role) {
+    case 'xpath':
+      return inside(byXpath(name ?? '')).filter(isUsable);
+    case 'text':
+      return name ? inside(showingText(name)) : [];
+    case 'control': {
+      const named = controlsNamed(name, top);
+      return named.length ? named : inside(showingText(name ?? ''));
+    }
+    case 'row':
+      return name ? inside(rowsWith([name, ...cells])) : dataRows(top);
+    case 'section':
+      return sectionsUnder(name ?? '', top);
+    case 'dialog':
+      return dialogsTitled(name, top);
+    default:
+      return mayBeNamed(role, name, top).filter(
+        (element) => isShown(element) && isNamed(element, name),
+      );
   }
-  if (role === 'row') return name ? inside(rowsWith([name, ...(cells ?? [])])) : dataRows(top);
-  if (role === 'section')
-    return all('*').filter(
-      (element) =>
-        fold(sectionOf(element)) === fold(name ?? '') &&
-        fold(sectionOf(parentOf(element) ?? element)) !== fold(name ?? ''),
-    );
-  if (role === 'dialog')
-    return all('*').filter(
-      (element) =>
-        dialogOf(element) === element &&
-        isRendered(element) &&
-        (name === undefined || fold(dialogTitle(element)) === fold(name)),
-    );
-  return mayBeNamed(role ?? '', name, top).filter(
-    (element) => isShown(element) && isNamed(element, name),
-  );
 }
 
 /**
@@ -160,31 +198,59 @@ function candidates(query) {
  * @param {Element[]} elements
  * @param {number | undefined} nth
  */
-const atPosition = (elements, nth) =>
-  nth ? [elements.at(nth > 0 ? nth - 1 : nth) ?? []].flat() : elements;
+function atPosition(elements, nth) {
+  if (!nth) return elements;
+  const element = elements.at(nth > 0 ? nth - 1 : nth);
+  return element ? [element] : [];
+}
 
-/** @param {Query} within */
-const scopesOf = (within) =>
-  within.node ? [elementOf(within.node) ?? []].flat() : atPosition(candidates(within), within.nth);
+/**
+ * The rows or containers that a step's `in` matches.
+ * @param {Query} within
+ */
+function scopesOf(within) {
+  if (!within.node) return atPosition(candidates(within), within.nth);
+  const element = elementOf(within.node);
+  return element ? [element] : [];
+}
+
+/**
+ * A query's matches inside those.
+ * @param {Query} query
+ */
+function candidatesInScope(query) {
+  if (!query.within) return candidates(query);
+  const scopes = scopesOf(query.within);
+  return candidates(query).filter((element) => scopes.some((scope) => belongsTo(scope, element)));
+}
+
+/**
+ * @param {Element} element
+ * @param {string | false} title False for no dialog at all.
+ */
+function isInDialog(element, title) {
+  const dialog = dialogOf(element);
+  if (!dialog || title === false) return !dialog && title === false;
+  return fold(dialogTitle(dialog)) === fold(title);
+}
+
+/**
+ * @param {Element} element
+ * @param {[string, string]} fact Its name and its value.
+ */
+const hasFact = (element, [name, value]) => Reflect.get(factsOf(element), name) === value;
 
 /**
  * Whether an element is, by everything that the fingerprint insists on, still the recorded one.
  * @param {Element} element
  * @param {Query} query
  */
-function isIdentical(element, { identity, dialog, required }) {
-  if (identity && (kindOf(element) !== identity.role || !isNamed(element, identity.label)))
+function isIdentical(element, { identity, dialog, required = {} }) {
+  if (identity && !(kindOf(element) === identity.role && isNamed(element, identity.label))) {
     return false;
-  const around = dialogOf(element);
-  if (
-    dialog !== undefined &&
-    (around ? dialog === false || fold(dialogTitle(around)) !== fold(dialog) : dialog !== false)
-  )
-    return false;
-  return (
-    !required ||
-    Object.entries(required).every(([fact, value]) => Reflect.get(factsOf(element), fact) === value)
-  );
+  }
+  if (dialog !== undefined && !isInDialog(element, dialog)) return false;
+  return Object.entries(required).every((fact) => hasFact(element, fact));
 }
 
 /**
@@ -194,12 +260,30 @@ function isIdentical(element, { identity, dialog, required }) {
 function bySelector(query) {
   if (!query.selector || query.role === 'row') return null;
   const hits = document.querySelectorAll(query.selector);
+  if (hits.length !== 1 || !isShown(hits[0])) return null;
+
   const [element] = hits;
-  const same =
-    hits.length === 1 &&
-    isShown(element) &&
-    (query.css !== undefined || (kindOf(element) === query.role && isNamed(element, query.name)));
-  return same && isIdentical(element, query) ? element : null;
+  const fitsTarget =
+    query.css !== undefined || (kindOf(element) === query.role && isNamed(element, query.name));
+  return fitsTarget && isIdentical(element, query) ? element : null;
+}
+
+/**
+ * The recorded one of several twins: by a fact that only it has, or else by its position.
+ * @param {Element[]} found
+ * @param {Query} query
+ */
+function recordedTwin(found, query) {
+  for (const fact of Object.entries(query.marks ?? {})) {
+    const marked = found.filter((element) => hasFact(element, fact));
+    if (marked.length === 1) return marked;
+  }
+
+  // A selector may find just one of the twins, but its position is among them all.
+  const isOneOfMore = query.css !== undefined && !query.within && found.length === 1;
+  const twins = isOneOfMore ? alikeOf(found[0]) : found;
+  const [index, count] = query.place ?? [];
+  return found.filter((element) => twins.length === count && twins.indexOf(element) === index);
 }
 
 /**
@@ -208,27 +292,20 @@ function bySelector(query) {
  * @param {Query} query
  */
 function tellApart(found, query) {
-  if (query.marks) {
-    for (const [fact, value] of Object.entries(query.marks)) {
-      const marked = found.filter((element) => Reflect.get(factsOf(element), fact) === value);
-      if (marked.length === 1) return marked;
-    }
-    // A selector may find just one of the twins, but its place is among them all.
-    const alike =
-      query.css !== undefined && !query.within && found.length === 1 ? alikeOf(found[0]) : found;
-    const [index, count] = query.place ?? [];
-    return found.filter((element) => alike.length === count && alike.indexOf(element) === index);
-  }
+  if (query.marks) return recordedTwin(found, query);
   if (found.length < 2) return found;
+
   const modal = topModal();
-  const reachable = found.filter(
-    (element) =>
-      (!modal || holds(modal, element)) && !element.closest('[aria-hidden=true], [inert]'),
-  );
+  const isReachable = (/** @type {Element} */ element) =>
+    (!modal || holds(modal, element)) && !element.closest('[aria-hidden=true], [inert]');
+  const reachable = found.filter(isReachable);
   const rest = reachable.length ? reachable : found;
+
+  // Links to one address are as good as one another.
   const href = destinationOfLink(rest[0]);
-  if (href && rest.every((element) => destinationOfLink(element) === href))
+  if (href && rest.every((element) => destinationOfLink(element) === href)) {
     return [rest.find((link) => pointOn(link, null)) ?? rest[0]];
+  }
   return rest;
 }
 
@@ -237,20 +314,18 @@ function tellApart(found, query) {
  * @returns {{ found: Element[], cached: boolean }}
  */
 function lookUp(query) {
-  if (query.node)
-    return {
-      found: [elementOf(query.node) ?? []].flat().filter((element) => element.isConnected),
-      cached: false,
-    };
+  if (query.node) {
+    const element = elementOf(query.node);
+    return { found: element?.isConnected ? [element] : [], cached: false };
+  }
+
+  // A selector knows positions and not records. With a row or twins, it can only confirm what the
+  // target's words find.
   const cached = bySelector(query);
-  // A selector knows places, not rows: with an anchor or twins it only confirms what the words find.
-  if (cached && !query.within && !query.row && !query.marks && !query.nth)
-    return { found: [cached], cached: true };
-  const scopes = query.within && scopesOf(query.within);
-  const inScope = candidates(query).filter(
-    (element) => !scopes || scopes.some((scope) => belongsTo(scope, element)),
-  );
-  const identical = inScope.filter((element) => isIdentical(element, query));
+  const selectorSuffices = !query.within && !query.row && !query.marks && !query.nth;
+  if (cached && selectorSuffices) return { found: [cached], cached: true };
+
+  const identical = candidatesInScope(query).filter((element) => isIdentical(element, query));
   const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query);
   return { found, cached: found.length === 1 && found[0] === cached };
 }
@@ -260,10 +335,8 @@ function lookUp(query) {
  * @param {Query} query
  */
 function countOf(query) {
-  const scopes = query.within && scopesOf(query.within);
-  if (scopes && query.role === 'row' && !query.name)
-    return scopes.flatMap((scope) => dataRows(scope)).length;
-  return candidates(query).filter(
-    (element) => !scopes || scopes.some((scope) => belongsTo(scope, element)),
-  ).length;
+  if (query.within && query.role === 'row' && !query.name) {
+    return scopesOf(query.within).flatMap((scope) => dataRows(scope)).length;
+  }
+  return candidatesInScope(query).length;
 }

@@ -1,4 +1,5 @@
-// The guard: the first real event must land on the intended element, or it and the rest are swallowed.
+// The guard: the first real event must land on the intended element, or it and the rest are
+// swallowed. That is what makes it safe to try an input again.
 
 const GUARDED_POINTER = [
   'pointerdown',
@@ -33,19 +34,13 @@ function disarm() {
  * @param {Element} field
  */
 function wrapperOf(field) {
-  const { height } = field.getBoundingClientRect();
-  return (
-    lineage(field)
-      .slice(1, 4)
-      .filter(
-        (box) =>
-          box.getBoundingClientRect().height < Math.max(height * 2, 72) &&
-          [...box.querySelectorAll(FIELDS)].every(
-            (other) => holds(field, other) || !isRendered(other),
-          ),
-      )
-      .at(-1) ?? null
-  );
+  const tallest = Math.max(field.getBoundingClientRect().height * 2, 72);
+  const isNoRival = (/** @type {Element} */ other) => holds(field, other) || !isRendered(other);
+  const wrapsOnlyIt = (/** @type {Element} */ box) =>
+    box.getBoundingClientRect().height < tallest &&
+    [...box.querySelectorAll(FIELDS)].every(isNoRival);
+
+  return lineage(field).slice(1, 4).findLast(wrapsOnlyIt) ?? null;
 }
 
 /**
@@ -57,32 +52,46 @@ function reaches(element, hit) {
   if (!hit) return false;
   const control = closestWhere(hit, (at) => at === element || isControl(at));
   if (control === element) return true;
+
   // Another control, even one inside the target, would take the click for itself.
   if (control && holds(element, hit)) return isEditor(element) || roleOf(element) === 'combobox';
   if (control && !holds(control, element)) return false;
   if (labelsOf(element).some((label) => holds(label, hit))) return true;
+
   // Text that takes no pointer events, or is slotted, is hit as the box around it.
-  if (
-    holds(hit, element) &&
-    (shadowOf(hit) || (!isControl(element) && getComputedStyle(element).pointerEvents === 'none'))
-  )
+  const isPassedThrough = () =>
+    !isControl(element) && getComputedStyle(element).pointerEvents === 'none';
+  if (holds(hit, element) && (shadowOf(hit) || isPassedThrough())) {
     return hit !== document.documentElement && hit !== document.body;
+  }
+
   const wrapper = element.matches(FIELDS) && wrapperOf(element);
   return !!wrapper && holds(wrapper, hit);
 }
 
-/** @param {Event} event */
-function check(event) {
+/**
+ * @param {Event} event
+ * @param {Element | null} element
+ */
+function landsOn(event, element) {
+  if (!element) return false;
+  if (event instanceof MouseEvent) return reaches(element, elementAt(event.clientX, event.clientY));
+  return holds(element, focusedElement());
+}
+
+/**
+ * Runs before any of the page's listeners. After a miss it swallows events until it is disarmed.
+ * @param {Event} event
+ */
+function guardEvent(event) {
   if (!guard || !event.isTrusted) return;
+
   if (!guard.missed) {
-    if (!['pointerdown', 'keydown', 'beforeinput'].includes(event.type)) return;
-    const { element, token } = guard;
-    const hit =
-      !!element &&
-      (event instanceof MouseEvent
-        ? reaches(element, elementAt(event.clientX, event.clientY))
-        : holds(element, focusedElement()));
-    emit({ kind: 'guard', token, hit });
+    const beginsInput = ['pointerdown', 'keydown', 'beforeinput'].includes(event.type);
+    if (!beginsInput) return;
+
+    const hit = landsOn(event, guard.element);
+    emit({ kind: 'guard', token: guard.token, hit });
     if (hit) return disarm();
     guard.missed = true;
   }
@@ -90,4 +99,4 @@ function check(event) {
   event.stopImmediatePropagation();
 }
 
-for (const type of [...GUARDED_POINTER, ...GUARDED_KEYS]) listen(type, check, true);
+for (const type of [...GUARDED_POINTER, ...GUARDED_KEYS]) listen(type, guardEvent, true);

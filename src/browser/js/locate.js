@@ -24,24 +24,36 @@ const MORE_WITHIN_MS = 2000;
  */
 
 /**
+ * Returns whether the element has the focus then.
  * @param {Element} element
  * @param {boolean} selectAll
  */
 function takeFocus(element, selectAll) {
-  // An editor that is a frame's whole body counts as focused there, even while keys go to another frame.
-  const elsewhere = window !== window.top && !document.hasFocus();
-  if (elsewhere) window.focus();
-  if (
-    (elsewhere || !holds(element, focusedElement())) &&
-    (element instanceof HTMLElement || element instanceof SVGElement)
-  ) {
+  // An editor that is a frame's whole body counts as focused there, even while key presses go to
+  // another frame.
+  const isInOtherFrame = window !== window.top && !document.hasFocus();
+  if (isInOtherFrame) window.focus();
+
+  const lacksFocus = isInOtherFrame || !holds(element, focusedElement());
+  if (lacksFocus && (element instanceof HTMLElement || element instanceof SVGElement)) {
     element.focus({ preventScroll: true });
-    if (isEditor(element) && !selectAll && !element.contains(getSelection()?.anchorNode ?? null))
-      getSelection()?.collapse(element, element.childNodes.length);
+    if (isEditor(element) && !selectAll) putCaretInside(element);
   }
-  if (selectAll && (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement))
-    element.select();
+
+  const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+  if (selectAll && isField) element.select();
   return holds(element, focusedElement());
+}
+
+/**
+ * Puts the caret at an editor's end, unless it is in the editor already.
+ * @param {Element} editor
+ */
+function putCaretInside(editor) {
+  const selection = getSelection();
+  if (selection && !editor.contains(selection.anchorNode)) {
+    selection.collapse(editor, editor.childNodes.length);
+  }
 }
 
 /**
@@ -203,51 +215,68 @@ async function locate(request) {
 }
 
 /**
+ * The box that was scrolled at recording, or else the first long list that scrolls.
+ * @param {string} selector Empty for the page.
+ */
+function scrolledBox(selector) {
+  const isLongList = (/** @type {Element} */ box) =>
+    box.scrollHeight > 2 * box.clientHeight &&
+    box.clientHeight > 80 &&
+    /auto|scroll/.test(getComputedStyle(box).overflowY);
+
+  if (!selector) return document.scrollingElement;
+  return queryAll(selector)[0] ?? queryAll('*').find(isLongList);
+}
+
+/**
+ * @param {Element} box
+ * @param {number} top
+ * @param {Query[]} queries
+ */
+async function isFoundAt(box, top, queries) {
+  box.scrollTo({ top, behavior: 'instant' });
+  // The page hears of the scroll in one frame, and draws its rows in the next.
+  await nextFrame();
+  await nextFrame();
+  return withDecisions(() => queries.some((query) => lookUp(query).found.length));
+}
+
+/**
+ * @param {Element} box
+ * @param {number} deadline
+ */
+async function waitForMoreRows(box, deadline) {
+  const height = box.scrollHeight;
+  const until = Math.min(deadline, performance.now() + MORE_WITHIN_MS);
+  while (box.scrollHeight === height && performance.now() < until) await nextChange(LOOK_AGAIN_MS);
+}
+
+/**
  * Scrolls a list that draws only the rows in view: to where the target was, then from end to end.
  * @param {Query[]} queries
  * @param {{ selector: string, top: number }} scroll
  * @param {number} ms
  */
 async function scrollToFind(queries, scroll, ms) {
-  const scrollable = (/** @type {Element} */ box) =>
-    box.scrollHeight > 2 * box.clientHeight &&
-    box.clientHeight > 80 &&
-    /auto|scroll/.test(getComputedStyle(box).overflowY);
-  const box = scroll.selector
-    ? (queryAll(scroll.selector)[0] ?? queryAll('*').find(scrollable))
-    : document.scrollingElement;
+  const box = scrolledBox(scroll.selector);
   if (!box) return false;
   const deadline = performance.now() + ms;
-  const began = box.scrollTop;
-  /** @param {number} top */
-  async function foundAt(top) {
-    box?.scrollTo({ top, behavior: 'instant' });
-    await nextFrame();
-    await nextFrame();
-    return withDecisions(() => queries.some((query) => lookUp(query).found.length));
+  const start = box.scrollTop;
+  if (await isFoundAt(box, scroll.top, queries)) return true;
+
+  let top = 0;
+  while (top < box.scrollHeight && performance.now() < deadline) {
+    if (await isFoundAt(box, top, queries)) return true;
+
+    const isAtEnd = box.scrollTop + box.clientHeight >= box.scrollHeight - 2;
+    if (isAtEnd) {
+      await waitForMoreRows(box, deadline);
+      if (await isFoundAt(box, box.scrollTop, queries)) return true;
+    }
+    // The views overlap, so that no row falls between two.
+    top += box.clientHeight * 0.9;
   }
-  /**
-   * At its end, a list may load more.
-   * @param {Element} list
-   */
-  async function foundAfterMore(list) {
-    const [height, until] = [
-      list.scrollHeight,
-      Math.min(deadline, performance.now() + MORE_WITHIN_MS),
-    ];
-    if (list.scrollTop + list.clientHeight < height - 2) return false;
-    while (list.scrollHeight === height && performance.now() < until)
-      await nextChange(LOOK_AGAIN_MS);
-    return foundAt(list.scrollTop);
-  }
-  if (await foundAt(scroll.top)) return true;
-  for (
-    let top = 0;
-    top < box.scrollHeight && performance.now() < deadline;
-    top += box.clientHeight * 0.9
-  ) {
-    if ((await foundAt(top)) || (await foundAfterMore(box))) return true;
-  }
-  await foundAt(began);
+
+  await isFoundAt(box, start, queries);
   return false;
 }

@@ -12,16 +12,12 @@
 
 /** @param {Query} items */
 function itemsOf(items) {
-  const scopes = items.within
-    ? scopesOf(items.within)
-    : [(items.row && currentRow(items.row)) || undefined];
-  return {
-    scopes,
-    rows: atPosition(
-      scopes.flatMap((scope) => matching(items, scope)),
-      items.nth,
-    ),
-  };
+  // With no `in`, an inner loop's items are in the outer loop's row.
+  const outerRow = () => (items.row && currentRow(items.row)) || undefined;
+  const scopes = items.within ? scopesOf(items.within) : [outerRow()];
+
+  const rows = scopes.flatMap((scope) => matching(items, scope));
+  return { scopes, rows: atPosition(rows, items.nth) };
 }
 
 /**
@@ -31,13 +27,10 @@ function itemsOf(items) {
 function listItems(items) {
   const { scopes, rows } = itemsOf(items);
   const listing = listingOf(rows, scopes[0]);
-  return {
-    ...listing,
-    lists:
-      scopes.length === 1 || (items.within?.role === 'section' && scopes.length)
-        ? listing.lists
-        : scopes.length,
-  };
+
+  // A section is all of the elements under one heading.
+  const isOneContainer = scopes.length === 1 || (items.within?.role === 'section' && scopes.length);
+  return isOneContainer ? listing : { ...listing, lists: scopes.length };
 }
 
 /**
@@ -45,8 +38,8 @@ function listItems(items) {
  * @param {RowLocator['identity']} identity
  */
 function hasCells(row, identity) {
-  const pieces = row?.isConnected && row.checkVisibility() ? piecesOf(row) : null;
-  return !!pieces && identity.every(([index, text]) => (pieces[index]?.text ?? '') === text);
+  const cells = row?.isConnected && row.checkVisibility() ? columnCellsOf(row) : null;
+  return !!cells && identity.every(([index, text]) => (cells[index]?.text ?? '') === text);
 }
 
 /**
@@ -67,14 +60,13 @@ function currentRow({ items, node, identity }) {
  * @param {RowLocator} locator
  */
 function otherRows(locator) {
-  const [own, rows] = [currentRow(locator), itemsOf(locator.items).rows];
+  const own = currentRow(locator);
+  const { rows } = itemsOf(locator.items);
+
   // The page that a row leads to may have rows too. Those are no items of the loop.
-  const others = new Set(
-    own || locator.items.within?.name || location.href === locator.address
-      ? rows.filter((row) => row !== own)
-      : [],
-  );
-  return (/** @type {Element} */ element) => !!closestWhere(element, (at) => others.has(at));
+  const isLoopsList = own || locator.items.within?.name || location.href === locator.address;
+  const others = new Set(isLoopsList ? rows.filter((row) => row !== own) : []);
+  return (/** @type {Element} */ element) => !!closestWhere(element, (box) => others.has(box));
 }
 
 /**

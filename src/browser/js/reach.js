@@ -2,40 +2,53 @@
 
 /** @typedef {{ x: number, y: number }} Point */
 
+/** Where in a box a press is tried, as shares of its width and height. */
+const PRESS_POINTS = [
+  [0.5, 0.5],
+  [0.15, 0.5],
+  [0.85, 0.5],
+  [0.5, 0.15],
+  [0.5, 0.85],
+];
+/** A wrapped link has a box for each line, and an element may have no size but its children's. */
+const MOST_BOXES = 4;
+
+/**
+ * Those points in the part of a box that is in the viewport.
+ * @param {DOMRect} box
+ */
+function pointsIn(box) {
+  const left = Math.max(box.left, 0);
+  const top = Math.max(box.top, 0);
+  const width = Math.min(box.right, innerWidth) - left;
+  const height = Math.min(box.bottom, innerHeight) - top;
+  if (width <= 0 || height <= 0) return [];
+
+  return PRESS_POINTS.map(([across, down]) => ({
+    x: left + width * across,
+    y: top + height * down,
+  }));
+}
+
 /**
  * A point in the viewport at which a press reaches the element.
  * @param {Element} element
- * @param {[number, number] | null} at
+ * @param {[number, number] | null} at The only point to try, from the element's corner.
  * @returns {Point | null}
  */
 function pointOn(element, at) {
+  const reachesIt = (/** @type {Point} */ { x, y }) => reaches(element, elementAt(x, y));
+  if (at) {
+    const box = element.getBoundingClientRect();
+    const point = { x: box.x + at[0], y: box.y + at[1] };
+    return reachesIt(point) ? point : null;
+  }
+
   for (const surface of [element, ...labelsOf(element)]) {
-    const whole = surface.getBoundingClientRect();
-    if (at) {
-      const point = { x: whole.x + at[0], y: whole.y + at[1] };
-      return reaches(element, elementAt(point.x, point.y)) ? point : null;
-    }
-    for (const box of [
-      ...surface.getClientRects(),
-      ...[...surface.children].map((child) => child.getBoundingClientRect()),
-    ].slice(0, 4)) {
-      const [left, top] = [Math.max(box.left, 0), Math.max(box.top, 0)];
-      const [width, height] = [
-        Math.min(box.right, innerWidth) - left,
-        Math.min(box.bottom, innerHeight) - top,
-      ];
-      if (width <= 0 || height <= 0) continue;
-      for (const [across, down] of [
-        [0.5, 0.5],
-        [0.15, 0.5],
-        [0.85, 0.5],
-        [0.5, 0.15],
-        [0.5, 0.85],
-      ]) {
-        const point = { x: left + width * across, y: top + height * down };
-        if (reaches(element, elementAt(point.x, point.y))) return point;
-      }
-    }
+    const inner = [...surface.children].map((child) => child.getBoundingClientRect());
+    const boxes = [...surface.getClientRects(), ...inner].slice(0, MOST_BOXES);
+    const point = boxes.flatMap(pointsIn).find(reachesIt);
+    if (point) return point;
   }
   return null;
 }
@@ -57,25 +70,21 @@ function reachablePoint(element, at) {
   return { point, scrolled: true };
 }
 
-/** @param {Element} element */
+const MOVING_PROPERTY = /transform|translate|scale|^(top|left|right|bottom|margin)|height|width/i;
+
+/**
+ * Whether an animation that will end is moving the element, or a box around it.
+ * @param {Element} element
+ */
 function isAnimated(element) {
-  return document
-    .getAnimations()
-    .some(
-      ({ playState, effect }) =>
-        playState === 'running' &&
-        effect instanceof KeyframeEffect &&
-        effect.getComputedTiming().endTime !== Infinity &&
-        !!effect.target &&
-        holds(effect.target, element) &&
-        effect
-          .getKeyframes()
-          .some((frame) =>
-            Object.keys(frame).some((key) =>
-              /transform|translate|scale|^(top|left|right|bottom|margin)|height|width/i.test(key),
-            ),
-          ),
-    );
+  const moves = (/** @type {Keyframe} */ frame) =>
+    Object.keys(frame).some((property) => MOVING_PROPERTY.test(property));
+
+  return document.getAnimations().some(({ playState, effect }) => {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
+    if (effect.getComputedTiming().endTime === Infinity) return false;
+    return !!effect.target && holds(effect.target, element) && effect.getKeyframes().some(moves);
+  });
 }
 
 /**
@@ -88,15 +97,10 @@ function coverOf(element) {
   const modal = topModal();
   if (modal && !holds(modal, element)) return modal;
   if (!hit || holds(hit, element)) return null;
-  return (
-    dialogOf(hit) ??
-    lineage(hit)
-      .filter(
-        (at) => !holds(at, element) && /fixed|absolute|sticky/.test(getComputedStyle(at).position),
-      )
-      .at(-1) ??
-    hit
-  );
+
+  const floatsOver = (/** @type {Element} */ other) =>
+    !holds(other, element) && /fixed|absolute|sticky/.test(getComputedStyle(other).position);
+  return dialogOf(hit) ?? lineage(hit).findLast(floatsOver) ?? hit;
 }
 
 /**
@@ -135,10 +139,10 @@ async function throughFrame(owner, [x, y], token) {
 function dropPoint(query, at) {
   const { found } = lookUp(query);
   if (found.length !== 1) return null;
+
   const box = found[0].getBoundingClientRect();
-  const [x, y] = [
-    box.x + Math.min(at?.[0] ?? box.width / 2, box.width - 1),
-    box.y + Math.min(at?.[1] ?? box.height / 2, box.height - 1),
-  ];
-  return x >= 0 && y >= 0 && x < innerWidth && y < innerHeight ? [x, y] : null;
+  const x = box.x + Math.min(at?.[0] ?? box.width / 2, box.width - 1);
+  const y = box.y + Math.min(at?.[1] ?? box.height / 2, box.height - 1);
+  const isInView = x >= 0 && y >= 0 && x < innerWidth && y < innerHeight;
+  return isInView ? [x, y] : null;
 }

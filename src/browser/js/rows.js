@@ -15,11 +15,11 @@ let lastAim = { element: /** @type {Element | null} */ (null), popups: new Set()
 
 /** @param {Element} element */
 function rememberAim(element) {
-  if (!closestWhere(element, (at) => at.matches(POPUPS)))
-    lastAim = {
-      element,
-      popups: new Set([...document.querySelectorAll(POPUPS)].filter(isRendered)),
-    };
+  // A click inside a menu still belongs to whatever opened the menu.
+  if (closestWhere(element, (box) => box.matches(POPUPS))) return;
+
+  const open = [...document.querySelectorAll(POPUPS)].filter(isRendered);
+  lastAim = { element, popups: new Set(open) };
 }
 
 /**
@@ -35,20 +35,18 @@ const standsApart = (element) =>
  * Holdings" is one.
  * @param {Element} element
  */
-const ownRun = (element) =>
-  tidy(
-    [...element.childNodes]
-      .map((node) => {
-        if (!(node instanceof Element)) return node instanceof Text ? node.data : '';
-        return isControl(node) ||
-          standsApart(node) ||
-          !/^(inline|contents)$/.test(getComputedStyle(node).display) ||
-          node.localName === 'br'
-          ? ' '
-          : shownText(node);
-      })
-      .join(''),
-  );
+const ownRun = (element) => tidy([...element.childNodes].map(textInRun).join(''));
+
+/**
+ * What a child adds to its parent's run of text.
+ * @param {Node} node
+ */
+function textInRun(node) {
+  if (node instanceof Text) return node.data;
+  if (!(node instanceof Element)) return '';
+  if (isControl(node) || standsApart(node) || node.localName === 'br') return ' ';
+  return /^(inline|contents)$/.test(getComputedStyle(node).display) ? shownText(node) : ' ';
+}
 
 /** @typedef {{ element: Element, text: string }} Cell */
 
@@ -59,20 +57,18 @@ const ownRun = (element) =>
  * @returns {Cell[]}
  */
 function cellsOf(element, inRun = false) {
-  if (
-    NOT_CONTENT.has(element.localName) ||
-    element.matches('select, textarea, svg') ||
-    isEditor(element)
-  )
-    return [];
+  if (NOT_CONTENT.has(element.localName) || element.matches('select, textarea, svg')) return [];
+  if (isEditor(element)) return [];
   const { display } = getComputedStyle(element);
   if (display === 'none') return [];
-  const merged = inRun && display === 'inline' && !isControl(element) && !standsApart(element);
-  const own = !merged && hasOwnText(element);
+
+  const continuesRun =
+    inRun && display === 'inline' && !isControl(element) && !standsApart(element);
+  const startsRun = !continuesRun && hasOwnText(element);
   const inner = childrenOf(element).flatMap((child) =>
-    child instanceof Element ? cellsOf(child, own || merged) : [],
+    child instanceof Element ? cellsOf(child, startsRun || continuesRun) : [],
   );
-  return own ? [{ element, text: ownRun(element) }, ...inner] : inner;
+  return startsRun ? [{ element, text: ownRun(element) }, ...inner] : inner;
 }
 
 /**
@@ -81,33 +77,35 @@ function cellsOf(element, inRun = false) {
  * @param {Element | null} other
  */
 function areAlike(one, other) {
-  if (
-    !other ||
-    one.localName !== other.localName ||
-    one.firstElementChild?.localName !== other.firstElementChild?.localName
-  )
-    return false;
-  const sameClass = one.classList.length
+  if (!other || one.localName !== other.localName) return false;
+  if (one.firstElementChild?.localName !== other.firstElementChild?.localName) return false;
+
+  const sharesClass = one.classList.length
     ? [...one.classList].some((name) => other.classList.contains(name))
     : !other.classList.length;
-  return sameClass && Math.abs(one.childElementCount - other.childElementCount) <= 1;
+  return sharesClass && Math.abs(one.childElementCount - other.childElementCount) <= 1;
+}
+
+/**
+ * Whether a box with no row markup is a row all the same: it has a look-alike sibling, controls,
+ * and more than one part.
+ * @param {Element} box
+ */
+function isRepeatedBox(box) {
+  if (box.matches('td, th, tbody, [role=cell], [role=gridcell]') || isControl(box)) return false;
+  const siblings = [box.nextElementSibling, box.previousElementSibling];
+  const twin = siblings.find((sibling) => areAlike(box, sibling));
+  if (!twin || !(box.querySelector(CONTROLS) || twin.querySelector(CONTROLS))) return false;
+
+  const texts = cellsOf(box).map(({ element }) => closestWhere(element, isControl) ?? element);
+  return new Set([...texts, ...box.querySelectorAll(CONTROLS)]).size > 1;
 }
 
 /** 'table', 'list' or 'repeat' for a row; '' for anything else. */
 const rowKind = perPass((element) => {
   if (element.matches(TABLE_ROWS)) return 'table';
   if (element.matches(LIST_ROWS)) return 'list';
-  if (element.matches('td, th, tbody, [role=cell], [role=gridcell]') || isControl(element))
-    return '';
-  const twin = [element.nextElementSibling, element.previousElementSibling].find((sibling) =>
-    areAlike(element, sibling),
-  );
-  if (!twin || !(element.querySelector(CONTROLS) || twin.querySelector(CONTROLS))) return '';
-  const parts = new Set([
-    ...cellsOf(element).map((cell) => closestWhere(cell.element, isControl) ?? cell.element),
-    ...element.querySelectorAll(CONTROLS),
-  ]);
-  return parts.size > 1 ? 'repeat' : '';
+  return isRepeatedBox(element) ? 'repeat' : '';
 });
 
 /** @param {Element} element */
@@ -151,14 +149,11 @@ function elementsContaining(words) {
  */
 function belongsTo(scope, element) {
   if (holds(scope, element)) return true;
-  const popup = closestWhere(element, (at) => at.matches(POPUPS));
-  return (
-    !!popup &&
-    holds(scope, lastAim.element) &&
-    !lastAim.popups.has(popup) &&
-    isRendered(popup) &&
-    !rowOf(popup)
-  );
+
+  const popup = closestWhere(element, (box) => box.matches(POPUPS));
+  if (!popup || !holds(scope, lastAim.element)) return false;
+  const isNew = !lastAim.popups.has(popup);
+  return isNew && isRendered(popup) && !rowOf(popup);
 }
 
 /**
@@ -171,71 +166,76 @@ function listName(list) {
   return name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
 }
 
+/** A description keeps this many of the rows around an element, and of each row's cells. */
+const MOST_ROWS_AROUND = 4;
+const MOST_ROW_CELLS = 12;
+
 /**
- * The rows around an element, innermost first, with what Rust needs to choose an anchor.
+ * The other rows that seem to hold one of a row's texts: its siblings, and those of its twins.
+ * @param {Element} row
+ * @param {Set<string>} texts
+ * @param {Element[]} twins
+ */
+function peersOf(row, texts, twins) {
+  const isLikeRow = (/** @type {Element} */ box) => box.localName === row.localName && rowKind(box);
+  const twinsRows = twins.flatMap((twin) => lineage(twin).filter(isLikeRow));
+  const others = [...new Set([...(row.parentElement?.children ?? []), ...twinsRows])];
+  // Raw text is a quick first test. Working out every row's cells would take seconds.
+  const contents = others.map((other) => other.textContent ?? '');
+
+  /** @type {Set<Element>} */
+  const peers = new Set();
+  for (const text of texts) {
+    const words = text.split(' ');
+    const mayHoldText = (/** @type {Element} */ other, /** @type {number} */ index) =>
+      words.every((word) => contents[index].includes(word)) &&
+      !holds(other, row) &&
+      !holds(row, other);
+    for (const peer of others.values().filter(mayHoldText).take(MOST_PEERS)) peers.add(peer);
+  }
+  return [...peers];
+}
+
+/**
+ * Mirrors `Row` in Rust: what is needed to choose an anchor for an element in a row.
+ * @param {Element} row
+ * @param {Element} element
+ * @param {Element[]} twins
+ */
+function describeRow(row, element, twins) {
+  const mayBeAnchor = (/** @type {Cell} */ cell) =>
+    cell.text.length <= LONGEST_LABEL && rowOf(cell.element) === row && isRendered(cell.element);
+  const cells = cellsOf(row).filter(mayBeAnchor).slice(0, MOST_ROW_CELLS);
+  const texts = new Set(cells.map((cell) => cell.text));
+
+  const describeCell = (/** @type {Cell} */ cell) => {
+    const control = closestWhere(cell.element, isControl);
+    return {
+      text: cell.text,
+      own: element !== row && holds(element, cell.element),
+      control: control && holds(row, control) ? roleOf(control) : '',
+    };
+  };
+  const position = () => columnCellsOf(row).findIndex(({ text }) => text === labelOf(element)) + 1;
+  const sharedTexts = (/** @type {Element} */ peer) =>
+    cellsOf(peer).flatMap(({ text }) => (texts.has(text) ? text : []));
+
+  return {
+    kind: rowKind(row),
+    list: listName(row.closest(TABLES) ?? row.parentElement ?? row),
+    column: columnOf(element) || String(position()),
+    twins_inside: twins.filter((twin) => holds(row, twin)).length,
+    cells: cells.map(describeCell),
+    peers: peersOf(row, texts, twins).map(sharedTexts),
+  };
+}
+
+/**
+ * The rows around an element, innermost first.
  * @param {Element} element
  * @param {Element[]} twins
  */
 function rowsAround(element, twins) {
-  return lineage(element)
-    .filter((row) => rowKind(row) && !row.matches('thead > tr'))
-    .slice(0, 4)
-    .map((row) => {
-      const cells = cellsOf(row)
-        .filter(
-          (cell) =>
-            cell.text.length <= LONGEST_LABEL &&
-            rowOf(cell.element) === row &&
-            isRendered(cell.element),
-        )
-        .slice(0, 12);
-      const texts = new Set(cells.map((cell) => cell.text));
-      const others = [
-        ...new Set([
-          ...(row.parentElement?.children ?? []),
-          ...twins.flatMap((twin) =>
-            lineage(twin).filter((at) => at.localName === row.localName && rowKind(at)),
-          ),
-        ]),
-      ].map((peer) => ({ peer, said: peer.textContent ?? '' }));
-      const peers = [
-        ...new Set(
-          [...texts].flatMap((text) => {
-            const words = text.split(' ');
-            return others
-              .values()
-              .filter(
-                ({ peer, said }) =>
-                  words.every((word) => said.includes(word)) &&
-                  !holds(peer, row) &&
-                  !holds(row, peer),
-              )
-              .take(MOST_PEERS)
-              .map(({ peer }) => peer)
-              .toArray();
-          }),
-        ),
-      ];
-      return {
-        kind: rowKind(row),
-        list: listName(row.closest(TABLES) ?? row.parentElement ?? row),
-        column:
-          columnOf(element) ||
-          String(piecesOf(row).findIndex((piece) => piece.text === labelOf(element)) + 1),
-        twins_inside: twins.filter((twin) => holds(row, twin)).length,
-        cells: cells.map((cell) => {
-          const control = closestWhere(cell.element, isControl);
-          return {
-            text: cell.text,
-            own: element !== row && holds(element, cell.element),
-            control: control && holds(row, control) ? roleOf(control) : '',
-          };
-        }),
-        peers: peers.map((peer) =>
-          cellsOf(peer)
-            .map((cell) => cell.text)
-            .filter((text) => texts.has(text)),
-        ),
-      };
-    });
+  const rows = lineage(element).filter((row) => rowKind(row) && !row.matches('thead > tr'));
+  return rows.slice(0, MOST_ROWS_AROUND).map((row) => describeRow(row, element, twins));
 }

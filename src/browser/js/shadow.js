@@ -8,26 +8,23 @@ const probedHosts = new WeakSet();
 /** @type {Set<string>} */
 const plainTags = new Set();
 
+/** Each costs a call of the protocol, so a page is asked about this many at a time. */
+const MOST_HOSTS = 200;
+
 /**
- * Elements that may hide a closed shadow root: custom ones, and boxes that have a size but no
- * content.
+ * A custom element may hide a closed shadow root, and so may a box with a size but no content.
+ * @param {Element} element
  */
-function possibleHosts() {
-  return queryAll('*')
-    .filter(
-      (element) =>
-        !probedHosts.has(element) &&
-        !shadowOf(element) &&
-        !plainTags.has(element.localName) &&
-        element.localName !== TOOLBAR_TAG &&
-        (element.localName.includes('-')
-          ? element.matches(':defined')
-          : element.matches('div:empty, span:empty') &&
-            element.clientHeight > 16 &&
-            element.clientWidth > 40),
-    )
-    .slice(0, 200);
+function mayHideRoot(element) {
+  if (probedHosts.has(element) || shadowOf(element)) return false;
+  if (plainTags.has(element.localName) || element.localName === TOOLBAR_TAG) return false;
+  if (element.localName.includes('-')) return element.matches(':defined');
+
+  const isEmpty = element.matches('div:empty, span:empty');
+  return isEmpty && element.clientHeight > 16 && element.clientWidth > 40;
 }
+
+const possibleHosts = () => queryAll('*').filter(mayHideRoot).slice(0, MOST_HOSTS);
 
 /**
  * Takes the protocol's answer about one of `possibleHosts`.

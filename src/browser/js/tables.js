@@ -20,27 +20,30 @@ function cellElements(row) {
  * Old pages head a table with a first row that is all bold.
  * @param {Element} row
  */
-const isBoldHeading = (row) =>
-  row instanceof HTMLTableRowElement &&
-  !row.previousElementSibling &&
-  row.rowIndex === 0 &&
-  !!row.nextElementSibling &&
-  row.cells.length > 1 &&
-  [...row.cells].every(
-    (cell) =>
-      !/\d/.test(cell.textContent ?? '') &&
-      tidy(cell.textContent) === tidy(cell.querySelector('b, strong')?.textContent),
-  ) &&
-  !!row.querySelector('b, strong');
+function isBoldHeading(row) {
+  if (!(row instanceof HTMLTableRowElement) || row.previousElementSibling) return false;
+  if (row.rowIndex !== 0 || !row.nextElementSibling || row.cells.length < 2) return false;
+
+  const isBoldWord = (/** @type {Element} */ cell) =>
+    !/\d/.test(cell.textContent ?? '') &&
+    tidy(cell.textContent) === tidy(cell.querySelector('b, strong')?.textContent);
+  return [...row.cells].every(isBoldWord) && !!row.querySelector('b, strong');
+}
 
 /** @param {Element} row */
-const isHeadingRow = (row) =>
-  !!row.closest('thead') ||
-  isBoldHeading(row) ||
-  cellElements(row).every(
-    (cell) =>
-      roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(cell.textContent)),
-  );
+function isHeadingRow(row) {
+  const isHeadingOrEmpty = (/** @type {Element} */ cell) =>
+    roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(cell.textContent));
+  return !!row.closest('thead') || isBoldHeading(row) || cellElements(row).every(isHeadingOrEmpty);
+}
+
+/**
+ * How many columns or rows a cell covers.
+ * @param {Element} cell
+ * @param {'colSpan' | 'rowSpan'} direction
+ * @returns {number}
+ */
+const spanOf = (cell, direction) => Reflect.get(cell, direction) ?? 1;
 
 /**
  * A row that holds data. A heading, a total, and a note across the whole table are none.
@@ -48,12 +51,10 @@ const isHeadingRow = (row) =>
  */
 function isDataRow(row) {
   if (!row.matches(TABLE_ROWS)) return !!rowKind(row) && !row.closest('nav');
+
   const cells = cellElements(row);
-  return (
-    !row.closest('tfoot') &&
-    !isHeadingRow(row) &&
-    !(cells.length === 1 && Reflect.get(cells[0], 'colSpan') > 1)
-  );
+  const isNote = cells.length === 1 && spanOf(cells[0], 'colSpan') > 1;
+  return !isNote && !row.closest('tfoot') && !isHeadingRow(row);
 }
 
 /**
@@ -62,14 +63,15 @@ function isDataRow(row) {
  * @param {Element} [top]
  */
 function dataRows(top) {
+  const isShownRow = (/** @type {Element} */ row) =>
+    isDataRow(row) && row.checkVisibility({ visibilityProperty: true });
+
   for (const selector of [TABLE_ROWS, LIST_ROWS, '*']) {
-    const rows = new Set(
-      queryAll(selector, top).filter(
-        (row) => isDataRow(row) && row.checkVisibility({ visibilityProperty: true }),
-      ),
-    );
-    if (rows.size)
-      return [...rows].filter((row) => !closestWhere(parentOf(row), (at) => rows.has(at)));
+    const rows = new Set(queryAll(selector, top).filter(isShownRow));
+    if (rows.size) {
+      return [...rows].filter((row) => !closestWhere(parentOf(row), (box) => rows.has(box)));
+    }
+    // A table with no rows is empty, whatever else is in it.
     if (top?.matches(TABLES)) break;
   }
   return [];
@@ -89,58 +91,65 @@ function markOf(cell) {
     : tidy(attribute(mark, 'alt') || mark.ariaLabel);
 }
 
+const TEXT_FIELDS = [
+  'input:not([type=hidden], [type=submit], [type=button], [type=checkbox], [type=radio])',
+  'select, textarea',
+].join(', ');
+
 /**
  * What a cell says, or else what its field holds. A secret field says nothing.
  * @param {Element} cell
  */
 function cellText(cell) {
-  const field =
-    cell.childElementCount &&
-    cell.querySelector(
-      'input:not([type=hidden], [type=submit], [type=button], [type=checkbox], [type=radio]), select, textarea',
-    );
-  return (
-    tidy(shownText(cell)) ||
-    (field && !isSecret(field) ? readElement(numberOf(field)) : markOf(cell))
-  ).toWellFormed();
+  const text = tidy(shownText(cell));
+  if (text) return text.toWellFormed();
+
+  const field = cell.childElementCount && cell.querySelector(TEXT_FIELDS);
+  return field && !isSecret(field) ? readElement(numberOf(field)) : markOf(cell).toWellFormed();
 }
 
-/** @typedef {{ text: string, control: boolean }} Piece */
+/** @typedef {{ text: string, control: boolean }} ListedCell */
 
 /**
  * A row's cells, one for each column.
  * @param {Element} row
- * @returns {Piece[]}
+ * @returns {ListedCell[]}
  */
-function piecesOf(row) {
-  if (!row.matches(TABLE_ROWS))
-    return cellsOf(row).map(({ element, text }) => ({
-      text: text.toWellFormed(),
-      control: !!element.closest('button, [role=button]'),
-    }));
-  /** @type {Piece[]} */
-  const pieces = [];
-  const spanning = spansInto(row);
-  const fill = () => {
-    for (let above; (above = spanning.get(pieces.length));)
-      pieces.push({
-        text: above === spanning.get(pieces.length - 1) ? '' : cellText(above),
-        control: false,
-      });
-  };
-  for (const cell of cellElements(row)) {
-    fill();
-    pieces.push({
-      text: cellText(cell),
-      control: !!cell.querySelector(
-        'button, [role=button], select, input:not([type=hidden], [type=checkbox])',
-      ),
-    });
-    for (let extra = 1; extra < (Reflect.get(cell, 'colSpan') ?? 1); extra++)
-      pieces.push({ text: '', control: false });
+function columnCellsOf(row) {
+  if (row.matches(TABLE_ROWS)) return tableCellsOf(row);
+  return cellsOf(row).map(({ element, text }) => ({
+    text: text.toWellFormed(),
+    control: !!element.closest('button, [role=button]'),
+  }));
+}
+
+const CELL_CONTROLS = 'button, [role=button], select, input:not([type=hidden], [type=checkbox])';
+
+/**
+ * A merged cell gives its text to each of its rows, and only to the first of its columns.
+ * @param {Element} row
+ */
+function tableCellsOf(row) {
+  /** @type {ListedCell[]} */
+  const columns = [];
+  const fromAbove = spansInto(row);
+
+  function addCellsFromAbove() {
+    for (let above = fromAbove.get(columns.length); above; above = fromAbove.get(columns.length)) {
+      const isFirstColumn = above !== fromAbove.get(columns.length - 1);
+      columns.push({ text: isFirstColumn ? cellText(above) : '', control: false });
+    }
   }
-  fill();
-  return pieces;
+
+  for (const cell of cellElements(row)) {
+    addCellsFromAbove();
+    columns.push({ text: cellText(cell), control: !!cell.querySelector(CELL_CONTROLS) });
+    for (let extra = 1; extra < spanOf(cell, 'colSpan'); extra++) {
+      columns.push({ text: '', control: false });
+    }
+  }
+  addCellsFromAbove();
+  return columns;
 }
 
 /**
@@ -149,17 +158,23 @@ function piecesOf(row) {
 const spansIn = perPass((section) => {
   /** @type {Map<Element, Map<number, Element>>} */
   const spans = new Map();
-  const rows = section.querySelector(':scope > * > [rowspan]') ? [...section.children] : [];
-  rows.forEach((row, index) => {
+  if (!section.querySelector(':scope > * > [rowspan]')) return spans;
+
+  const rows = [...section.children];
+  for (const [index, row] of rows.entries()) {
     let column = 0;
     for (const cell of cellElements(row)) {
       while (spans.get(row)?.has(column)) column += 1;
-      for (const end = column + (Reflect.get(cell, 'colSpan') ?? 1); column < end; column++) {
-        for (const below of rows.slice(index + 1, index + (Reflect.get(cell, 'rowSpan') ?? 1)))
-          spans.set(below, (spans.get(below) ?? new Map()).set(column, cell));
+
+      const width = spanOf(cell, 'colSpan');
+      for (const below of rows.slice(index + 1, index + spanOf(cell, 'rowSpan'))) {
+        const columns = spans.get(below) ?? new Map();
+        for (let offset = 0; offset < width; offset++) columns.set(column + offset, cell);
+        spans.set(below, columns);
       }
+      column += width;
     }
-  });
+  }
   return spans;
 });
 
@@ -175,18 +190,19 @@ const spansInto = (row) => (row.parentElement && spansIn(row.parentElement).get(
  */
 function columnsOf(table) {
   let names = /** @type {string[]} */ ([]);
+
+  // Of several heading rows, the last of the fullest names the columns.
   for (const row of table?.querySelectorAll(TABLE_ROWS) ?? []) {
     if (isDataRow(row)) break;
-    const own = isHeadingRow(row)
-      ? piecesOf(row).map(({ text }) => tidy(text.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, '')))
-      : [];
+    const cells = isHeadingRow(row) ? columnCellsOf(row) : [];
+    const own = cells.map(({ text }) => tidy(text.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, '')));
+    const filled = own.filter(Boolean);
+
     // A row of filters says one word in every column.
-    const filters =
-      own.length > 1 &&
-      !!row.querySelector('button, input, select') &&
-      new Set(own.filter(Boolean)).size < 2;
-    if (own.filter(Boolean).length >= names.filter(Boolean).length && !(filters && names.length))
-      names = own;
+    const isFilterRow =
+      own.length > 1 && new Set(filled).size < 2 && !!row.querySelector('button, input, select');
+    if (isFilterRow && names.length) continue;
+    if (filled.length >= names.filter(Boolean).length) names = own;
   }
   return names;
 }
@@ -205,7 +221,7 @@ function listingOf(rows, around) {
     lists: tables.size || 1,
     columns: columnsOf(table?.matches(TABLES) ? table : null),
     claimed: Number(table?.ariaRowCount ?? 0) || 0,
-    rows: rows.map((row) => ({ node: numberOf(row), cells: piecesOf(row) })),
+    rows: rows.map((row) => ({ node: numberOf(row), cells: columnCellsOf(row) })),
   };
 }
 
