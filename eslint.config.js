@@ -8,7 +8,8 @@ export default [
   {
     files: ['src/**/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
-    // These files are joined into one scope. ESLint sees one at a time, so tsc checks the names that they share.
+    // These files are joined into one scope. ESLint sees one at a time, so tsc checks the names
+    // that they share.
     rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }] },
   },
   {

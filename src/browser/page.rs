@@ -113,7 +113,11 @@ impl Page {
 
         let downloads = self.state().setup.downloads.clone();
         if let Some(folder) = downloads {
-            let behaviour = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
+            let behaviour = json!({
+                "behavior": "allowAndName",
+                "downloadPath": folder,
+                "eventsEnabled": true,
+            });
             browser.post("Browser.setDownloadBehavior", self.in_context(behaviour));
         }
 

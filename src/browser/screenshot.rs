@@ -34,7 +34,7 @@ pub async fn of_element(
         element.point
     };
     Ok(HealScreenshot {
-        place: 0,
+        report_entry: 0,
         jpeg,
         point,
     })

@@ -79,7 +79,8 @@ impl Select {
             .or_else(|| self.with_other_figure(&wanted))
     }
 
-    /// The only option that differs in nothing but its count or price, which change from day to day.
+    /// The only option that differs in nothing but its count or price, which change from day to
+    /// day.
     fn with_other_figure(&self, wanted: &str) -> Option<&SelectOption> {
         let wanted = TRAILING_FIGURE.replace(wanted, "");
         let mut alike = self

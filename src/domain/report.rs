@@ -247,7 +247,7 @@ impl Report {
 /// A picture of a healed element, just before it was used.
 pub(crate) struct HealScreenshot {
     /// The index of its step in the report.
-    pub place: usize,
+    pub report_entry: usize,
     pub jpeg: Vec<u8>,
     pub point: Option<(f64, f64)>,
 }

@@ -1,7 +1,7 @@
 //! What a run learns for the cache.
 //!
-//! A heal is only a guess until something proves it. A healed `fill` has no effect of its own, so it
-//! waits here until a later step's effect, such as the form's accepted write, proves them both.
+//! A heal is only a guess until something proves it. A healed `fill` has no effect of its own, so
+//! it waits here until a later step's effect, such as the form's accepted write, proves them both.
 
 use std::collections::HashMap;
 

@@ -31,7 +31,8 @@ pub struct StepOutcome {
 /// Why a step was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
-    /// It is a sign-in step, and the site knows the visitor. The rest of the sign-in is skipped too.
+    /// It is a sign-in step, and the site knows the visitor. The rest of the sign-in is skipped
+    /// too.
     SignedIn,
     /// It would change data. The dry run ends here.
     DryRunEnds,

@@ -1,50 +1,164 @@
-//! Turns each step's outcome into its entry in the report.
+//! Takes in each step's outcome: its entry in the report, its outputs, its heal, and what it showed
+//! about the site.
 
 use serde_json::Value;
 
+use super::context::SiteKnowledge;
+use super::heals::Heals;
 use super::outcome::{Output, StepOutcome};
 use super::plan::PlannedStep;
-use crate::domain::report::{Heal, Report, StepReport, StepStatus};
+use crate::browser::Page;
+use crate::domain::address::origin_of;
+use crate::domain::evidence::Proof;
+use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
 use crate::domain::routine::{Step, Values, goal};
-use crate::domain::step_cache::{CachedHeal, Replacement};
+use crate::domain::step_cache::{CacheUpdate, CachedHeal, Replacement};
 use crate::domain::words::plain;
 
-/// Makes a step's outputs known to later steps and to the report.
-pub fn keep_outputs(
-    planned: &PlannedStep<'_>,
-    outcome: &mut StepOutcome,
-    values: &mut Values,
-    report: &mut Report,
-) {
-    let in_loop = values.row.is_some();
-    let mut outputs = std::mem::take(&mut outcome.outputs);
+/// What the steps so far have come to.
+#[derive(Default)]
+pub struct Results {
+    pub report: Report,
+    pub heal_screenshots: Vec<HealScreenshot>,
+    pub heals: Heals,
+    pub site: SiteKnowledge,
+}
 
-    // What a row lacks must not keep the value of the row before it.
-    if in_loop && outcome.skipped.is_some() {
-        for name in planned
-            .with_descendants()
-            .into_iter()
-            .flat_map(Step::outputs)
-        {
-            outputs.push((name.to_owned(), Output::Json(Value::Null)));
+impl Results {
+    /// `origins` are those that the routine names.
+    pub fn new(origins: Vec<String>) -> Self {
+        Self {
+            site: SiteKnowledge {
+                origins,
+                ..SiteKnowledge::default()
+            },
+            ..Self::default()
         }
     }
 
-    for (name, output) in outputs {
-        let json = output.to_json();
-        values.variables.insert(name.clone(), plain(&json));
-        values.records.insert(name.clone(), output.into_rows());
+    pub fn warn_once(&mut self, warning: &str) {
+        self.report.warnings.retain(|earlier| earlier != warning);
+        self.report.warnings.push(warning.to_owned());
+    }
 
-        match report.outputs.entry(name).or_default() {
-            Value::Array(earlier_rows) if in_loop => earlier_rows.push(json),
-            first_row if in_loop => *first_row = vec![json].into(),
-            only => *only = json,
+    /// Makes a step's outputs known to later steps and to the report.
+    pub fn keep_outputs(
+        &mut self,
+        planned: &PlannedStep<'_>,
+        outcome: &mut StepOutcome,
+        values: &mut Values,
+    ) {
+        let in_loop = values.row.is_some();
+        let mut outputs = std::mem::take(&mut outcome.outputs);
+
+        // What a row lacks must not keep the value of the row before it.
+        if in_loop && outcome.skipped.is_some() {
+            for name in planned
+                .with_descendants()
+                .into_iter()
+                .flat_map(Step::outputs)
+            {
+                outputs.push((name.to_owned(), Output::Json(Value::Null)));
+            }
+        }
+
+        for (name, output) in outputs {
+            let json = output.to_json();
+            values.variables.insert(name.clone(), plain(&json));
+            values.records.insert(name.clone(), output.into_rows());
+
+            match self.report.outputs.entry(name).or_default() {
+                Value::Array(earlier_rows) if in_loop => earlier_rows.push(json),
+                first_row if in_loop => *first_row = vec![json].into(),
+                only => *only = json,
+            }
+        }
+    }
+
+    /// Takes in what a step found and proved, and gives its entry for the report.
+    pub fn take_in(
+        &mut self,
+        page: &Page,
+        planned: &PlannedStep<'_>,
+        mut outcome: StepOutcome,
+        passed: bool,
+    ) -> StepReport {
+        let report_entry = self.report.steps.len();
+        if outcome.sent {
+            self.learn_about_site(page, passed && outcome.heal.is_none());
+        }
+        self.report.downloads.append(&mut outcome.downloads);
+        if let Some(screenshot) = outcome.heal_screenshot.take() {
+            self.heal_screenshots.push(HealScreenshot {
+                report_entry,
+                ..screenshot
+            });
+        }
+
+        let heal = used_heal(&mut outcome);
+        let mut entry = step_report(planned, &outcome, heal.as_ref(), passed);
+        self.site.has_changed |= heal.is_some() || !self.heals.cache_of(planned).heals.is_empty();
+        if !passed {
+            return entry;
+        }
+
+        if let Some(fingerprint) = outcome.learned_fingerprint.take() {
+            self.heals
+                .learn(planned, CacheUpdate::Fingerprint(Box::new(fingerprint)));
+        }
+        if let Some(heal) = heal {
+            self.report.healed += 1;
+            self.heals.add_unproven(planned, report_entry, heal);
+        }
+        if outcome.sent && page.observed().has_activity() {
+            self.heals.note_site_reacted();
+        }
+        self.prove_heals(planned, outcome, &mut entry);
+        entry
+    }
+
+    fn learn_about_site(&mut self, page: &Page, is_on_recorded_path: bool) {
+        let observed = page.observed();
+        self.site.last_writes = observed
+            .accepted_writes()
+            .map(|write| write.request.clone())
+            .collect();
+
+        let origin = origin_of(&page.address());
+        if is_on_recorded_path && !self.site.origins.contains(&origin) {
+            self.site.origins.push(origin);
+        }
+    }
+
+    /// Keeps the unproven heals, if this step's effect or its expectation proves them.
+    fn prove_heals(
+        &mut self,
+        planned: &PlannedStep<'_>,
+        outcome: StepOutcome,
+        entry: &mut StepReport,
+    ) {
+        let step = planned.step;
+        let is_met_expectation = step.only_checks() && step.inner == 0 && outcome.skipped.is_none();
+        let proof = match outcome.proof {
+            Some(proof) => proof,
+            None if is_met_expectation && self.heals.may_be_proven_by_expectation() => {
+                Proof::Appeared(step.subject())
+            }
+            None => return,
+        };
+
+        for index in self.heals.prove(planned.index, &proof) {
+            // This step's own entry is not in the report yet.
+            let healed = self.report.steps.get_mut(index).unwrap_or(&mut *entry);
+            if let Some(heal) = &mut healed.heal {
+                heal.kept = true;
+            }
         }
     }
 }
 
 /// The heal that a step used. Detours that led to nothing are none.
-pub fn used_heal(outcome: &mut StepOutcome) -> Option<CachedHeal> {
+fn used_heal(outcome: &mut StepOutcome) -> Option<CachedHeal> {
     if outcome.found_by.is_none() && outcome.skipped.is_none() {
         return None;
     }
@@ -58,7 +172,7 @@ pub fn used_heal(outcome: &mut StepOutcome) -> Option<CachedHeal> {
 }
 
 /// A step's entry, without its measurements.
-pub fn step_report(
+fn step_report(
     planned: &PlannedStep<'_>,
     outcome: &StepOutcome,
     heal: Option<&CachedHeal>,

@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
-use super::context::{Mode, SiteKnowledge, StepContext};
+use super::context::{Mode, StepContext};
 use super::gate::{Gate, RowEnding};
-use super::heals::Heals;
+
 use super::outcome::{Skip, StepOutcome};
 use super::plan::{Plan, PlannedStep};
-use super::results;
+use super::results::Results;
 use super::steps::cookies::CookieJar;
 use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
 use super::steps::save::Sheets;
@@ -20,9 +20,8 @@ use super::steps::{self, http, save};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
-use crate::domain::address::origin_of;
-use crate::domain::evidence::Proof;
-use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report, StepReport};
+
+use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report};
 use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Step, Template};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
@@ -77,10 +76,7 @@ pub struct Runner<'a> {
     resources: Resources,
     values: RunValues,
     position: Position,
-    site: SiteKnowledge,
-    heals: Heals,
-    report: Report,
-    heal_screenshots: Vec<HealScreenshot>,
+    results: Results,
 }
 
 impl<'a> Runner<'a> {
@@ -101,13 +97,7 @@ impl<'a> Runner<'a> {
             resources,
             values,
             position: Position::default(),
-            site: SiteKnowledge {
-                origins,
-                ..SiteKnowledge::default()
-            },
-            heals: Heals::default(),
-            report: Report::default(),
-            heal_screenshots: Vec::new(),
+            results: Results::new(origins),
         }
     }
 
@@ -115,7 +105,7 @@ impl<'a> Runner<'a> {
     /// then tells how far the run got.
     pub async fn run(&mut self) -> Outcome<()> {
         if let Err(failure) = self.run_steps(&self.plan.steps).await {
-            self.heals.forget_tasks();
+            self.results.heals.forget_tasks();
             return Err(failure);
         }
 
@@ -126,7 +116,7 @@ impl<'a> Runner<'a> {
                 &self.values.values,
                 &self.resources.downloads,
             )?;
-            self.report.downloads.push(path);
+            self.results.report.downloads.push(path);
         }
         Ok(())
     }
@@ -142,7 +132,12 @@ impl<'a> Runner<'a> {
     }
 
     pub fn finish(self) -> Finished {
-        let mut report = self.report;
+        let Results {
+            mut report,
+            heal_screenshots,
+            heals,
+            ..
+        } = self.results;
         report.changed_data = self.gate.changed_data();
         report.saved_unkeyed = self.resources.sheets.has_unkeyed_rows();
         if let Some(model) = &self.resources.model {
@@ -152,8 +147,8 @@ impl<'a> Runner<'a> {
 
         Finished {
             report,
-            heal_screenshots: self.heal_screenshots,
-            cache_updates: self.heals.into_updates(),
+            heal_screenshots,
+            cache_updates: heals.into_updates(),
             values: self.values,
         }
     }
@@ -228,13 +223,17 @@ impl<'a> Runner<'a> {
             _ => Phase::Running,
         };
 
-        let mut entry = self.take_in(planned, outcome, result.is_ok());
+        self.results
+            .keep_outputs(planned, &mut outcome, &mut self.values.values);
+        let mut entry = self
+            .results
+            .take_in(self.page, planned, outcome, result.is_ok());
         entry.ms = began.elapsed().as_millis() as u64;
         entry.round_trips = self.page.round_trips() - round_trips;
         let entry = self.values.redactor.clean(entry);
         let goal = entry.goal.clone();
         self.gate.report_step(&entry);
-        self.report.steps.push(entry);
+        self.results.report.steps.push(entry);
 
         let Err(mut failure) = result else {
             return Ok(skipped);
@@ -308,11 +307,11 @@ impl<'a> Runner<'a> {
             page: self.page,
             plan: self.plan,
             planned,
-            cache: self.heals.cache_of(planned),
+            cache: self.results.heals.cache_of(planned),
             run: &self.values,
             mode: self.mode,
-            site: &self.site,
-            has_unproven_heal: self.heals.has_unproven(),
+            site: &self.results.site,
+            has_unproven_heal: self.results.heals.has_unproven(),
             downloads,
         };
         (
@@ -341,94 +340,6 @@ impl<'a> Runner<'a> {
                 result
             }
             _ => steps::in_browser(&context, borrowed.model, outcome).await,
-        }
-    }
-
-    /// Takes in what a step found and proved, and gives its entry for the report.
-    fn take_in(
-        &mut self,
-        planned: &PlannedStep<'_>,
-        mut outcome: StepOutcome,
-        passed: bool,
-    ) -> StepReport {
-        let entry_index = self.report.steps.len();
-        let site_reacted = outcome.sent && self.page.observed().has_activity();
-        if outcome.sent {
-            self.learn_about_site(passed && outcome.heal.is_none());
-        }
-
-        results::keep_outputs(
-            planned,
-            &mut outcome,
-            &mut self.values.values,
-            &mut self.report,
-        );
-        self.report.downloads.append(&mut outcome.downloads);
-        if let Some(screenshot) = outcome.heal_screenshot.take() {
-            self.heal_screenshots.push(HealScreenshot {
-                place: entry_index,
-                ..screenshot
-            });
-        }
-
-        let heal = results::used_heal(&mut outcome);
-        let mut entry = results::step_report(planned, &outcome, heal.as_ref(), passed);
-        self.site.has_changed |= heal.is_some() || !self.heals.cache_of(planned).heals.is_empty();
-        if !passed {
-            return entry;
-        }
-
-        if let Some(fingerprint) = outcome.learned_fingerprint.take() {
-            self.heals
-                .learn(planned, CacheUpdate::Fingerprint(Box::new(fingerprint)));
-        }
-        if let Some(heal) = heal {
-            self.report.healed += 1;
-            self.heals.add_unproven(planned, entry_index, heal);
-        }
-        if site_reacted {
-            self.heals.note_site_reacted();
-        }
-        self.prove_heals(planned, outcome, &mut entry);
-        entry
-    }
-
-    fn learn_about_site(&mut self, is_on_recorded_path: bool) {
-        let observed = self.page.observed();
-        self.site.last_writes = observed
-            .accepted_writes()
-            .map(|write| write.request.clone())
-            .collect();
-
-        let origin = origin_of(&self.page.address());
-        if is_on_recorded_path && !self.site.origins.contains(&origin) {
-            self.site.origins.push(origin);
-        }
-    }
-
-    /// Keeps the unproven heals, if this step's effect or its expectation proves them.
-    fn prove_heals(
-        &mut self,
-        planned: &PlannedStep<'_>,
-        outcome: StepOutcome,
-        entry: &mut StepReport,
-    ) {
-        let step = planned.step;
-        let is_met_expectation = step.only_checks() && step.inner == 0 && outcome.skipped.is_none();
-        let proof = match outcome.proof {
-            Some(proof) => proof,
-            None if is_met_expectation && self.heals.may_be_proven_by_expectation() => {
-                Proof::Appeared(step.subject())
-            }
-            None => return,
-        };
-
-        for index in self.heals.prove(planned.index, &proof) {
-            // This step's own entry is not in the report yet.
-            let healed = self.report.steps.get_mut(index).unwrap_or(&mut *entry);
-            if let Some(heal) = &mut healed.heal {
-                heal.kept = true;
-            }
         }
     }
 
@@ -464,8 +375,7 @@ impl<'a> Runner<'a> {
         while self.position.phase != Phase::Ended {
             let next = walk.next_row(&self.context(planned).0).await;
             if let Some(warning) = walk.take_warning() {
-                self.report.warnings.retain(|earlier| earlier != warning);
-                self.report.warnings.push(warning.to_owned());
+                self.results.warn_once(warning);
             }
             let Some(row) = next? else {
                 break;
@@ -521,7 +431,8 @@ impl<'a> Runner<'a> {
         goal: &Template,
         outcome: &mut StepOutcome,
     ) -> Outcome<()> {
-        if let Some(cached) = task::cached_steps(self.heals.cache_of(planned), &self.values.values)
+        if let Some(cached) =
+            task::cached_steps(self.results.heals.cache_of(planned), &self.values.values)
         {
             let (result, report) = self.run_cached_steps(&cached).await;
             outcome.downloads = report.downloads;
@@ -539,7 +450,7 @@ impl<'a> Runner<'a> {
         let solver = self.resources.solver.clone();
         let (context, borrowed) = self.context(planned);
         let steps = task::solve(&context, goal, solver.as_deref(), borrowed.model, outcome).await?;
-        self.heals.learn(planned, CacheUpdate::Steps(steps));
+        self.results.heals.learn(planned, CacheUpdate::Steps(steps));
         Ok(())
     }
 
@@ -558,7 +469,11 @@ impl<'a> Runner<'a> {
             Gate::default(),
             resources,
         );
-        inner.site.origins.clone_from(&self.site.origins);
+        inner
+            .results
+            .site
+            .origins
+            .clone_from(&self.results.site.origins);
 
         let mut result = inner.run_steps(&plan.steps).await;
         // Their numbers mean nothing in the routine's file.

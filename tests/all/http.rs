@@ -89,6 +89,39 @@ fn a_request_has_the_browsers_cookies() {
     assert_eq!(report["outputs"]["sent"], "s=in");
 }
 
+/// What the browser sends for a page, after an `http` step was answered with this `Set-Cookie`.
+fn browsers_cookies_after(set_cookie: &str) -> String {
+    let site = Site::empty();
+    site.reply("/", Reply::html("").header("set-cookie", "old=1"));
+    site.reply(
+        "/api",
+        Reply::json(json!({})).header("set-cookie", set_cookie),
+    );
+    site.page("/next", "");
+
+    Workspace::with_steps(&site, "- http: /api\n- open: /next")
+        .run()
+        .passed();
+
+    let mut received = site.received().into_iter();
+    let page = received.find(|request| request.path == "/next").unwrap();
+    page.header("cookie").to_owned()
+}
+
+#[test]
+fn the_browser_gets_a_replys_cookie() {
+    let sent = browsers_cookies_after("new=2; Domain=127.0.0.1; Max-Age=600; SameSite=Strict");
+    assert_eq!(sent, "old=1; new=2");
+}
+
+#[test]
+fn the_browser_loses_a_cookie_that_a_reply_expires() {
+    assert_eq!(
+        browsers_cookies_after("old=1; Expires=Thu, 01 Jan 1970 00:00:00 GMT"),
+        ""
+    );
+}
+
 const TOKEN: &str = "planted-31";
 
 /// Fetches a token and pays with it, at a site whose redirects then lead to another origin.

@@ -27,5 +27,6 @@ mod review;
 mod sessions;
 mod sign_in;
 mod steps;
+mod targets;
 mod timers;
 mod tools;

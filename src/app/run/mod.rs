@@ -1,5 +1,5 @@
-//! A whole run. From the outside in: [`journalled`] keeps its entry in the history, [`execute`] gets
-//! it a browser and the cache, and [`replay`] drives the engine between loading and saving the
+//! A whole run. From the outside in: [`journalled`] keeps its entry in the history, [`execute`]
+//! gets it a browser and the cache, and [`replay`] drives the engine between loading and saving the
 //! profile.
 
 mod builder;

@@ -277,7 +277,10 @@ fn script_message(state: &mut State, event: TabEvent<'_>) {
 
 /// The look-up that asks is in the middle of a call from Rust, so only the event loop can answer.
 fn answer_decorations(state: &State, event: TabEvent<'_>, questions: &[DecorationQuestion]) {
-    let answer = |DecorationQuestion { cell, anchor }: &DecorationQuestion| json!({ "cell": cell, "anchor": anchor, "decoration": decoration(cell, anchor) });
+    let answer = |DecorationQuestion { cell, anchor }: &DecorationQuestion| {
+        let decoration = decoration(cell, anchor);
+        json!({ "cell": cell, "anchor": anchor, "decoration": decoration })
+    };
     let answers: Vec<Value> = questions.iter().map(answer).collect();
 
     let call = json!({

@@ -16,7 +16,8 @@ sparse! {
         pub see: String,
         /// Whether the page changed at once.
         pub changed: bool,
-        /// Whether the page or the server showed an error even then, so that one is no sign of failure.
+        /// Whether the page or the server showed an error even then, so that one is no sign of
+        /// failure.
         pub complained: bool,
         /// Whether a tab opened.
         pub opens_tab: bool,
@@ -26,7 +27,8 @@ sparse! {
         pub dialogs: Vec<String>,
         /// How long after the step the last of these began.
         pub after_ms: u64,
-        /// How long after the input or reply before it the page last changed, where a timer did that.
+        /// How long after the input or reply before it the page last changed, where a timer did
+        /// that.
         pub late_ms: u64,
         /// The timer that its typing set.
         pub debounce_ms: u64,
@@ -39,14 +41,14 @@ impl Effect {
         self.requests.iter().filter(|request| request.is_write())
     }
 
-    /// Whether anything at all followed.
-    pub fn is_some(&self) -> bool {
-        *self
-            != Self {
-                after_ms: self.after_ms,
-                late_ms: self.late_ms,
-                debounce_ms: self.debounce_ms,
-                ..Self::default()
-            }
+    /// Whether nothing followed, timers aside.
+    pub fn is_empty(&self) -> bool {
+        let only_timers = Self {
+            after_ms: self.after_ms,
+            late_ms: self.late_ms,
+            debounce_ms: self.debounce_ms,
+            ..Self::default()
+        };
+        *self == only_timers
     }
 }

@@ -1,4 +1,5 @@
-//! What should follow a step: its written `then`, its recorded effect, and its place in the routine.
+//! What should follow a step: its written `then`, its recorded effect, and its place in the
+//! routine.
 
 use std::time::Duration;
 

@@ -347,8 +347,8 @@ impl Case<'_> {
         }
 
         let never_loaded = effect.loads && *is_last && !self.observed.has_activity();
-        (effect.is_some() && (!self.page_reacted() || never_loaded))
-            .then_some(Fault::NothingFollowed)
+        let nothing_followed = !self.page_reacted() || never_loaded;
+        (nothing_followed && !effect.is_empty()).then_some(Fault::NothingFollowed)
     }
 
     /// The strongest effect that shows that the step, and those before it, did what was meant.

@@ -106,7 +106,8 @@ impl Observed {
             .enumerate()
             .find_map(|(index, response)| {
                 let why = response.refusal()?;
-                // Pages ask for optional data all the time, and take a 404 or the like as an answer.
+                // Pages ask for optional data all the time, and take a 404 or the like as an
+                // answer.
                 let is_routine_miss =
                     !response.is_main_document && matches!(response.result, Ok(400..429));
                 let later = &self.responses[index + 1..];

@@ -175,7 +175,10 @@ impl Seen {
     }
 
     fn showing(self, errors: &[&str], asks_password: bool) -> Self {
-        let notice = |text| json!({ "kind": "message", "text": text, "classes": "error", "is_alert": false });
+        let notice = |text| {
+            let classes = "error";
+            json!({ "kind": "message", "text": text, "classes": classes, "is_alert": false })
+        };
         let notices: Vec<_> = errors.iter().map(notice).collect();
         let status = json!({ "earlier": [], "notices": notices, "asks_password": asks_password });
         self.with(|now| now.status = serde_json::from_value(status).ok())

@@ -1,6 +1,6 @@
 //! The evidence for and against a candidate, as numbers that the weights turn into a score.
 //!
-//! After changing a feature, run `examples/fit.rs` to fit `weights.json` again.
+//! After changing a feature, run `examples/fit/` to fit `weights.json` again.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

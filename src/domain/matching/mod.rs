@@ -2,7 +2,7 @@
 //!
 //! 1. [`rank`] prepares every element for quick comparison, finds the recorded neighbours again
 //!    ([`anchors`]), and draws up a shortlist.
-//! 2. Each candidate on it gets a score: the weighted sum of its [`FEATURES`]. `examples/fit.rs`
+//! 2. Each candidate on it gets a score: the weighted sum of its [`FEATURES`]. `examples/fit/`
 //!    fits the weights.
 //! 3. A softmax over the candidates and a "no match" option turns the scores into confidences. A
 //!    [`Veto`] rules a candidate out whatever its score.

@@ -35,7 +35,8 @@ pub struct Listing {
 pub type RowCells = Vec<(usize, String)>;
 
 impl Listing {
-    /// Each column's name. One with none goes by its position, and a second of a name gets that too.
+    /// Each column's name. One with none goes by its position, and a second of a name gets that
+    /// too.
     pub fn names(&self) -> Vec<String> {
         let widest_row = self
             .rows

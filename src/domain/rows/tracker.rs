@@ -163,7 +163,8 @@ impl TrackedRow {
             .any(|name| new_cells.contains(name));
         let is_in_place = self.index == new.index && (keeps_name || 2 * kept > old_cells.len());
 
-        // A row that moves up from the next page comes last, so it can't have the same row below it.
+        // A row that moves up from the next page comes last, so it can't have the same row below
+        // it.
         let has_same_below = self.below.is_some() && self.below == new.below;
         if is_in_place && keeps_name && has_same_below {
             return Relation::SameRecord;
@@ -224,8 +225,8 @@ impl<'a> DepartedIndex<'a> {
 }
 
 impl RowTracker {
-    /// Takes in the list as it stands. Gives the rows that are still to be dealt with, and any doubt
-    /// about one.
+    /// Takes in the list as it stands. Gives the rows that are still to be dealt with, and any
+    /// doubt about one.
     pub fn take_in(&mut self, listing: &Listing) -> (Vec<TrackedRow>, Option<Doubt>) {
         let mut rows = tracked_rows(listing);
         let present: HashSet<_> = rows.iter().map(|row| &row.id).collect();

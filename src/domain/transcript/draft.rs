@@ -100,7 +100,7 @@ impl Draft {
             complained: false,
             ..self.effect.clone()
         };
-        lasting.is_some() || self.step.then.download.is_some()
+        !lasting.is_empty() || self.step.then.download.is_some()
     }
 
     /// Whether it was perhaps only meant to move the focus, and nothing came of it.

@@ -50,7 +50,8 @@ pub fn element(
         put_variables_back(target, &mut name);
     }
 
-    // A heal can't add an `in` to its step. Where the name needs one, the twins are kept in its place.
+    // A heal can't add an `in` to its step. Where the name needs one, the twins are kept in its
+    // place.
     let lacks_its_row = chosen.within.is_some() && scope == Scope::WholePage && !is_value;
     let mut fingerprint = if lacks_its_row {
         Fingerprint::new(description, false)

@@ -21,7 +21,8 @@ use crate::engine::context::StepContext;
 use crate::engine::outcome::Skip;
 use crate::model::Model;
 
-/// A page attaches its listeners while it is younger than this, or not in the way that was recorded.
+/// A page attaches its listeners while it is younger than this, or not in the way that was
+/// recorded.
 const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
 /// A call that takes a minute counts as hung, so scrolling through a list stays under that.
 const LONGEST_SCROLL: Duration = Duration::from_secs(50);

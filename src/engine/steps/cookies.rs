@@ -166,7 +166,13 @@ mod tests {
         ];
 
         for (domain, expires, address, is_sent) in cases {
-            let stored = json!({ "name": "id", "value": "7", "domain": domain, "path": "/", "expires": expires });
+            let stored = json!({
+                "name": "id",
+                "value": "7",
+                "domain": domain,
+                "path": "/",
+                "expires": expires,
+            });
             assert_eq!(
                 sent(stored, address).is_some(),
                 is_sent,

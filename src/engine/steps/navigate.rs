@@ -1,4 +1,5 @@
-//! The steps that have no target: `open`, `go`, `tab`, `close`, and a `press` wherever the focus is.
+//! The steps that have no target: `open`, `go`, `tab`, `close`, and a `press` wherever the focus
+//! is.
 
 use super::{deliver, download};
 use crate::browser::{Dom, InputAction, Page, Readiness, downloads, frames, history, input};

@@ -122,7 +122,7 @@ fn step_rows<'a>(report: &'a Report, screenshots: &[HealScreenshot]) -> Vec<Step
             continue;
         }
 
-        let screenshot = screenshots.iter().find(|shot| shot.place == index);
+        let screenshot = screenshots.iter().find(|shot| shot.report_entry == index);
         rows.push(StepRow {
             step,
             state: step_state(step),

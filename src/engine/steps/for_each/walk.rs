@@ -228,7 +228,8 @@ impl<'a> ListWalk<'a> {
         Ok(true)
     }
 
-    /// Without a key, a loop that changes data must not meet a row that may be one that it has done.
+    /// Without a key, a loop that changes data must not meet a row that may be one that it has
+    /// done.
     fn check_rows_can_be_told_apart(
         &self,
         context: &StepContext<'_>,

@@ -1,0 +1,70 @@
+//! Which element a written target means, where Rust decides from what the page reports.
+
+use crate::harness::*;
+
+const APPROVE_1041: &str = r#"- { click: button "Approve", in: row "1041" }"#;
+
+/// A table with these first cells, whose buttons post their row's index.
+fn orders(cells: &[&str]) -> Site {
+    let row =
+        |(index, cell)| format!("<tr><td>{cell}<td><button onclick=send({index})>Approve</button>");
+    let rows: String = cells.iter().enumerate().map(row).collect();
+    Site::with(&format!("{SEND}<table>{rows}</table>"))
+}
+
+#[test]
+fn an_anchor_names_the_row_whose_cell_is_decorated_like_all_others() {
+    let site = orders(&["Order #11041", "Order #1041", "Order #1042"]);
+
+    Workspace::with_steps(&site, APPROVE_1041).run().passed();
+
+    assert_eq!(site.posts(), ["/did 1"]);
+}
+
+#[test]
+fn an_anchor_does_not_name_a_row_whose_decoration_is_its_own() {
+    let site = orders(&["1040", "Credit 1041", "1042"]);
+
+    let workspace = Workspace::with_steps(&site, APPROVE_1041).with_short_timeout();
+    workspace.run().failed("target_gone");
+
+    assert!(site.posts().is_empty());
+}
+
+#[test]
+fn a_decorated_row_is_not_taken_for_absent() {
+    let site = orders(&["Order #1041", "Order #1042"]);
+
+    let workspace = Workspace::with_steps(&site, r#"- { expect: row "1041", count: 1 }"#);
+
+    workspace.run().passed();
+}
+
+#[test]
+fn an_option_is_chosen_whatever_its_count_has_become() {
+    let site = Site::with(&form_with(
+        "<label>State <select name=state>
+           <option value=all>All (40)
+           <option value=held disabled>Open
+           <option value=open>Open (13)
+         </select></label>",
+    ));
+    let steps = r#"
+        - { select: combobox "State", with: Open (12) }
+        - click: button "Save"
+        "#;
+
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(site.posts(), ["/save state=open"]);
+}
+
+#[test]
+fn a_selector_that_does_not_parse_is_the_routines_fault() {
+    let site = Site::with(FORM);
+
+    for target in [r#"css "button[""#, r#"xpath "//button[""#] {
+        let workspace = Workspace::with_steps(&site, &format!("- click: '{target}'"));
+        workspace.run().failed("invalid_routine");
+    }
+}
