@@ -30,7 +30,7 @@ async fn solve(page: &Page, model: &mut Model, task: Task<'_>) -> TaskAttempt {
         ..Bounds::default()
     };
     let workspace = Workspace(task.workspace.to_owned());
-    let mut tools = ToolRunner::new(
+    let mut runner = ToolRunner::new(
         page,
         bounds,
         workspace,
@@ -38,22 +38,22 @@ async fn solve(page: &Page, model: &mut Model, task: Task<'_>) -> TaskAttempt {
         Routine::default(),
         task.inputs,
     );
-    tools.secrets = Some(task.secrets);
-    tools.redactor = task.redactor.clone();
-    tools.downloads = task.downloads.to_owned();
+    runner.allow_only_secrets(task.secrets);
+    runner.keep_downloads_in(task.downloads.to_owned());
+    *runner.redactor_mut() = task.redactor.clone();
 
     // The agent's limits end with its task.
     let outer_limits = page.limits();
-    tools.take_hold(page).await;
+    runner.enforce_bounds(page).await;
     let mut notes = Vec::new();
     let mut note = |line: &str| notes.push(line.to_owned());
-    let result = task::pursue(&mut tools, page, model, &task.goal, &mut note).await;
+    let result = task::run(&mut runner, page, model, &task.goal, &mut note).await;
     page.set_limits(outer_limits).await;
 
     TaskAttempt {
         result: result.map(|_answer| ()),
-        steps: tools.routine(page).await,
-        downloads: tools.saved,
+        steps: runner.routine(page).await,
+        downloads: runner.take_downloads(),
         notes,
     }
 }

@@ -18,8 +18,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::time::{sleep, timeout};
 
-use crate::agent::tools::ToolReply;
-use crate::agent::tools::table::Tool;
+use crate::agent::tools::{Tool, ToolReply};
 use crate::app::toolbox::{ToolOptions, Tools};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::sys::files;
@@ -57,30 +56,33 @@ struct Request {
 impl Session {
     /// Calls a tool in the session, and starts the session if need be.
     pub async fn call(&self, tool: &str, arguments: Value) -> ToolReply {
-        self.try_call(tool, &arguments)
+        self.try_call(tool, arguments)
             .await
             .unwrap_or_else(ToolReply::from)
     }
 
-    async fn try_call(&self, name: &str, arguments: &Value) -> Outcome<ToolReply> {
+    async fn try_call(&self, name: &str, arguments: Value) -> Outcome<ToolReply> {
         let tool = Tool::named(name)?;
         let socket = self.socket_path()?;
+
+        // Wrong arguments are refused before a session is started for them.
+        tool.parse(&arguments)?;
         let request = Request {
             options: self.options.clone(),
             tool: name.to_owned(),
-            arguments: tool.check(arguments)?,
+            arguments,
         };
 
         if let Ok(stream) = UnixStream::connect(&socket).await {
             return exchange(stream, &request).await;
         }
-        match tool.verb() {
+        match tool {
             // Only these make sense with no page open.
-            "visit" | "act" | "list_routines" | "run_routine" => {
+            Tool::Visit | Tool::Batch | Tool::ListRoutines | Tool::RunRoutine => {
                 let stream = self.start(&socket).await.map_err(unusable)?;
                 exchange(stream, &request).await
             }
-            "close" => Ok("Closed.".to_owned().into()),
+            Tool::Close => Ok("Closed.".to_owned().into()),
             _ => {
                 let message = format!(
                     "there is no session `{}` here, or it has expired",
@@ -134,7 +136,7 @@ impl Session {
                 continue;
             };
 
-            if Tool::named(&request.tool).is_ok_and(|tool| tool.verb() == "close") {
+            if Tool::named(&request.tool) == Ok(Tool::Close) {
                 let reply = tools.call(&request.tool, request.arguments).await;
                 // Before the reply, so that the client's next call starts a new session.
                 remove_socket(&socket);

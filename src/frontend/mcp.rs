@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::Mutex;
 
-use crate::agent::tools::ToolReply;
-use crate::agent::tools::table::TOOLS;
+use crate::agent::tools::{Tool, ToolReply};
 use crate::app::session::Session;
 use crate::app::toolbox::{ToolOptions, Tools};
 use crate::domain::report::{Failure, Outcome};
@@ -38,14 +37,11 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = TOOLS.iter().map(|tool| {
-            Tool::new(
-                tool.name,
-                tool.description,
-                tool.schema().as_object().cloned().unwrap_or_default(),
-            )
+        let tools = Tool::ALL.map(|tool| {
+            let schema = tool.schema().as_object().cloned().unwrap_or_default();
+            rmcp::model::Tool::new(tool.name(), tool.description(), schema)
         });
-        Ok(ListToolsResult::with_all_items(tools.collect()))
+        Ok(ListToolsResult::with_all_items(tools.into()))
     }
 
     async fn call_tool(

@@ -14,4 +14,4 @@ pub use answers::{
     ToolbarState,
 };
 pub use calls::Dom;
-pub use outline::{Badge, BadgeStyle, OutlineItem, OutlineScope};
+pub use outline::{Badge, BadgeStyle, Outline, OutlineItem, OutlineScope};

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::args::{BrowseArgs, BrowserArgs, SessionArgs, ToolCommand};
 use super::signals::interruption;
 use super::terminal::result;
-use crate::agent::tools::ToolReply;
+use crate::agent::tools::{Tool, ToolReply};
 use crate::app::session::Session;
 use crate::app::toolbox::Tools;
 use crate::domain::report::{Failure, Outcome};
@@ -20,11 +20,11 @@ pub async fn call_tool(args: BrowserArgs) -> Outcome<u8> {
         tool,
         mut arguments,
     } = args.call;
-    if tool.verb() == "screenshot" && arguments.get("path").is_none() {
+    if tool == Tool::Screenshot && arguments.get("path").is_none() {
         arguments["path"] = DEFAULT_SCREENSHOT.into();
     }
 
-    let reply = session(args.session).call(tool.name, arguments).await;
+    let reply = session(args.session).call(tool.name(), arguments).await;
     Ok(print_reply(&reply))
 }
 

@@ -11,9 +11,9 @@ use super::args::DoArgs;
 use super::output_file;
 use super::signals::interruption;
 use super::terminal::{DIM, paint, printable, result, say, warning};
-use crate::agent::task;
-use crate::agent::tools::table::Tool;
-use crate::app::toolbox::Tools;
+use crate::agent::tools::Tool;
+use crate::agent::{answer, task};
+use crate::app::toolbox::{AgentBrowser, Tools};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Template;
 use crate::domain::words::{self, count};
@@ -79,16 +79,14 @@ async fn run_agent(
     }
     let secrets = secrets_named_in(&args.task, config).await?;
 
-    let open = tools.open().await?;
+    let AgentBrowser { runner, page, .. } = tools.open().await?;
     for secret in secrets.values() {
-        open.hands.redactor.add(secret);
+        runner.redactor_mut().add(secret);
     }
-    open.hands.secrets = Some(secrets);
+    runner.allow_only_secrets(secrets);
 
-    let start = json!({ "url": args.url });
-    let visited = open
-        .hands
-        .call(&open.page, Tool::named("visit")?, &start)
+    let visited = runner
+        .call(page, Tool::Visit, &json!({ "url": args.url }))
         .await;
     if visited.is_error {
         let cause = visited.text.trim_start_matches("Error: ");
@@ -96,21 +94,16 @@ async fn run_agent(
     }
 
     let mut print_turn = |line: &str| say(paint(DIM, line));
-    let answer = task::pursue(
-        &mut open.hands,
-        &open.page,
-        model,
-        &args.task,
-        &mut print_turn,
-    )
-    .await?;
-    let answer = match schema {
-        Some(schema) => task::shape(model, &open.hands, &args.task, &answer, &schema).await?,
-        None => answer.into(),
+    let text = task::run(runner, page, model, &args.task, &mut print_turn).await?;
+    let answer = match &schema {
+        Some(schema) => {
+            answer::fit_to_schema(model, runner.redactor(), &args.task, &text, schema).await?
+        }
+        None => text.into(),
     };
 
     if let Some(path) = &args.output {
-        say(tools.save(path, Some(&args.task), true).await?);
+        say(tools.save(path, Some(&args.task)).await?);
     }
     Ok(answer)
 }

@@ -4,14 +4,14 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand};
 use serde_json::{Map, Value, json};
 
-use crate::agent::tools::table::{Kind, TOOLS, Tool};
+use crate::agent::tools::{Parameter, ParameterKind, Tool};
 
 /// Optional parameters that need no flag when they are a tool's first, as in `browser click e14`.
 const POSITIONAL_WHEN_FIRST: [&str; 4] = ["target", "path", "text", "number"];
 
 /// A tool and its arguments. They are all text, which the tool converts as it does for a model.
 pub struct ToolCommand {
-    pub tool: &'static Tool,
+    pub tool: Tool,
     pub arguments: Value,
 }
 
@@ -22,16 +22,16 @@ impl FromArgMatches for ToolCommand {
         let tool = Tool::named(name).map_err(|_| no_tool())?;
 
         let mut arguments = Map::new();
-        for (name, kind, _) in tool.parameters() {
-            let Some(words) = flags.get_many::<String>(name) else {
+        for Parameter { name, kind, .. } in tool.parameters() {
+            let Some(words) = flags.get_many::<String>(&name) else {
                 continue;
             };
             let words: Vec<_> = words.collect();
             let value = match kind {
-                Kind::Texts => json!(words),
+                ParameterKind::Texts => json!(words),
                 _ => json!(words.first()),
             };
-            arguments.insert(name.to_string(), value);
+            arguments.insert(name, value);
         }
 
         Ok(Self {
@@ -48,7 +48,7 @@ impl FromArgMatches for ToolCommand {
 
 impl Subcommand for ToolCommand {
     fn augment_subcommands(command: Command) -> Command {
-        command.subcommands(TOOLS.iter().map(subcommand))
+        command.subcommands(Tool::ALL.map(subcommand))
     }
 
     fn augment_subcommands_for_update(command: Command) -> Command {
@@ -60,14 +60,20 @@ impl Subcommand for ToolCommand {
     }
 }
 
-fn subcommand(tool: &Tool) -> Command {
-    let mut command = Command::new(tool.verb().replace('_', "-")).about(tool.description);
+fn subcommand(tool: Tool) -> Command {
+    let mut command = Command::new(tool.short_name().replace('_', "-")).about(tool.description());
 
-    for (index, &(name, kind, description)) in tool.parameters().enumerate() {
-        let is_required = index < tool.required;
-        let is_positional = is_required || (index == 0 && POSITIONAL_WHEN_FIRST.contains(&name));
+    for (index, parameter) in tool.parameters().into_iter().enumerate() {
+        let Parameter {
+            name,
+            kind,
+            description,
+            is_required,
+        } = parameter;
+        let is_positional =
+            is_required || (index == 0 && POSITIONAL_WHEN_FIRST.contains(&name.as_str()));
 
-        let mut argument = Arg::new(name).help(description).required(is_required);
+        let mut argument = Arg::new(&name).help(description).required(is_required);
         if !is_positional {
             argument = argument.long(name.replace('_', "-"));
         }
@@ -77,14 +83,14 @@ fn subcommand(tool: &Tool) -> Command {
 }
 
 /// Makes an argument accept the values of a parameter's kind.
-fn accepting(kind: Kind, argument: Arg) -> Arg {
+fn accepting(kind: ParameterKind, argument: Arg) -> Arg {
     match kind {
-        Kind::Flag => argument
+        ParameterKind::Flag => argument
             .num_args(0..=1)
             .require_equals(true)
             .default_missing_value("true"),
-        Kind::Texts => argument.action(ArgAction::Append),
-        Kind::OneOf(words) => argument.value_parser(words.to_vec()),
+        ParameterKind::Texts => argument.action(ArgAction::Append),
+        ParameterKind::OneOf(words) => argument.value_parser(words),
         _ => {
             // The text for a field may begin with a hyphen.
             let is_field_text = argument.get_id() == "value";
