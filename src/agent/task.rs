@@ -147,7 +147,7 @@ async fn ask_for_action(
 ) -> Outcome<Value> {
     let mut instructions = INSTRUCTIONS.to_owned();
     let mut picture = None;
-    if model.sees {
+    if model.has_vision {
         instructions += VISION_INSTRUCTIONS;
         picture = memory.last_reply.image.as_deref();
     }

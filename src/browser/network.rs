@@ -211,7 +211,7 @@ impl Network {
         }
     }
 
-    /// Takes in a request's status or error. Only the first word of a request is its answer.
+    /// Takes in a request's status or error. Only the first for a request is its answer.
     pub fn answer(&mut self, id: &str, result: Result<u64, String>, tabs: &Tabs) -> Option<Answer> {
         let pending = self
             .pending

@@ -87,7 +87,7 @@ impl Tabs {
             .unwrap_or_default()
     }
 
-    /// A frame's state, made if this is the first word of it.
+    /// A frame's state, made if this is the first event about it.
     pub fn frame(&mut self, id: &str, tab: usize) -> &mut FrameState {
         self.frames
             .entry(id.to_owned())

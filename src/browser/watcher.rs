@@ -52,11 +52,11 @@ impl Watcher {
     }
 
     /// An event on the transcript's clock.
-    pub fn event(&self, at: Instant, tab: usize, what: EventKind) -> Event {
+    pub fn event(&self, at: Instant, tab: usize, kind: EventKind) -> Event {
         Event {
             at_ms: at.saturating_duration_since(self.began).as_millis() as u64,
             tab,
-            what,
+            kind,
         }
     }
 
@@ -93,7 +93,7 @@ impl Watcher {
         Meaning::Events(
             kinds
                 .into_iter()
-                .map(|what| self.event(at, tab, what))
+                .map(|kind| self.event(at, tab, kind))
                 .collect(),
         )
     }

@@ -101,7 +101,7 @@ fn comparable(label: &str) -> String {
         matches!(letter, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
             || matches!(letter, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..)
     };
-    let folded = words::fold(&label.replace(is_invisible, ""));
+    let folded = words::fold(&label.replace(is_invisible, "").replace('`', "'"));
 
     match folded.strip_prefix('*').map(str::trim_start) {
         Some(rest) if rest.starts_with(char::is_alphabetic) => rest.to_owned(),
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_label_names_its_closest_option() {
-        let cases: [(&[&str], &str, Option<usize>); 10] = [
+        let cases: [(&[&str], &str, Option<usize>); 11] = [
             (&["open", "Open"], "Open", Some(1)),
             (&["Closed", "OPEN:"], "open", Some(1)),
             (&["* Oslo"], "Os\u{200b}lo", Some(0)),
@@ -143,6 +143,7 @@ mod tests {
             (&["Acme (Oslo)"], "Acme (Bergen)", None),
             (&["Acme Holdings"], "Acme", None),
             (&["Acme"], "v0", None),
+            (&["O`Brien"], "O'Brien", Some(0)),
         ];
 
         for (labels, text, expected) in cases {

@@ -42,7 +42,11 @@ impl Detour {
             Move::Select(value) => Gesture::Select(vec![Template::parse(value).ok()?]),
         };
         let step = Step {
-            within: main.within.clone().filter(|_| self.scoped),
+            within: if self.scoped {
+                main.within.clone()
+            } else {
+                None
+            },
             frame: main.frame.clone(),
             optional: true,
             evidence: Some(Evidence {

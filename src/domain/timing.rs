@@ -1,8 +1,8 @@
 //! The durations that decide how long retread waits for a page, each with its reason.
 //!
-//! A healthy step waits for evidence and uses none of them. They apply where evidence is missing:
-//! a target is not there, an effect has not come, or a list may still be loading. A duration that
-//! concerns only one file stands in that file.
+//! A recorded step that goes as recorded waits for evidence, and for no idle time. These apply
+//! where there is no such evidence: a target is not there, an effect has not come, a list is to be
+//! read, or something must be absent. A duration that concerns only one file stands in that file.
 
 use std::time::Duration;
 
@@ -22,7 +22,7 @@ pub const IDLE_TO_READ: Duration = Duration::from_millis(150);
 /// Longer than common transitions, so that something that is fading in is not taken as absent.
 pub const IDLE_TO_BELIEVE_ABSENCE: Duration = Duration::from_millis(300);
 
-/// Longer than common debounces. Only then does healing click on anything, or skip a step.
+/// Longer than common debounces. Only then does healing open menus, or newly skip a step.
 pub const IDLE_TO_EXPLORE: Duration = Duration::from_millis(600);
 
 /// Before concluding that nothing more will come: no effect of a step, or no further rows. A wrong

@@ -19,17 +19,10 @@ use crate::domain::words::{excerpt, lexicon};
 /// early, so this only bounds how late an idle page is noticed.
 const OBSERVE_FOR: Duration = Duration::from_millis(40);
 
-/// What to do when the page is idle and the step's recorded write has not been sent.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum OnMissingWrite {
-    KeepWaiting,
-    /// Return, so that the caller can look for a new confirmation.
-    Return,
-}
-
 /// How the wait ended, short of a failure.
 pub enum Ending {
     Passed(Option<Proof>),
+    /// Only where [`Expected::may_confirm`] is set.
     WriteMissing,
 }
 
@@ -58,7 +51,7 @@ impl<'a> EffectWait<'a> {
         }
     }
 
-    pub async fn until_ended(&self, on_missing_write: OnMissingWrite) -> Outcome<Ending> {
+    pub async fn until_ended(&self) -> Outcome<Ending> {
         let mut last_in_flight = Instant::now();
 
         let ending = loop {
@@ -69,13 +62,13 @@ impl<'a> EffectWait<'a> {
 
             match verdict {
                 Verdict::Passed(proof) => break Ending::Passed(proof),
-                Verdict::Waiting(Awaited::Write) if on_missing_write == OnMissingWrite::Return => {
-                    break Ending::WriteMissing;
-                }
+                Verdict::Waiting(Awaited::Confirmation) => break Ending::WriteMissing,
                 Verdict::Waiting(Awaited::Response) => {
                     last_in_flight = Instant::now();
                     self.page().next_event(OBSERVE_FOR).await;
                 }
+                // With no tab left there is no document to wait on.
+                _ if !self.page().is_open() => self.page().next_event(OBSERVE_FOR).await,
                 // Observing the document has taken its time already.
                 _ => {}
             }

@@ -102,7 +102,7 @@ impl Gate {
         Ok(())
     }
 
-    /// Takes in whether the step that was let through reached the site.
+    /// Takes in whether the step that was let through changed data, or may have.
     pub(super) fn after_step(&mut self, changed_data: bool) {
         self.is_step_out = false;
         if changed_data {

@@ -65,7 +65,7 @@ impl Results {
         for (name, output) in outputs {
             let json = output.to_json();
             values.variables.insert(name.clone(), plain(&json));
-            values.records.insert(name.clone(), output.into_rows());
+            values.tables.insert(name.clone(), output.into_rows());
 
             match self.report.outputs.entry(name).or_default() {
                 Value::Array(earlier_rows) if in_loop => earlier_rows.push(json),

@@ -209,7 +209,11 @@ impl<'a> Runner<'a> {
         let mut outcome = StepOutcome::default();
         self.position.step = planned.index;
 
-        let result = if self.position.phase == Phase::SkippingSignIn && planned.step.sign_in {
+        if self.position.phase == Phase::SkippingSignIn && !planned.step.sign_in {
+            self.position.phase = Phase::Running;
+        }
+
+        let result = if self.position.phase == Phase::SkippingSignIn {
             outcome.skipped = Some(Skip::SignedIn);
             Ok(())
         } else {

@@ -25,7 +25,7 @@ pub struct Model {
     /// Where it is served.
     pub base: String,
     /// Whether it takes pictures.
-    pub sees: bool,
+    pub has_vision: bool,
     /// What this run has used.
     pub used: Usage,
     used_in_step: Usage,
@@ -47,7 +47,7 @@ impl Model {
         Ok(Some(Self {
             name,
             base: endpoint.base.clone(),
-            sees: config.model.vision,
+            has_vision: config.model.vision,
             used: Usage::default(),
             used_in_step: Usage::default(),
             run_limit: Limit::for_run(config.run_budget),

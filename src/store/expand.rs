@@ -22,7 +22,7 @@ type Arguments = Vec<(String, Template)>;
 pub struct Expanded {
     pub routine: Routine,
     /// The source of each of its steps.
-    pub homes: Vec<StepSource>,
+    pub sources: Vec<StepSource>,
 }
 
 impl Expanded {
@@ -32,13 +32,13 @@ impl Expanded {
                 steps: Vec::new(),
                 ..file.routine.clone()
             },
-            homes: Vec::new(),
+            sources: Vec::new(),
         };
         expanded.add_routine(workspace, file, &[])?;
 
         if let Some((index, reason)) = routine::undefined_variables(&expanded.routine).first() {
             let step = &expanded.routine.steps[*index];
-            return Err(invalid_step(&expanded.homes[*index].path, step, reason));
+            return Err(invalid_step(&expanded.sources[*index].path, step, reason));
         }
         Ok(expanded)
     }
@@ -51,7 +51,7 @@ impl Expanded {
         let mut loops_by_routine: HashMap<&str, Vec<&StepId>> = HashMap::new();
         let mut lists = HashMap::new();
 
-        for (index, (step, source)) in self.routine.steps.iter().zip(&self.homes).enumerate() {
+        for (index, (step, source)) in self.routine.steps.iter().zip(&self.sources).enumerate() {
             if !matches!(&step.action, Action::Each(each) if each.only_new.is_some()) {
                 continue;
             }
@@ -80,7 +80,7 @@ impl Expanded {
         use sha2::{Digest, Sha256};
 
         let paths: BTreeMap<_, _> = self
-            .homes
+            .sources
             .iter()
             .map(|source| (&source.identity, &source.path))
             .collect();
@@ -94,9 +94,9 @@ impl Expanded {
     }
 
     /// A step's failure, with the file in which the step is written.
-    pub fn placed(&self, mut failure: Failure) -> Failure {
+    pub fn with_source_file(&self, mut failure: Failure) -> Failure {
         if let Some(number) = failure.step
-            && let Some(source) = self.homes.get(number - 1)
+            && let Some(source) = self.sources.get(number - 1)
         {
             failure.file = Some(source.path.clone());
         }
@@ -114,7 +114,7 @@ impl Expanded {
         // Where each of the file's steps lands in the expanded list, and then where they end.
         let mut positions = Vec::new();
 
-        for (step, source) in file.routine.steps.iter().zip(file.homes()) {
+        for (step, source) in file.routine.steps.iter().zip(file.step_sources()) {
             let position = self.routine.steps.len();
             if position >= MOST_STEPS {
                 let message =
@@ -123,7 +123,7 @@ impl Expanded {
             }
 
             positions.push(position);
-            self.homes.push(source);
+            self.sources.push(source);
             self.routine.steps.push(Step {
                 timeout: step.timeout.or(file.routine.timeout),
                 ..step.clone()

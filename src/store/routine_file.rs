@@ -31,13 +31,13 @@ impl RoutineFile {
     }
 
     /// The source of each of its own steps.
-    pub fn homes(&self) -> Vec<StepSource> {
+    pub fn step_sources(&self) -> Vec<StepSource> {
         let source_of = |id| StepSource {
             path: self.path.clone(),
             identity: self.identity.clone(),
             id,
         };
-        self.routine.keys().into_iter().map(source_of).collect()
+        self.routine.step_ids().into_iter().map(source_of).collect()
     }
 }
 

@@ -32,7 +32,7 @@ impl Workspace {
 
     /// Opens a routine's run lock, without taking it. A scheduled run holds it exclusively, and
     /// other runs share it.
-    pub fn turn(&self, routine: &str) -> Outcome<File> {
+    pub fn open_run_lock(&self, routine: &str) -> Outcome<File> {
         let name = files::safe_name(&format!("{routine}.lock"));
         let path = self.runs().join("locks").join(name);
         files::lock_file(&path).map_err(|error| files::write_failure(&path, &error))
@@ -40,8 +40,8 @@ impl Workspace {
 
     /// Takes a routine's run lock, shared: waits until no scheduled run of it is going on, and
     /// keeps one from starting until the file is dropped.
-    pub async fn share_turn(&self, routine: &str) -> Outcome<File> {
-        let run_lock = self.turn(routine)?;
+    pub async fn share_run_lock(&self, routine: &str) -> Outcome<File> {
+        let run_lock = self.open_run_lock(routine)?;
         files::wait_for_lock(|| run_lock.try_lock_shared())
             .await
             .map_err(|error| files::write_failure(&self.runs(), &error))?;

@@ -118,7 +118,7 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
 }
 
 /// Replaces a file atomically, without waiting for the disk. A power cut may lose the change.
-pub fn write_lightly(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+pub fn write_unsynced(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
     let permissions = Permissions::from_mode(DEFAULT_FILE_MODE);
     replace(path, contents.as_ref(), permissions, Durability::Buffered)

@@ -24,7 +24,7 @@ pub enum ProgramError {
 /// Runs `command` in `folder`, with no shell in between, and with `input` on its standard input.
 ///
 /// What it prints goes to standard error, since standard output may be carrying a report.
-pub async fn feed(
+pub async fn run_with_input(
     command: &[String],
     input: &str,
     routine: &str,

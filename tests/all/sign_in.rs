@@ -247,3 +247,22 @@ fn a_sign_in_by_hand_serves_later_runs() {
     workspace.run().passed();
     assert_eq!(site.posts()[1], "/save customer=Acme");
 }
+
+#[test]
+fn a_skipped_sign_in_does_not_skip_one_inside_the_loop_after_it() {
+    let site = Site::empty();
+    site.reply("/", Reply::redirect("/home"));
+    let accounts = "<table><tr><td>Acme<td><button onclick=send(`in`)>Sign in as</button></table>";
+    site.page("/home", &format!("{SEND}{accounts}"));
+    let steps = r#"
+        - { click: button "Log in", sign_in: true }
+        - for_each: row
+          steps:
+          - { click: button "Sign in as", sign_in: true }
+        "#;
+
+    let report = Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(report["steps"][1]["status"], "skipped");
+    assert_eq!(site.posts(), ["/did in"]);
+}

@@ -56,7 +56,7 @@ fn an_option_is_chosen_whatever_its_count_has_become() {
 
     Workspace::with_steps(&site, steps).run().passed();
 
-    assert_eq!(site.posts(), ["/save state=open"]);
+    assert_eq!(site.posts(), ["/save customer=&state=open"]);
 }
 
 #[test]
@@ -67,4 +67,14 @@ fn a_selector_that_does_not_parse_is_the_routines_fault() {
         let workspace = Workspace::with_steps(&site, &format!("- click: '{target}'"));
         workspace.run().failed("invalid_routine");
     }
+}
+
+#[test]
+fn a_later_anchor_may_be_decorated_too() {
+    let site = orders(&["Acme<td>No. 1040", "Birch<td>No. 1041", "Acme<td>No. 1041"]);
+    let steps = r#"- { click: button "Approve", in: row "Acme" and "1041" }"#;
+
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(site.posts(), ["/did 2"]);
 }

@@ -10,6 +10,7 @@ pub mod harness;
 
 pub mod golden;
 
+mod api;
 mod cache;
 mod commands;
 mod dashboard;

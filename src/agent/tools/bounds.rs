@@ -33,7 +33,7 @@ fn parse_origin(text: &str) -> Result<String, String> {
 
 impl Bounds {
     /// The part of the bounds that the browser enforces.
-    pub fn fence(&self) -> BrowsingLimits {
+    pub fn limits(&self) -> BrowsingLimits {
         BrowsingLimits {
             origins: self.origins.clone(),
             holds_writes: false,
@@ -48,7 +48,7 @@ impl Bounds {
         }
 
         match url.scheme() {
-            "http" | "https" if self.fence().allows(url.as_str()) => Ok(url.into()),
+            "http" | "https" if self.limits().allows(url.as_str()) => Ok(url.into()),
             "http" | "https" => Err(self.out_of_bounds(&origin_of(url.as_str()))),
             "file" if self.allow_files => Ok(url.into()),
             _ => Err(not_a_web_address()),

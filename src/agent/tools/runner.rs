@@ -92,7 +92,7 @@ impl ToolRunner {
 
     /// Has the browser keep to the allowed origins, and hold writes back if a person must agree.
     pub async fn enforce_bounds(&self, page: &Page) {
-        let mut limits = self.state.bounds.fence();
+        let mut limits = self.state.bounds.limits();
         limits.holds_writes = self.ask.is_some();
         page.set_limits(limits).await;
     }

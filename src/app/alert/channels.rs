@@ -153,7 +153,7 @@ async fn run_command(
 ) -> Result<(), DeliveryError> {
     let input = alert.to_json().to_string();
     let routine = &alert.entry.routine;
-    program::feed(command, &input, routine, workspace.root(), SEND_TIMEOUT)
+    program::run_with_input(command, &input, routine, workspace.root(), SEND_TIMEOUT)
         .await
         .map_err(DeliveryError::Command)
 }

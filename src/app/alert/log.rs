@@ -54,6 +54,6 @@ impl AlertLog {
 
     pub fn write(mut self, path: &Path) -> io::Result<()> {
         self.version = VERSION;
-        files::write_lightly(path, json!(self).to_string())
+        files::write_unsynced(path, json!(self).to_string())
     }
 }

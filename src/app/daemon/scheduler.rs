@@ -15,7 +15,8 @@ use super::cursor::ScheduleCursor;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report};
 use crate::domain::routine::Timing;
 use crate::domain::schedule;
-use crate::store::history::{Entry, History, Journal, Slots, Trigger};
+use crate::domain::schedule::Slots;
+use crate::store::history::{Entry, History, Journal, Trigger};
 use crate::store::workspace::{RoutineFile, Workspace, name_of};
 use crate::sys::{clock, files};
 
@@ -220,7 +221,7 @@ impl<'a> Scheduler<'a> {
         let name = routine.file.name();
         let timing = &routine.timing;
         let zone = zone_of(timing);
-        let run_lock = self.workspace.turn(&name)?;
+        let run_lock = self.workspace.open_run_lock(&name)?;
 
         // After a crash between a claim and the cursor's update, the history is further on.
         let cursor = ScheduleCursor::of(self.workspace, &name);
@@ -241,8 +242,8 @@ impl<'a> Scheduler<'a> {
             None => None,
         };
 
-        if let Some((first, last, count)) = due.missed {
-            self.report_missed(&name, Slots { first, last, count })?;
+        if let Some(missed) = due.missed {
+            self.report_missed(&name, missed)?;
         }
         if let Some((slot, permit)) = runnable {
             self.claim(routine, slot, run_lock, permit)?;

@@ -5,5 +5,5 @@ mod pages;
 mod script;
 mod site;
 
-pub use script::{Printer as Narrator, run as tell};
+pub use script::{Printer, run};
 pub use site::{PASSWORD, Site};

@@ -17,7 +17,7 @@ const DECISION: &str = "INV-2032 approved";
 /// How the demo's progress is shown.
 pub struct Printer {
     /// Shows a stage's heading.
-    pub chapter: fn(&str),
+    pub heading: fn(&str),
     pub text: fn(&str),
     pub step: fn(&StepReport),
 }
@@ -44,7 +44,7 @@ pub async fn run(headless: bool, printer: &Printer) -> Outcome<()> {
         headless,
         printer,
     };
-    let heading = printer.chapter;
+    let heading = printer.heading;
 
     heading("1. Record: scripted input signs in and approves one invoice");
     demo.record().await?;

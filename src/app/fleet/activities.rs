@@ -113,7 +113,7 @@ impl Activities {
     async fn run_attempt(&self, ctx: &ActivityContext, attempt: &Attempt) -> Outcome<Entry> {
         let order = &attempt.order;
         let file = self.load_routine(order)?;
-        let sources = Expanded::of(&self.workspace, &file)?.homes;
+        let sources = Expanded::of(&self.workspace, &file)?.sources;
         let local_cache = Cache::of(&self.workspace, &sources);
         let cache = SharedCache::new(&self.queue, &order.routine, local_cache);
 

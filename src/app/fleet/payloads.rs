@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::store::history::Slots;
+use crate::domain::schedule::Slots;
 
 /// What to run. It never holds a secret, since it enters Temporal's history.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -13,15 +13,13 @@ use super::queue::{TaskQueue, temporal_failure};
 use super::workflow::RunWorkflow;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::Timing;
+use crate::domain::schedule::Calendar;
 use crate::store::workspace::{RoutineFile, Workspace};
 use crate::sys::clock;
 
 /// Temporal leaves out a time that the clocks skip, so each such slot gets a calendar of its own,
 /// for this many years.
 const YEARS_AHEAD: i64 = 15;
-
-/// The minutes, hours, days of the month, months and weekdays at which a calendar fires.
-type CalendarFields = [Vec<u32>; 5];
 
 /// Creates, updates and deletes a queue's schedules, and returns a line about each.
 pub async fn sync(queue: &TaskQueue, workspace: &Workspace) -> Outcome<Vec<String>> {
@@ -146,14 +144,13 @@ fn schedule_spec(timing: &Timing, zone: Tz) -> ScheduleSpec {
     }
 
     for slot in timing.cron.displaced(zone, clock::now(), YEARS_AHEAD) {
-        let any_weekday = (0..7).collect();
-        let fields = [
-            vec![slot.minute()],
-            vec![slot.hour()],
-            vec![slot.day()],
-            vec![slot.month()],
-            any_weekday,
-        ];
+        let fields = Calendar {
+            minutes: vec![slot.minute()],
+            hours: vec![slot.hour()],
+            days: vec![slot.day()],
+            months: vec![slot.month()],
+            weekdays: (0..7).collect(),
+        };
         calendars.push(calendar(fields, slot.year().to_string()));
     }
 
@@ -163,19 +160,19 @@ fn schedule_spec(timing: &Timing, zone: Tz) -> ScheduleSpec {
         .build()
 }
 
-fn calendar(fields: CalendarFields, year: String) -> ScheduleCalendarSpec {
-    let [minute, hour, day, month, weekday] = fields.map(|values| {
+fn calendar(fields: Calendar, year: String) -> ScheduleCalendarSpec {
+    let listed = |values: Vec<u32>| {
         let values: Vec<_> = values.iter().map(u32::to_string).collect();
         values.join(",")
-    });
+    };
 
     ScheduleCalendarSpec::builder()
         .second("0")
-        .minute(minute)
-        .hour(hour)
-        .day_of_month(day)
-        .month(month)
-        .day_of_week(weekday)
+        .minute(listed(fields.minutes))
+        .hour(listed(fields.hours))
+        .day_of_month(listed(fields.days))
+        .month(listed(fields.months))
+        .day_of_week(listed(fields.weekdays))
         .year(year)
         .build()
 }

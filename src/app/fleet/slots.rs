@@ -13,7 +13,7 @@ use super::shared_store::{self, Change};
 use crate::domain::report::Outcome;
 use crate::domain::routine::Timing;
 use crate::domain::schedule;
-use crate::store::history::Slots;
+use crate::domain::schedule::Slots;
 
 /// The shared store that has a [`ScheduleCursor`] for each routine.
 const CURSOR_STORE: &str = "schedules";
@@ -70,8 +70,6 @@ pub async fn claim(queue: &TaskQueue, timing: &Timing, firing: &Firing) -> Outco
 
     Ok(DueSlots {
         to_run: due.run,
-        missed: due
-            .missed
-            .map(|(first, last, count)| Slots { first, last, count }),
+        missed: due.missed,
     })
 }

@@ -15,7 +15,8 @@ use super::activities::Activities;
 use super::payloads::{Attempt, Firing, Order};
 use crate::app::daemon::policy::{may_retry, retry_delay};
 use crate::domain::report::{Failure, FailureKind, Report};
-use crate::store::history::{Entry, Slots, State, Trigger};
+use crate::domain::schedule::Slots;
+use crate::store::history::{Entry, State, Trigger};
 
 /// A worker that misses this many seconds of heartbeats counts as lost.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(15);

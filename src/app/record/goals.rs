@@ -56,7 +56,7 @@ fn step_line(step: &Step) -> String {
         .as_ref()
         .map(|within| format!(" in {within}"))
         .unwrap_or_default();
-    let goal = write::scalar(step.goal.as_deref().unwrap_or_default(), false);
+    let goal = write::Style::Block.scalar(step.goal.as_deref().unwrap_or_default());
     format!(
         "- {} {}{within} (now: {goal})\n",
         step.verb(),

@@ -92,7 +92,7 @@ fn first_steps(routine: &Routine, kept: usize) -> Outcome<Routine> {
         let message = format!("--from-step must be from 1 to {count}, the routine's last step");
         return Err(Failure::usage(message));
     }
-    if let Some(outer) = routine.around(kept).next() {
+    if let Some(outer) = routine.enclosing(kept).next() {
         return Err(
             Failure::usage(format!("step {} is inside step {}", kept + 1, outer + 1))
                 .hint("Go on from before that loop or branch, or from its last step."),
@@ -138,7 +138,7 @@ async fn replay_kept_steps(
     for step in &mut kept.routine.steps {
         step.then.download = None;
     }
-    let caches = Cache::of(&options.workspace, &kept.homes)
+    let caches = Cache::of(&options.workspace, &kept.sources)
         .read()
         .unwrap_or_default();
     let plan = Plan::with_history(&kept.routine, &caches, &[]);
@@ -156,6 +156,6 @@ async fn replay_kept_steps(
 
     match result {
         Ok(()) => Ok(redactor),
-        Err(failure) => Err(redactor.clean(kept.placed(*failure)).into()),
+        Err(failure) => Err(redactor.clean(kept.with_source_file(*failure)).into()),
     }
 }

@@ -81,9 +81,9 @@ impl Transcriber {
                 }
             }
             Meaning::Command(command) => {
-                if let Some(what) = self.carry_out(command) {
-                    let is_about_rows = matches!(what, EventKind::Rows(_));
-                    let reply = self.transcript.push(self.watcher.event(at, tab, what));
+                if let Some(kind) = self.carry_out(command) {
+                    let is_about_rows = matches!(kind, EventKind::Rows(_));
+                    let reply = self.transcript.push(self.watcher.event(at, tab, kind));
                     if is_about_rows && let Some(reply) = reply {
                         reply.clone_into(&mut self.toolbar.notice);
                     }
@@ -104,10 +104,10 @@ impl Transcriber {
     async fn transcribe(&mut self, page: &Page, event: Event) -> Option<String> {
         // Tabs are numbered in the order of opening, so they count even during a pause.
         let mut counts_when_paused =
-            matches!(event.what, EventKind::TabOpened | EventKind::TabClosed);
+            matches!(event.kind, EventKind::TabOpened | EventKind::TabClosed);
         let mut advice = None;
 
-        if let EventKind::Input(input, ..) = &event.what
+        if let EventKind::Input(input, ..) = &event.kind
             && let Input::Picked { tool, target } = &**input
         {
             counts_when_paused = true;

@@ -30,7 +30,7 @@ struct Rewrite {
 /// Writes heals into the routine's file, and returns how many. What they replace stays in the
 /// cache, in case the site goes back.
 pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outcome<usize> {
-    let old_cache = Cache::of(workspace, &file.homes());
+    let old_cache = Cache::of(workspace, &file.step_sources());
     let caches = old_cache.read()?;
     let heals = choose(file, &caches, choice)?;
     let rewrite = Rewrite::new(&file.routine.steps, caches, &heals);
@@ -41,7 +41,7 @@ pub fn accept(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outc
         edit::apply(&file.source, &rewrite.edits, &accepted.routine).map_err(Failure::usage)?;
     files::write(&file.path, text).map_err(|error| files::write_failure(&file.path, &error))?;
 
-    let new_cache = Cache::of(workspace, &accepted.homes());
+    let new_cache = Cache::of(workspace, &accepted.step_sources());
     old_cache.update(|_, cached| *cached = StepCache::default())?;
     new_cache.update(|index, cached| *cached = rewrite.caches[index].clone())?;
 

@@ -11,7 +11,7 @@ use crate::store::workspace::{RoutineFile, Workspace};
 
 /// One cached heal.
 #[derive(Clone, Debug, Serialize)]
-pub struct Entry {
+pub struct ListedHeal {
     pub routine: String,
     /// Its step's number, from 1.
     pub step: usize,
@@ -29,13 +29,13 @@ pub struct Entry {
 }
 
 /// A routine's heals, and then the steps that the agent has found for its `do` steps.
-pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<Entry>> {
-    let caches = Cache::of(workspace, &file.homes()).read()?;
+pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<ListedHeal>> {
+    let caches = Cache::of(workspace, &file.step_sources()).read()?;
     let mut entries = Vec::new();
     let mut agent_entries = Vec::new();
 
     for (index, (step, cached)) in file.routine.steps.iter().zip(&caches).enumerate() {
-        let entry = |variant, steps: &[Step], heal: &CachedHeal| Entry {
+        let entry = |variant, steps: &[Step], heal: &CachedHeal| ListedHeal {
             routine: file.name(),
             step: index + 1,
             variant,

@@ -7,5 +7,5 @@ mod rejecting;
 
 pub use accepting::accept;
 pub use heals::Choice;
-pub use listing::{Entry, list};
+pub use listing::{ListedHeal, list};
 pub use rejecting::reject;

@@ -11,7 +11,7 @@ use crate::store::workspace::{RoutineFile, Workspace};
 ///
 /// For a `do` step, it only forgets the steps that the agent found, so that it starts afresh.
 pub fn reject(workspace: &Workspace, file: &RoutineFile, choice: Choice) -> Outcome<usize> {
-    let cache = Cache::of(workspace, &file.homes());
+    let cache = Cache::of(workspace, &file.step_sources());
     let caches = cache.read()?;
 
     if let Some(do_step) = chosen_do_step(&caches, choice) {

@@ -52,7 +52,7 @@ pub async fn execute(
     };
 
     // The cache is read while the browser starts, and written while it closes.
-    let cache = Cache::of(workspace, &expanded.homes);
+    let cache = Cache::of(workspace, &expanded.sources);
     let rejected = cache.rejected()?;
     let reading = cache::in_background({
         let cache = cache.clone();
@@ -91,7 +91,7 @@ pub async fn execute(
 
     match result {
         Ok(()) => report.status = Status::Passed,
-        Err(failure) => report.error = Some(expanded.placed(*failure)),
+        Err(failure) => report.error = Some(expanded.with_source_file(*failure)),
     }
     Ok(Executed {
         report: redacted(report, &values.redactor),
@@ -115,7 +115,7 @@ async fn checked_values(
 ) -> Outcome<RunValues> {
     let routine = &expanded.routine;
     let values = RunValues::new(routine, &options.arguments, &options.workspace, config).await;
-    let values = values.map_err(|failure| expanded.placed(*failure))?;
+    let values = values.map_err(|failure| expanded.with_source_file(*failure))?;
 
     if let Some(bounds) = &options.bounds {
         check_bounds(bounds, routine, &values, &options.workspace.0)?;
@@ -171,7 +171,7 @@ async fn run_lock(options: &RunOptions, file: &RoutineFile) -> Outcome<Option<st
     if options.trigger == Trigger::Schedule {
         return Ok(None);
     }
-    Ok(Some(options.workspace.share_turn(&file.name()).await?))
+    Ok(Some(options.workspace.share_run_lock(&file.name()).await?))
 }
 
 fn gate(options: &RunOptions, expanded: &Expanded, journal: &Arc<Journal>) -> Gate {
@@ -288,7 +288,7 @@ impl OpenPage {
         };
 
         if let Some(bounds) = &options.bounds {
-            opened.page.set_limits(bounds.fence()).await;
+            opened.page.set_limits(bounds.limits()).await;
         }
         Ok(opened)
     }

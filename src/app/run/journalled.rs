@@ -89,7 +89,7 @@ async fn run_after_command(options: &RunOptions, config: &Config, name: &str, re
     };
 
     let json = serde_json::json!(report).to_string();
-    let ran = program::feed(
+    let ran = program::run_with_input(
         command,
         &json,
         name,

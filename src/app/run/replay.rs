@@ -101,7 +101,7 @@ async fn add_page_evidence(failure: &mut Failure, page: &Page, secrets: &[String
     let Ok(Ok(picture)) = taking.await else {
         return;
     };
-    if files::write_lightly(path, picture).is_ok() {
+    if files::write_unsynced(path, picture).is_ok() {
         failure.screenshot = Some(path.to_owned());
     }
 }

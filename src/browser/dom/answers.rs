@@ -9,6 +9,7 @@ use crate::browser::tabs::Frame;
 use crate::domain::element::Element;
 use crate::domain::options::Select;
 use crate::domain::routine::{Check, Gesture, Offset};
+use crate::domain::transcript::RowTools;
 
 /// CSS pixels from a viewport's top left corner.
 pub type Point = (f64, f64);
@@ -243,5 +244,5 @@ pub struct ToolbarState<'a> {
     pub tool: &'a str,
     pub notice: &'a str,
     /// Which buttons for rows apply.
-    pub rows: &'a str,
+    pub rows: Option<RowTools>,
 }

@@ -18,6 +18,8 @@ use crate::domain::words::excerpt;
 /// A new document announces its world within this long. After that, one is made for it.
 const WORLD_WITHIN: Duration = Duration::from_millis(300);
 
+const BAD_SELECTOR: [&str; 2] = ["not a valid selector", "not a valid XPath"];
+
 /// An object in the page, for the protocol's commands that take one.
 #[derive(Clone)]
 pub struct Handle {
@@ -174,7 +176,10 @@ fn error_for(exception: &Value) -> PageError {
         "ElementGone" => PageError::Moved,
         // The world is announced a moment before the script has run in it.
         "ReferenceError" if message.ends_with("retread is not defined") => PageError::Moved,
-        "DOMException" if message.starts_with("SyntaxError") => PageError::BadSelector(message),
+        // Browsers differ in how they name this exception, and agree in its words.
+        "DOMException" if BAD_SELECTOR.iter().any(|words| message.contains(words)) => {
+            PageError::BadSelector(message)
+        }
         _ => PageError::Script(message),
     }
 }

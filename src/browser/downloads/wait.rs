@@ -42,8 +42,7 @@ pub async fn wait(page: &Page, demand: Demand<'_>, timeout: Duration) -> Outcome
             pdf::collect_blob(page, maker, blob).await;
         }
 
-        ended.extend(take_ended(page));
-        match last_progress(page) {
+        match take_ended(page, &mut ended) {
             Some(last) if last.elapsed() > timeout * SLOW_FILE_FACTOR => {
                 return Err(Failure::new(FailureKind::Download, "the download stalled"));
             }
@@ -66,19 +65,12 @@ fn running_since(download: &Download) -> Option<Instant> {
     }
 }
 
-fn take_ended(page: &Page) -> Vec<Download> {
-    page.state()
-        .downloads
-        .extract_if(.., |download| running_since(download).is_none())
-        .collect()
-}
-
-fn last_progress(page: &Page) -> Option<Instant> {
-    page.state()
-        .downloads
-        .iter()
-        .filter_map(running_since)
-        .max()
+/// Moves the downloads that have ended, and tells when one that has not last made progress. Both
+/// happen under one lock, or a download that ended in between would be in neither.
+fn take_ended(page: &Page, ended: &mut Vec<Download>) -> Option<Instant> {
+    let downloads = &mut page.state().downloads;
+    ended.extend(downloads.extract_if(.., |download| running_since(download).is_none()));
+    downloads.iter().filter_map(running_since).max()
 }
 
 fn check_may_still_begin(

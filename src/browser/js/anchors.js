@@ -5,6 +5,8 @@
 
 /** A new tab may lack the binding at first, so a question is sent again after this long. */
 const ASK_AGAIN_MS = 100;
+/** A cell that changes faster than Rust answers would keep a look-up asking for ever. */
+const MOST_ASKS = 20;
 
 /** @typedef {{ cell: string, anchor: string }} DecorationQuestion */
 
@@ -15,7 +17,10 @@ const ASK_AGAIN_MS = 100;
 const decorations = new Map();
 /** @type {Set<() => void>} */
 const awaitingDecorations = new Set();
-/** Whether the look-up in progress can be run again. The recorder's can't: the page would react. */
+/**
+ * Whether the look-up in progress may stop to ask. The recorder's may not, since it must describe
+ * an element before the page reacts. For it, a cell that has not been decided is no match.
+ */
 let mayAsk = false;
 
 /** Thrown by a look-up that can't go on without Rust's answers. */
@@ -57,7 +62,7 @@ function askingAllowed(search) {
  * @returns {Promise<Awaited<T>>}
  */
 async function withDecisions(search) {
-  for (;;) {
+  for (let asks = 0; asks < MOST_ASKS; asks++) {
     try {
       return await askingAllowed(search);
     } catch (error) {
@@ -70,6 +75,8 @@ async function withDecisions(search) {
       setTimeout(resume, ASK_AGAIN_MS);
     });
   }
+  // Saying that nothing matches could pass a check of absence. This has Rust ask again.
+  throw new ElementGone();
 }
 
 /**
@@ -88,26 +95,40 @@ function isInEveryRow(cell, text) {
 }
 
 /**
- * The cells that say an anchor: exactly if any does, or else with what every row adds to its own.
+ * The cells that may say an anchor: those that equal it if any does, or else those that contain it.
  * @param {Element[]} cells
  * @param {string} anchor Folded.
+ * @returns {(DecorationQuestion & { element: Element })[]}
  */
-function cellsSaying(cells, anchor) {
-  const all = cells.map((element) => ({ element, text: fold(ownRun(element)).toWellFormed() }));
-  const exact = all.filter(({ text }) => text === anchor);
-  if (exact.length) return exact.map(({ element }) => element);
+function cellsWith(cells, anchor) {
+  const all = cells.map((element) => ({
+    element,
+    anchor,
+    cell: fold(ownRun(element)).toWellFormed(),
+  }));
+  const exact = all.filter(({ cell }) => cell === anchor);
+  return exact.length ? exact : all.filter(({ cell }) => cell.includes(anchor));
+}
 
-  const longer = all.filter(({ text }) => text.includes(anchor));
-  const questions = longer
-    .map(({ text }) => ({ cell: text, anchor }))
-    .filter((question) => !decorations.has(questionId(question)));
+/**
+ * Stops the look-up if Rust has yet to decide about any of these, so that all are asked at once.
+ * @param {DecorationQuestion[]} found
+ */
+function requireDecided(found) {
+  const questions = found
+    .map(({ cell, anchor }) => ({ cell, anchor }))
+    .filter((each) => each.cell !== each.anchor && !decorations.has(questionId(each)));
   if (questions.length && mayAsk) throw new Undecided(questions);
+}
 
-  const decorated = longer.filter(({ element, text }) => {
-    const decoration = decorations.get(questionId({ cell: text, anchor }));
-    return !!decoration && isInEveryRow(element, decoration);
-  });
-  return decorated.map(({ element }) => element);
+/**
+ * Whether a cell is its anchor, with nothing more than what every row adds to its own.
+ * @param {DecorationQuestion & { element: Element }} found
+ */
+function saysAnchor(found) {
+  if (found.cell === found.anchor) return true;
+  const decoration = decorations.get(questionId(found));
+  return !!decoration && isInEveryRow(found.element, decoration);
 }
 
 /**
@@ -140,13 +161,18 @@ function rowsWith(texts) {
   const near = elementsContaining(anchors[0]).filter(
     (cell) => hasOwnText(cell) && isRendered(cell),
   );
-  const cells = cellsSaying(near, anchors[0]);
+  const firsts = cellsWith(near, anchors[0]);
+  requireDecided(firsts);
+  const cells = firsts.filter(saysAnchor).map(({ element }) => element);
 
   const marked = cells.flatMap((cell) => rowOf(cell) ?? []);
-  const rows = marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []);
+  const rows = [...new Set(marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []))];
 
-  return [...new Set(rows)].filter((row) => {
+  // For each row and each anchor, the row's cells that may say it.
+  const found = rows.map((row) => {
     const own = cellsOf(row).map(({ element }) => element);
-    return anchors.every((anchor) => cellsSaying(own, anchor).length > 0);
+    return anchors.map((anchor) => cellsWith(own, anchor));
   });
+  requireDecided(found.flat(2));
+  return rows.filter((_, index) => found[index].every((forAnchor) => forAnchor.some(saysAnchor)));
 }

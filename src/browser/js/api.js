@@ -87,7 +87,7 @@ const api = {
 
   // Describing the page.
   snapshot: deciding(snapshotAsText),
-  describe: (/** @type {number} */ node) => describe(liveElement(node)),
+  describe: deciding((/** @type {number} */ node) => describe(liveElement(node))),
   pageStatus,
   openersOf,
   describeCover,

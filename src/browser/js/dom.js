@@ -282,7 +282,7 @@ const fold = (text) =>
  * The results of each `perPass` function.
  * @type {Map<Function, Map<Element, any>>}
  */
-const remembered = new Map();
+const passCache = new Map();
 
 /**
  * Memoises a function for one synchronous pass, during which the page can't change.
@@ -292,12 +292,12 @@ const remembered = new Map();
  */
 function perPass(compute) {
   return (element) => {
-    if (!remembered.size) queueMicrotask(() => remembered.clear());
+    if (!passCache.size) queueMicrotask(() => passCache.clear());
 
-    let results = remembered.get(compute);
+    let results = passCache.get(compute);
     if (!results) {
       results = new Map();
-      remembered.set(compute, results);
+      passCache.set(compute, results);
     }
 
     if (!results.has(element)) results.set(element, compute(element));
@@ -310,10 +310,10 @@ function perPass(compute) {
  * changes. It stays empty during a replay.
  * @type {Map<Function, any>}
  */
-const lasting = new Map();
+const pageCache = new Map();
 
 /**
- * Memoises a list of the page's parts for one pass, or for as long as it is in `lasting`.
+ * Memoises a list of the page's parts for one pass, or for as long as it is in `pageCache`.
  * @template T
  * @param {() => T} compute
  * @returns {() => T}
@@ -321,7 +321,7 @@ const lasting = new Map();
 function perPage(compute) {
   const once = perPass(compute);
   /** @returns {T} */
-  const list = () => lasting.get(list) ?? once(document.documentElement);
+  const list = () => pageCache.get(list) ?? once(document.documentElement);
   return list;
 }
 

@@ -68,7 +68,7 @@ function mayBeNamed(role, name, top) {
   if (!name || !NAMED_BY_CONTENT.has(role)) return withRole(role, top);
 
   const wanted = squash(name);
-  const known = CONTROL_ROLES.has(role) && lasting.get(wordsOfControls);
+  const known = CONTROL_ROLES.has(role) && pageCache.get(wordsOfControls);
   return withRole(role, top).filter((element) =>
     wanted.includes(known ? known.get(element) : plainWords(element)),
   );

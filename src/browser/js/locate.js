@@ -205,7 +205,7 @@ async function locate(request) {
 
   const deadline = performance.now() + request.wait_ms;
   for (;;) {
-    remembered.clear();
+    passCache.clear();
     const located = await withDecisions(() => locateOnce(request));
     if (located.state === 'ready' || performance.now() >= deadline) {
       return { located, changes: describeChanges() };

@@ -35,7 +35,7 @@ function adoptRoot(host, root) {
   probedHosts.add(host);
   if (root) {
     closedRoots.set(host, root);
-    lasting.clear();
+    pageCache.clear();
     watchRoot(root);
   } else if (host.localName.includes('-')) plainTags.add(host.localName);
 }

@@ -18,6 +18,6 @@ mod selenium;
 #[cfg(test)]
 mod tests;
 
-pub use devtools::export as recorder;
+pub use devtools::export as to_devtools;
 pub use import::import;
-pub use playwright::export as playwright;
+pub use playwright::export as to_playwright;

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::outcome::Converted;
-use super::{import, playwright, recorder};
+use super::{import, to_devtools, to_playwright};
 use crate::domain::routine::{Routine, Step, parse, write};
 
 /// The password in the imported files.
@@ -144,7 +144,7 @@ steps:
 
 #[test]
 fn a_routines_text_never_becomes_code_in_a_playwright_test() {
-    let test = playwright("t", &routine_to_export()).result;
+    let test = to_playwright("t", &routine_to_export()).result;
 
     assert!(test.contains("// a b()\n"), "{test}");
     assert!(test.contains(r#"named("`\"")"#), "{test}");
@@ -152,7 +152,7 @@ fn a_routines_text_never_becomes_code_in_a_playwright_test() {
 
 #[test]
 fn a_playwright_test_fails_at_a_step_with_no_equivalent() {
-    let Converted { result, notes } = playwright("t", &routine_to_export());
+    let Converted { result, notes } = to_playwright("t", &routine_to_export());
 
     assert!(result.contains("throw new Error"), "{result}");
     assert_eq!(notes.len(), 1);
@@ -160,7 +160,7 @@ fn a_playwright_test_fails_at_a_step_with_no_equivalent() {
 
 #[test]
 fn a_recorder_export_fails_at_a_step_with_no_equivalent() {
-    let Converted { result, notes } = recorder("t", &routine_to_export());
+    let Converted { result, notes } = to_devtools("t", &routine_to_export());
 
     assert!(result.contains("step 2 was not exported"), "{result}");
     assert_eq!(notes.len(), 1);

@@ -16,7 +16,7 @@ fn is_among(list: &str, word: &str) -> bool {
 
 /// Whether a cell is a date, an amount or a state: true of the row today, but not what
 /// identifies it.
-pub fn is_passing(text: &str) -> bool {
+pub fn is_transient(text: &str) -> bool {
     let all = words::words(text);
     let numbers = words::numbers(text);
     let only_digits = all.iter().all(|word| word.starts_with(char::is_numeric));
@@ -68,8 +68,11 @@ pub fn identifying(row: &Row) -> Option<Vec<&Cell>> {
         .iter()
         .filter(|cell| cell.text.contains(char::is_alphanumeric) && !is_action(cell))
         .collect();
-    cells.sort_by_key(|cell| (is_passing(&cell.text), is_counter(cell)));
-    let lasting_count = cells.iter().filter(|cell| !is_passing(&cell.text)).count();
+    cells.sort_by_key(|cell| (is_transient(&cell.text), is_counter(cell)));
+    let lasting_count = cells
+        .iter()
+        .filter(|cell| !is_transient(&cell.text))
+        .count();
     let (lasting, passing) = cells.split_at(lasting_count);
 
     let lasting_alone = lasting.iter().map(|&cell| vec![cell]);

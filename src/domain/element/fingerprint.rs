@@ -41,7 +41,8 @@ sparse! {
         /// Labels that other controls already had.
         pub rivals: Vec<String>,
         /// Whether its label names a record, and so can't be reworded.
-        pub keyed: bool,
+        #[serde(rename = "keyed")]
+        pub names_record: bool,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
         /// For a secret: the origin on which it was typed.
@@ -53,7 +54,8 @@ sparse! {
         /// Whether it reformats what is typed.
         pub masked: bool,
         /// Where the page listened for the gesture.
-        pub wiring: ListenerScope,
+        #[serde(rename = "wiring")]
+        pub listener: ListenerScope,
     }
 }
 
@@ -77,7 +79,7 @@ impl Fingerprint {
             selector: description.selector.clone(),
             near: description.near.iter().map(as_neighbour).collect(),
             rivals: description.rivals.clone(),
-            keyed: description.element.role == "option",
+            names_record: description.element.role == "option",
             scroll: description.scroll.clone(),
             origin: description.origin.clone(),
             ..Self::default()
@@ -87,7 +89,7 @@ impl Fingerprint {
             let twins = description.twins.iter().chain(&description.unseen);
             fingerprint.twins = twins.map(as_twin).collect();
             fingerprint.place = place_among_twins(description);
-            fingerprint.keyed |= label_names_its_row(description);
+            fingerprint.names_record |= label_names_its_row(description);
         }
 
         fingerprint.forget(&[]);

@@ -1,7 +1,7 @@
 //! Chooses a readable target for an element, and the row or container that it needs.
 
 use super::cells::identifying;
-pub use super::cells::{is_passing, is_state};
+pub use super::cells::{is_state, is_transient};
 use super::{Cell, Description, Element, Fingerprint, Kind, Row};
 use crate::domain::routine::{Target, Template};
 use crate::domain::words::{self, fold};
@@ -85,7 +85,7 @@ pub fn name_value(description: &Description) -> Naming {
     // These all follow from the value, which will differ on another day.
     naming.fingerprint.twins.clear();
     naming.fingerprint.place = None;
-    naming.fingerprint.keyed = false;
+    naming.fingerprint.names_record = false;
     naming.fingerprint.element.label.clear();
     naming
 }
@@ -97,7 +97,7 @@ pub fn is_value_cell(description: &Description) -> bool {
     let label = &element.label;
 
     let is_count = label.parse::<u16>().is_ok_and(|count| count < 100);
-    let is_figure = label.contains(char::is_numeric) && (is_passing(label) || is_count);
+    let is_figure = label.contains(char::is_numeric) && (is_transient(label) || is_count);
     let has_known_meaning = !element.caption.is_empty() || words::contains_words(label, "ago");
 
     element.role == "cell" && is_figure && has_known_meaning && row_scope(description).is_some()
@@ -122,7 +122,7 @@ fn name_as_row(description: &Description) -> Option<Naming> {
         target: row_target(&cells),
         within: None,
         fingerprint: Fingerprint {
-            keyed: true,
+            names_record: true,
             ..Fingerprint::new(description, true)
         },
     })

@@ -16,7 +16,7 @@ sparse! {
         pub see: String,
         /// Whether the page changed at once.
         pub changed: bool,
-        /// Whether the page or the server showed an error even then, so that one is no sign of
+        /// Whether the page or the server showed an error even then, so that one does not show a
         /// failure.
         pub complained: bool,
         /// Whether a tab opened.

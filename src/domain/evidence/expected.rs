@@ -39,6 +39,8 @@ pub struct Expected<'a> {
     pub marker_was_absent: bool,
     /// Whether the run leaves time for a debounced save after its last step.
     pub allows_autosave: bool,
+    /// Whether healing could answer a new confirmation, if the recorded write is not sent.
+    pub may_confirm: bool,
 }
 
 impl<'a> Expected<'a> {
@@ -61,6 +63,7 @@ impl<'a> Expected<'a> {
             site_changed: false,
             marker_was_absent: false,
             allows_autosave: true,
+            may_confirm: false,
         }
     }
 

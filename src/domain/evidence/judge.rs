@@ -9,7 +9,8 @@
 //! 3. The time-out has passed on a page that never went idle, and nothing essential is missing.
 //!    That proves no heal.
 //!
-//! An error status refuses the step at any time. An error on the page refuses it in the first two.
+//! Before any of those, an error status for the step's own page or write refuses it. An error on
+//! the page refuses it in the first two.
 
 use std::time::Duration;
 
@@ -151,14 +152,15 @@ impl Case<'_> {
             if fault.is_none() {
                 return Verdict::Passed(self.proof());
             }
+            if self.expected.may_confirm && self.unsent_write().is_some() {
+                return Verdict::Waiting(Awaited::Confirmation);
+            }
         }
 
         if self.now.since_in_flight > self.expected.timeout {
             return fault.map_or(Verdict::Passed(None), Verdict::Failed);
         }
-        if self.has_gone_idle() && self.unsent_write().is_some() {
-            return Verdict::Waiting(Awaited::Write);
-        }
+
         Verdict::Waiting(Awaited::Effect)
     }
 

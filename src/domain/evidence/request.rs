@@ -65,7 +65,7 @@ impl From<Request> for String {
 
 /// Whether a request only reports on the visitor. Such requests are no part of a step's effect.
 pub fn is_tracking(address: &str) -> bool {
-    const SIGNS: [&str; 12] = [
+    const TRACKER_WORDS: [&str; 12] = [
         "analytics",
         "beacon",
         "telemetry",
@@ -83,7 +83,7 @@ pub fn is_tracking(address: &str) -> bool {
     Url::parse(address).is_ok_and(|url| {
         let last = url.path().rsplit('/').next().unwrap_or_default();
         let mut parts = words::split(url.host_str().unwrap_or_default()).chain([last]);
-        parts.any(|word| SIGNS.contains(&word))
+        parts.any(|word| TRACKER_WORDS.contains(&word))
             || ENDINGS.iter().any(|ending| url.path().ends_with(ending))
     })
 }

@@ -420,7 +420,7 @@ fn a_step_fails_without_the_essential_part_of_its_effect() {
             "no write, so far",
             script_save(),
             seen().changed().idle(700),
-            Verdict::Waiting(Awaited::Write),
+            WAITING,
         ),
         (
             "no write",
@@ -477,6 +477,20 @@ fn a_step_fails_without_the_essential_part_of_its_effect() {
             failed(Fault::NoDialog),
         ),
     ]);
+}
+
+#[test]
+fn a_missing_write_is_offered_to_healing_even_after_the_time_out() {
+    let step = script_save();
+    let mut expected = step.expected();
+    expected.may_confirm = true;
+
+    for seen in [seen().changed().idle(700), seen().changed().timed_out()] {
+        assert_eq!(
+            judge(&expected, &seen.0),
+            Verdict::Waiting(Awaited::Confirmation)
+        );
+    }
 }
 
 #[test]

@@ -30,8 +30,8 @@ pub enum Awaited {
     Response,
     /// The effect to come, or the page to go idle.
     Effect,
-    /// The step's recorded write, though the page is idle. It may be behind a new confirmation.
-    Write,
+    /// Healing to look for a new confirmation: the page is idle, and the recorded write unsent.
+    Confirmation,
     /// One frame, in which the page can render the data that it has just fetched.
     Frame,
     /// The page's error messages, which cost a round trip and so are read only when they decide.

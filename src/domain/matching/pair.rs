@@ -138,7 +138,8 @@ impl Pair<'_> {
             && !self.same_name()
             && !self.name_extended()
             && both_short
-            && lexicon::ask_alike(&self.old.element.label, &self.new.element.label) == Some(true)
+            && lexicon::ask_for_same_thing(&self.old.element.label, &self.new.element.label)
+                == Some(true)
     }
 
     /// The names differ, but a text of one is a text of the other: a label became a tooltip, say.

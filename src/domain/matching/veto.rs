@@ -233,7 +233,8 @@ fn changes_identity(fingerprint: &Fingerprint, new_label: &str) -> bool {
     }
 
     // A number of three digits or more is taken for an id.
-    let names_record = fingerprint.keyed || old_numbers.iter().any(|number| number.len() > 2);
+    let names_record =
+        fingerprint.names_record || old_numbers.iter().any(|number| number.len() > 2);
     names_record && stems_without_actions(old_label) != stems_without_actions(new_label)
 }
 
@@ -246,7 +247,7 @@ fn stems_without_actions(label: &str) -> Vec<String> {
 /// Whether two fields ask for things known to differ, or have nothing in common in their labels
 /// and `name` attributes.
 fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
-    if let Some(alike) = lexicon::ask_alike(&old.label, &new.label) {
+    if let Some(alike) = lexicon::ask_for_same_thing(&old.label, &new.label) {
         return !alike;
     }
 

@@ -42,7 +42,7 @@ const EARLIEST_YEAR: i32 = 1000;
 pub struct DateError(String);
 
 /// The day that some words name.
-pub fn date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
+pub fn parse_date(words: &str, today: NaiveDate) -> Result<NaiveDate, DateError> {
     named_day(&words.to_lowercase(), today).ok_or_else(|| DateError(words.to_owned()))
 }
 

@@ -42,7 +42,7 @@ impl Input {
             .find_map(|pattern| dates::parse_with(given, pattern));
         let day = match written {
             Some(day) => day,
-            None => dates::date(given, today)?,
+            None => dates::parse_date(given, today)?,
         };
 
         Ok(day.format(&own_pattern).to_string())

@@ -57,7 +57,7 @@ pub struct Routine {
 
 impl Routine {
     /// Each step's identity, in order.
-    pub fn keys(&self) -> Vec<StepId> {
+    pub fn step_ids(&self) -> Vec<StepId> {
         let mut seen: HashMap<StepId, usize> = HashMap::new();
         let mut ids = Vec::with_capacity(self.steps.len());
 
@@ -78,7 +78,7 @@ impl Routine {
     }
 
     /// The indexes of the steps that a step is inside, outermost first.
-    pub fn around(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
+    pub fn enclosing(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
         (0..index).filter(move |outer| outer + self.steps[*outer].inner >= index)
     }
 

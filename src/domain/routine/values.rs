@@ -12,7 +12,7 @@ pub struct Values {
     /// Secrets, by name.
     pub secrets: BTreeMap<String, String>,
     /// The outputs that are tables or lists.
-    pub records: BTreeMap<String, Vec<DataRow>>,
+    pub tables: BTreeMap<String, Vec<DataRow>>,
     /// The item that a loop is at.
     pub row: Option<CurrentRow>,
 }
@@ -21,7 +21,7 @@ pub struct Values {
 #[derive(Clone)]
 pub struct CurrentRow {
     /// Its cells.
-    pub record: DataRow,
+    pub cells: DataRow,
     /// What the page's script finds it by.
     pub locator: serde_json::Value,
 }

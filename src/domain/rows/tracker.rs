@@ -7,7 +7,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::listing::{ListedRow, Listing, RowCells};
-use crate::domain::element::naming::is_passing;
+use crate::domain::element::naming::is_transient;
 use crate::domain::words;
 
 /// Words in the heading of a column whose bare numbers name records.
@@ -80,7 +80,7 @@ fn is_count(text: &str) -> bool {
 /// Whether a cell is a record's number, such as "INV-7", "#1041", or 1041 under "Order".
 fn is_code(text: &str, heading: Option<&String>) -> bool {
     let is_numbered_word = text.len() > 2 && text.contains(char::is_numeric) && !text.contains(' ');
-    if !is_numbered_word || is_count(text) || is_passing(text) {
+    if !is_numbered_word || is_count(text) || is_transient(text) {
         return false;
     }
 
@@ -102,7 +102,7 @@ fn tracked_rows(listing: &Listing) -> Vec<TrackedRow> {
     }
 
     let is_unique =
-        |cell: &&(usize, String)| uses[cell] == 1 && !is_count(&cell.1) && !is_passing(&cell.1);
+        |cell: &&(usize, String)| uses[cell] == 1 && !is_count(&cell.1) && !is_transient(&cell.1);
     let is_code = |(column, text): &&(usize, String)| is_code(text, listing.columns.get(*column));
 
     let mut occurrences: HashMap<_, usize> = HashMap::new();

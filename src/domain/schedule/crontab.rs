@@ -80,10 +80,9 @@ impl Cron {
         std::iter::successors(self.next(zone, after), move |slot| self.next(zone, *slot))
     }
 
-    /// The minutes, hours, days, months and weekdays of one or two calendars that together hold
-    /// every slot's wall-clock time. In a calendar, a day has to match both day fields.
+    /// One or two calendars that together hold every slot's wall-clock time.
     #[cfg(feature = "fleet")]
-    pub fn calendars(&self) -> Vec<[Vec<u32>; 5]> {
+    pub fn calendars(&self) -> Vec<Calendar> {
         calendars(&self.fields)
     }
 
@@ -148,16 +147,24 @@ impl fmt::Display for Cron {
     }
 }
 
-/// The values of one or two calendars, in each of which a day has to match both day fields.
-fn calendars(fields: &Fields) -> Vec<[Vec<u32>; 5]> {
-    let with_days = |days: &[u32], weekdays: &[u32]| {
-        [
-            fields.minutes.values.clone(),
-            fields.hours.values.clone(),
-            days.to_vec(),
-            fields.months.values.clone(),
-            weekdays.to_vec(),
-        ]
+/// Wall-clock times, by the values that each field may have. A day has to match both day fields.
+pub struct Calendar {
+    pub minutes: Vec<u32>,
+    pub hours: Vec<u32>,
+    pub days: Vec<u32>,
+    pub months: Vec<u32>,
+    /// Sunday is 0.
+    pub weekdays: Vec<u32>,
+}
+
+/// A line whose day fields are alternatives needs two calendars.
+fn calendars(fields: &Fields) -> Vec<Calendar> {
+    let with_days = |days: &[u32], weekdays: &[u32]| Calendar {
+        minutes: fields.minutes.values.clone(),
+        hours: fields.hours.values.clone(),
+        days: days.to_vec(),
+        months: fields.months.values.clone(),
+        weekdays: weekdays.to_vec(),
     };
     let days = &fields.days.values;
     let weekdays = &fields.weekdays.values;
@@ -183,11 +190,19 @@ fn crate_schedules(fields: &Fields) -> Vec<cron::Schedule> {
 
     calendars(fields)
         .into_iter()
-        .filter_map(|[minutes, hours, days, months, weekdays]| {
-            let weekdays_from_1 = weekdays.iter().map(|day| day + 1).collect();
-            let lists = [minutes, hours, days, months, weekdays_from_1].map(listed);
-            format!("0 {}", lists.join(" ")).parse().ok()
-        })
+        .filter_map(
+            |Calendar {
+                 minutes,
+                 hours,
+                 days,
+                 months,
+                 weekdays,
+             }| {
+                let weekdays_from_1 = weekdays.iter().map(|day| day + 1).collect();
+                let lists = [minutes, hours, days, months, weekdays_from_1].map(listed);
+                format!("0 {}", lists.join(" ")).parse().ok()
+            },
+        )
         .collect()
 }
 

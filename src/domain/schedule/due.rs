@@ -2,17 +2,36 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 use chrono_tz::Tz;
+use serde::{Deserialize, Serialize};
 
 use super::Cron;
 
 /// A slot that is at most this old is on time, since no scheduler notices one at once.
 const GRACE: TimeDelta = TimeDelta::minutes(2);
 
+/// A run of slots. A history entry stands for one slot, or for several that were missed.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Slots {
+    pub first: DateTime<Utc>,
+    pub last: DateTime<Utc>,
+    pub count: usize,
+}
+
+impl Slots {
+    pub fn single(slot: DateTime<Utc>) -> Self {
+        Self {
+            first: slot,
+            last: slot,
+            count: 1,
+        }
+    }
+}
+
 /// What to do about the slots that have come.
 #[derive(Debug, Default, PartialEq)]
 pub struct Due {
-    /// The first and last of those that will not run, and their number.
-    pub missed: Option<(DateTime<Utc>, DateTime<Utc>, usize)>,
+    /// Those that will not run.
+    pub missed: Option<Slots>,
     /// The slot to run now.
     pub run: Option<DateTime<Utc>>,
 }
@@ -34,7 +53,11 @@ pub fn due(
 
     let run = slots.pop_if(|latest| !skips_missed || now - *latest <= GRACE);
     let missed = match (slots.first(), slots.last()) {
-        (Some(first), Some(last)) => Some((*first, *last, slots.len())),
+        (Some(first), Some(last)) => Some(Slots {
+            first: *first,
+            last: *last,
+            count: slots.len(),
+        }),
         _ => None,
     };
 

@@ -10,5 +10,7 @@ mod fields;
 mod tests;
 mod wording;
 
+#[cfg(feature = "fleet")]
+pub use crontab::Calendar;
 pub use crontab::Cron;
-pub use due::due;
+pub use due::{Slots, due};

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::due::Due;
 use super::fields::CronError;
-use super::{Cron, due};
+use super::{Cron, Slots, due};
 
 const NEW_YORK: Tz = Tz::America__New_York;
 
@@ -207,7 +207,14 @@ fn after_downtime_only_the_latest_slot_runs() {
     let due = due_after(210, RUNS_MISSED);
 
     assert_eq!(due.run, Some(slot(3)));
-    assert_eq!(due.missed, Some((slot(1), slot(2), 2)));
+    assert_eq!(
+        due.missed,
+        Some(Slots {
+            first: slot(1),
+            last: slot(2),
+            count: 2
+        })
+    );
 }
 
 #[test]
@@ -215,7 +222,14 @@ fn after_downtime_no_slot_runs_if_missed_ones_are_skipped() {
     let due = due_after(210, SKIPS_MISSED);
 
     assert_eq!(due.run, None);
-    assert_eq!(due.missed, Some((slot(1), slot(3), 3)));
+    assert_eq!(
+        due.missed,
+        Some(Slots {
+            first: slot(1),
+            last: slot(3),
+            count: 3
+        })
+    );
 }
 
 #[test]

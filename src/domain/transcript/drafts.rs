@@ -57,7 +57,7 @@ impl Drafts {
             .within
             .as_ref()
             .is_some_and(|within| within.role == "row");
-        let names_record = step.fingerprint().is_some_and(|known| known.keyed);
+        let names_record = step.fingerprint().is_some_and(|known| known.names_record);
 
         let draft = self.add(step, context.at_ms, context.tab);
         draft.node = target.element.node;
@@ -110,7 +110,7 @@ fn step_on(target: &Description, gesture: Gesture, context: &Context) -> Step {
     } else {
         naming::name(target)
     };
-    naming.fingerprint.wiring = context.listener;
+    naming.fingerprint.listener = context.listener;
 
     Step {
         within: naming.within,

@@ -24,7 +24,7 @@ const MOST_REQUESTS: usize = 6;
 /// Takes in something that the browser did.
 pub fn observe(drafts: &mut Drafts, event: Event) {
     let mut new_address = None;
-    match &event.what {
+    match &event.kind {
         EventKind::TabOpened => drafts.tabs.opened(event.tab, ""),
         EventKind::TabClosed => drafts.tabs.closed(event.tab),
         EventKind::Arrived { address, .. } => {
@@ -88,11 +88,11 @@ fn follows_closely(draft: &Draft, at_ms: u64) -> bool {
 /// Adds the event to the draft's effect, if it belongs there. For a navigation, `new_address` is
 /// the address's pattern if that has changed.
 fn attach(draft: &mut Draft, event: Event, new_address: Option<String>) {
-    let Event { at_ms, tab, what } = event;
+    let Event { at_ms, tab, kind } = event;
     let is_recent = follows_closely(draft, at_ms);
     let in_its_tab = draft.tab == tab || draft.effect.opens_tab;
 
-    match what {
+    match kind {
         EventKind::Arrived { loads, .. } if in_its_tab => {
             if let Some(pattern) = new_address {
                 draft.effect.address = pattern;

@@ -180,7 +180,7 @@ pub struct Event {
     pub at_ms: u64,
     /// The tab, counted from 1.
     pub tab: usize,
-    pub what: EventKind,
+    pub kind: EventKind,
 }
 
 /// When and where an input happened.

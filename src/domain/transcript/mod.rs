@@ -38,6 +38,16 @@ use drafts::Drafts;
 use event::Context;
 use variables::{Variable, Variables};
 
+/// What the toolbar can do with rows.
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowTools {
+    /// A loop is open, and can be ended.
+    Open,
+    /// A step was on a row, and can be applied to the first or to every row.
+    Ready,
+}
+
 /// A recording in progress.
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -72,7 +82,7 @@ impl Transcript {
 
     /// Takes in one event. Returns something to tell the person, if there is anything.
     pub fn push(&mut self, event: Event) -> Option<&'static str> {
-        let Event { at_ms, tab, what } = event;
+        let Event { at_ms, tab, kind } = event;
         let context = |frame, listener| Context {
             at_ms,
             tab,
@@ -81,7 +91,7 @@ impl Transcript {
         };
         let drafts = &mut self.drafts;
 
-        match what {
+        match kind {
             EventKind::Input(input, frame, listener) => {
                 let context = context(frame, listener);
                 return input::apply(drafts, &mut self.variables, *input, &context);
@@ -102,25 +112,24 @@ impl Transcript {
             }
             EventKind::Rows(rows) => return Some(rows::generalise(&mut drafts.list, rows)),
             EventKind::Undo => self.undo(),
-            what => {
-                if let EventKind::Polling(request) = &what {
+            kind => {
+                if let EventKind::Polling(request) = &kind {
                     self.polling.insert(request.clone());
                 }
-                effects::observe(drafts, Event { at_ms, tab, what });
+                effects::observe(drafts, Event { at_ms, tab, kind });
             }
         }
         None
     }
 
-    /// Which of the toolbar's buttons for rows are of use: `open` in a loop, `ready` after a step
-    /// on a row, and otherwise none.
-    pub fn row_tools(&self) -> &'static str {
+    /// Which of the toolbar's buttons for rows are of use, if any.
+    pub fn row_tools(&self) -> Option<RowTools> {
         if rows::is_loop_open(&self.drafts.list) {
-            "open"
+            Some(RowTools::Open)
         } else if rows::can_generalise(&self.drafts.list) {
-            "ready"
+            Some(RowTools::Ready)
         } else {
-            ""
+            None
         }
     }
 

@@ -63,11 +63,11 @@ fn routine_of(events: impl IntoIterator<Item = EventKind>) -> Routine {
     let opened = EventKind::Opened("https://a.example/".into());
     let times = (0..).step_by(BETWEEN_EVENTS_MS);
 
-    for (what, at_ms) in std::iter::once(opened).chain(events).zip(times) {
+    for (kind, at_ms) in std::iter::once(opened).chain(events).zip(times) {
         transcript.push(Event {
             at_ms,
             tab: 1,
-            what,
+            kind,
         });
     }
     transcript.routine()

@@ -67,7 +67,7 @@ impl Survey {
     }
 
     /// The elements on show that came closest.
-    pub fn closest(&self) -> Vec<&Candidate> {
+    fn closest(&self) -> Vec<&Candidate> {
         let mut shown: Vec<_> = self
             .ranked
             .iter()
@@ -76,6 +76,26 @@ impl Survey {
         shown.sort_by(|one, other| other.score.total_cmp(&one.score));
         shown.truncate(MOST_CLOSEST);
         shown
+    }
+
+    fn findings(&self) -> Findings {
+        let mut near_misses = Vec::new();
+        for candidate in self.closest() {
+            let element = self.element(candidate);
+            near_misses.push(match &candidate.veto {
+                Some(veto) => format!("{element}: {veto}"),
+                None => format!(
+                    "{element}: not alike enough ({:.0}%)",
+                    candidate.confidence * 100.0
+                ),
+            });
+        }
+        near_misses.dedup();
+
+        Findings {
+            near_misses,
+            lacks_scope: !self.has_scope(),
+        }
     }
 
     fn log(&self, target: &StepTarget<'_>) {
@@ -103,6 +123,15 @@ impl Survey {
     }
 }
 
+/// What the latest survey found, for the message of a failure.
+#[derive(Default)]
+pub struct Findings {
+    /// The closest elements, each with why it was not taken.
+    pub near_misses: Vec<String>,
+    /// Whether the step's row or container was not there.
+    pub lacks_scope: bool,
+}
+
 /// The healing of one step.
 pub struct Healer<'a> {
     pub context: &'a StepContext<'a>,
@@ -113,6 +142,7 @@ pub struct Healer<'a> {
     heal: Option<CachedHeal>,
     /// What was done along the way, for the report.
     pub notes: Vec<String>,
+    pub findings: Findings,
     /// The elements that a detour has been tried on.
     tried: HashSet<u32>,
 }
@@ -125,6 +155,7 @@ impl<'a> Healer<'a> {
             frame,
             heal: None,
             notes: Vec::new(),
+            findings: Findings::default(),
             tried: HashSet::new(),
         }
     }
@@ -143,19 +174,20 @@ impl<'a> Healer<'a> {
     // Looking.
 
     /// Looks at the page and ranks what is on it. There is no survey of a page that is moving on.
-    pub async fn survey(&self) -> Outcome<Option<Survey>> {
-        self.logged_survey(self.target.is_control()).await
+    pub async fn survey(&mut self) -> Outcome<Option<Survey>> {
+        self.noted_survey(self.target.is_control()).await
     }
 
     /// The same with all of the page's text, which a model needs to find its way.
-    pub async fn survey_with_text(&self) -> Outcome<Option<Survey>> {
-        self.logged_survey(false).await
+    pub async fn survey_with_text(&mut self) -> Outcome<Option<Survey>> {
+        self.noted_survey(false).await
     }
 
-    async fn logged_survey(&self, controls_only: bool) -> Outcome<Option<Survey>> {
+    async fn noted_survey(&mut self, controls_only: bool) -> Outcome<Option<Survey>> {
         let survey = Survey::of(&self.dom(), self.target, controls_only).await?;
         if let Some(survey) = &survey {
             survey.log(self.target);
+            self.findings = survey.findings();
         }
         Ok(survey)
     }

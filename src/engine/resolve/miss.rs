@@ -2,17 +2,18 @@
 
 use std::time::Duration;
 
-use super::healer::{Healer, Survey};
+use super::healer::Healer;
 use super::target::StepTarget;
 use crate::browser::Located;
 use crate::domain::failures::{EXPECTATIONS_NEVER_HEAL, needs_sign_in};
 use crate::domain::report::{Failure, FailureKind};
 
 /// Says what was awaited, why it was not found, and what came closest.
-pub async fn explain(healer: &Healer<'_>, last: &Located, waited: Duration) -> Box<Failure> {
+pub async fn explain(healer: &mut Healer<'_>, last: &Located, waited: Duration) -> Box<Failure> {
     let target = healer.target;
     let awaited = awaited(target, waited);
-    let survey = healer.survey().await.ok().flatten();
+    // If the page can't be asked now, the findings of the survey before stand.
+    let _ = healer.survey().await;
 
     let mut failure = match last {
         Located::Blocked(blocked) => Failure::new(
@@ -29,10 +30,10 @@ pub async fn explain(healer: &Healer<'_>, last: &Located, waited: Duration) -> B
         )
         .hint("Say which one with `in: row \"…\"`, or with `the first`."),
         Located::Missing | Located::Ready(_) => {
-            return missing(healer, survey.as_ref(), &awaited).await;
+            return missing(healer, &awaited).await;
         }
     };
-    failure.candidates = near_misses(survey.as_ref());
+    failure.candidates.clone_from(&healer.findings.near_misses);
     failure
 }
 
@@ -51,7 +52,7 @@ fn awaited(target: &StepTarget<'_>, waited: Duration) -> String {
     text
 }
 
-async fn missing(healer: &Healer<'_>, survey: Option<&Survey>, awaited: &str) -> Box<Failure> {
+async fn missing(healer: &Healer<'_>, awaited: &str) -> Box<Failure> {
     let StepTarget {
         step,
         routine,
@@ -67,9 +68,9 @@ async fn missing(healer: &Healer<'_>, survey: Option<&Survey>, awaited: &str) ->
             format!("{awaited}, but the site asks for a sign-in"),
         );
     }
-    let lacks_scope = survey.is_some_and(|survey| !survey.has_scope());
+
     if !is_loading
-        && lacks_scope
+        && healer.findings.lacks_scope
         && let Some(within) = &step.within
     {
         let kind = if step.only_checks() {
@@ -93,7 +94,7 @@ async fn missing(healer: &Healer<'_>, survey: Option<&Survey>, awaited: &str) ->
     } else {
         not_on_page(healer, awaited)
     };
-    failure.candidates = near_misses(survey);
+    failure.candidates.clone_from(&healer.findings.near_misses);
     failure
 }
 
@@ -123,25 +124,4 @@ fn not_on_page(healer: &Healer<'_>, awaited: &str) -> Box<Failure> {
     .hint(format!(
         "If one of those is right, write it as the step's target. Or {record_again}."
     ))
-}
-
-/// The closest elements, each with why it was not taken.
-fn near_misses(survey: Option<&Survey>) -> Vec<String> {
-    let Some(survey) = survey else {
-        return Vec::new();
-    };
-
-    let mut lines = Vec::new();
-    for candidate in survey.closest() {
-        let element = survey.element(candidate);
-        lines.push(match &candidate.veto {
-            Some(veto) => format!("{element}: {veto}"),
-            None => format!(
-                "{element}: not alike enough ({:.0}%)",
-                candidate.confidence * 100.0
-            ),
-        });
-    }
-    lines.dedup();
-    lines
 }

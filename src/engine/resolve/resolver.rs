@@ -110,7 +110,7 @@ impl<'a> Resolver<'a> {
             }
             if Instant::now() > self.deadline {
                 return Err(
-                    miss::explain(&self.healer, &lookup.located, self.began.elapsed()).await,
+                    miss::explain(&mut self.healer, &lookup.located, self.began.elapsed()).await,
                 );
             }
 
@@ -192,7 +192,7 @@ impl<'a> Resolver<'a> {
         source: Source,
         readiness: Readiness,
     ) -> Outcome<bool> {
-        let mut needed = self.target.fingerprint.wiring;
+        let mut needed = self.target.fingerprint.listener;
         // On changed markup, any listener will do.
         if source != Source::Written || !element.by_selector {
             needed = needed.min(ListenerScope::Document);

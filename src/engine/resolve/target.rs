@@ -296,8 +296,8 @@ fn fingerprint_for_run(
         },
         selector: recorded.selector,
         scroll: recorded.scroll,
-        wiring: recorded.wiring,
-        keyed: true,
+        listener: recorded.listener,
+        names_record: true,
         ..Fingerprint::default()
     }
 }

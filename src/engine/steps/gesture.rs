@@ -9,7 +9,7 @@ use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::Gesture;
 use crate::domain::timing::POLL_INTERVAL;
 use crate::engine::context::StepContext;
-use crate::engine::effect::{self, EffectWait, Ending, OnMissingWrite};
+use crate::engine::effect::{self, EffectWait, Ending};
 use crate::engine::outcome::{Skip, StepOutcome};
 use crate::engine::resolve::{Found, Resolution, Resolver, StepTarget, naming};
 use crate::model::Model;
@@ -63,17 +63,14 @@ impl<'a> GestureStep<'a> {
         download::collect(self.context, &found.element.frame, outcome).await?;
         wait.expected.site_changed |= found.differs_from_recording();
 
-        let on_missing_write = if resolver.may_confirm() {
-            OnMissingWrite::Return
-        } else {
-            OnMissingWrite::KeepWaiting
-        };
-        let mut ending = wait.until_ended(on_missing_write).await?;
+        wait.expected.may_confirm = resolver.may_confirm();
+        let mut ending = wait.until_ended().await?;
         if matches!(ending, Ending::WriteMissing) {
             if resolver.confirm().await? == Some(FoundBy::Agent) {
                 outcome.found_by = Some(FoundBy::Agent);
             }
-            ending = wait.until_ended(OnMissingWrite::KeepWaiting).await?;
+            wait.expected.may_confirm = false;
+            ending = wait.until_ended().await?;
         }
 
         if outcome.proof.is_none()

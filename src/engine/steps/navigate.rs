@@ -9,7 +9,7 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Action, Go, KeyPress, Template};
 use crate::domain::timing::{POLL_INTERVAL, SLOW_SERVER_FACTOR};
 use crate::engine::context::StepContext;
-use crate::engine::effect::{EffectWait, Ending, OnMissingWrite};
+use crate::engine::effect::{EffectWait, Ending};
 use crate::engine::outcome::StepOutcome;
 
 pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcome<()> {
@@ -33,7 +33,7 @@ pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcom
     }
 
     download::collect(context, &start_frame, outcome).await?;
-    let ending = wait.until_ended(OnMissingWrite::KeepWaiting).await?;
+    let ending = wait.until_ended().await?;
     if outcome.proof.is_none()
         && let Ending::Passed(proof) = ending
     {

@@ -58,8 +58,8 @@ pub fn run(
 fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Vec<DataRow> {
     let values = context.values();
     let mut rows = match (save.from.as_deref(), &values.row) {
-        (Some("row"), Some(current)) => vec![current.record.clone()],
-        (Some(output), _) => values.records.get(output).cloned().unwrap_or_default(),
+        (Some("row"), Some(current)) => vec![current.cells.clone()],
+        (Some(output), _) => values.tables.get(output).cloned().unwrap_or_default(),
         (None, _) => vec![DataRow::new()],
     };
 

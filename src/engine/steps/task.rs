@@ -180,7 +180,7 @@ fn names_a_record(step: &Step) -> bool {
     if let Some(target) = step.target() {
         let is_one_of_many = step
             .fingerprint()
-            .is_some_and(|known| known.keyed || !known.twins.is_empty());
+            .is_some_and(|known| known.names_record || !known.twins.is_empty());
         let is_numbered = !target.is_selector() && has_number(&target.to_string());
         return is_literal(target) && (is_one_of_many || is_numbered);
     }

@@ -49,9 +49,9 @@ pub fn export(workspace: &Workspace, args: &ExportArgs) -> Outcome<()> {
     let routine = Expanded::of(workspace, &file)?.routine;
 
     let exported = if wants_recorder_format(args) {
-        convert::recorder(&file.name(), &routine)
+        convert::to_devtools(&file.name(), &routine)
     } else {
-        convert::playwright(&file.name(), &routine)
+        convert::to_playwright(&file.name(), &routine)
     };
     for note in &exported.notes {
         warning(note);

@@ -4,7 +4,7 @@ use super::args::DemoArgs;
 use super::print;
 use super::signals::interruption;
 use super::terminal::{BOLD, DIM, GREEN, paint, say};
-use crate::app::demo::{self, Narrator, PASSWORD, Site};
+use crate::app::demo::{self, PASSWORD, Printer, Site};
 use crate::browser::launch;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 
@@ -34,13 +34,13 @@ async fn serve_site(port: u16, args: &DemoArgs) -> Outcome<()> {
 }
 
 async fn give_tour(args: &DemoArgs) -> Outcome<()> {
-    let narrator = Narrator {
-        chapter: |title| say(format!("\n{}", paint(BOLD, title))),
+    let printer = Printer {
+        heading: |title| say(format!("\n{}", paint(BOLD, title))),
         text: |text| say(paint(DIM, text)),
         step: print::step,
     };
     let headless = args.headless || !launch::has_display();
-    demo::tell(headless, &narrator).await?;
+    demo::run(headless, &printer).await?;
 
     let passed = paint(GREEN, "The demo passed.");
     say(format!(

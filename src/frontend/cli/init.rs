@@ -19,7 +19,7 @@ steps:
 const GITIGNORE: &str = "/cache\n/runs\n.env\n";
 
 pub fn init(folder: &Path) -> Outcome<()> {
-    let schema = format!("{:#}\n", routine::keys::schema());
+    let schema = format!("{:#}\n", routine::schema::json_schema());
     write_unless_present(&folder.join("routines/hello.yaml"), FIRST_ROUTINE)?;
     write_unless_present(&folder.join("routine.schema.json"), &schema)?;
     complete_gitignore(&folder.join(".gitignore"))?;

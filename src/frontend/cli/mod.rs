@@ -131,7 +131,7 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Init { folder } => init::init(&folder)?,
         Command::Import(args) => convert::import(&args)?,
         Command::Export(args) => convert::export(&workspace, &args)?,
-        Command::Schema => terminal::result(format!("{:#}", routine::keys::schema())),
+        Command::Schema => terminal::result(format!("{:#}", routine::schema::json_schema())),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man => manual::man(),
     }

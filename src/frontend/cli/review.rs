@@ -74,7 +74,7 @@ pub fn heals(workspace: &Workspace, routine: Option<PathBuf>, json: bool) -> Out
 /// The files that a routine's steps come from, once its `use` steps are expanded.
 fn files_with_steps_of(workspace: &Workspace, routine: &Path) -> Outcome<Vec<RoutineFile>> {
     let file = workspace.load(routine)?;
-    let sources = Expanded::of(workspace, &file)?.homes;
+    let sources = Expanded::of(workspace, &file)?.sources;
 
     let paths: BTreeSet<_> = sources.into_iter().map(|source| source.path).collect();
     paths
@@ -95,7 +95,7 @@ fn all_valid_files(workspace: &Workspace) -> Vec<RoutineFile> {
     files
 }
 
-fn print_heal(heal: &review::Entry) {
+fn print_heal(heal: &review::ListedHeal) {
     let mut title = format!("{}, step {}", heal.routine, heal.step);
     if heal.variant > 1 {
         title += &format!(", variant {}", heal.variant);

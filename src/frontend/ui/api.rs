@@ -97,11 +97,11 @@ async fn start_run(
 ) -> Result<(), ApiError> {
     let workspace = &dashboard.workspace;
     let file = workspace.named(&routine)?;
-    if workspace.turn(&routine)?.try_lock().is_err() {
+    if workspace.open_run_lock(&routine)?.try_lock().is_err() {
         return Err(Failure::usage(format!("{routine} is running already")).into());
     }
     // Taken before the answer, so that a second click finds the routine running.
-    let routine_lock = workspace.share_turn(&routine).await?;
+    let routine_lock = workspace.share_run_lock(&routine).await?;
 
     let mut run = Run::new(&file.path).workspace(&workspace.0);
     run.options.arguments.inputs = inputs;

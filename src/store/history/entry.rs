@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::report::{FailureKind, Report};
+use crate::domain::schedule::Slots;
 use crate::domain::words::count;
 use crate::sys::clock;
 
@@ -60,24 +61,6 @@ impl State {
             Self::Failed => "failed",
             Self::Uncertain => "uncertain",
             Self::Missed => "missed",
-        }
-    }
-}
-
-/// The scheduled times that an entry stands for: one, or several that were missed.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Slots {
-    pub first: DateTime<Utc>,
-    pub last: DateTime<Utc>,
-    pub count: usize,
-}
-
-impl Slots {
-    pub fn single(slot: DateTime<Utc>) -> Self {
-        Self {
-            first: slot,
-            last: slot,
-            count: 1,
         }
     }
 }

@@ -110,7 +110,7 @@ impl History {
     /// Writes an entry that has ended, and its HTML report, whose path it puts into the entry.
     pub fn finish(&self, entry: &mut Entry, screenshots: &[HealScreenshot]) -> io::Result<()> {
         let page = self.path(&entry.routine, &entry.id, "html");
-        files::write_lightly(&page, html::report(entry, screenshots))?;
+        files::write_unsynced(&page, html::report(entry, screenshots))?;
         entry.report.page = Some(page);
 
         let entry_file = self.path(&entry.routine, &entry.id, "json");

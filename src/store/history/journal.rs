@@ -97,7 +97,7 @@ fn claim(entry: &Entry, entry_path: &Path, live_path: &Path) -> io::Result<Optio
     if entry.slots.is_some() {
         files::write(entry_path, json)?;
     } else {
-        files::write_lightly(entry_path, json)?;
+        files::write_unsynced(entry_path, json)?;
     }
     Ok(Some(live_file))
 }

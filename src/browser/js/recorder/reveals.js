@@ -145,10 +145,10 @@ const hoverReachOf = (element) => lineage(element).findLast(isSmallWrapper) ?? e
 /** Lists the page's parts ahead of time, so that the next gesture is not held up by that. */
 function cachePageLists() {
   // Neither a new shadow root nor a popup's new document is announced by a mutation.
-  const hasSameRoots = lasting.get(pageRoots)?.length === rootsIn(document).length;
+  const hasSameRoots = pageCache.get(pageRoots)?.length === rootsIn(document).length;
   if (hasSameRoots && pageRoots()[0] === document) return;
 
-  lasting.clear();
+  pageCache.clear();
   const lists = [
     pageRoots,
     pageControls,
@@ -157,7 +157,7 @@ function cachePageLists() {
     pageInputs,
     possibleComplaints,
   ];
-  for (const list of lists) lasting.set(list, list());
+  for (const list of lists) pageCache.set(list, list());
 
   for (const root of pageRoots()) {
     if (!(root instanceof Element)) watchRoot(root);
@@ -214,7 +214,7 @@ function noteAppearances(elements) {
 }
 
 function scanPage() {
-  remembered.clear();
+  passCache.clear();
   cachePageLists();
   view.stale = false;
   view.shown = noteAppearances(queryAll(WATCHED));
@@ -222,7 +222,7 @@ function scanPage() {
 
 /** @param {Element} top */
 function scanInside(top) {
-  remembered.clear();
+  passCache.clear();
   const elements = queryAll(WATCHED, top);
   const shown = noteAppearances(elements);
 
@@ -369,7 +369,7 @@ function reportHovers(element) {
 }
 
 function noteViewChanged() {
-  lasting.clear();
+  pageCache.clear();
   view.stale = true;
   if (changes.count && performance.now() - view.gestureAt < AT_ONCE_MS) view.changedAtOnce = true;
   scanSoon();

@@ -100,7 +100,7 @@ const TOOLBAR_BUTTONS = [
  * @property {boolean} paused
  * @property {string} tool The tool that is waiting for an element, or ''.
  * @property {string} notice
- * @property {'open' | 'ready' | ''} rows `open` in a loop, and `ready` after a step on a row.
+ * @property {'open' | 'ready' | null} rows `open` in a loop, and `ready` after a step on a row.
  */
 
 const toolbarState = {

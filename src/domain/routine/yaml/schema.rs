@@ -309,7 +309,7 @@ pub fn all_step_names() -> Vec<&'static str> {
 }
 
 /// The format as a JSON Schema, for completion in editors.
-pub fn schema() -> Value {
+pub fn json_schema() -> Value {
     let steps: Vec<_> = VERBS.iter().map(step_schema).collect();
 
     let mut schema = map_schema(ROUTINE);

@@ -30,7 +30,7 @@ fn things_in(label: &str) -> Vec<&'static str> {
 }
 
 /// Whether two fields' labels ask for the same thing. `None` unless both are known.
-pub fn ask_alike(one: &str, other: &str) -> Option<bool> {
+pub fn ask_for_same_thing(one: &str, other: &str) -> Option<bool> {
     let ones = things_in(one);
     let others = things_in(other);
     if ones.is_empty() || others.is_empty() {
@@ -45,8 +45,8 @@ mod tests {
 
     #[test]
     fn labels_are_compared_only_where_both_are_known() {
-        assert_eq!(ask_alike("Phone", "Fax"), Some(false));
-        assert_eq!(ask_alike("First name", "Given name"), Some(true));
-        assert_eq!(ask_alike("Phone", "Extension"), None);
+        assert_eq!(ask_for_same_thing("Phone", "Fax"), Some(false));
+        assert_eq!(ask_for_same_thing("First name", "Given name"), Some(true));
+        assert_eq!(ask_for_same_thing("Phone", "Extension"), None);
     }
 }

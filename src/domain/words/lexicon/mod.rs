@@ -10,7 +10,7 @@ mod opposites;
 mod rewording;
 
 pub use actions::{Actions, only_looks};
-pub use fields::ask_alike;
+pub use fields::ask_for_same_thing;
 pub use notices::{dismissal_rank, is_about_consent, needs_a_person};
 pub use opposites::are_opposites;
 pub use rewording::{adds_action, adds_clause, is_more_destructive, swaps_object, widens};

@@ -38,7 +38,7 @@ fn check_element(
     element: &Element,
     veto: Option<&Veto>,
 ) -> Result<(), &'static str> {
-    let is_in_other_row = element.in_row && (element.outside || target.fingerprint.keyed);
+    let is_in_other_row = element.in_row && (element.outside || target.fingerprint.names_record);
     let has_other_number =
         veto == Some(&Veto::OtherRecord) && !words::numbers(&element.label).is_empty();
 
@@ -155,7 +155,7 @@ pub fn may_skip(target: &StepTarget<'_>, detours: &[Detour]) -> bool {
                 || step.then.see.is_some()
                 || target.element().role == "tab"
                 || target.only_opens();
-            let picks_record = step.within.is_some() || target.fingerprint.keyed;
+            let picks_record = step.within.is_some() || target.fingerprint.names_record;
 
             was_chosen_in_a_list || (only_leads_on && !picks_record && step.then.download.is_none())
         }

@@ -145,7 +145,7 @@ fn means_the_step_itself(target: &StepTarget<'_>, action: &str, element: &Elemen
 /// Another page may have the same control for another record, and only its heading would tell.
 fn may_be_for_other_record(target: &StepTarget<'_>, element: &Element) -> bool {
     let step = target.step;
-    let names_its_record = step.within.is_some() || target.fingerprint.keyed;
+    let names_its_record = step.within.is_some() || target.fingerprint.names_record;
     let could_do_harm = step.is_changing() || !step.entries().is_empty();
 
     could_do_harm && !names_its_record && target.element().section != element.section

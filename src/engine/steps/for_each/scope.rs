@@ -55,7 +55,7 @@ impl RowScope {
 
     /// Gives a row's cells to the templates that name them.
     pub fn enter(&self, row: &Row, values: &mut Values) -> Outcome<()> {
-        let cells = &row.current.record;
+        let cells = &row.current.cells;
 
         for column in &self.columns {
             let Some(text) = cell(cells, column) else {

@@ -173,7 +173,7 @@ impl<'a> ListWalk<'a> {
         Some(Row {
             name: in_words(&tracked.id.cells),
             current: CurrentRow {
-                record: listed.data(&batch.column_names),
+                cells: listed.data(&batch.column_names),
                 locator,
             },
         })

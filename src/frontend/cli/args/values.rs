@@ -37,7 +37,7 @@ pub fn day_or_time(text: &str) -> Result<DateTime<Utc>, String> {
 
     let zone = clock::zone();
     let today = clock::now().with_timezone(&zone).date_naive();
-    let day = routine::date(text, today).map_err(|error| error.to_string())?;
+    let day = routine::parse_date(text, today).map_err(|error| error.to_string())?;
 
     let midnight = day.and_time(NaiveTime::MIN);
     match midnight.and_local_timezone(zone).earliest() {

@@ -22,7 +22,7 @@ pub fn attach(routine: &mut Routine, fingerprints: &Node) -> Result<(), Problem>
         recorded.insert(id, evidence);
     }
 
-    let ids = routine.keys();
+    let ids = routine.step_ids();
     for (step, id) in routine.steps.iter_mut().zip(ids) {
         step.evidence = recorded.remove(&id);
     }

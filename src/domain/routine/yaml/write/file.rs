@@ -112,7 +112,7 @@ pub fn input(input: &Input) -> String {
 /// `fingerprints` and its list, with a line for each step that has evidence. Empty if none has.
 pub fn fingerprints(routine: &Routine) -> String {
     let mut lines = Vec::new();
-    for (step, id) in routine.steps.iter().zip(routine.keys()) {
+    for (step, id) in routine.steps.iter().zip(routine.step_ids()) {
         if let Some(evidence) = &step.evidence {
             lines.push(format!("- {}", flow_json(&evidence_entry(&id, evidence))));
         }

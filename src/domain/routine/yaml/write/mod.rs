@@ -7,6 +7,5 @@ mod quoting;
 mod step_list;
 
 pub use file::{FINGERPRINTS_NOTE, fingerprints, input, routine};
-pub(super) use quoting::Style;
-pub use quoting::scalar;
+pub use quoting::Style;
 pub use step_list::{step, steps};

@@ -47,12 +47,6 @@ impl Style {
     }
 }
 
-/// A value as one YAML scalar. Inside `{ }` or `[ ]`, `flow` must be set.
-pub fn scalar(value: impl Display, flow: bool) -> String {
-    let style = if flow { Style::Flow } else { Style::Block };
-    style.scalar(value)
-}
-
 /// Whether text is a number that has only this spelling, unlike `007` and `+7`.
 fn is_whole_number(text: &str) -> bool {
     text.parse::<u32>()
