@@ -5,7 +5,7 @@
 
 mod relocation;
 
-use retread::unstable::{Verdict, decide};
+use retread::unstable::{Decision, decide};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
 
         let best = relocation::best(&ranking.candidates).map(|best| ranking.indexes[best.index]);
-        let accept = matches!(verdict, Verdict::Match(_));
+        let accept = matches!(verdict, Decision::Match(_));
         println!("{}", serde_json::json!({ "best": best, "accept": accept }));
     }
     Ok(())

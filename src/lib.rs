@@ -30,7 +30,7 @@ pub mod unstable {
     pub use crate::browser::launch::executable as browser_executable;
     pub use crate::domain::element::{Element, Fingerprint};
     pub use crate::domain::matching::{
-        Candidate, FEATURES, Purpose, SURE, Verdict, Wanted, decide, rank, weigh,
+        Candidate, Decision, FEATURES, Purpose, SURE, Wanted, decide, rank, weigh,
     };
     pub use crate::frontend::cli::main;
 }

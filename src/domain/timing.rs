@@ -37,3 +37,19 @@ pub const IDLE_WITHIN: Duration = Duration::from_secs(10);
 
 /// How long a page that is opened outside a replay may take to load.
 pub const LOAD_WITHIN: Duration = Duration::from_secs(30);
+
+/// A document that still changes this long into the search for a target is animating.
+pub const ANIMATING_IN_SEARCH: Duration = Duration::from_secs(3);
+
+/// The same after a step's input. It is sooner, since the page had loaded before the input.
+pub const ANIMATING_AFTER_INPUT: Duration = Duration::from_millis(2100);
+
+/// How long neither the network nor the document has done anything. An animation never ends, so for
+/// as long as a document has counted as `animating`, it counts as quiet too.
+pub fn idle_time(
+    network_idle: Duration,
+    document_quiet: Duration,
+    animating: Duration,
+) -> Duration {
+    network_idle.min(document_quiet.max(animating))
+}

@@ -38,7 +38,7 @@ pub struct SiteKnowledge {
     /// The accepted writes of the last step that sent input.
     pub last_writes: Vec<Request>,
     /// Whether any step so far needed a heal, fresh or cached.
-    pub has_changed: bool,
+    pub differs: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -42,7 +42,7 @@ impl<'a> EffectWait<'a> {
 
         let mut expected = expected_of(context);
         expected.start_address = context.page.address();
-        expected.site_changed = context.site.has_changed;
+        expected.site_differs = context.site.differs;
         expected.allows_autosave = context.mode.allows_autosave;
         Self {
             context: *context,
@@ -145,7 +145,7 @@ impl<'a> EffectWait<'a> {
             return;
         }
 
-        // The page that used to load here has loaded over there.
+        // The navigation that was recorded in this tab has opened a new one.
         let effect = &self.expected.effect;
         let has_moved_to_tab = effect.loads
             && !observed.addresses.is_empty()

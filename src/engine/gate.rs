@@ -13,7 +13,8 @@ use serde_json::Value;
 use crate::domain::report::{Outcome, StepReport};
 use crate::store::ledger::{Ledger, Mark, Marks};
 
-/// Hears of a run as it goes.
+/// Hears of a run as it goes. The journal, a batch's row and the fleet's permission are each one,
+/// and make their marks in [`Progress::changing`].
 pub trait Progress: Send + Sync {
     /// The run's first step that may change data is about to be tried. A failure here stops the run
     /// before it.
@@ -48,17 +49,23 @@ struct OpenKey {
     state: KeyState,
 }
 
-/// The default one tells nobody, and remembers no key.
-#[derive(Default)]
+/// What the run has done to the site's data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum DataState {
+    Unchanged,
+    /// The first step that may change it has been let through, and has not ended.
+    InFlight,
+    Changed,
+}
+
 pub struct Gate {
     observers: Vec<Arc<dyn Progress>>,
     key_lists: Option<KeyLists>,
     /// One for each loop that the run is inside, outermost first.
     open_keys: Vec<OpenKey>,
+    /// Whether the observers have been told that data may change.
     has_announced: bool,
-    has_changed_data: bool,
-    /// Whether a step has been let through and has not ended.
-    is_step_out: bool,
+    data: DataState,
 }
 
 impl Gate {
@@ -66,13 +73,25 @@ impl Gate {
         Self {
             observers,
             key_lists: Some(key_lists),
-            ..Self::default()
+            ..Self::unmarked()
+        }
+    }
+
+    /// A gate that tells nobody and remembers no key: for a replay that a person is watching, or
+    /// one inside a step that has made the marks already.
+    pub fn unmarked() -> Self {
+        Self {
+            observers: Vec::new(),
+            key_lists: None,
+            open_keys: Vec::new(),
+            has_announced: false,
+            data: DataState::Unchanged,
         }
     }
 
     /// Whether the run has changed data. A step that was cut off may have.
     pub fn changed_data(&self) -> bool {
-        self.has_changed_data || self.is_step_out
+        self.data != DataState::Unchanged
     }
 
     /// Makes every mark that must come before a step that may change data.
@@ -98,18 +117,21 @@ impl Gate {
             open.state = KeyState::Begun;
         }
 
-        self.is_step_out = true;
+        if self.data == DataState::Unchanged {
+            self.data = DataState::InFlight;
+        }
         Ok(())
     }
 
     /// Takes in whether the step that was let through changed data, or may have.
     pub(super) fn after_step(&mut self, changed_data: bool) {
-        self.is_step_out = false;
         if changed_data {
-            self.has_changed_data = true;
+            self.data = DataState::Changed;
             for open in &mut self.open_keys {
                 open.state = KeyState::Changed;
             }
+        } else if self.data == DataState::InFlight {
+            self.data = DataState::Unchanged;
         }
     }
 
@@ -220,7 +242,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_step_that_was_cut_off_counts_as_changing_data() {
-        let mut gate = Gate::default();
+        let mut gate = Gate::unmarked();
 
         gate.before_change().await.unwrap();
 
@@ -229,7 +251,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_step_that_was_never_sent_changed_nothing() {
-        let mut gate = Gate::default();
+        let mut gate = Gate::unmarked();
 
         gate.before_change().await.unwrap();
         gate.after_step(false);

@@ -97,7 +97,7 @@ impl Results {
 
         let heal = used_heal(&mut outcome);
         let mut entry = step_report(planned, &outcome, heal.as_ref(), passed);
-        self.site.has_changed |= heal.is_some() || !self.heals.cache_of(planned).heals.is_empty();
+        self.site.differs |= heal.is_some() || !self.heals.cache_of(planned).heals.is_empty();
         if !passed {
             return entry;
         }

@@ -74,7 +74,7 @@ pub struct Runner<'a> {
     mode: Mode,
     gate: Gate,
     resources: Resources,
-    values: RunValues,
+    run_values: RunValues,
     position: Position,
     results: Results,
 }
@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
             mode,
             gate,
             resources,
-            values,
+            run_values: values,
             position: Position::default(),
             results: Results::new(origins),
         }
@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
             let path = downloads::keep(
                 &unasked,
                 None,
-                &self.values.values,
+                &self.run_values.values,
                 &self.resources.downloads,
             )?;
             self.results.report.downloads.push(path);
@@ -149,7 +149,7 @@ impl<'a> Runner<'a> {
             report,
             heal_screenshots,
             cache_updates: heals.into_updates(),
-            values: self.values,
+            values: self.run_values,
         }
     }
 
@@ -185,18 +185,21 @@ impl<'a> Runner<'a> {
         // All are worked out first, since one may name a variable that another is about to hide.
         let mut passed = Vec::new();
         for (name, value) in with {
-            passed.push((name.clone(), self.values.passed(planned.step, name, value)?));
+            passed.push((
+                name.clone(),
+                self.run_values.passed(planned.step, name, value)?,
+            ));
         }
 
         let mut hidden = Vec::new();
         for (name, value) in passed {
-            if let Some(outer) = self.values.values.variables.insert(name.clone(), value) {
+            if let Some(outer) = self.run_values.values.variables.insert(name.clone(), value) {
                 hidden.push((name, outer));
             }
         }
 
         self.run_steps(&planned.children).await?;
-        self.values.values.variables.extend(hidden);
+        self.run_values.values.variables.extend(hidden);
         Ok(())
     }
 
@@ -228,13 +231,13 @@ impl<'a> Runner<'a> {
         };
 
         self.results
-            .keep_outputs(planned, &mut outcome, &mut self.values.values);
+            .keep_outputs(planned, &mut outcome, &mut self.run_values.values);
         let mut entry = self
             .results
             .take_in(self.page, planned, outcome, result.is_ok());
         entry.ms = began.elapsed().as_millis() as u64;
         entry.round_trips = self.page.round_trips() - round_trips;
-        let entry = self.values.redactor.clean(entry);
+        let entry = self.run_values.redactor.clean(entry);
         let goal = entry.goal.clone();
         self.gate.report_step(&entry);
         self.results.report.steps.push(entry);
@@ -267,7 +270,7 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
 
-        self.values.refresh_codes(step).await;
+        self.run_values.refresh_codes(step).await;
         if let Some(model) = &mut self.resources.model {
             model.begin_step();
         }
@@ -312,7 +315,7 @@ impl<'a> Runner<'a> {
             plan: self.plan,
             planned,
             cache: self.results.heals.cache_of(planned),
-            run: &self.values,
+            run: &self.run_values,
             mode: self.mode,
             site: &self.results.site,
             has_unproven_heal: self.results.heals.has_unproven(),
@@ -339,7 +342,7 @@ impl<'a> Runner<'a> {
             Action::Http(http) => {
                 let result = http::run(&context, http, borrowed.cookies, outcome).await;
                 for credential in http::credentials(self.plan.routine, &outcome.outputs) {
-                    self.values.redactor.add(&credential);
+                    self.run_values.redactor.add(&credential);
                 }
                 result
             }
@@ -357,11 +360,11 @@ impl<'a> Runner<'a> {
     ) -> Outcome<()> {
         let (list, marks) = self.gate.key_list(planned.index).await?;
         let mut filter = RowFilter::new(each, list, marks);
-        let scope = RowScope::new(planned, each, &self.values.values);
+        let scope = RowScope::new(planned, each, &self.run_values.values);
 
         let result = self.run_rows(planned, each, &mut filter, &scope).await;
 
-        scope.leave(&mut self.values.values);
+        scope.leave(&mut self.run_values.values);
         outcome.notes.push(filter.summary());
         result?;
         filter.check_none_uncertain()
@@ -385,7 +388,7 @@ impl<'a> Runner<'a> {
                 break;
             };
 
-            scope.enter(&row, &mut self.values.values)?;
+            scope.enter(&row, &mut self.run_values.values)?;
             if self.run_row(planned, &row, filter).await? {
                 walk.note_handled();
             }
@@ -400,7 +403,7 @@ impl<'a> Runner<'a> {
         row: &Row,
         filter: &mut RowFilter<'a>,
     ) -> Outcome<bool> {
-        let selection = filter.select(&self.values.values, self.plan.routine);
+        let selection = filter.select(&self.run_values.values, self.plan.routine);
         let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
             return Ok(false);
         };
@@ -435,9 +438,10 @@ impl<'a> Runner<'a> {
         goal: &Template,
         outcome: &mut StepOutcome,
     ) -> Outcome<()> {
-        if let Some(cached) =
-            task::cached_steps(self.results.heals.cache_of(planned), &self.values.values)
-        {
+        if let Some(cached) = task::cached_steps(
+            self.results.heals.cache_of(planned),
+            &self.run_values.values,
+        ) {
             let (result, report) = self.run_cached_steps(&cached).await;
             outcome.downloads = report.downloads;
             outcome.sent = true;
@@ -468,9 +472,9 @@ impl<'a> Runner<'a> {
         let mut inner = Runner::new(
             self.page,
             &plan,
-            self.values.clone(),
+            self.run_values.clone(),
             self.mode,
-            Gate::default(),
+            Gate::unmarked(),
             resources,
         );
         inner

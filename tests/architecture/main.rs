@@ -89,7 +89,7 @@ fn the_top_level_modules_are_the_layers() {
 }
 
 #[test]
-fn a_layer_imports_only_from_those_below_it() {
+fn a_layer_imports_only_from_those_before_it() {
     assert_none(&upward_imports(&Source::of_this_crate().imports()));
 }
 

@@ -168,7 +168,7 @@ impl Recording {
                 &plan,
                 values,
                 mode,
-                Gate::default(),
+                Gate::unmarked(),
                 Resources::default(),
             )
             .run()

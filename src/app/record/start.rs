@@ -148,7 +148,7 @@ async fn replay_kept_steps(
         &plan,
         values,
         Mode::default(),
-        Gate::default(),
+        Gate::unmarked(),
         Resources::default(),
     );
     let result = runner.run().await;

@@ -1,7 +1,8 @@
 //! Every call into the page script, typed.
 //!
-//! [`Dom`] has one method for each function of `js/api.js`, and no other code names one. The few
-//! facts that only the protocol has, such as a page's listeners, come from [`inspect`].
+//! [`Dom`] has a method for each function of `js/api.js`, but for the one by which the event loop
+//! answers the script's questions (`state/decorations.rs`). The few facts that only the protocol
+//! has, such as a page's listeners, come from [`inspect`].
 
 mod answers;
 mod calls;

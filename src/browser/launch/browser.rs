@@ -18,7 +18,7 @@ use crate::sys::env;
 /// How long a window gets to close by itself before it is killed.
 const CLOSE_WITHIN: Duration = Duration::from_secs(3);
 /// A browser that has quit may have left a child that keeps its standard error open.
-const LAST_WORDS_WITHIN: Duration = Duration::from_secs(1);
+const STDERR_CLOSES_WITHIN: Duration = Duration::from_secs(1);
 const KEPT_ERROR_BYTES: u64 = 1 << 14;
 
 /// Which browser to use.
@@ -69,7 +69,7 @@ impl Browser {
 
         match Self::connected(session, source, Some(process)).await {
             Err(CdpError::Closed) => {
-                let errors = tokio::time::timeout(LAST_WORDS_WITHIN, errors).await;
+                let errors = tokio::time::timeout(STDERR_CLOSES_WITHIN, errors).await;
                 let errors = errors.ok().and_then(Result::ok).unwrap_or_default();
                 let last = errors.lines().rfind(|line| !line.trim().is_empty());
                 let said = excerpt(last.unwrap_or("it gave no reason"), 300);

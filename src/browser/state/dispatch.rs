@@ -2,16 +2,15 @@
 
 use std::time::Instant;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::data::{Download, DownloadProgress, JsonReply, State, StorageChanges};
-use super::targets;
+use super::{decorations, targets};
 use crate::browser::cdp::{CLOSED, Event};
-use crate::browser::events::{DecorationQuestion, PageEvent, ScriptMessage};
+use crate::browser::events::{PageEvent, ScriptMessage};
 use crate::browser::intercept::Paused;
-use crate::browser::page_script::{CALL_API, WORLD};
+use crate::browser::page_script::WORLD;
 use crate::domain::json::TextFields;
-use crate::domain::rows::decoration::decoration;
 
 const MOST_JSON_REPLIES: usize = 20;
 
@@ -103,15 +102,13 @@ fn download_progressed(state: &mut State, params: &Value) {
     }
 }
 
-fn page_event(
-    state: &mut State,
-    TabEvent {
+fn page_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent {
         name,
         tab,
         session,
         params,
-    }: TabEvent<'_>,
-) {
+    } = event;
     let id = params.text("frameId");
     match name {
         "frameAttached" => {
@@ -122,6 +119,27 @@ fn page_event(
             state.tabs.frames.remove(id);
             state.network.forget(|pending| pending.frame == id);
         }
+        "fileChooserOpened" => {
+            let backend_node = params["backendNodeId"].as_i64().unwrap_or_default();
+            state.publish(
+                tab,
+                PageEvent::FileChooser {
+                    session: session.to_owned(),
+                    backend_node,
+                },
+            );
+        }
+        _ => navigation_event(state, event),
+    }
+}
+
+fn navigation_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent {
+        name, tab, params, ..
+    } = event;
+    let id = params.text("frameId");
+
+    match name {
         "frameRequestedNavigation" if params.text("disposition") == "currentTab" => {
             state.tabs.frame(id, tab).navigation_asked = Some(Instant::now());
         }
@@ -152,16 +170,6 @@ fn page_event(
         "downloadWillBegin" => {
             state.tabs.frame(id, tab).navigation_asked = None;
             state.publish(tab, PageEvent::Download);
-        }
-        "fileChooserOpened" => {
-            let backend_node = params["backendNodeId"].as_i64().unwrap_or_default();
-            state.publish(
-                tab,
-                PageEvent::FileChooser {
-                    session: session.to_owned(),
-                    backend_node,
-                },
-            );
         }
         _ => {}
     }
@@ -198,15 +206,13 @@ fn document_replaced(state: &mut State, tab: usize, params: &Value) {
     }
 }
 
-fn dialog_event(
-    state: &mut State,
-    TabEvent {
+fn dialog_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent {
         name,
         tab,
         session,
         params,
-    }: TabEvent<'_>,
-) {
+    } = event;
     let event = if name == "javascriptDialogClosed" {
         state.dialogs.closed(params)
     } else {
@@ -261,44 +267,24 @@ fn script_message(state: &mut State, event: TabEvent<'_>) {
     let Ok(message) = serde_json::from_str::<ScriptMessage>(event.params.text("payload")) else {
         return;
     };
+    let context = event.params["executionContextId"].as_i64();
     if let ScriptMessage::Decorations { questions } = &message {
-        return answer_decorations(state, event, questions);
+        return decorations::answer(&state.session(event.session), context, questions);
     }
 
     if message.is_input() {
         state.network.note_input();
     }
-    let context = event.params["executionContextId"].as_i64();
     let frame = state
         .tabs
         .frame_of_context(event.tab, event.session, context);
     state.publish(event.tab, PageEvent::Message(frame, message));
 }
 
-/// The look-up that asks is in the middle of a call from Rust, so only the event loop can answer.
-fn answer_decorations(state: &State, event: TabEvent<'_>, questions: &[DecorationQuestion]) {
-    let answer = |DecorationQuestion { cell, anchor }: &DecorationQuestion| {
-        let decoration = decoration(cell, anchor);
-        json!({ "cell": cell, "anchor": anchor, "decoration": decoration })
-    };
-    let answers: Vec<Value> = questions.iter().map(answer).collect();
-
-    let call = json!({
-        "functionDeclaration": CALL_API,
-        "executionContextId": event.params["executionContextId"],
-        "arguments": [{ "value": "learnDecorations" }, { "value": answers }],
-    });
-    state
-        .session(event.session)
-        .post("Runtime.callFunctionOn", call);
-}
-
-fn network_event(
-    state: &mut State,
-    TabEvent {
+fn network_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent {
         name, tab, params, ..
-    }: TabEvent<'_>,
-) {
+    } = event;
     let id = params.text("requestId");
     match name {
         "requestWillBeSent" => {
@@ -375,15 +361,13 @@ fn request_answered(state: &mut State, id: &str, result: Result<u64, String>) {
     state.publish(answer.tab, PageEvent::Responded(answer.response));
 }
 
-fn fetch_event(
-    state: &mut State,
-    TabEvent {
+fn fetch_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent {
         name,
         tab,
         session,
         params,
-    }: TabEvent<'_>,
-) {
+    } = event;
     let paused = Paused {
         session: state.session(session),
         id: params.text("requestId").to_owned(),
@@ -407,7 +391,8 @@ fn fetch_event(
     }
 }
 
-fn storage_event(state: &mut State, TabEvent { name, params, .. }: TabEvent<'_>) {
+fn storage_event(state: &mut State, event: TabEvent<'_>) {
+    let TabEvent { name, params, .. } = event;
     let id = &params["storageId"];
     // A caret marks a third-party frame's partition.
     if id["isLocalStorage"] != true || id.text("storageKey").contains('^') {

@@ -4,6 +4,7 @@
 //! whatever it must answer at once, such as a dialog or a paused request, it posts.
 
 mod data;
+mod decorations;
 mod dialogs;
 mod dispatch;
 mod targets;

@@ -15,7 +15,8 @@ sparse! {
         /// Something that came into view, written as a target.
         pub see: String,
         /// Whether the page changed at once.
-        pub changed: bool,
+        #[serde(rename = "changed")]
+        pub redraws: bool,
         /// Whether the page or the server showed an error even then, so that one does not show a
         /// failure.
         pub complained: bool,

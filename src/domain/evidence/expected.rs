@@ -34,7 +34,7 @@ pub struct Expected<'a> {
     /// The tab's address before the step.
     pub start_address: String,
     /// Whether a heal has shown that the site differs from the recording.
-    pub site_changed: bool,
+    pub site_differs: bool,
     /// Whether the marker was seen to be absent before the step.
     pub marker_was_absent: bool,
     /// Whether the run leaves time for a debounced save after its last step.
@@ -60,7 +60,7 @@ impl<'a> Expected<'a> {
             address_part: step.then.address.as_ref().map(|part| part.render(values)),
             timeout,
             start_address: String::new(),
-            site_changed: false,
+            site_differs: false,
             marker_was_absent: false,
             allows_autosave: true,
             may_confirm: false,
@@ -89,7 +89,7 @@ impl<'a> Expected<'a> {
         let may_set_something_off =
             self.step.triggers() || self.navigates() || self.is_last || chooses;
 
-        may_set_something_off && (!self.is_recorded() || self.site_changed)
+        may_set_something_off && (!self.is_recorded() || self.site_differs)
     }
 
     /// Whether the page may still save the step's input on a timer, after the run would have ended.

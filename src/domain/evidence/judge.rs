@@ -20,13 +20,12 @@ use super::{
 };
 use crate::domain::address::address_pattern;
 use crate::domain::routine::Answer;
-use crate::domain::timing::{IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR};
+use crate::domain::timing::{
+    self, ANIMATING_AFTER_INPUT, IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR,
+};
 
 /// With no recorded effect to wait for, the last step leaves this long for a debounced save.
 const AUTOSAVE_DEBOUNCE: Duration = Duration::from_millis(600);
-
-/// A document that still changes this long after the input is animating, and counts as idle.
-const ANIMATING_AFTER: Duration = IDLE_TO_GIVE_UP.saturating_mul(3);
 
 /// The verdict on a step at one moment.
 pub fn judge(expected: &Expected<'_>, now: &Observation) -> Verdict {
@@ -62,7 +61,7 @@ pub fn needs_document(expected: &Expected<'_>, activity: &Activity) -> bool {
 
     !has_recorded_activity(expected, activity)
         || expected.marker.is_some()
-        || (expected.effect.changed && expected.step.triggers())
+        || (expected.effect.redraws && expected.step.triggers())
         || fetched_data(&activity.observed)
         || expected.needs_idle_page()
 }
@@ -169,7 +168,7 @@ impl Case<'_> {
         let shows_marker = self.now.document.shows_marker;
 
         let has_marker = shows_marker || expected.marker.is_none();
-        let must_react = expected.effect.changed && expected.step.triggers();
+        let must_react = expected.effect.redraws && expected.step.triggers();
         let has_reacted = self.page_reacted() || shows_marker || !must_react;
         let is_idle = !self.now.network_idle.is_zero()
             && !self.now.has_newer_request
@@ -202,10 +201,8 @@ impl Case<'_> {
         if self.now.is_closed {
             return Duration::MAX;
         }
-        let despite_animation = self.now.since_input.saturating_sub(ANIMATING_AFTER);
-        self.now
-            .network_idle
-            .min(self.now.document.quiet.max(despite_animation))
+        let animating = self.now.since_input.saturating_sub(ANIMATING_AFTER_INPUT);
+        timing::idle_time(self.now.network_idle, self.now.document.quiet, animating)
     }
 
     fn autosave_wait(&self) -> Duration {

@@ -24,14 +24,14 @@ const fn ms(count: u64) -> Duration {
 #[derive(Clone)]
 struct Step {
     routine: Routine,
-    site_changed: bool,
+    site_differs: bool,
 }
 
 /// A hand-written step that is the routine's last.
 fn written(step: &str) -> Step {
     Step {
         routine: parse(&format!("retread: 1\nsteps:\n{step}")).unwrap(),
-        site_changed: false,
+        site_differs: false,
     }
 }
 
@@ -67,7 +67,7 @@ impl Step {
 
     fn on_changed_site(self) -> Self {
         Self {
-            site_changed: true,
+            site_differs: true,
             ..self
         }
     }
@@ -75,7 +75,7 @@ impl Step {
     fn expected(&self) -> Expected<'_> {
         let mut expected = Expected::new(&self.routine, 0, &Values::default(), ms(TIMEOUT_MS));
         expected.start_address = format!("{SITE}/form");
-        expected.site_changed = self.site_changed;
+        expected.site_differs = self.site_differs;
         expected
     }
 }

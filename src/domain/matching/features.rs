@@ -218,22 +218,24 @@ pub const FEATURES: &[Feature] = &[
     graded("same_size", 0.5, |pair| pair.size_likeness()),
     graded("same_path", 0.5, |pair| pair.path_likeness()),
     // Its place among the recorded neighbours.
-    binary("claimed", -4.0, |pair| pair.anchors.claim(pair.new)),
+    binary("claimed", -4.0, |pair| pair.neighbours.claim(pair.new)),
     graded("close_offset", 1.0, |pair| {
-        pair.anchors.offset_kept(pair.new, 50.0)
+        pair.neighbours.offset_kept(pair.new, 50.0)
     })
     .reported_as("same place among its neighbours"),
     graded("loose_offset", 1.0, |pair| {
-        pair.anchors.offset_kept(pair.new, 300.0)
+        pair.neighbours.offset_kept(pair.new, 300.0)
     }),
-    graded("same_order", 0.5, |pair| pair.anchors.order_kept(pair.new)),
+    graded("same_order", 0.5, |pair| {
+        pair.neighbours.order_kept(pair.new)
+    }),
     graded("same_kin", 1.0, |pair| {
-        pair.anchors.tree_distance_kept(pair.new)
+        pair.neighbours.tree_distance_kept(pair.new)
     }),
     // These two are the same for all candidates, and set the bar against "no match". Where the
     // neighbours are found, more evidence can be expected of the target.
     graded("neighbours_found", -1.0, |pair| {
-        (pair.anchors.count() as f32 / 4.0).min(1.0)
+        (pair.neighbours.count() as f32 / 4.0).min(1.0)
     }),
     binary("any_match", -8.0, |_| true),
 ];

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::actions;
-use super::anchors::Anchors;
+use super::neighbours::Neighbours;
 use super::prepared::{PreparedElement, flag};
 use crate::domain::element::{Element, Kind};
 use crate::domain::words::{self, fold, lexicon};
@@ -59,7 +59,7 @@ impl PageCounts {
 pub struct Pair<'a> {
     pub old: &'a PreparedElement<'a>,
     pub new: &'a PreparedElement<'a>,
-    pub anchors: &'a Anchors<'a>,
+    pub neighbours: &'a Neighbours<'a>,
     pub counts: &'a PageCounts,
     /// Whether the candidate is the only control with a related name and no veto.
     pub is_only_related: bool,

@@ -1,7 +1,7 @@
 //! Shortlists a page's elements by a cheap score, and gives only those the full comparison.
 
-use super::anchors::Anchors;
 use super::features::{FEATURES, WEIGHTS};
+use super::neighbours::Neighbours;
 use super::pair::{PageCounts, Pair};
 use super::prepared::{PreparedElement, flag};
 use super::{Candidate, Wanted, is_related, veto, weigh};
@@ -24,7 +24,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
     let prepare = |element| PreparedElement::recorded(element, &frequencies);
     let old = prepare(&wanted.fingerprint.element);
     let neighbours: Vec<_> = wanted.fingerprint.near.iter().map(prepare).collect();
-    let anchors = Anchors::find(&old, &neighbours, &page);
+    let neighbours = Neighbours::find(&old, &neighbours, &page);
 
     let mut entries: Vec<_> = page
         .iter()
@@ -33,7 +33,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
         .map(|(index, new)| Entry {
             index,
             prepared: new,
-            rough_score: rough_score(&old, new, &anchors),
+            rough_score: rough_score(&old, new, &neighbours),
         })
         .collect();
     let counts = PageCounts::among(&old, entries.iter().map(|entry| entry.prepared));
@@ -47,7 +47,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
         let pair = Pair {
             old: &old,
             new: entry.prepared,
-            anchors: &anchors,
+            neighbours: &neighbours,
             counts: &counts,
             is_only_related: only_related == Some(entry.index),
         };
@@ -66,13 +66,17 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
 }
 
 /// Cheap enough for every element. It only has to get the right one onto the shortlist.
-fn rough_score(old: &PreparedElement<'_>, new: &PreparedElement<'_>, anchors: &Anchors<'_>) -> f32 {
+fn rough_score(
+    old: &PreparedElement<'_>,
+    new: &PreparedElement<'_>,
+    neighbours: &Neighbours<'_>,
+) -> f32 {
     let shared_traits = shared_traits(old.element, new.element);
     let trait_bonus: f32 = shared_traits.iter().map(|&holds| 0.6 * flag(holds)).sum();
 
     old.resemblance(new)
         + 3.0 * old.all_words.likeness(&new.all_words)
-        + anchors.offset_kept(new, 200.0)
+        + neighbours.offset_kept(new, 200.0)
         + 0.7 * old.nearness(new, 200.0)
         + trait_bonus
         - 0.5 * flag(new.element.hidden)

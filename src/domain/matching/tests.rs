@@ -25,8 +25,8 @@ fn healed_label(recorded: Element, page: &[Element]) -> Option<String> {
     };
 
     match decide(&wanted, page, &rank(&wanted, page)) {
-        Verdict::Match(best) => Some(page[best.index].label.clone()),
-        Verdict::Ambiguous | Verdict::Missing => None,
+        Decision::Match(best) => Some(page[best.index].label.clone()),
+        Decision::Ambiguous | Decision::Missing => None,
     }
 }
 
@@ -166,7 +166,7 @@ fn a_match_is_never_a_rival_or_out_of_scope() {
         let wanted = click_on(&fingerprint);
         let ranked = rank(&wanted, &page);
 
-        if let Verdict::Match(best) = decide(&wanted, &page, &ranked) {
+        if let Decision::Match(best) = decide(&wanted, &page, &ranked) {
             let chosen = &page[best.index];
             assert!(!chosen.outside);
             assert!(!fingerprint.rivals.contains(&chosen.label));

@@ -65,7 +65,7 @@ fn only_selected(draft: &Draft, target: &Description, context: &Context) -> bool
         Action::Press(key_press) | Action::On(_, Gesture::Press(key_press)) => {
             SELECT_AND_COPY_SHORTCUTS.contains(&key_press.to_string().to_lowercase().as_str())
         }
-        _ => draft.is_pointer_press() && draft.is_on(target, context) && !draft.effect.changed,
+        _ => draft.is_pointer_press() && draft.is_on(target, context) && !draft.effect.redraws,
     };
     selects && !draft.had_consequence()
 }

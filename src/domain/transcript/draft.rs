@@ -96,7 +96,7 @@ impl Draft {
     /// doesn't count, since moving the focus can cause either.
     pub fn had_consequence(&self) -> bool {
         let lasting = Effect {
-            changed: false,
+            redraws: false,
             complained: false,
             ..self.effect.clone()
         };

@@ -63,7 +63,7 @@ pub fn seen(drafts: &mut Drafts, seen: Seen, context: &Context) {
 
     draft.effect.complained |= !seen.status.complaints().is_empty();
     if !left_document {
-        draft.effect.changed |= seen.changed;
+        draft.effect.redraws |= seen.changed;
         draft.effect.debounce_ms = draft.effect.debounce_ms.max(seen.debounce_ms);
     }
     attach_revealed(draft, seen, context.at_ms);

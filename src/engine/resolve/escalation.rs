@@ -5,12 +5,11 @@
 
 use std::time::Duration;
 
-use crate::domain::timing::{IDLE_TO_ASK_MODEL, IDLE_TO_EXPLORE, IDLE_TO_READ};
+use crate::domain::timing::{
+    self, ANIMATING_IN_SEARCH, IDLE_TO_ASK_MODEL, IDLE_TO_EXPLORE, IDLE_TO_READ,
+};
 
-/// A document that has not stopped changing this long into a step never will, so from then on only
-/// the network is waited for.
-const ANIMATING_AFTER: Duration = Duration::from_secs(3);
-/// Such a page gives no sign of a real change, so it is tried again at this interval.
+/// An animating page gives no sign of a real change, so it is tried again at this interval.
 const RETRY_ANIMATING_AFTER: Duration = Duration::from_secs(2);
 
 /// The most that healing may do.
@@ -39,7 +38,11 @@ pub struct Escalation {
 
 /// How long neither the network nor the document has done anything.
 pub fn idle_time(network_idle: Duration, document_quiet: Duration, now: Duration) -> Duration {
-    network_idle.min(document_quiet.max(now.saturating_sub(ANIMATING_AFTER)))
+    timing::idle_time(
+        network_idle,
+        document_quiet,
+        now.saturating_sub(ANIMATING_IN_SEARCH),
+    )
 }
 
 impl Escalation {
@@ -57,7 +60,7 @@ impl Escalation {
         let since_last = now.saturating_sub(last.at);
         let is_further = last.stage < Some(stage);
         let page_changed = idle < since_last;
-        let is_retry_due = now > ANIMATING_AFTER && since_last > RETRY_ANIMATING_AFTER;
+        let is_retry_due = now > ANIMATING_IN_SEARCH && since_last > RETRY_ANIMATING_AFTER;
         (is_further || page_changed || is_retry_due).then_some(stage)
     }
 

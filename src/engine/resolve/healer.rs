@@ -61,7 +61,7 @@ impl Survey {
     /// The candidate that the matcher is sure of, if there is one. It may be hidden.
     pub fn best_match(&self, target: &StepTarget<'_>) -> Option<&Candidate> {
         match matching::decide(&target.wanted(), &self.snapshot.elements, &self.ranked) {
-            matching::Verdict::Match(best) => Some(best),
+            matching::Decision::Match(best) => Some(best),
             _ => None,
         }
     }

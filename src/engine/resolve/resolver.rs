@@ -21,8 +21,7 @@ use crate::engine::context::StepContext;
 use crate::engine::outcome::Skip;
 use crate::model::Model;
 
-/// A page attaches its listeners while it is younger than this, or not in the way that was
-/// recorded.
+/// A document this old has attached all the listeners that it will, so none is waited for.
 const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
 /// A call that takes a minute counts as hung, so scrolling through a list stays under that.
 const LONGEST_SCROLL: Duration = Duration::from_secs(50);
@@ -217,7 +216,7 @@ impl<'a> Resolver<'a> {
         Ok(found.is_none_or(|found| found < needed))
     }
 
-    // None is.
+    // No element is ready.
 
     /// Does the next thing that may bring the target. Gives a reason if the step is not needed.
     async fn work_toward_target(

@@ -61,7 +61,7 @@ impl<'a> GestureStep<'a> {
             return Ok(());
         };
         download::collect(self.context, &found.element.frame, outcome).await?;
-        wait.expected.site_changed |= found.differs_from_recording();
+        wait.expected.site_differs |= found.differs_from_recording();
 
         wait.expected.may_confirm = resolver.may_confirm();
         let mut ending = wait.until_ended().await?;

@@ -12,22 +12,22 @@ const NEAREST: usize = 3;
 const SAME_LINE_PIXELS: f32 = 12.0;
 
 /// A recorded neighbour and what it has become.
-struct Anchor<'a> {
+struct FoundNeighbour<'a> {
     old: &'a PreparedElement<'a>,
     new: &'a PreparedElement<'a>,
     resemblance: f32,
 }
 
-impl<'a> Anchor<'a> {
+impl<'a> FoundNeighbour<'a> {
     /// The element of the page that is most like the neighbour `old`, if any is like it enough.
     fn find(old: &'a PreparedElement<'a>, page: &'a [PreparedElement<'a>]) -> Option<Self> {
         page.iter()
-            .map(|new| Anchor {
+            .map(|new| FoundNeighbour {
                 old,
                 new,
                 resemblance: old.resemblance(new),
             })
-            .filter(|anchor| anchor.resemblance >= LEAST_RESEMBLANCE)
+            .filter(|neighbour| neighbour.resemblance >= LEAST_RESEMBLANCE)
             .max_by(|one, other| one.merit().total_cmp(&other.merit()))
     }
 
@@ -39,12 +39,12 @@ impl<'a> Anchor<'a> {
 }
 
 /// The recorded neighbours that were found again, nearest first.
-pub struct Anchors<'a> {
+pub struct Neighbours<'a> {
     target: &'a PreparedElement<'a>,
-    found: Vec<Anchor<'a>>,
+    found: Vec<FoundNeighbour<'a>>,
 }
 
-impl<'a> Anchors<'a> {
+impl<'a> Neighbours<'a> {
     pub fn find(
         target: &'a PreparedElement<'a>,
         neighbours: &'a [PreparedElement<'a>],
@@ -52,10 +52,10 @@ impl<'a> Anchors<'a> {
     ) -> Self {
         let mut found: Vec<_> = neighbours
             .iter()
-            .filter_map(|neighbour| Anchor::find(neighbour, page))
+            .filter_map(|neighbour| FoundNeighbour::find(neighbour, page))
             .collect();
 
-        let distance = |anchor: &Anchor<'_>| anchor.old.distance(target);
+        let distance = |neighbour: &FoundNeighbour<'_>| neighbour.old.distance(target);
         found.sort_by(|one, other| distance(one).total_cmp(&distance(other)));
         Self { target, found }
     }
@@ -67,10 +67,10 @@ impl<'a> Anchors<'a> {
     /// Whether the candidate is one of the neighbours, and is at least as like that as the target.
     pub fn claim(&self, candidate: &PreparedElement<'_>) -> bool {
         let to_target = self.target.resemblance(candidate);
-        self.found.iter().any(|anchor| {
+        self.found.iter().any(|neighbour| {
             let is_candidate =
-                std::ptr::eq(anchor.new, candidate) || anchor.new.is_duplicate_of(candidate);
-            is_candidate && anchor.resemblance >= to_target
+                std::ptr::eq(neighbour.new, candidate) || neighbour.new.is_duplicate_of(candidate);
+            is_candidate && neighbour.resemblance >= to_target
         })
     }
 
@@ -78,7 +78,7 @@ impl<'a> Anchors<'a> {
     /// A vertical shift counts double, since it usually means another row.
     pub fn offset_kept(&self, candidate: &PreparedElement<'_>, pixels: f32) -> f32 {
         let target = self.target.centre;
-        self.mean(|Anchor { old, new, .. }| {
+        self.mean(|FoundNeighbour { old, new, .. }| {
             let across = (candidate.centre.x - new.centre.x) - (target.x - old.centre.x);
             let down = (candidate.centre.y - new.centre.y) - (target.y - old.centre.y);
             (-across.hypot(2.0 * down) / pixels).exp()
@@ -87,7 +87,7 @@ impl<'a> Anchors<'a> {
 
     /// How well it keeps the reading order, from -1 to 1.
     pub fn order_kept(&self, candidate: &PreparedElement<'_>) -> f32 {
-        self.mean(|Anchor { old, new, .. }| {
+        self.mean(|FoundNeighbour { old, new, .. }| {
             let is_kept = precedes(self.target, old) == precedes(candidate, new);
             if is_kept { 1.0 } else { -1.0 }
         })
@@ -95,14 +95,14 @@ impl<'a> Anchors<'a> {
 
     /// How well it keeps the distance from the neighbours in the document's tree.
     pub fn tree_distance_kept(&self, candidate: &PreparedElement<'_>) -> f32 {
-        self.mean(|Anchor { old, new, .. }| {
+        self.mean(|FoundNeighbour { old, new, .. }| {
             let change = tree_distance(self.target, old) - tree_distance(candidate, new);
             (-change.abs() / 2.0).exp()
         })
     }
 
     /// The mean over the nearest neighbours. Where too few were found, the missing ones count as 0.
-    fn mean(&self, measure: impl Fn(&Anchor<'_>) -> f32) -> f32 {
+    fn mean(&self, measure: impl Fn(&FoundNeighbour<'_>) -> f32) -> f32 {
         self.found.iter().take(NEAREST).map(measure).sum::<f32>() / NEAREST as f32
     }
 }

@@ -12,7 +12,7 @@ const PLAUSIBLE: f32 = 0.1;
 
 /// The matcher's answer.
 #[derive(Clone, Copy, Debug)]
-pub enum Verdict<'a> {
+pub enum Decision<'a> {
     /// This one.
     Match(&'a Candidate),
     /// Probably one of several.
@@ -22,9 +22,9 @@ pub enum Verdict<'a> {
 }
 
 /// Decides among ranked candidates.
-pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]) -> Verdict<'a> {
+pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]) -> Decision<'a> {
     let Some(best) = ranked.first().filter(|best| best.veto.is_none()) else {
-        return Verdict::Missing;
+        return Decision::Missing;
     };
 
     // Another button may have taken over the recorded one's id and place. So a click that changes
@@ -32,12 +32,12 @@ pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]
     let old = &wanted.fingerprint.element;
     let commits = wanted.changes && wanted.purpose == Purpose::Point && old.kind() != Kind::Text;
     if commits && !is_related(old, &page[best.index]) {
-        return Verdict::Missing;
+        return Decision::Missing;
     }
 
     let needed = if wanted.changes { SURE_TO_CHANGE } else { SURE };
     if best.confidence >= needed {
-        return Verdict::Match(best);
+        return Decision::Match(best);
     }
 
     let splits_confidence = |other: &Candidate| {
@@ -46,8 +46,8 @@ pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]
             && other.confidence + best.confidence >= SURE
     };
     if ranked.iter().any(splits_confidence) {
-        Verdict::Ambiguous
+        Decision::Ambiguous
     } else {
-        Verdict::Missing
+        Decision::Missing
     }
 }
