@@ -10,6 +10,7 @@ use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{
     self, Action, Input, MOST_STEPS, Part, Routine, Step, StepId, Template,
 };
+use crate::store::ledger::{ListName, Owner};
 pub use crate::store::routine_file::StepSource;
 use crate::store::routine_file::{RoutineFile, name_of};
 use crate::store::workspace::{Workspace, invalid_routine};
@@ -45,9 +46,9 @@ impl Expanded {
 
     /// The name of each `only_new` loop's list of keys, by its step's index.
     ///
-    /// A list belongs to the routine in which the loop is written, so a loop that is expanded twice
-    /// has one list.
-    pub fn key_lists(&self, site: &str) -> HashMap<usize, String> {
+    /// A list belongs to the run's profile, and to the routine in which the loop is written. So a
+    /// loop that is expanded twice has one list.
+    pub fn key_lists(&self, workspace: &Workspace, site: &str) -> HashMap<usize, String> {
         let mut loops_by_routine: HashMap<&str, Vec<&StepId>> = HashMap::new();
         let mut lists = HashMap::new();
 
@@ -63,11 +64,12 @@ impl Expanded {
             let earlier_loops = loops.iter().take_while(|id| ***id != source.id).count();
 
             let routine = name_of(&source.path);
-            let list = match earlier_loops {
+            let title = match earlier_loops {
                 0 => format!("{routine}{site}"),
                 _ => format!("{routine}{site} loop {}", earlier_loops + 1),
             };
-            lists.insert(index, list);
+            let owner = Owner::new(workspace, &source.path, self.routine.profile.as_deref());
+            lists.insert(index, ListName::new(title, owner).to_string());
         }
         lists
     }

@@ -9,6 +9,7 @@ use crate::domain::words;
 pub use crate::store::routine_file::{RoutineFile, name_of};
 use crate::sys::files;
 
+const ROUTINES_FOLDER: &str = "routines";
 const MOST_PROBLEMS_SHOWN: usize = 20;
 /// How much of an unknown name is quoted in a message.
 const LONGEST_QUOTED_NAME: usize = 60;
@@ -100,8 +101,19 @@ impl Workspace {
         })
     }
 
+    /// A routine's path for what must outlast a deployment. It is the routine's identity, except
+    /// that one in `routines/` stays there even as a symbolic link, whose target may change.
+    pub fn lasting_path(&self, routine: &Path) -> String {
+        let identity = self.identity_of(routine);
+        let listed = Path::new(ROUTINES_FOLDER).join(routine.file_name().unwrap_or_default());
+        if self.identity_of(&self.root().join(&listed)) == identity {
+            return listed.to_string_lossy().into_owned();
+        }
+        identity
+    }
+
     fn routines_folder(&self) -> PathBuf {
-        self.root().join("routines")
+        self.root().join(ROUTINES_FOLDER)
     }
 
     fn find_by_name(&self, name: &str) -> Option<PathBuf> {

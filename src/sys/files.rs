@@ -167,6 +167,12 @@ pub fn open_to_append(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
+/// Asks the disk to keep a new file's name, which syncing the file itself does not. Some file
+/// systems can't, and are left to their own ways.
+pub fn sync_folder_of(path: &Path) {
+    let _ = File::open(folder_of(path)).and_then(|folder| folder.sync_all());
+}
+
 /// The paths in a folder, in no particular order. A folder that can't be read has none.
 pub fn paths_in(folder: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(folder) else {

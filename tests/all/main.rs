@@ -14,6 +14,7 @@ mod guard;
 mod healing;
 mod history;
 mod http;
+mod keys;
 mod lists;
 mod loops;
 mod manual;

@@ -27,10 +27,16 @@ fn key_files(site: &Site, workspace: &Workspace) -> Value {
     files.into()
 }
 
-/// Writes the files that a golden file lists.
-fn add_key_files(name: &str, site: &Site, workspace: &Workspace) {
+/// Writes the files that a golden file lists. Lines were first released with no owner.
+fn add_key_files(name: &str, site: &Site, workspace: &Workspace, has_owners: bool) {
     for (file, lines) in golden::read_json(name).as_object().unwrap() {
-        let contents: String = list(lines).iter().map(|line| format!("{line}\n")).collect();
+        let mut contents = String::new();
+        for mut line in list(lines).iter().cloned() {
+            if !has_owners {
+                line.as_object_mut().unwrap().shift_remove("owner");
+            }
+            contents += &format!("{line}\n");
+        }
         workspace.write(
             &format!("runs/keys/{}", file.replace(PORT, port(site))),
             contents,
@@ -66,8 +72,17 @@ fn the_keys_of_loops_are_written() {
 
 #[test]
 fn the_keys_of_loops_are_read() {
+    check_loops_are_read(true);
+}
+
+#[test]
+fn the_keys_of_loops_are_read_without_owners() {
+    check_loops_are_read(false);
+}
+
+fn check_loops_are_read(has_owners: bool) {
     let (site, workspace) = two_loops(&["INV-1", "INV-2"]);
-    add_key_files("keys-loops.json", &site, &workspace);
+    add_key_files("keys-loops.json", &site, &workspace, has_owners);
 
     for flags in [&[][..], &["--base-url", &site.address]] {
         let report = workspace.run_with(flags).passed();
@@ -136,8 +151,17 @@ fn finished_rows_are_written() {
 
 #[test]
 fn finished_rows_are_read() {
+    check_rows_are_read(true);
+}
+
+#[test]
+fn finished_rows_are_read_without_owners() {
+    check_rows_are_read(false);
+}
+
+fn check_rows_are_read(has_owners: bool) {
     let (site, workspace) = batch(&format!("{ROWS}Cog,1\n"));
-    add_key_files("keys-rows.json", &site, &workspace);
+    add_key_files("keys-rows.json", &site, &workspace, has_owners);
 
     for flags in [&[][..], &["--base-url", &site.address]] {
         workspace

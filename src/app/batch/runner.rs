@@ -16,7 +16,7 @@ use crate::browser::launch::Pool;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::expand::Expanded;
 use crate::store::history::{Entry, Trigger};
-use crate::store::ledger::{FileLedger, Ledger, Mark, Marks};
+use crate::store::ledger::{FileLedger, Ledger, ListName, Mark, Marks, Owner};
 use crate::store::sheet::{Row, Rows};
 use crate::store::workspace::{RoutineFile, name_of};
 use crate::sys::files;
@@ -30,8 +30,8 @@ pub struct Batch {
     base_run: Run,
     pub file: Arc<RoutineFile>,
     pub rows: Rows,
-    /// The ledger's list for this routine and file.
-    pub list: String,
+    /// The ledger's list for this routine, profile and file.
+    pub list: ListName,
     /// Where the results go.
     pub results: PathBuf,
     /// How many rows run at once.
@@ -64,10 +64,18 @@ impl Batch {
         };
         let results_name = files::safe_name(&format!("{routine}-{sheet}{suffix}.csv"));
 
+        let title = format!("{routine} for {sheet}{}", run.options.arguments.site());
+        let profile = run
+            .options
+            .profile
+            .as_deref()
+            .or(file.routine.profile.as_deref());
+        let owner = Owner::new(&run.options.workspace, &file.path, profile);
+
         Ok(Self {
             file,
             rows,
-            list: format!("{routine} for {sheet}{}", run.options.arguments.site()),
+            list: ListName::new(title, owner),
             results: run
                 .options
                 .workspace
@@ -98,7 +106,7 @@ impl Batch {
             run.options.arguments.inputs.extend(row.inputs.clone());
 
             // A row that has begun is never stopped, since that could leave it uncertain.
-            let claim = RowClaim::new(ledger.clone(), self.list.clone(), key);
+            let claim = RowClaim::new(ledger.clone(), self.list.to_string(), key);
             claim.run(run, std::future::pending()).await
         };
         self.execute_with(&*ledger, run_row, stop, on_row).await
@@ -161,13 +169,14 @@ impl Batch {
     /// Removes the marks of the rows that are to run again, and returns the rest. A dry run leaves
     /// the ledger as it is.
     async fn remaining_marks(&self, ledger: &dyn Ledger) -> Outcome<Marks> {
+        let list = self.list.to_string();
         let mut remaining = Marks::new();
-        for (key, mark) in ledger.marks(&self.list).await? {
+        for (key, mark) in ledger.marks(&list).await? {
             let runs_again = self.restarts || (self.retries_uncertain && mark == Mark::Begun);
             if !runs_again {
                 remaining.insert(key, mark);
             } else if !self.base_run.options.mode.dry_run {
-                ledger.mark(&self.list, &key, None).await?;
+                ledger.mark(&list, &key, None).await?;
             }
         }
         Ok(remaining)

@@ -1,16 +1,19 @@
 //! Brings a browser to where a recording begins: an address, or the end of the steps that it keeps.
 
+use std::sync::Arc;
+
 use super::options::RecordOptions;
 use super::recording::{Opened, Recording};
 use crate::browser::Page;
 use crate::browser::launch::{Browser, Source};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::Routine;
-use crate::engine::{Gate, Mode, Plan, Resources, RunValues, Runner};
+use crate::engine::{Gate, KeyLists, Mode, Plan, Resources, RunValues, Runner};
 use crate::model::Model;
 use crate::store::cache::Cache;
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
+use crate::store::ledger::FileLedger;
 use crate::store::profile::Profile;
 use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
@@ -138,6 +141,7 @@ async fn replay_kept_steps(
     for step in &mut kept.routine.steps {
         step.then.download = None;
     }
+    let key_lists = key_lists(options, &mut kept).await?;
     let caches = Cache::of(&options.workspace, &kept.sources)
         .read()
         .unwrap_or_default();
@@ -148,7 +152,7 @@ async fn replay_kept_steps(
         &plan,
         values,
         Mode::default(),
-        Gate::unmarked(),
+        Gate::new(Vec::new(), key_lists),
         Resources::default(),
     );
     let result = runner.run().await;
@@ -158,4 +162,16 @@ async fn replay_kept_steps(
         Ok(()) => Ok(redactor),
         Err(failure) => Err(redactor.clean(kept.with_source_file(*failure)).into()),
     }
+}
+
+/// The kept steps do real work, so their loops skip and mark the same keys as a run's.
+async fn key_lists(options: &RecordOptions, kept: &mut Expanded) -> Outcome<KeyLists> {
+    if options.profile.is_some() {
+        kept.routine.profile.clone_from(&options.profile);
+    }
+    let names = kept.key_lists(&options.workspace, &options.arguments.site());
+
+    let ledger = Arc::new(FileLedger::new(&options.workspace));
+    ledger.reserve(names.values()).await?;
+    Ok(KeyLists { ledger, names })
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tempfile::TempDir;
 use tokio::task::{JoinError, JoinHandle};
@@ -45,9 +46,13 @@ pub async fn execute(
     let routine = &expanded.routine;
     let values = checked_values(options, &expanded, config).await?;
     let resources = resources(options, file, config).await?;
-    let _run_lock = tokio::select! {
+    let locking = async {
+        let run_lock = run_lock(options, file).await?;
+        Outcome::Ok((run_lock, key_lists(options, &expanded).await?))
+    };
+    let (_run_lock, key_lists) = tokio::select! {
         biased;
-        lock = run_lock(options, file) => lock?,
+        locks = locking => locks?,
         () = &mut stop => return Err(replay::stopped()),
     };
 
@@ -63,7 +68,7 @@ pub async fn execute(
     let caches = usable_caches(options, reading.await, &mut warnings);
 
     let plan = Plan::with_history(routine, &caches, &rejected);
-    let gate = gate(options, &expanded, journal);
+    let gate = gate(options, key_lists, journal);
     let runner = Runner::new(&opened.page, &plan, values, options.mode, gate, resources);
     let replayed = replay::replay(
         options,
@@ -174,21 +179,25 @@ async fn run_lock(options: &RunOptions, file: &RoutineFile) -> Outcome<Option<st
     Ok(Some(options.workspace.share_run_lock(&file.name()).await?))
 }
 
-fn gate(options: &RunOptions, expanded: &Expanded, journal: &Arc<Journal>) -> Gate {
+/// Waits for any other run that has the same keys, and finds a damaged key file before any step.
+async fn key_lists(options: &RunOptions, expanded: &Expanded) -> Outcome<KeyLists> {
+    let names = expanded.key_lists(&options.workspace, &options.arguments.site());
+    if let Some(ledger) = options.ledger.clone() {
+        return Ok(KeyLists { ledger, names });
+    }
+
+    let ledger = Arc::new(FileLedger::new(&options.workspace));
+    let deadline = options.deadline.unwrap_or(Duration::MAX);
+    tokio::time::timeout(deadline, ledger.reserve(names.values()))
+        .await
+        .map_err(|_| replay::past_deadline(deadline))??;
+    Ok(KeyLists { ledger, names })
+}
+
+fn gate(options: &RunOptions, key_lists: KeyLists, journal: &Arc<Journal>) -> Gate {
     let mut observers = options.observers.clone();
     observers.push(journal.clone());
-
-    let ledger = match &options.ledger {
-        Some(ledger) => ledger.clone(),
-        None => Arc::new(FileLedger::new(&options.workspace)),
-    };
-    Gate::new(
-        observers,
-        KeyLists {
-            ledger,
-            names: expanded.key_lists(&options.arguments.site()),
-        },
-    )
+    Gate::new(observers, key_lists)
 }
 
 /// The cache holds only what can be learned again, so trouble with it is a warning.

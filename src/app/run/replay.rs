@@ -23,7 +23,7 @@ pub fn stopped() -> Box<Failure> {
     Failure::new(FailureKind::Interrupted, "the run was stopped")
 }
 
-fn past_deadline(deadline: Duration) -> Box<Failure> {
+pub fn past_deadline(deadline: Duration) -> Box<Failure> {
     let message = format!("the run passed its deadline of {} s", deadline.as_secs());
     Failure::new(FailureKind::Interrupted, message)
         .hint("If it needs longer, raise `deadline` under `schedule`.")

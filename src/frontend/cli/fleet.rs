@@ -52,10 +52,14 @@ async fn submit(workspace: &Workspace, mut args: SubmitArgs) -> Outcome<u8> {
     args.rows.jobs.get_or_insert(ROWS_AT_ONCE);
     let mut run = Run::new(args.routine);
     run.options.arguments.inputs.extend(args.inputs);
-    let batch = match &args.rows.each {
+    let mut batch = match &args.rows.each {
         Some(rows_file) => Some(batch::configure(run, rows_file, &args.rows)?),
         None => None,
     };
+    // Workers run their own file of this name, wherever this machine has its copy.
+    if let Some(owner) = batch.as_mut().and_then(|batch| batch.list.owner.as_mut()) {
+        owner.routine = format!("routines/{}.yaml", order.routine);
+    }
 
     let queue = args.queue.name;
     let fleet = Fleet::connect(&queue).await?;
@@ -81,10 +85,10 @@ async fn submit_once(fleet: &Fleet, order: Order, json: bool) -> Outcome<u8> {
 
 async fn submit_each_row(fleet: &Fleet, order: &Order, batch: &Batch, json: bool) -> Outcome<u8> {
     let submit_row = async |row: &Row, key: String| {
-        let workflow_id = format!("row/{}/{key}", batch.list);
+        let workflow_id = format!("row/{}/{key}", batch.list.title);
         let mut order = order.clone();
         order.inputs.extend(row.inputs.clone());
-        order.row = Some((batch.list.clone(), key));
+        order.row = Some((batch.list.to_string(), key));
         fleet.submit(&workflow_id, order).await
     };
 

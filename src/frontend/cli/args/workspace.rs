@@ -29,9 +29,15 @@ pub struct KeysArgs {
     /// Have every key done again
     #[arg(long)]
     pub forget_all: bool,
+    /// The keys of the runs with this saved sign-in, in place of the routine's own
+    #[arg(long, value_name = "NAME")]
+    pub profile: Option<String>,
+    /// Keep what can be read of a damaged key file, and have the rest done again
+    #[arg(long)]
+    pub repair: bool,
     /// The keys that the workers of this Temporal queue share, in place of the workspace's
     #[cfg(feature = "fleet")]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "repair")]
     pub queue: Option<String>,
 }
 
