@@ -38,6 +38,7 @@ fn main() {
         fingerprint: &fingerprint,
         purpose: Purpose::Point,
         changes: true,
+        scoped: false,
         rejected: &[],
     };
 

@@ -138,6 +138,7 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
         fingerprint,
         purpose: Purpose::Point,
         changes: false,
+        scoped: false,
         rejected: &[],
     }
 }

@@ -38,6 +38,12 @@ pub(super) fn parent(page: &Page, frame: &Frame) -> Option<Frame> {
         .map(Frame)
 }
 
+/// The child of `outer` that `frame` is, or is inside.
+pub fn child_around(page: &Page, outer: &Frame, frame: &Frame) -> Option<Frame> {
+    std::iter::successors(Some(frame.clone()), |inner| parent(page, inner))
+        .find(|inner| parent(page, inner).as_ref() == Some(outer))
+}
+
 pub(super) fn is_nested(page: &Page, frame: &Frame) -> bool {
     parent(page, frame).is_some()
 }

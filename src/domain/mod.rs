@@ -3,11 +3,13 @@
 pub mod address;
 pub mod convert;
 pub mod element;
+pub mod entry;
 pub mod evidence;
 pub mod failures;
 pub mod json;
 pub mod matching;
 pub mod options;
+pub mod question;
 pub mod report;
 pub mod routine;
 pub mod rows;

@@ -1,5 +1,6 @@
 //! Which of a native select's options a step's labels mean.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -14,11 +15,15 @@ const LONGEST_LISTED: usize = 100;
 /// Unicode's currency symbols. `regex_lite` has no named classes.
 const CURRENCY: &str = "[$¢-¥֏؋߾߿৲৳৻૱௹฿៛\u{20a0}-\u{20c0}꠸﷼]";
 
-/// A count or a price in brackets at a label's end, as in "Open (12)" or "Express (€9.90)".
-static TRAILING_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
-    let figure = format!(r"\d{{1,3}}|{CURRENCY}\s?[\d.,]+[^()]*|[\d.,]+\s?{CURRENCY}[^()]*");
-    Regex::new(&format!(r"\s*\(({figure})\)$")).expect("the pattern is valid")
+/// A price in brackets at a label's end, as in "Express (€9.90)".
+static TRAILING_PRICE: LazyLock<Regex> = LazyLock::new(|| {
+    let price = format!(r"{CURRENCY}\s?[\d.,]+[^()]*|[\d.,]+\s?{CURRENCY}[^()]*");
+    Regex::new(&format!(r"\s*\(({price})\)$")).expect("the pattern is valid")
 });
+
+/// What may be a live count at a label's end, as in "Open (12)".
+static TRAILING_COUNT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\s*\((\d{1,3})\)$").expect("the pattern is valid"));
 
 /// An option that is not disabled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +32,26 @@ pub struct SelectOption {
     pub index: usize,
     pub label: String,
     pub value: String,
+}
+
+impl SelectOption {
+    /// Whether its label is `wanted` apart from a live count, or from a price that `wanted` does
+    /// not state. A stated price is a part of the choice.
+    fn differs_only_in_figure(&self, wanted: &str) -> bool {
+        let label = comparable(&self.label);
+        if TRAILING_PRICE.replace(&label, "") == wanted || without_count(&label) == wanted {
+            return true;
+        }
+        !self.sends_its_figure(&label) && without_count(&label) == without_count(wanted)
+    }
+
+    /// A number that is in the value too, as in "Pack (6)", names the option and counts nothing.
+    fn sends_its_figure(&self, label: &str) -> bool {
+        let in_value = words::numbers(&self.value);
+        TRAILING_COUNT
+            .captures(label)
+            .is_some_and(|count| in_value.contains(&&count[1]))
+    }
 }
 
 /// What a native select offers.
@@ -66,33 +91,30 @@ impl Select {
             .collect()
     }
 
+    /// The option that fits the text most closely. Several that fit alike and send different values
+    /// are a choice that the step has not made.
     fn find(&self, text: &str, named_by: NamedBy) -> Option<&SelectOption> {
-        let options = || self.options.iter();
         let wanted = comparable(text);
-        let has_value =
-            |option: &&SelectOption| named_by == NamedBy::LabelOrValue && option.value == text;
+        let tests: [&dyn Fn(&SelectOption) -> bool; 4] = [
+            &|option| option.label == text,
+            &|option| comparable(&option.label) == wanted,
+            &|option| named_by == NamedBy::LabelOrValue && option.value == text,
+            &|option| option.differs_only_in_figure(&wanted),
+        ];
 
-        options()
-            .find(|option| option.label == text)
-            .or_else(|| options().find(|option| comparable(&option.label) == wanted))
-            .or_else(|| options().find(has_value))
-            .or_else(|| self.with_other_figure(&wanted))
-    }
-
-    /// The only option that differs in nothing but its count or price, which change from day to
-    /// day.
-    fn with_other_figure(&self, wanted: &str) -> Option<&SelectOption> {
-        let wanted = TRAILING_FIGURE.replace(wanted, "");
-        let mut alike = self
-            .options
-            .iter()
-            .filter(|option| TRAILING_FIGURE.replace(&comparable(&option.label), "") == wanted);
-
-        match (alike.next(), alike.next()) {
-            (Some(only), None) => Some(only),
-            _ => None,
+        for fits in tests {
+            let mut fitting = self.options.iter().filter(|option| fits(option));
+            if let Some(first) = fitting.next() {
+                let is_only_choice = fitting.all(|other| other.value == first.value);
+                return is_only_choice.then_some(first);
+            }
         }
+        None
     }
+}
+
+fn without_count(label: &str) -> Cow<'_, str> {
+    TRAILING_COUNT.replace(label, "")
 }
 
 /// A label without its case, invisible characters, icon-font glyphs and a leading asterisk.
@@ -132,12 +154,15 @@ mod tests {
 
     #[test]
     fn a_label_names_its_closest_option() {
-        let cases: [(&[&str], &str, Option<usize>); 11] = [
+        let cases: [(&[&str], &str, Option<usize>); 14] = [
             (&["open", "Open"], "Open", Some(1)),
             (&["Closed", "OPEN:"], "open", Some(1)),
             (&["* Oslo"], "Os\u{200b}lo", Some(0)),
             (&["Open (12)", "Closed (3)"], "Open (9)", Some(0)),
-            (&["Express (€9.90)"], "Express (12,50 € a box)", Some(0)),
+            (&["Express (€9.90)"], "Express", Some(0)),
+            (&["Pro ($200)"], "Pro ($20)", None),
+            (&["Pro"], "Pro ($20)", None),
+            (&["Springfield", "Springfield"], "Springfield", None),
             (&["Open (12)", "Open (13)"], "Open (9)", None),
             (&["Budget (2031)"], "Budget (2030)", None),
             (&["Acme (Oslo)"], "Acme (Bergen)", None),
@@ -165,6 +190,22 @@ mod tests {
             chosen(&["v1", "Birch"], "v1", NamedBy::LabelOrValue),
             Some(0)
         );
+    }
+
+    #[test]
+    fn a_number_that_the_option_sends_is_no_live_count() {
+        let mut packs = select(&["Pack (12)"]);
+        packs.options[0].value = "pack-12".into();
+
+        assert_eq!(packs.find("Pack (6)", NamedBy::Label), None);
+    }
+
+    #[test]
+    fn an_option_may_be_listed_twice() {
+        let mut countries = select(&["Norway", "Chile", "Norway"]);
+        countries.options[2].value = "v0".into();
+
+        assert!(countries.find("Norway", NamedBy::Label).is_some());
     }
 
     #[test]

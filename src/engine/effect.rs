@@ -3,17 +3,17 @@
 use std::time::{Duration, Instant};
 
 use super::context::StepContext;
+use super::dialogs;
 use crate::browser::dom::Lookup;
-use crate::browser::{DialogAnswerer, Dom, Frame, OrMoved, Page, Readiness, frames};
+use crate::browser::{Dom, Frame, OrMoved, Page, Readiness, frames};
 use crate::domain::element::query::Query;
 use crate::domain::evidence::{
     Activity, Awaited, Document, Expected, Observation, Observed, Proof, Verdict, judge,
     needs_document,
 };
 use crate::domain::report::Outcome;
-use crate::domain::routine::{Answer, Gesture};
+use crate::domain::routine::Gesture;
 use crate::domain::timing::{IDLE_TO_GIVE_UP, SLOW_SERVER_FACTOR};
-use crate::domain::words::{excerpt, lexicon};
 
 /// How long one observation waits for the marker, or for the browser's next event. Either ends it
 /// early, so this only bounds how late an idle page is noticed.
@@ -37,7 +37,7 @@ impl<'a> EffectWait<'a> {
     pub fn begin(context: &StepContext<'a>) -> Self {
         // A read sends nothing, and needs to know how the requests before it ended.
         if !matches!(context.step().gesture(), Some(Gesture::Read(_))) {
-            context.page.begin_observing(dialog_answers(context));
+            context.page.begin_observing(dialogs::answers(context));
         }
 
         let mut expected = expected_of(context);
@@ -254,38 +254,4 @@ pub async fn is_marker_absent(context: &StepContext<'_>, frame: &Frame) -> Outco
         .await
         .or_moved()?;
     Ok(lookup.is_some_and(|lookup| !lookup.located.is_ready()))
-}
-
-fn dialog_answers(context: &StepContext<'_>) -> Vec<DialogAnswerer> {
-    let step = context.step();
-    let mut questions = step.effect().into_iter().flat_map(|effect| &effect.dialogs);
-
-    let mut answerers = Vec::new();
-    for answer in &step.dialogs {
-        let reply = match answer {
-            Answer::Accept => Some(String::new()),
-            Answer::Dismiss => None,
-            Answer::Type(text) => Some(text.render(context.values())),
-        };
-        answerers.push(answerer(reply, questions.next().cloned()));
-    }
-    answerers
-}
-
-/// A recorded yes is an answer to the recorded question, and not to a graver one.
-fn answerer(reply: Option<String>, recorded_question: Option<String>) -> DialogAnswerer {
-    Box::new(move |question| {
-        if reply.is_some()
-            && let Some(recorded) = &recorded_question
-            && (lexicon::is_more_destructive(recorded, question)
-                || lexicon::are_opposites(recorded, question))
-        {
-            return Err(format!(
-                "the page asked {:?} where it used to ask {:?}",
-                excerpt(question, 200),
-                excerpt(recorded, 200)
-            ));
-        }
-        Ok(reply.clone())
-    })
 }

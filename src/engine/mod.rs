@@ -13,6 +13,7 @@
 //! `docs/design.md` follows one click through all of them.
 
 mod context;
+mod dialogs;
 mod effect;
 mod gate;
 mod heals;

@@ -42,3 +42,95 @@ fn a_key_is_kept_from_a_field_that_takes_the_focus_at_the_last_moment() {
     assert_eq!(site.posts(), ["/did note Enter"]);
     finished.passed();
 }
+
+const SAME_PLACE: &str = "position: absolute; top: 100px; width: 200px; height: 40px";
+
+/// A page whose "report.pdf" does this to itself, or to the hidden "Delete" in the same place.
+fn file_with(handler: &str) -> Site {
+    Site::with(&format!(
+        "{SEND}<div id=box ondblclick='send(`pin ${{event.target.id}}`)'>
+           <button id=file style='{SAME_PLACE}' {handler}>report.pdf</button>
+         </div>
+         <button id=bin hidden style='{SAME_PLACE}' onmouseup='send(`delete`)'>Delete</button>"
+    ))
+}
+
+#[test]
+fn a_second_click_is_kept_from_a_control_that_the_first_brought_up() {
+    let site = file_with("onclick='bin.hidden = false'");
+    let finished = Workspace::with_steps(&site, r#"- double_click: button "report.pdf""#).run();
+
+    assert!(site.posts().is_empty());
+    finished.failed("no_effect");
+}
+
+#[test]
+fn a_second_click_reaches_an_element_that_the_first_had_drawn_again() {
+    let site = file_with("onclick='if (event.detail == 1) box.innerHTML += ``'");
+    let finished = Workspace::with_steps(&site, r#"- double_click: button "report.pdf""#).run();
+
+    assert_eq!(site.posts(), ["/did pin file"]);
+    finished.passed();
+}
+
+#[test]
+fn a_release_is_kept_from_a_control_that_the_press_brought_up() {
+    let site = file_with("onmousedown='bin.hidden = false'");
+    Workspace::with_steps(&site, r#"- click: button "report.pdf""#).run();
+
+    assert!(site.posts().is_empty());
+}
+
+/// A note whose fourth character gives the focus to this rival, which has the id `chat`.
+fn note_beside(rival: &str) -> Site {
+    Site::with(&format!(
+        "{SEND}<form method=post action=/save>
+           <input name=note aria-label=Note onfocus='select()'
+             oninput='if (value.length == 4) chat.focus()'>
+           <button>Save</button>
+         </form>{rival}"
+    ))
+}
+
+const CHAT: &str = "<input id=chat aria-label=Chat oninput='send(`chat`)'>";
+
+#[track_caller]
+fn assert_enters_the_whole_note(site: &Site, verb: &str) {
+    let steps = format!("- {{ {verb}: textbox \"Note\", with: Calls }}\n- click: button \"Save\"");
+    let finished = Workspace::with_steps(site, &steps).run();
+
+    assert_eq!(site.posts(), ["/save note=Calls"]);
+    finished.passed();
+}
+
+#[test]
+fn typing_goes_on_in_its_field_after_the_page_moves_the_focus() {
+    assert_enters_the_whole_note(&note_beside(CHAT), "type");
+}
+
+#[test]
+fn a_fills_last_key_is_kept_from_a_field_that_takes_the_focus() {
+    assert_enters_the_whole_note(&note_beside(CHAT), "fill");
+}
+
+#[test]
+fn typing_goes_on_in_its_field_after_a_frame_takes_the_focus() {
+    let site = note_beside("<iframe id=chat src=/chat></iframe>");
+    site.page("/chat", &format!("{SEND}<body onkeydown='send(`chat`)'>"));
+
+    assert_enters_the_whole_note(&site, "type");
+}
+
+#[test]
+fn typing_follows_the_focus_through_the_boxes_of_one_value() {
+    let part = "<input name=d maxlength=1 oninput='nextElementSibling.focus()'>";
+    let site = Site::with(&format!(
+        "<form method=post action=/code>{}<button>Verify</button></form>",
+        part.repeat(3)
+    ));
+    let steps = "- { type: the first textbox, with: '123' }\n- click: button";
+
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(site.posts(), ["/code d=1&d=2&d=3"]);
+}

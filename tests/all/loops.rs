@@ -92,6 +92,76 @@ fn another_rows_button_is_never_used() {
     assert_contains(assert_stops(&page), "INV-1");
 }
 
+const APPROVE_EVERYTHING: &str =
+    "<form method=post action=/approve><button name=id value=all>Approve</button></form>";
+
+/// A click that the loop's other step keeps from being the only thing that uses the row.
+const READ_AND_APPROVE: &str = r#"
+    - for_each: row
+      in: table "Invoices"
+      steps:
+      - { read: 'css "td:first-child"', as: number }
+      - click: button "Approve"
+    "#;
+
+/// Invoices below a button for all of them. Those in `lacking` have no button of their own.
+fn below_a_namesake(numbers: &[&str], lacking: &[&str]) -> String {
+    let mut page = invoices(numbers, "Approve");
+    for number in lacking {
+        page = page.replace(
+            &format!("<button name=id value={number}>Approve</button>"),
+            "",
+        );
+    }
+    format!("{APPROVE_EVERYTHING}{page}")
+}
+
+#[test]
+fn a_loops_only_step_stays_in_its_row() {
+    assert_stops(&below_a_namesake(&["INV-1"], &["INV-1"]));
+}
+
+#[test]
+fn a_target_that_other_rows_have_is_not_taken_from_outside() {
+    let site = Site::with(&below_a_namesake(&["INV-1", "INV-3"], &["INV-1"]));
+    let finished = Workspace::with_steps(&site, READ_AND_APPROVE)
+        .with_short_timeout()
+        .run();
+
+    assert!(site.posts().is_empty());
+    finished.failed("target_gone");
+}
+
+#[test]
+fn a_target_that_was_seen_in_a_row_is_not_taken_from_outside() {
+    let site = Site::with(&below_a_namesake(&["INV-1"], &[]));
+    site.reply("/approve", Reply::redirect("/"));
+    let workspace = Workspace::with_steps(&site, READ_AND_APPROVE).with_short_timeout();
+    workspace.run().passed();
+
+    site.page("/", &below_a_namesake(&["INV-3"], &["INV-3"]));
+    let finished = workspace.run();
+
+    assert_eq!(take_approved(&site), ["INV-1"]);
+    finished.failed("target_gone");
+}
+
+#[test]
+fn a_loop_may_tick_a_row_and_use_a_button_outside() {
+    let site = Site::with(
+        "<form method=post action=/approve><button>Approve</button><table>
+           <tr><td>INV-1<td><input type=checkbox name=id value=INV-1>
+           <tr><td>INV-3<td><input type=checkbox name=id value=INV-3>
+         </table></form>",
+    );
+    site.reply("/approve", Reply::redirect("/"));
+    let steps = r#"- { for_each: row, steps: [{ check: checkbox }, { click: button "Approve" }] }"#;
+
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(take_approved(&site), ["INV-1", "INV-3"]);
+}
+
 #[test]
 fn a_renamed_next_link_is_not_taken_for_the_last_page() {
     let page = invoices(&["INV-2"], "Approve") + "<a href=/?page=2 rel=next>Onward</a>";

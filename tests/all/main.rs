@@ -9,6 +9,7 @@ mod command_line;
 mod daemon;
 mod dashboard;
 mod downloads;
+mod exactness;
 mod gestures;
 mod guard;
 mod healing;

@@ -98,6 +98,8 @@ pub struct ReadyElement {
     pub query: usize,
     /// Whether the cached selector found it.
     pub by_selector: bool,
+    /// Whether it stands in the item that a loop is at.
+    pub in_loop_row: bool,
     pub node: u32,
     /// Where a press reaches it.
     pub point: Option<Point>,
@@ -222,6 +224,8 @@ pub struct Openers {
 #[derive(Debug, Deserialize)]
 pub struct Cover {
     pub text: String,
+    /// Whether it is a dialog or is laid over the page, and so is no part of the page's own content.
+    pub floats: bool,
     pub controls: Vec<Element>,
 }
 

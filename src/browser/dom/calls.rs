@@ -256,6 +256,25 @@ impl<'a> Dom<'a> {
         self.call("describePager", vec![data(next_page)]).await
     }
 
+    // The later parts of an input.
+
+    /// Arms the guard for a text's next key, and takes the focus back if the page has moved it.
+    /// Returns `false` if nothing can rightly take the key.
+    pub async fn arm_for_next_key(&self, token: u64) -> Answer<bool> {
+        self.call("armForNextKey", vec![data(token)]).await
+    }
+
+    /// Returns `false` if the first click has put something else at this point.
+    pub async fn arm_for_second_click(&self, token: u64, point: Point) -> Answer<bool> {
+        self.call("armForSecondClick", vec![data(token), data(point)])
+            .await
+    }
+
+    /// Disarms the guard, and says whether it swallowed a part of the last input.
+    pub async fn was_cut_short(&self) -> Answer<bool> {
+        self.call("wasCutShort", vec![]).await
+    }
+
     // Changing controls that take no real input.
 
     /// Returns `false`, having changed nothing, if the select no longer has these options.
@@ -361,6 +380,12 @@ impl<'a> Dom<'a> {
 
     pub async fn child_corner(&self, child: &Frame) -> Answer<Option<(i32, i32)>> {
         self.call_on_owner(child, "frameCorner", vec![]).await
+    }
+
+    /// Whether a child is the notice that `cover` is, or is the backdrop of.
+    pub async fn child_is_notice(&self, child: &Frame, cover: u32) -> Answer<bool> {
+        self.call_on_owner(child, "frameIsNotice", vec![data(cover)])
+            .await
     }
 
     /// Where a child's point lies in this frame, unless it is covered. A token arms the guard.

@@ -46,7 +46,7 @@ pub async fn in_select(
     let select = element.select.as_ref().unwrap_or(&empty);
     let Some(options) = select.choose(labels, named_by) else {
         let why = format!(
-            "it has no option {labels:?}; it offers {:?}",
+            "no one option of it is {labels:?}; it offers {:?}",
             select.offered()
         );
         return Ok(Delivery::NotSent(why));

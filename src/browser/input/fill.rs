@@ -8,10 +8,8 @@ use crate::browser::dom::{Control, Dom, Readiness, ReadyElement};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::domain::element::query::Query;
-use crate::domain::words::{excerpt, squash};
-
-/// How much a mask may add to a value, such as a country code.
-const LONGEST_MASK_ADDITION: usize = 3;
+use crate::domain::entry::is_kept;
+use crate::domain::words::excerpt;
 
 /// Text for a field.
 #[derive(Clone, Copy)]
@@ -122,25 +120,7 @@ async fn wrong_value(
     entry: Entry<'_>,
 ) -> Result<Option<String>, PageError> {
     let value = dom.typed_value(field.node).await.or_moved()?.flatten();
-    Ok(value.filter(|value| !holds(value, entry)))
-}
-
-/// Whether a value is the entry, allowing for the punctuation, case and decimals that fields add.
-fn holds(value: &str, entry: Entry<'_>) -> bool {
-    let number = |text: &str| text.replace(',', "").trim().parse::<f64>().ok();
-    if !entry.masked
-        && let (Some(held), Some(wanted)) = (number(value), number(entry.text))
-    {
-        return held == wanted;
-    }
-
-    let held = squash(value);
-    let wanted = squash(entry.text);
-    let has_mask_addition = entry.masked
-        && !wanted.is_empty()
-        && held.contains(&wanted)
-        && held.len() - wanted.len() <= LONGEST_MASK_ADDITION;
-    held == wanted || has_mask_addition
+    Ok(value.filter(|value| !is_kept(value, entry.text, entry.masked)))
 }
 
 async fn set_picker(
@@ -190,42 +170,4 @@ async fn fill_code_boxes(
         }
     }
     Ok(Delivery::Sent)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Entry, holds};
-
-    fn plain(text: &str) -> Entry<'_> {
-        Entry {
-            text,
-            masked: false,
-            secret: false,
-        }
-    }
-
-    #[test]
-    fn a_field_may_reformat_a_value() {
-        assert!(holds("1,200.00", plain("1200")));
-        assert!(holds("AB-12", plain("ab12")));
-        assert!(holds(
-            "+1 (415) 555-0132",
-            Entry {
-                masked: true,
-                ..plain("4155550132")
-            }
-        ));
-    }
-
-    #[test]
-    fn a_field_may_not_change_a_value() {
-        for (value, typed) in [
-            ("1.00", "100"),
-            ("10125", "125"),
-            ("Hea", "Head"),
-            ("-5", "5"),
-        ] {
-            assert!(!holds(value, plain(typed)), "{value}");
-        }
-    }
 }

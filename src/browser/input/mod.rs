@@ -9,6 +9,10 @@
 //! 4. The guard sees the press before the page does. If it is on another element, the guard
 //!    swallows the whole click, so that it is safe to try again.
 //! 5. The guard's report becomes the [`Delivery`].
+//! 6. The guard follows the click to its end, and swallows a release on another control.
+//!
+//! Each further part of a gesture, such as a text's next key or a double click's second half, is
+//! armed and sent in the same way.
 
 mod choose;
 mod fill;

@@ -82,18 +82,62 @@ pub async fn click_with(
         send::disarm(page, element).await;
         return Ok(frame_is_covered());
     };
-    let (button, presses) = match click {
-        Click::Single => (MouseButton::Left, 1),
-        Click::Double => (MouseButton::Left, 2),
-        Click::Right => (MouseButton::Right, 1),
+    let button = match click {
+        Click::Single | Click::Double => MouseButton::Left,
+        Click::Right => MouseButton::Right,
     };
 
-    let mut commands = vec![move_to(point)];
-    for count in 1..=presses {
-        commands.push(mouse(MousePressed, point, button.clone(), held, count));
-        commands.push(mouse(MouseReleased, point, button.clone(), held, count));
+    let commands = [vec![move_to(point)], down_and_up(point, button, held, 1)].concat();
+    let delivery = send::guarded(page, element, commands).await?;
+    if click == Click::Double && delivery == Delivery::Sent {
+        return second_click(page, element, held).await;
     }
-    send::guarded(page, element, commands).await
+    Ok(delivery)
+}
+
+fn down_and_up(
+    point: Point,
+    button: MouseButton,
+    held: Modifiers,
+    count: i64,
+) -> Vec<InputCommand> {
+    vec![
+        mouse(MousePressed, point, button.clone(), held, count),
+        mouse(MouseReleased, point, button, held, count),
+    ]
+}
+
+/// The second half of a double click, sent only if the first has left the way to its element free.
+async fn second_click(
+    page: &Page,
+    element: &ReadyElement,
+    held: Modifiers,
+) -> Result<Delivery, PageError> {
+    // Where the first click has left the page, its effect decides.
+    if page.is_navigating(&element.frame) {
+        return Ok(Delivery::Sent);
+    }
+    let element = send::with_new_token(page, element);
+    let dom = Dom::new(page, &element.frame);
+    let in_frame = element.point.unwrap_or_default();
+    let Some(is_free) = dom
+        .arm_for_second_click(element.token, in_frame)
+        .await
+        .or_moved()?
+    else {
+        return Ok(Delivery::Sent);
+    };
+
+    if is_free && let Some(point) = aim(page, &element, Some(element.token)).await? {
+        let commands = down_and_up(point, MouseButton::Left, held, 2);
+        match send::guarded(page, &element, commands).await? {
+            Delivery::NotSent(_) => {}
+            delivery => return Ok(delivery),
+        }
+    }
+    send::disarm(page, &element).await;
+    let why = "the first click put something else under the pointer, so the second was not sent";
+    Ok(Delivery::Refused(why.into()))
 }
 
 pub async fn hover(page: &Page, element: &ReadyElement) -> Result<Delivery, PageError> {
@@ -139,6 +183,8 @@ pub async fn drag(page: &Page, element: &ReadyElement, to: Point) -> Result<Deli
     if delivery != Delivery::Sent {
         return Ok(delivery);
     }
+    // A drag is meant to end on another element.
+    send::disarm(page, element).await;
 
     for step in 1..=DRAG_MOVES {
         let share = f64::from(step) / f64::from(DRAG_MOVES);

@@ -18,6 +18,8 @@ const GUARD_REPORTS_WITHIN: Duration = Duration::from_secs(2);
 /// How long a checkbox, a file chooser or a list of options may take to respond. A list may have to
 /// ask its server.
 pub const RESPOND_WITHIN: Duration = Duration::from_secs(3);
+/// A swallowed key is sent again. A page that takes the focus this often in a row will keep it.
+const MOST_TRIES_OF_A_KEY: usize = 3;
 
 /// Whether input arrived. Only `NotSent` may ever be tried again.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,7 +86,7 @@ pub async fn guarded(
         None => Delivery::Unknown,
     };
 
-    // A guard that is hit disarms itself. Those of the frames around it saw nothing.
+    // A guard that is hit disarms itself as the input ends. Those of the frames around it saw nothing.
     let has_outer_guards =
         frames::is_nested(page, &element.frame) && !page.is_navigating(&element.frame);
     if delivery != Delivery::Sent || has_outer_guards {
@@ -120,11 +122,54 @@ pub async fn one_by_one(
     if delivery != Delivery::Sent {
         return Ok(delivery);
     }
+
     for press in presses {
         if !pause.is_zero() {
             tokio::time::sleep(pause).await;
         }
-        unguarded(page, press).await?;
+        let delivery = next_key(page, element, press).await?;
+        if delivery != Delivery::Sent {
+            return Ok(delivery);
+        }
+    }
+
+    let dom = Dom::new(page, &element.frame);
+    if !page.is_navigating(&element.frame) && dom.was_cut_short().await.or_moved()? == Some(true) {
+        return Ok(lost_focus());
     }
     Ok(Delivery::Sent)
+}
+
+/// Sends a key after the first. Part of the text is in, so it never gives `NotSent`.
+async fn next_key(
+    page: &Page,
+    element: &ReadyElement,
+    press: Vec<InputCommand>,
+) -> Result<Delivery, PageError> {
+    let dom = Dom::new(page, &element.frame);
+
+    for _ in 0..MOST_TRIES_OF_A_KEY {
+        let next = with_new_token(page, element);
+        if dom.arm_for_next_key(next.token).await.or_moved()? != Some(true) {
+            break;
+        }
+        match guarded(page, &next, press.clone()).await? {
+            Delivery::NotSent(_) => {}
+            delivery => return Ok(delivery),
+        }
+    }
+    Ok(lost_focus())
+}
+
+fn lost_focus() -> Delivery {
+    let why = "the page took the focus away during the typing; the rest of the text was not typed";
+    Delivery::Refused(why.into())
+}
+
+/// The same element, for a further input that its guard reports on separately.
+pub fn with_new_token(page: &Page, element: &ReadyElement) -> ReadyElement {
+    ReadyElement {
+        token: page.token(),
+        ..element.clone()
+    }
 }

@@ -113,6 +113,11 @@ const api = {
   scrollOn: deciding(scrollOn),
   describePager: deciding(describePager),
 
+  // The later parts of an input.
+  armForNextKey,
+  armForSecondClick,
+  wasCutShort,
+
   // Changing controls that take no real input.
   selectOptions,
   setValue,
@@ -135,6 +140,7 @@ const api = {
   frameLabel,
   framePosition,
   frameCorner,
+  frameIsNotice,
   throughFrame,
 
   // Screenshots.

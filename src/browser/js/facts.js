@@ -553,10 +553,10 @@ const isListed = perPass((element) => {
 function snapshotScope(within) {
   if (!within) return { containers: null, includes: () => true };
 
-  // A query with nothing but a loop's row stands for the page without the loop's other rows.
-  const isInOtherRow =
-    within.row && !within.role && within.css === undefined ? otherRows(within.row) : null;
-  if (isInOtherRow) return { containers: null, includes: (element) => !isInOtherRow(element) };
+  if (within.row && within.sought) {
+    const includes = usableFromRow(within.row, !!within.row_only, matching(within.sought));
+    return { containers: null, includes };
+  }
 
   const containers = scopesOf(within);
   return {

@@ -11,6 +11,8 @@
  * @property {number} [nth] From 1; -1 is the last.
  * @property {Query} [within]
  * @property {RowLocator} [row] The item that a loop is at.
+ * @property {boolean} [row_only] Whether the target is known to stand in that item.
+ * @property {Query} [sought] In a scope that is only a loop's item: the target that is looked for.
  * @property {string} [selector] The cached selector, tried first.
  * @property {{ role: string, label?: string }} [identity] What a CSS target must still be.
  * @property {string | false} [dialog] The title of its dialog, or false for none.
@@ -181,7 +183,7 @@ function matching({ role = '', name, css, cells = [] }, top) {
 }
 
 /**
- * In a loop: the matches in its row, or else those that no other row has.
+ * In a loop: the matches in its row, or else those outside that the step may use.
  * @param {Query} query
  * @returns {Element[]}
  */
@@ -190,8 +192,9 @@ function candidates(query) {
   const row = currentRow(query.row);
   const own = row ? matching(query, row) : [];
   if (own.length) return own;
-  const inOtherRow = otherRows(query.row);
-  return matching(query).filter((element) => !inOtherRow(element));
+
+  const matches = matching(query);
+  return matches.filter(usableFromRow(query.row, !!query.row_only, matches));
 }
 
 /**

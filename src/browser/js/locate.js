@@ -185,7 +185,13 @@ async function locateOnce(request) {
   for (const [index, query] of request.queries.entries()) {
     const { found, cached } = lookUp(query);
     if (found.length === 1 || (found.length > 1 && request.readiness === 'presence')) {
-      return { ...(await ready(found[0], request)), query: index, by_selector: cached };
+      const row = query.row && currentRow(query.row);
+      const source = {
+        query: index,
+        by_selector: cached,
+        in_loop_row: !!row && holds(row, found[0]),
+      };
+      return { ...(await ready(found[0], request)), ...source };
     }
     count ||= found.length;
   }

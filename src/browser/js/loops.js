@@ -70,6 +70,30 @@ function otherRows(locator) {
 }
 
 /**
+ * A test for the elements that a step may use while a loop is at an item.
+ *
+ * Those of other items never count. And a target that other items have is each item's own: where
+ * this one lacks it, its namesake in a toolbar is for something else. Only a dialog, a menu or a
+ * message can then still be about this item.
+ * @param {RowLocator} locator
+ * @param {boolean} rowOnly Whether the target is known to stand in the item.
+ * @param {Element[]} matches The target's matches in the whole page.
+ */
+function usableFromRow(locator, rowOnly, matches) {
+  const own = currentRow(locator);
+  const isInOwnRow = (/** @type {Element} */ element) => !!own && belongsTo(own, element);
+  if (rowOnly) return isInOwnRow;
+
+  const isInOtherRow = otherRows(locator);
+  const isPerItem = matches.some(isInOtherRow);
+  const isRaised = (/** @type {Element} */ element) =>
+    !!dialogOf(element) ||
+    !!closestWhere(element, (box) => box.matches(`${POPUPS}, ${LIVE_REGIONS}`));
+  return (/** @type {Element} */ element) =>
+    !isInOtherRow(element) && (!isPerItem || isInOwnRow(element) || isRaised(element));
+}
+
+/**
  * Brings a list's end into view, in the page and in any box that scrolls.
  * @param {Query} items
  */

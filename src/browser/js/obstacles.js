@@ -89,8 +89,25 @@ function noticeAround(element) {
  */
 function describeCover(node) {
   const cover = noticeAround(liveElement(node));
+  const isLaidOver = (/** @type {Element} */ box) =>
+    !isControl(box) && /fixed|sticky|absolute/.test(getComputedStyle(box).position);
   return {
+    floats: !!dialogOf(cover) || lineage(cover).some(isLaidOver),
     text: cut(tidy(`${attribute(cover, 'aria-label')} ${shownText(cover)}`), LONGEST_COVER_TEXT),
     controls: shownControlsIn(cover).slice(0, MOST_COVER_CONTROLS).map(factsOf),
   };
+}
+
+/**
+ * Whether a frame is the notice that covers the page: it is inside the cover, or it stands in front
+ * of a cover that says nothing itself.
+ * @param {Element} owner
+ * @param {number} node
+ */
+function frameIsNotice(owner, node) {
+  const cover = noticeAround(liveElement(node));
+  if (holds(cover, owner)) return true;
+
+  const { x, y, width, height } = owner.getBoundingClientRect();
+  return !tidy(shownText(cover)) && elementAt(x + width / 2, y + height / 2) === owner;
 }

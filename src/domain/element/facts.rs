@@ -114,6 +114,21 @@ impl Element {
         matches!(self.role.as_str(), "table" | "grid" | "treegrid" | "list")
     }
 
+    /// Whether it is an option, or stands in a landmark that holds commands and not records.
+    pub fn is_in_menu(&self) -> bool {
+        self.role == "option"
+            || matches!(
+                self.area.as_str(),
+                "navigation"
+                    | "menu"
+                    | "menubar"
+                    | "tablist"
+                    | "toolbar"
+                    | "banner"
+                    | "contentinfo"
+            )
+    }
+
     /// The facts that say what an element is for, each with the name that the page scripts use.
     pub fn meanings(&self) -> [(&'static str, &str); 6] {
         [

@@ -43,6 +43,8 @@ sparse! {
         /// Whether its label names a record, and so can't be reworded.
         #[serde(rename = "keyed")]
         pub names_record: bool,
+        /// Whether it stood in the item that a loop was at. It is then never looked for outside.
+        pub in_loop_row: bool,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
         /// For a secret: the origin on which it was typed.

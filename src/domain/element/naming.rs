@@ -181,7 +181,7 @@ fn depends_on_row(description: &Description, row: &Row, depth: usize) -> bool {
 
     let is_record = match row.kind.as_str() {
         "table" => !is_calendar_week(row),
-        "list" => depth == 0 && has_data && element.kind() == Kind::Button && !is_in_menu(element),
+        "list" => depth == 0 && has_data && element.kind() == Kind::Button && !element.is_in_menu(),
         _ => false,
     };
     rules_out_twins || is_record
@@ -191,14 +191,6 @@ fn depends_on_row(description: &Description, row: &Row, depth: usize) -> bool {
 fn is_calendar_week(row: &Row) -> bool {
     let is_day = |cell: &Cell| cell.text.parse::<u8>().is_ok_and(|day| day < 32);
     row.cells.len() == 7 && row.cells.iter().all(is_day)
-}
-
-fn is_in_menu(element: &Element) -> bool {
-    element.role == "option"
-        || matches!(
-            element.area.as_str(),
-            "navigation" | "menu" | "menubar" | "tablist" | "toolbar" | "banner" | "contentinfo"
-        )
 }
 
 /// A dialog or a section that the element is in, and none of its twins.

@@ -17,6 +17,8 @@ sparse! {
         pub nth: Option<i32>,
         pub within: Option<Box<Query>>,
         pub row: Value,
+        pub row_only: bool,
+        pub sought: Option<Box<Query>>,
         pub selector: String,
         pub identity: Option<Identity>,
         pub dialog: Value,

@@ -11,6 +11,7 @@
 mod candidate;
 mod decision;
 mod features;
+mod identity;
 mod meaning;
 mod neighbours;
 mod pair;

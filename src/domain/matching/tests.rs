@@ -35,6 +35,7 @@ fn click_on(fingerprint: &Fingerprint) -> Wanted<'_> {
         fingerprint,
         purpose: Purpose::Point,
         changes: false,
+        scoped: false,
         rejected: &[],
     }
 }
@@ -126,6 +127,62 @@ fn the_same_place_never_excuses_another_meaning() {
     ] {
         assert_eq!(healed_after_relabelling(old, new), None, "{old}");
     }
+}
+
+fn listed_link(label: &str, href: &str) -> Element {
+    Element {
+        role: "link".into(),
+        tag: "a".into(),
+        href: href.into(),
+        path: "/main/ul/li[2]/a".into(),
+        ..button(label)
+    }
+}
+
+#[test]
+fn a_link_to_another_record_is_never_a_heal() {
+    for ((label, href), (new_label, new_href)) in [
+        (("Price list", "/view?name=a"), ("Prices", "/view?name=b")),
+        (
+            ("Open invoice", "/invoices/1041"),
+            ("View invoice", "/invoices/1042"),
+        ),
+        (
+            ("Price list", "/docs/price-list"),
+            ("Old price list", "/docs/old-price-list"),
+        ),
+        (("Acme Holdings", ""), ("Acme", "")),
+        (("Pay $20", ""), ("Pay $20.50", "")),
+    ] {
+        let healed = healed_label(
+            listed_link(label, href),
+            &[listed_link(new_label, new_href)],
+        );
+
+        assert_eq!(healed, None, "{label}");
+    }
+}
+
+#[test]
+fn a_listed_link_to_the_same_address_may_be_reworded() {
+    let recorded = listed_link("Price list", "/view?name=a");
+    let page = [listed_link("Supplier price list", "/view?name=a")];
+
+    assert!(healed_label(recorded, &page).is_some());
+}
+
+#[test]
+fn a_button_in_a_dialog_about_another_count_is_never_a_heal() {
+    let confirm = |title: &str| Element {
+        dialog: Some(title.into()),
+        ..button("OK")
+    };
+
+    assert_eq!(
+        healed_label(confirm("Delete 1 item?"), &[confirm("Delete 250 items?")]),
+        None
+    );
+    assert!(healed_label(confirm("Delete 1 item?"), &[confirm("Remove 1 item?")]).is_some());
 }
 
 #[test]

@@ -3,9 +3,10 @@
 
 use std::collections::HashSet;
 
-use super::{Purpose, Wanted, actions, is_related};
+use super::{Purpose, Wanted, actions, identity, is_related};
 use crate::domain::element::{Element, Fingerprint, Kind};
-use crate::domain::words::lexicon::{self, Actions};
+use crate::domain::question::{self, Subject};
+use crate::domain::words::lexicon;
 use crate::domain::words::{self, fold};
 
 /// A label is taken for a rival's only if they have more than this share of words in common.
@@ -70,6 +71,9 @@ pub fn veto(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     if wanted.changes && is_in_worse_dialog(old, new) {
         return Some(Veto::Destructive);
     }
+    if wanted.changes && is_in_dialog_about_more(wanted, new) {
+        return Some(Veto::OtherRecord);
+    }
 
     let same_label = !old.label.is_empty() && fold(&old.label) == fold(&new.label);
     if same_label {
@@ -114,6 +118,19 @@ fn is_in_worse_dialog(old: &Element, new: &Element) -> bool {
     let adds_harm =
         lexicon::is_more_destructive(old_title, new_title) && !actions(old).is_harmful();
     adds_harm || lexicon::are_opposites(old_title, new_title)
+}
+
+/// Whether the dialog's title has another count, amount or name than the recorded one had.
+fn is_in_dialog_about_more(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let (Some(old_title), Some(new_title)) = (&wanted.fingerprint.element.dialog, &new.dialog)
+    else {
+        return false;
+    };
+    let subject = Subject {
+        varies: wanted.scoped,
+        values: Vec::new(),
+    };
+    !old_title.is_empty() && !question::has_same_subject(old_title, new_title, &subject)
 }
 
 /// A candidate whose label is not the recorded one, so that it may mean something else.
@@ -192,7 +209,7 @@ impl Relabelling<'_> {
         }
 
         let takes_value = matches!(wanted.purpose, Purpose::Enter | Purpose::Choose);
-        changes_identity(wanted.fingerprint, &new.label)
+        identity::differs(wanted, new)
             || (self.commits() && lexicon::swaps_object(&old.label, &new.label))
             || (takes_value && asks_for_another_thing(old, new))
     }
@@ -221,27 +238,6 @@ fn word_overlap(stems: &HashSet<String>, label: &str) -> f32 {
     let shared = stems.intersection(&others).count();
     let all = stems.union(&others).count().max(1);
     shared as f32 / all as f32
-}
-
-/// Whether the new label has lost a number, or is a record's name with words added or removed.
-fn changes_identity(fingerprint: &Fingerprint, new_label: &str) -> bool {
-    let old_label = &fingerprint.element.label;
-    let old_numbers = words::numbers(old_label);
-    let new_numbers = words::numbers(new_label);
-    if old_numbers.iter().any(|old| !new_numbers.contains(old)) {
-        return true;
-    }
-
-    // A number of three digits or more is taken for an id.
-    let names_record =
-        fingerprint.names_record || old_numbers.iter().any(|number| number.len() > 2);
-    names_record && stems_without_actions(old_label) != stems_without_actions(new_label)
-}
-
-fn stems_without_actions(label: &str) -> Vec<String> {
-    let mut stems = words::stems(label);
-    stems.retain(|word| Actions::of(word).is_empty());
-    stems
 }
 
 /// Whether two fields ask for things known to differ, or have nothing in common in their labels

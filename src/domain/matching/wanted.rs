@@ -26,6 +26,8 @@ pub struct Wanted<'a> {
     pub purpose: Purpose,
     /// Whether the step changes data.
     pub changes: bool,
+    /// Whether the step names its row, or a loop gives it one. That says which record is meant.
+    pub scoped: bool,
     /// Heals that a person has rejected, as `role "label"`.
     pub rejected: &'a [String],
 }

@@ -1,9 +1,20 @@
-//! Checks that each variable has a value by the time that it is used.
+//! How steps use variables: that each has a value in time, and whether any chooses a record.
 
 use std::collections::HashSet;
 
-use super::{Action, Routine, Step, Template};
+use super::{Action, Routine, Step, Template, Values};
 use crate::domain::words;
+
+/// Whether these steps may have led to another record than the recorded one by design: through a
+/// variable, a position or a loop's row.
+pub fn record_varies(steps: &[Step], values: &Values) -> bool {
+    let chooses = |step: &Step| {
+        let mut variables = step.templates().into_iter().flat_map(Template::variables);
+        let mut targets = step.target().into_iter().chain(&step.within);
+        !step.sign_in && (variables.next().is_some() || targets.any(|target| target.nth.is_some()))
+    };
+    values.row.is_some() || steps.iter().any(chooses)
+}
 
 /// The names that have a value at some point in a routine.
 struct Scope<'a> {

@@ -141,6 +141,13 @@ fn rewrite_for_any_row(step: &mut Step, draft: &Draft, rows: Rows) {
     };
 
     forget_recorded_row(step);
+    let fingerprint = step
+        .evidence
+        .as_mut()
+        .and_then(|evidence| evidence.fingerprint.as_mut());
+    if let Some(fingerprint) = fingerprint {
+        fingerprint.in_loop_row = rows == Rows::Every;
+    }
     step.goal = Some(goal::describe(step));
 }
 

@@ -7,8 +7,9 @@
 use std::ops::RangeInclusive;
 
 use super::variables::SecretPurpose;
+use crate::domain::element::Element;
 use crate::domain::routine::{Gesture, Step};
-use crate::domain::words::lexicon::Actions;
+use crate::domain::words::lexicon::{self, Actions};
 
 /// A sign-in form asks for no more than a user name, a password and an organisation or code.
 const MOST_FIELDS: usize = 3;
@@ -50,7 +51,7 @@ fn sign_in_around(
     if count_fills(entries) == 1 {
         if ends_with_user_name_page(&steps[..first]) {
             first -= 2;
-        } else if !actions(submit).includes("sign in") {
+        } else if !lexicon::names_sign_in(label(submit)) {
             // A password alone may be confirming something else.
             return None;
         }
@@ -84,33 +85,82 @@ fn submit_from(steps: &[Step], start: usize) -> Option<usize> {
     steps[index].triggers().then_some(index)
 }
 
-/// Whether a form with these entries, submitted like this, can be a sign-in.
+/// Whether a form with these entries, submitted like this, does nothing but sign in.
+///
+/// A password may as well confirm a payment. So either the form says that it signs in, or it asks
+/// for nothing else but who the person is.
 fn could_sign_in(entries: &[Step], submit: &Step) -> bool {
     // Enter is pressed in a field, whose label says nothing about what the form does.
     let by_key_press = matches!(submit.gesture(), Some(Gesture::Press(_)));
-    let named = actions(submit);
-    if count_fills(entries) > MOST_FIELDS || (named.is_harmful() && !by_key_press) {
+    let button = if by_key_press { "" } else { label(submit) };
+    let named = Actions::of(button);
+
+    let does_more = named.is_harmful() || entries.iter().any(enters_content);
+    if count_fills(entries) > MOST_FIELDS || does_more {
         return false;
     }
+    if lexicon::names_sign_in(button) {
+        return !lexicon::adds_action("Sign in and continue", button);
+    }
 
-    let is_neutral =
-        by_key_press || named.is_empty() || named.includes("proceed") || named.includes("approve");
+    let is_neutral = named.is_empty() || named.includes("proceed") || named.includes("approve");
     let secrets = entries.iter().filter(|step| enters_secret(step)).count();
-    named.includes("sign in") || (is_neutral && secrets == 1)
+    is_neutral && secrets == 1 && (is_called_sign_in(submit) || only_identifies(entries, submit))
 }
 
-/// Whether the last two steps fill one field and go on.
+/// Whether the form's heading, its id or the address that it posts to says that it signs in.
+fn is_called_sign_in(submit: &Step) -> bool {
+    let form = element(submit).map_or("", |element| &element.form);
+    let mut writes = submit
+        .effect()
+        .into_iter()
+        .flat_map(|effect| effect.writes());
+
+    let title = title(submit);
+    (lexicon::names_sign_in(title) && !Actions::of(title).is_harmful())
+        || lexicon::names_sign_in(form)
+        || writes.any(|write| lexicon::names_sign_in(&write.to_string()))
+}
+
+/// Whether a form asks only who the person is, under no heading such as "Change email".
+fn only_identifies(entries: &[Step], submit: &Step) -> bool {
+    let asks_for_more = |step: &Step| {
+        let takes_value = is_fill(step) || matches!(step.gesture(), Some(Gesture::Select(_)));
+        takes_value && !enters_secret(step) && !asks_for_identity(step)
+    };
+    let title = title(submit);
+    let named = Actions::of(title);
+    let has_other_purpose =
+        !lexicon::only_looks(title) || named.includes("edit") || named.includes("new");
+
+    !entries.iter().any(asks_for_more) && !has_other_purpose
+}
+
+fn asks_for_identity(step: &Step) -> bool {
+    element(step).is_some_and(|field| lexicon::asks_for_identity(&field.label, &field.field))
+}
+
+/// Whether a step writes a text, which no sign-in asks for.
+fn enters_content(step: &Step) -> bool {
+    element(step).is_some_and(|field| field.tag == "textarea" || field.is_editor())
+}
+
+/// Whether the last two steps give a user name and go on.
 fn ends_with_user_name_page(steps: &[Step]) -> bool {
     let [.., user_name, next] = steps else {
         return false;
     };
     let is_enter =
         matches!(next.gesture(), Some(Gesture::Press(key_press)) if key_press.is("Enter"));
-    is_fill(user_name) && (is_enter || actions(next).includes("proceed"))
+    let goes_on = is_enter || actions(next).includes("proceed");
+    let is_about_user =
+        is_called_sign_in(next) || only_identifies(std::slice::from_ref(user_name), next);
+
+    is_fill(user_name) && goes_on && is_about_user
 }
 
 fn opens_sign_in(step: &Step) -> bool {
-    step.triggers() && actions(step).includes("sign in")
+    step.triggers() && lexicon::names_sign_in(label(step))
 }
 
 /// The index of the last step of entering the one-time code at `code`. Some forms submit
@@ -142,8 +192,19 @@ fn only_shows_or_hides(step: &Step) -> bool {
     stays_on_page && (actions(step).includes("view") || label(step).eq_ignore_ascii_case("hide"))
 }
 
+fn element(step: &Step) -> Option<&Element> {
+    step.fingerprint().map(|known| &known.element)
+}
+
 fn label(step: &Step) -> &str {
-    step.fingerprint().map_or("", |known| &known.element.label)
+    element(step).map_or("", |element| &element.label)
+}
+
+/// The title of the dialog that a step's target is in, or else the heading above it.
+fn title(step: &Step) -> &str {
+    element(step).map_or("", |element| {
+        element.dialog.as_ref().unwrap_or(&element.section)
+    })
 }
 
 fn actions(step: &Step) -> Actions {

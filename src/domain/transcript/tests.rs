@@ -134,6 +134,32 @@ fn a_form_with_a_password_is_a_sign_in() {
     assert_eq!(sign_in_marks(&routine), [false, true, true, true]);
 }
 
+fn type_in(label: &str) -> EventKind {
+    input(json!({
+        "kind": "value", "target": target(5, "textbox", label), "value": "100", "masked": false,
+        "first": false,
+    }))
+}
+
+#[test]
+fn a_password_that_confirms_other_values_is_no_sign_in() {
+    for submit in ["Confirm", "Continue", "Authorize", "Sign in and send"] {
+        let routine = routine_of([type_in("Amount"), type_secret(""), press(button(submit))]);
+
+        assert_eq!(sign_in_marks(&routine), [false; 4], "{submit}");
+    }
+}
+
+#[test]
+fn a_page_before_a_password_is_a_sign_in_only_if_it_asks_for_the_user() {
+    for (label, signs_in) in [("Email", true), ("Amount", false)] {
+        let next = || press(button("Continue"));
+        let routine = routine_of([type_in(label), next(), type_secret(""), next()]);
+
+        assert_eq!(sign_in_marks(&routine)[1..], [signs_in; 4], "{label}");
+    }
+}
+
 #[test]
 fn a_form_that_sets_a_password_is_no_sign_in() {
     let routine = routine_of([

@@ -98,6 +98,15 @@ pub fn numbers(text: &str) -> Vec<&str> {
         .collect()
 }
 
+/// The amounts and other numbers in a text, each with its separators and any currency symbol or
+/// percent sign: `$1,200.50` is one.
+pub fn figures(text: &str) -> Vec<&str> {
+    text.split(|letter: char| !letter.is_numeric() && !".,$€£¥₹%".contains(letter))
+        .map(|run| run.trim_matches(['.', ',']))
+        .filter(|run| run.contains(char::is_numeric))
+        .collect()
+}
+
 /// Letters and digits alone, in lower case.
 pub fn squash(text: &str) -> String {
     text.chars()

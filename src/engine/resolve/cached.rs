@@ -84,10 +84,7 @@ async fn make(healer: &mut Healer<'_>, detour: &Detour, allowed: &[Request]) -> 
         return Ok(false);
     };
     // The same "Close" may by now belong to something that needs a person.
-    if detour.action == Move::Dismiss
-        && notices::dismisser(&healer.dom(), element.node)
-            .await?
-            .is_none()
+    if detour.action == Move::Dismiss && !notices::is_dismisser(&healer.dom(), element.node).await?
     {
         return Ok(false);
     }

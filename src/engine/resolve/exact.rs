@@ -44,12 +44,10 @@ impl<'a> ExactSearch<'a> {
                 && let Ok(name) = Target::parse(name)
             {
                 let within = target.step.within.as_ref();
-                queries.push(Query::recorded(
-                    &name,
-                    within,
-                    Some(fingerprint),
-                    target.values,
-                ));
+                queries.push(Query {
+                    row_only: target.stays_in_loop_row(),
+                    ..Query::recorded(&name, within, Some(fingerprint), target.values)
+                });
                 sources.push(Source::CachedHeal(index));
             }
         }

@@ -19,28 +19,38 @@ const MOST_OPENED: usize = 6;
 pub async fn clear_notice(healer: &mut Healer<'_>, cover: u32) -> Outcome<bool> {
     match notices::dismisser(&healer.dom(), cover).await? {
         Some(control) => add_detour(healer, &control, Move::Dismiss).await,
-        None => clear_framed_consent(healer).await,
+        None => clear_framed_consent(healer, cover).await,
     }
 }
 
 /// Declines a consent notice that has a frame of its own. No detour is cached for that, since a
 /// step names only its own frame.
-async fn clear_framed_consent(healer: &mut Healer<'_>) -> Outcome<bool> {
-    for frame in frames::of_current_tab(healer.context.page)
-        .into_iter()
-        .skip(1)
-    {
-        if frame == healer.frame {
+async fn clear_framed_consent(healer: &mut Healer<'_>, cover: u32) -> Outcome<bool> {
+    let page = healer.context.page;
+
+    for frame in frames::of_current_tab(page) {
+        // A frame that is not in the way is none of this step's business, whatever it says.
+        let Some(child) = frames::child_around(page, &healer.frame, &frame) else {
+            continue;
+        };
+        if healer
+            .dom()
+            .child_is_notice(&child, cover)
+            .await
+            .or_moved()?
+            != Some(true)
+        {
             continue;
         }
+
         let mut inside = Healer::new(healer.context, healer.target, frame);
         let dom = inside.dom();
         let Some(body) = dom.body().await.or_moved()? else {
             continue;
         };
 
-        let cover = dom.cover(body).await.or_moved()?;
-        if cover.is_some_and(|cover| lexicon::is_about_consent(&cover.text))
+        let notice = dom.cover(body).await.or_moved()?;
+        if notice.is_some_and(|notice| lexicon::is_about_consent(&notice.text))
             && let Some(control) = notices::dismisser(&dom, body).await?
             && add_detour(&mut inside, &control, Move::Dismiss).await?
         {

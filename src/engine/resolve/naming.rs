@@ -2,6 +2,7 @@
 //! of anything that was typed.
 
 use super::target::StepTarget;
+use crate::browser::ReadyElement;
 use crate::domain::element::{Description, Fingerprint, naming};
 use crate::domain::routine::{Step, Target, Template};
 
@@ -24,6 +25,7 @@ pub fn replacement(target: &StepTarget<'_>, description: &Description) -> (Targe
     // These are about what the step enters, and hold for whichever element takes it.
     fingerprint.origin.clone_from(&target.fingerprint.origin);
     fingerprint.masked = target.fingerprint.masked;
+    fingerprint.in_loop_row = target.fingerprint.in_loop_row;
     (name, fingerprint)
 }
 
@@ -63,7 +65,11 @@ pub fn element(
 }
 
 /// The fingerprint of a hand-written step's element.
-pub fn first_fingerprint(target: &StepTarget<'_>, description: &Description) -> Fingerprint {
+pub fn first_fingerprint(
+    target: &StepTarget<'_>,
+    element: &ReadyElement,
+    description: &Description,
+) -> Fingerprint {
     let is_value =
         target.is_read() && (target.written.is_selector() || target.written.names.is_empty());
     let mut fingerprint = if is_value {
@@ -71,6 +77,7 @@ pub fn first_fingerprint(target: &StepTarget<'_>, description: &Description) -> 
     } else {
         Fingerprint::new(description, target.scope().is_some())
     };
+    fingerprint.in_loop_row = element.in_loop_row;
 
     remove_this_runs_values(target, target.written, &mut fingerprint);
     fingerprint

@@ -4,6 +4,7 @@ use crate::browser::dom::Cover;
 use crate::browser::{Dom, OrMoved};
 use crate::domain::element::{Element, Kind};
 use crate::domain::report::Outcome;
+use crate::domain::words::contains_words;
 use crate::domain::words::lexicon::{self, Actions};
 
 /// [`lexicon::dismissal_rank`] of a control that declines, which is the best way to dismiss.
@@ -16,6 +17,15 @@ pub async fn dismisser(dom: &Dom<'_>, node: u32) -> Outcome<Option<Element>> {
     Ok(dom.cover(node).await.or_moved()?.and_then(best_dismisser))
 }
 
+/// Whether `node` is the control that puts away a notice which floats over the page.
+pub async fn is_dismisser(dom: &Dom<'_>, node: u32) -> Outcome<bool> {
+    let notice = dom.cover(node).await.or_moved()?;
+    let control = notice
+        .filter(|notice| notice.floats)
+        .and_then(best_dismisser);
+    Ok(control.is_some_and(|control| control.node == node))
+}
+
 fn best_dismisser(cover: Cover) -> Option<Element> {
     let is_consent = lexicon::is_about_consent(&cover.text);
     let asks_for_input = cover
@@ -23,16 +33,20 @@ fn best_dismisser(cover: Cover) -> Option<Element> {
         .iter()
         .any(|control| control.secret || control.tag == "textarea");
     let may_be_closed = !lexicon::needs_a_person(&cover.text) && !asks_for_input;
+    let asks_for_decision = cover.controls.iter().any(decides);
 
     let is_allowed = |rank: usize, control: &Element| {
-        if rank != DECLINES {
-            may_be_closed
-        } else if Actions::of(&control.label).includes("reject") {
-            // "Reject" on anything but a consent notice may reject something real.
-            is_consent
-        } else {
-            may_be_closed || is_consent
+        if is_consent {
+            return rank == DECLINES || may_be_closed;
         }
+        // Anywhere else, a refusal may refuse something real.
+        let label = &control.label;
+        let answers_nothing = if asks_for_decision {
+            rank == NAMELESS_CLOSE || lexicon::postpones(label)
+        } else {
+            rank != DECLINES || lexicon::declines_offer(label)
+        };
+        may_be_closed && answers_nothing && !leads_away(control)
     };
 
     let ranked = cover
@@ -43,6 +57,18 @@ fn best_dismisser(cover: Cover) -> Option<Element> {
     allowed
         .min_by_key(|(rank, _)| *rank)
         .map(|(_, control)| control)
+}
+
+/// Whether a control approves or rejects. "Allow" only grants the site a permission.
+fn decides(control: &Element) -> bool {
+    let actions = Actions::of(&control.label);
+    let approves = actions.includes("approve") && !contains_words(&control.label, "allow");
+    approves || actions.includes("reject")
+}
+
+/// A link may change data by GET, which nothing would hold back.
+fn leads_away(control: &Element) -> bool {
+    !control.href.is_empty() && !control.href.starts_with('#')
 }
 
 fn rank_of(control: &Element) -> Option<usize> {
@@ -60,7 +86,7 @@ mod tests {
 
     #[test]
     fn a_notice_is_put_away_only_by_a_control_that_agrees_to_nothing() {
-        let cases: [(&str, &[&str], Option<&str>); 5] = [
+        let cases: [(&str, &[&str], Option<&str>); 9] = [
             (
                 "We use cookies",
                 &["Accept all", "Close", "Reject all"],
@@ -73,6 +99,18 @@ mod tests {
                 Some("Close"),
             ),
             ("Ada has sent an invoice", &["Approve", "Reject"], None),
+            ("Ada has sent an invoice", &["Pay", "Do not accept"], None),
+            ("Ada has reported a post", &["Approve", "Dismiss"], None),
+            (
+                "Ada invites you",
+                &["Accept", "No thanks", "Later"],
+                Some("Later"),
+            ),
+            (
+                "Get our newsletter",
+                &["Subscribe", "No thanks"],
+                Some("No thanks"),
+            ),
             (
                 "Please accept our new terms of service",
                 &["Accept", "Close"],
@@ -88,6 +126,7 @@ mod tests {
             };
             let cover = Cover {
                 text: text.into(),
+                floats: true,
                 controls: labels.iter().map(button).collect(),
             };
 

@@ -4,7 +4,7 @@ use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::evidence::Request;
 use crate::domain::matching::{Purpose, Wanted};
-use crate::domain::routine::{Gesture, Routine, Step, Target, Values};
+use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
 use crate::domain::step_cache::SKIP;
 use crate::domain::words::lexicon::Actions;
 use crate::engine::context::StepContext;
@@ -114,6 +114,7 @@ impl<'a> StepTarget<'a> {
             fingerprint: &self.fingerprint,
             purpose,
             changes: self.step.is_changing(),
+            scoped: self.is_in_named_row() || self.values.row.is_some(),
             rejected: &self.rejected,
         }
     }
@@ -130,6 +131,7 @@ impl<'a> StepTarget<'a> {
             fingerprint,
             self.values,
         );
+        query.row_only = self.stays_in_loop_row();
         if self.label_is_data()
             && let Some(identity) = &mut query.identity
         {
@@ -165,8 +167,24 @@ impl<'a> StepTarget<'a> {
         let row = self.values.row.as_ref()?;
         Some(Query {
             row: row.locator.clone(),
+            row_only: self.stays_in_loop_row(),
+            sought: Some(Box::new(Query::written(self.written, None, self.values))),
             ..Query::default()
         })
+    }
+
+    /// Whether the target is known to stand in the item that a loop is at: it was seen there, or
+    /// nothing else could tie the loop's work to its item.
+    pub fn stays_in_loop_row(&self) -> bool {
+        let is_whole_loop = self.previous_step().is_some_and(|previous| {
+            matches!(previous.action, Action::Each(_)) && previous.inner == 1
+        });
+        let templates = self.step.templates();
+        let uses_variable = templates
+            .iter()
+            .any(|template| template.variables().next().is_some());
+
+        self.fingerprint.in_loop_row || (is_whole_loop && self.step.is_changing() && !uses_variable)
     }
 
     pub fn is_in_named_row(&self) -> bool {
@@ -297,6 +315,7 @@ fn fingerprint_for_run(
         selector: recorded.selector,
         scroll: recorded.scroll,
         listener: recorded.listener,
+        in_loop_row: recorded.in_loop_row,
         names_record: true,
         ..Fingerprint::default()
     }

@@ -8,9 +8,11 @@ mod fields;
 mod notices;
 mod opposites;
 mod rewording;
+mod sign_in;
 
 pub use actions::{Actions, only_looks};
 pub use fields::ask_for_same_thing;
-pub use notices::{dismissal_rank, is_about_consent, needs_a_person};
+pub use notices::{declines_offer, dismissal_rank, is_about_consent, needs_a_person, postpones};
 pub use opposites::are_opposites;
 pub use rewording::{adds_action, adds_clause, is_more_destructive, swaps_object, widens};
+pub use sign_in::{asks_for_identity, names_sign_in};

@@ -1,6 +1,6 @@
 //! The words of banners and pop-ups that cover a page, and of the buttons that dismiss them.
 
-use crate::domain::words::{contains_words, fold};
+use crate::domain::words::{contains_words, fold, words};
 
 /// Phrases that refuse what a notice asks for, anywhere in a label.
 const REFUSALS: [&str; 11] = [
@@ -45,14 +45,63 @@ const NOTICE_NOUNS: [&str; 8] = [
     "message",
     "window",
 ];
-const CONSENT_WORDS: [&str; 6] = [
-    "cookie",
-    "cookies",
-    "consent",
-    "privacy",
-    "tracking",
-    "datenschutz",
+const COOKIES: [&str; 2] = ["cookie", "cookies"];
+/// What else a consent notice speaks of. Each of these has everyday meanings too.
+const CONSENT_TOPICS: [&[&str]; 4] = [
+    &["consent", "einwilligung", "consentement", "consentimiento"],
+    &[
+        "privacy",
+        "personal data",
+        "datenschutz",
+        "vie privée",
+        "privacidad",
+    ],
+    &["tracking", "trackers", "analytics"],
+    &[
+        "advertising",
+        "ads",
+        "personalise",
+        "personalize",
+        "personalised",
+        "personalized",
+    ],
 ];
+/// How a site speaks of itself, as a request from a customer or a colleague does not.
+const SELF_REFERENCES: [&str; 16] = [
+    "we use",
+    "we value",
+    "we care",
+    "uses",
+    "site",
+    "website",
+    "our partners",
+    "your experience",
+    "your browser",
+    "your device",
+    "policy",
+    "verwenden",
+    "verwendet",
+    "utilisons",
+    "utilizamos",
+    "usamos",
+];
+/// The choices that consent notices offer.
+const CONSENT_CHOICES: [&str; 10] = [
+    "accept all",
+    "allow all",
+    "reject all",
+    "necessary",
+    "essential",
+    "preferences",
+    "alle",
+    "notwendige",
+    "tout",
+    "todo",
+];
+/// How many signs make a consent notice. Naming cookies counts twice.
+const SIGNS_OF_CONSENT: usize = 3;
+/// A notice this short has room for nothing but its topic and its buttons.
+const MOST_WORDS_OF_BARE_NOTICE: usize = 5;
 const AGREEMENTS_AND_WARNINGS: [&str; 11] = [
     "you agree",
     "you accept",
@@ -100,9 +149,25 @@ fn only_closes(label: &str) -> bool {
     names_notice || CLOSINGS.contains(&label.as_str())
 }
 
-/// Whether a notice is about cookies or tracking, where "Reject" affects nothing but the notice.
+/// Whether a notice asks for consent to cookies or tracking, where "Reject" affects nothing but
+/// the notice. One word does not show that: a parcel has a tracking number.
 pub fn is_about_consent(text: &str) -> bool {
-    mentions_any(text, &CONSENT_WORDS)
+    let has = |phrases: &[&str]| usize::from(mentions_any(text, phrases));
+    let topics = 2 * has(&COOKIES) + CONSENT_TOPICS.into_iter().map(has).sum::<usize>();
+    let is_bare = usize::from(words(text).len() <= MOST_WORDS_OF_BARE_NOTICE);
+
+    let manner = has(&SELF_REFERENCES).max(is_bare) + has(&CONSENT_CHOICES);
+    topics + manner >= SIGNS_OF_CONSENT
+}
+
+/// Whether a refusal only turns down an offer. Any other may be a decision about something real.
+pub fn declines_offer(label: &str) -> bool {
+    contains_words(label, "no thanks")
+}
+
+/// Whether a label closes a notice and leaves its question open, as "Dismiss" and "Skip" may not.
+pub fn postpones(label: &str) -> bool {
+    only_closes(label) && !matches!(fold(label).as_str(), "dismiss" | "skip" | "got it")
 }
 
 /// Whether dismissing a notice could count as agreeing to something, or as overruling a warning.
@@ -119,6 +184,33 @@ mod tests {
         assert_eq!(dismissal_rank("Reject all"), Some(0));
         assert_eq!(dismissal_rank("Use essential cookies"), Some(0));
         assert_eq!(dismissal_rank("Close"), Some(1));
+    }
+
+    #[test]
+    fn one_word_does_not_make_a_consent_notice() {
+        for (text, expected) in [
+            ("We use cookies to measure visits. Accept Decline", true),
+            ("Cookies Accept Decline", true),
+            ("We value your privacy. Accept all Reject all", true),
+            (
+                "Wir verwenden Cookies, um Besuche zu messen. Ablehnen",
+                true,
+            ),
+            (
+                "Ada returns order 1041, tracking number 1Z999. Accept Decline",
+                false,
+            ),
+            (
+                "Ada has ordered twelve boxes of cookies. Accept Decline",
+                false,
+            ),
+            (
+                "Ada asks the privacy team for a consent form. Accept Decline",
+                false,
+            ),
+        ] {
+            assert_eq!(is_about_consent(text), expected, "{text}");
+        }
     }
 
     #[test]

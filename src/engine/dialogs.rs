@@ -1,0 +1,63 @@
+//! Plans a step's answers to the browser's own dialogs.
+
+use super::context::StepContext;
+use crate::browser::DialogAnswerer;
+use crate::domain::question::{self, Subject};
+use crate::domain::routine::{Answer, Step, record_varies};
+use crate::domain::words::excerpt;
+
+/// How much of a question a failure quotes.
+const LONGEST_QUOTE: usize = 200;
+
+/// An answer for each dialog that the step expects, in order.
+pub fn answers(context: &StepContext<'_>) -> Vec<DialogAnswerer> {
+    let step = context.step();
+    let mut questions = step.effect().into_iter().flat_map(|effect| &effect.dialogs);
+
+    let mut answerers = Vec::new();
+    for answer in &step.dialogs {
+        let reply = match answer {
+            Answer::Accept => Some(String::new()),
+            Answer::Dismiss => None,
+            Answer::Type(text) => Some(text.render(context.values())),
+        };
+        answerers.push(answerer(reply, questions.next().cloned(), subject(context)));
+    }
+    answerers
+}
+
+/// A recorded yes is an answer to the recorded question, and to no other.
+fn answerer(reply: Option<String>, recorded: Option<String>, subject: Subject) -> DialogAnswerer {
+    Box::new(move |asked| {
+        if reply.is_some()
+            && let Some(recorded) = &recorded
+            && !question::is_same(recorded, asked, &subject)
+        {
+            return Err(format!(
+                "the page asked {:?} where it used to ask {:?}",
+                excerpt(asked, LONGEST_QUOTE),
+                excerpt(recorded, LONGEST_QUOTE)
+            ));
+        }
+        Ok(reply.clone())
+    })
+}
+
+fn subject(context: &StepContext<'_>) -> Subject {
+    let values = context.values();
+    let so_far = &context.routine().steps[..=context.planned.index];
+
+    // The digits of an address's host and port are no value.
+    let on_page = so_far.iter().filter(|step| step.address().is_none());
+    let written = on_page.flat_map(Step::templates);
+    let mut known: Vec<_> = written.map(|template| template.render(values)).collect();
+    known.extend(values.variables.values().cloned());
+    if let Some(row) = &values.row {
+        known.extend(row.cells.iter().map(|(_, text)| text.clone()));
+    }
+
+    Subject {
+        varies: record_varies(so_far, values),
+        values: known,
+    }
+}
