@@ -1,5 +1,6 @@
 //! Web addresses: what stays the same in them from run to run, and which record they name.
 
+use percent_encoding::percent_decode_str;
 use url::Url;
 
 /// A value this long is taken for a token that differs on each visit, unless it has a UUID's form.
@@ -45,7 +46,7 @@ pub fn address_pattern(address: &str) -> String {
     }
 }
 
-/// The parts of an address's path, and of a route in its fragment.
+/// The parts of an address's path and of a route in its fragment, decoded and in lower case.
 pub fn segments(address: &str) -> Vec<String> {
     let Some(url) = parse_relative(address) else {
         return Vec::new();
@@ -56,7 +57,7 @@ pub fn segments(address: &str) -> Vec<String> {
     let parts = paths.into_iter().flat_map(|path| path.split('/'));
     parts
         .filter(|part| !part.is_empty())
-        .map(str::to_lowercase)
+        .map(|part| percent_decode_str(part).decode_utf8_lossy().to_lowercase())
         .collect()
 }
 
@@ -107,7 +108,7 @@ fn is_id(part: &str) -> bool {
 
 fn is_token(value: &str) -> bool {
     let is_uuid = value.split('-').map(str::len).eq(UUID_GROUPS);
-    let has_words = value.contains([' ', '+', '%']) || value.matches(['-', '_']).count() > 2;
+    let has_words = value.contains(' ') || value.matches(['-', '_']).count() > 2;
     value.len() >= SHORTEST_TOKEN && !is_uuid && !has_words
 }
 
@@ -134,9 +135,14 @@ fn has_other_value(meant: &str, reached: &str) -> bool {
         if values.peek().is_none() {
             return false;
         }
-        differs |= values.all(|(_, other)| *other != value);
+        differs |= values.all(|(_, other)| *other != value && !resolves_alias(&value, other));
     }
     differs
+}
+
+/// Whether a word such as `latest` or `today` has become the number or date that it stands for.
+pub fn resolves_alias(meant: &str, reached: &str) -> bool {
+    !meant.contains(char::is_numeric) && !reached.contains(char::is_alphabetic)
 }
 
 /// The query's parameters that may name a record.
@@ -188,6 +194,7 @@ mod tests {
             ("/customers/1041", "/customers/1041-acme/"),
             ("/customers/1041", "/login?next=/customers/1041"),
             ("/orders/latest", "/orders/1042"),
+            ("/report?day=today", "/report?day=2031-05-28"),
             ("/items/7/skip", "/items/8"),
             ("/item?id=7&do=skip", "/item?id=8"),
             ("/item?id=7&lang=xx", "/item?lang=en&id=7&tab=notes"),

@@ -1,6 +1,7 @@
 //! The pure core: data and decisions, with no runtime, files, network or clock.
 
 pub mod address;
+pub mod arrival;
 pub mod convert;
 pub mod element;
 pub mod entry;

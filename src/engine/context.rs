@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::plan::{Plan, PlannedStep};
 use super::values::RunValues;
 use crate::browser::Page;
+use crate::domain::arrival::Arrival;
 use crate::domain::evidence::Request;
 use crate::domain::routine::{Routine, Step, Values};
 use crate::domain::step_cache::StepCache;
@@ -37,6 +38,8 @@ pub struct SiteKnowledge {
     pub origins: Vec<String>,
     /// The accepted writes of the last step that sent input.
     pub last_writes: Vec<Request>,
+    /// Where the last navigation ended, and where it was meant to.
+    pub arrival: Option<Arrival>,
     /// Whether any step so far needed a heal, fresh or cached.
     pub differs: bool,
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::domain::arrival::Link;
 use crate::domain::element::Fingerprint;
 use crate::domain::evidence::Proof;
 use crate::domain::report::{FoundBy, HealScreenshot};
@@ -17,6 +18,8 @@ pub struct StepOutcome {
     pub skipped: Option<Skip>,
     /// Whether its input reached the page, or may have.
     pub sent: bool,
+    /// The address that it opened, or the link that it clicked.
+    pub asked: Option<Link>,
     /// The heal that it made in this run.
     pub heal: Option<CachedHeal>,
     pub heal_screenshot: Option<HealScreenshot>,

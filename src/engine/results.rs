@@ -7,6 +7,7 @@ use super::context::SiteKnowledge;
 use super::heals::Heals;
 use super::outcome::{Output, StepOutcome};
 use super::plan::PlannedStep;
+use super::resolve::place;
 use crate::browser::Page;
 use crate::domain::address::origin_of;
 use crate::domain::evidence::Proof;
@@ -84,6 +85,8 @@ impl Results {
         passed: bool,
     ) -> StepReport {
         let report_entry = self.report.steps.len();
+        self.site.arrival =
+            place::arrival_after(page, planned.step, &outcome, self.site.arrival.take());
         if outcome.sent {
             self.learn_about_site(page, passed && outcome.heal.is_none());
         }

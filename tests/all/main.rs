@@ -22,6 +22,7 @@ mod manual;
 mod mcp;
 mod model_healing;
 mod mutations;
+mod other_pages;
 mod recording;
 mod remote;
 mod replay;

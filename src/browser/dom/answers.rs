@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::browser::tabs::Frame;
+use crate::domain::arrival::Link;
 use crate::domain::element::Element;
 use crate::domain::options::Select;
 use crate::domain::routine::{Check, Gesture, Offset};
@@ -111,6 +112,8 @@ pub struct ReadyElement {
     pub takes_one_character: bool,
     /// Whether it has an `onclick` attribute, which works before any script has run.
     pub has_inline_handler: bool,
+    /// For a link to another address: that address, whole.
+    pub link: Option<Link>,
     pub origin: String,
     pub document_age_ms: u64,
     #[serde(skip)]

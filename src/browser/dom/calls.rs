@@ -15,6 +15,7 @@ use super::world::{Handle, World, data};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::browser::tabs::Frame;
+use crate::domain::arrival::PageFacts;
 use crate::domain::element::query::Query;
 use crate::domain::element::{Description, Scroll, Snapshot};
 use crate::domain::evidence::{Effect, PageStatus};
@@ -157,6 +158,10 @@ impl<'a> Dom<'a> {
 
     pub async fn status(&self) -> Answer<PageStatus> {
         self.call("pageStatus", vec![]).await
+    }
+
+    pub async fn page_facts(&self) -> Answer<PageFacts> {
+        self.call("pageFacts", vec![]).await
     }
 
     /// Whether a password field is on show. A page that can't be asked has none.

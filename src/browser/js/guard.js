@@ -159,7 +159,7 @@ function isNextPart(field, next) {
  */
 function nextForKeys(aim) {
   const focused = focusedElement();
-  if (!focused || (window !== window.top && !document.hasFocus())) return null;
+  if (!focused) return null;
   if (holds(aim.element, focused)) return aim.element;
 
   // A key on a grid's cell or the like opens an editor, which takes the rest.
@@ -294,6 +294,8 @@ function armForNextKey(token) {
   // Enter in a text is meant to move on, as to a sheet's next cell.
   const focused = focusedElement();
   const movedOn = key === 'Enter' && focused && (takesText(focused) || !isControl(focused));
+  // A frame keeps its focused element while the keys go to another frame.
+  if (window !== window.top && !document.hasFocus()) window.focus();
   const next = nextForKeys(aim) ?? (movedOn ? focused : refocus(aim.element));
   if (next) arm(token, next);
   return !!next;

@@ -111,6 +111,18 @@ function controlOf(element, readiness) {
 }
 
 /**
+ * Mirrors `Link` in Rust: the link that a click on an element follows, if it leads to another page.
+ * @param {Element} element
+ */
+function linkAround(element) {
+  const link = element.closest('a');
+  if (!link || !hrefOf(link) || link.href === location.href) return null;
+
+  const onlyScrolls = /^#[^/]*$/.test(attribute(link, 'href'));
+  return onlyScrolls ? null : { address: link.href.toWellFormed(), label: labelOf(link) };
+}
+
+/**
  * Mirrors `ReadyElement` in Rust.
  * @param {Element} element
  * @param {Readiness} readiness
@@ -127,6 +139,7 @@ function describeReady(element, readiness, point) {
     select: isBeingSet && element instanceof HTMLSelectElement ? describeSelect(element) : null,
     takes_one_character: element instanceof HTMLInputElement && element.maxLength === 1,
     has_inline_handler: element.hasAttribute('onclick'),
+    link: readiness === 'pointer' ? linkAround(element) : null,
     origin: location.origin,
     document_age_ms: Math.round(performance.now()),
   };

@@ -1,4 +1,4 @@
-// What a page shows about its state: possible errors, and a sign-in form. Rust decides which of
+// What a page shows about its state: possible errors, a sign-in form, and its headings. Rust decides which of
 // the notices are errors.
 
 const POSSIBLE_COMPLAINTS = [
@@ -47,14 +47,31 @@ function noteComplaints() {
   earlierNotices = notices();
 }
 
+/** @param {Element} input */
+const asksPassword = (input) =>
+  input.matches('[type=password], [autocomplete~=one-time-code]') && isRendered(input);
+
 /** Mirrors `PageStatus` in Rust. */
 function pageStatus() {
-  const asksPassword = (/** @type {Element} */ input) =>
-    input.matches('[type=password], [autocomplete~=one-time-code]') && isRendered(input);
-
   return {
     earlier: earlierNotices,
     notices: notices(),
     asks_password: pageInputs().some(asksPassword),
+  };
+}
+
+/** Mirrors `PageFacts` in Rust. */
+function pageFacts() {
+  const [navigation] = performance.getEntriesByType('navigation');
+  const headings = queryAll(HEADINGS).filter(isRendered).map(shownText);
+  // The boxes of one code ask for one thing.
+  const fields = pageInputs().filter(asksPassword);
+  const isOneCode = fields.length > 1 && fields.every((field) => field.matches('[maxlength="1"]'));
+
+  return {
+    status: navigation instanceof PerformanceNavigationTiming ? navigation.responseStatus : 0,
+    headings: [document.title, ...headings].map((text) => cut(tidy(text), LONGEST_HEADING)),
+    password_fields: isOneCode ? 1 : fields.length,
+    controls: pageControls().filter(isShown).length,
   };
 }

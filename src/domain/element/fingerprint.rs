@@ -45,6 +45,8 @@ sparse! {
         pub names_record: bool,
         /// Whether it stood in the item that a loop was at. It is then never looked for outside.
         pub in_loop_row: bool,
+        /// For a hand-written step: the pattern of the address at which it was found.
+        pub page: String,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
         /// For a secret: the origin on which it was typed.
@@ -104,6 +106,9 @@ impl Fingerprint {
         self.near
             .retain(|element| !words::echoes(&element.label, values));
 
+        if words::echoes(&self.page, values) {
+            self.page.clear();
+        }
         forget_in(&mut self.element, values);
         for other in self.near.iter_mut().chain(&mut self.twins) {
             forget_in(other, values);

@@ -11,8 +11,11 @@
 //! | [`explore`] | One that a notice, a menu or a tab hides |
 //! | [`model`] | One that a model picks, or reaches in a few moves |
 //!
-//! No tier sends the step's own input, and all of them obey the matcher's vetoes.
+//! No tier sends the step's own input, and all of them obey the matcher's vetoes. Whichever finds
+//! the element, [`place`] checks that it is on the page that was meant, and [`absence`] does the same
+//! where nothing is found.
 
+pub mod absence;
 mod cached;
 mod escalation;
 mod exact;
@@ -23,6 +26,7 @@ mod miss;
 mod model;
 pub mod naming;
 mod notices;
+pub mod place;
 mod resolution;
 mod resolver;
 mod target;

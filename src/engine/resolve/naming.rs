@@ -2,7 +2,8 @@
 //! of anything that was typed.
 
 use super::target::StepTarget;
-use crate::browser::ReadyElement;
+use crate::browser::{Page, ReadyElement};
+use crate::domain::address::address_pattern;
 use crate::domain::element::{Description, Fingerprint, naming};
 use crate::domain::routine::{Step, Target, Template};
 
@@ -66,6 +67,7 @@ pub fn element(
 
 /// The fingerprint of a hand-written step's element.
 pub fn first_fingerprint(
+    page: &Page,
     target: &StepTarget<'_>,
     element: &ReadyElement,
     description: &Description,
@@ -78,6 +80,7 @@ pub fn first_fingerprint(
         Fingerprint::new(description, target.scope().is_some())
     };
     fingerprint.in_loop_row = element.in_loop_row;
+    fingerprint.page = address_pattern(&page.address());
 
     remove_this_runs_values(target, target.written, &mut fingerprint);
     fingerprint

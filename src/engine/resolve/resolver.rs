@@ -9,12 +9,12 @@ use super::healer::Healer;
 use super::matcher::{self, Exploring};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
-use super::{explore, miss, model};
+use super::{absence, explore, miss, model, place};
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Obstacle};
 use crate::browser::{Dom, Located, OrMoved, Readiness, ReadyElement, history, input};
 use crate::domain::element::ListenerScope;
-use crate::domain::report::{FoundBy, Outcome};
+use crate::domain::report::{Failure, FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Offset};
 use crate::domain::timing::IDLE_TO_READ;
 use crate::engine::context::StepContext;
@@ -42,6 +42,8 @@ pub struct Resolver<'a> {
     /// Scrolling and asking the model are slow, so each is done once for a step.
     has_scrolled: bool,
     has_asked_model: bool,
+    /// Why the step could not be skipped, when its target was last found absent.
+    doubt: Option<Box<Failure>>,
 }
 
 impl<'a> Resolver<'a> {
@@ -63,6 +65,7 @@ impl<'a> Resolver<'a> {
             escalation: Escalation::default(),
             has_scrolled: false,
             has_asked_model: false,
+            doubt: None,
         }
     }
 
@@ -88,6 +91,7 @@ impl<'a> Resolver<'a> {
         };
 
         loop {
+            place::check_record(self.context)?;
             let at = at.or(self.recorded_point(readiness));
             let (lookup, frame) = self.exact.look(readiness, at, wait).await?;
             if let Some(frame) = frame {
@@ -108,6 +112,9 @@ impl<'a> Resolver<'a> {
                 return Ok(resolution);
             }
             if Instant::now() > self.deadline {
+                if let Some(doubt) = self.doubt.take().filter(|_| lookup.located.is_missing()) {
+                    return Err(doubt);
+                }
                 return Err(
                     miss::explain(&mut self.healer, &lookup.located, self.began.elapsed()).await,
                 );
@@ -168,6 +175,7 @@ impl<'a> Resolver<'a> {
             page.next_event(LOOK_FOR).await;
             return Ok(None);
         }
+        place::check_page(self.context, Some(&self.target.fingerprint)).await?;
 
         let is_from_cache =
             element.by_selector || source != Source::Written || self.cached.has_made_any();
@@ -344,7 +352,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Whether the target is absent because the step is not needed.
-    async fn reason_to_skip(&self, located: &Located, stage: Stage) -> Outcome<Option<Skip>> {
+    async fn reason_to_skip(&mut self, located: &Located, stage: Stage) -> Outcome<Option<Skip>> {
         if !located.is_missing() {
             return Ok(None);
         }
@@ -355,7 +363,9 @@ impl<'a> Resolver<'a> {
                 return Ok(Some(Skip::SignedIn));
             }
             if step.optional || step.gesture() == Some(&Gesture::If) {
-                return Ok(Some(Skip::TargetAbsent));
+                // A page in doubt may be on its way to the right one, so it gets the step's time.
+                self.doubt = absence::doubt(self.context).await?;
+                return Ok(self.doubt.is_none().then_some(Skip::TargetAbsent));
             }
         }
         if self.cached.has_reached_skip() && self.healer.can_go_on_without_step().await? {

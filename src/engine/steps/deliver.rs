@@ -68,6 +68,7 @@ pub async fn to_element(
         Gesture::Read(reading) => return read::run(context, reading, element, outcome).await,
     };
 
+    outcome.asked.clone_from(&element.link);
     let performed = input::perform(context.page, element, &action).await;
     // Any other error, such as a lost connection, leaves it open whether the input arrived.
     outcome.sent = !matches!(

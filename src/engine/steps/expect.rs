@@ -8,9 +8,10 @@ use crate::domain::element::query::Query;
 use crate::domain::failures::EXPECTATIONS_NEVER_HEAL;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Check, Target};
-use crate::domain::timing::IDLE_TO_BELIEVE_ABSENCE;
+use crate::domain::timing::{IDLE_TO_BELIEVE_ABSENCE, POLL_INTERVAL};
 use crate::domain::words::{contains_phrase, excerpt, fold};
 use crate::engine::context::StepContext;
+use crate::engine::resolve::{absence, place};
 
 /// Checks what an element says.
 pub async fn of_element(
@@ -40,19 +41,41 @@ pub async fn of_page(context: &StepContext<'_>, check: &Check) -> Outcome<()> {
             Some(target) => count_objection(context, check, target).await?,
             None => address_objection(context, check),
         };
-        let Some(why) = why else {
-            return Ok(());
+        // A page in doubt may be on its way to the right one, so it gets the step's time too.
+        let failure = match (why, target) {
+            (Some(why), _) => Some(unmet(context, &why)),
+            (None, Some(target)) => doubt_of_count(context, target).await?,
+            (None, None) => None,
         };
 
-        if Instant::now() > deadline {
-            let subject = match target {
-                Some(target) => target.rendered(context.values()).to_string(),
-                None => "the address".to_owned(),
-            };
-            let failure = Failure::new(FailureKind::Expectation, format!("{subject}: {why}"));
-            return Err(failure.hint(EXPECTATIONS_NEVER_HEAL));
+        match failure {
+            None => return Ok(()),
+            Some(failure) if Instant::now() > deadline => return Err(failure),
+            Some(_) => context.page.next_event(POLL_INTERVAL).await,
         }
     }
+}
+
+fn unmet(context: &StepContext<'_>, why: &str) -> Box<Failure> {
+    let subject = match context.step().target() {
+        Some(target) => target.rendered(context.values()).to_string(),
+        None => "the address".to_owned(),
+    };
+    Failure::new(FailureKind::Expectation, format!("{subject}: {why}"))
+        .hint(EXPECTATIONS_NEVER_HEAL)
+}
+
+/// Why a count that meets its check shows nothing, if it does not.
+async fn doubt_of_count(
+    context: &StepContext<'_>,
+    target: &Target,
+) -> Outcome<Option<Box<Failure>>> {
+    if count_matches(context, target).await?.unwrap_or_default() == 0 {
+        return absence::doubt(context).await;
+    }
+    place::check_record(context)?;
+    place::check_page(context, None).await?;
+    Ok(None)
 }
 
 fn address_objection(context: &StepContext<'_>, check: &Check) -> Option<String> {

@@ -169,8 +169,9 @@ impl<'a> GestureStep<'a> {
                 .describe(element.node)
                 .await
                 .or_moved()?;
-            outcome.learned_fingerprint = description
-                .map(|description| naming::first_fingerprint(self.target, element, &description));
+            outcome.learned_fingerprint = description.map(|description| {
+                naming::first_fingerprint(page, self.target, element, &description)
+            });
         }
 
         if found.is_fresh_heal() && outcome.heal_screenshot.is_none() {

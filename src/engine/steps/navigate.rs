@@ -3,6 +3,7 @@
 
 use super::{deliver, download};
 use crate::browser::{Dom, InputAction, Page, Readiness, downloads, frames, history, input};
+use crate::domain::arrival::Link;
 use crate::domain::element::query::Query;
 use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -19,7 +20,7 @@ pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcom
     outcome.sent = true;
 
     match &context.step().action {
-        Action::Open(address) => open(context, address).await?,
+        Action::Open(address) => outcome.asked = Some(open(context, address).await?),
         Action::Go(direction) => go(context, *direction).await?,
         Action::Tab(number) => switch_tab(context, *number).await?,
         Action::Press(press) => press_key(context, press).await?,
@@ -42,7 +43,7 @@ pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcom
     Ok(())
 }
 
-async fn open(context: &StepContext<'_>, address: &Template) -> Outcome<()> {
+async fn open(context: &StepContext<'_>, address: &Template) -> Outcome<Link> {
     let page = context.page;
     let address = context.run.address(address, &page.address())?;
     let limit = context.timeout() * SLOW_SERVER_FACTOR;
@@ -53,7 +54,10 @@ async fn open(context: &StepContext<'_>, address: &Template) -> Outcome<()> {
     };
     match error {
         Some(error) => Err(cannot_open(context.routine(), &address, &error)),
-        None => Ok(()),
+        None => Ok(Link {
+            address,
+            label: String::new(),
+        }),
     }
 }
 

@@ -12,6 +12,7 @@ use crate::domain::rows::paging::NextPage;
 use crate::domain::rows::tracker::RowTracker;
 use crate::domain::timing::{IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR};
 use crate::engine::context::StepContext;
+use crate::engine::resolve::{absence, place};
 
 /// A pager may be drawn a moment after its rows, so a missing one is looked for again after this.
 const PAGER_FOLLOWS_WITHIN: Duration = Duration::from_millis(350);
@@ -123,6 +124,9 @@ impl List {
         }
 
         let shown = shown.ok_or_else(|| not_there(context))?;
+        if self.address.is_empty() {
+            check_first_page(context, &shown).await?;
+        }
         self.address = context.page.address();
         self.columns.clone_from(&shown.listing.columns);
         Ok(shown)
@@ -252,6 +256,21 @@ pub async fn next_page(
     }
     idle::wait(context.page, PAGER_FOLLOWS_WITHIN, context.timeout()).await?;
     Ok(dom.pager(&query).await?.next_page())
+}
+
+/// Fails if the list that a loop begins with is not on the page that was meant.
+async fn check_first_page(context: &StepContext<'_>, shown: &Shown) -> Outcome<()> {
+    place::check_record(context)?;
+    place::check_page(context, None).await?;
+
+    // A container that the step names shows the page to be the right one.
+    if shown.listing.rows.is_empty()
+        && context.step().within.is_none()
+        && let Some(doubt) = absence::doubt(context).await?
+    {
+        return Err(doubt);
+    }
+    Ok(())
 }
 
 /// Whether a list with no rows is still loading. It fails where something else explains them away.
