@@ -10,6 +10,7 @@ use crate::browser::{Page, Setup, TimedEvent};
 use crate::domain::failures::cannot_open;
 use crate::domain::report::Outcome;
 use crate::domain::routine::{Routine, Settings};
+use crate::domain::secrets::KnownSecrets;
 use crate::store::profile::{self, Profile};
 use crate::sys::http;
 
@@ -46,7 +47,7 @@ pub async fn login(
         () = stop => {}
     }
 
-    let saved = profile.save(&page, &[]).await;
+    let saved = profile.save(&page, &KnownSecrets::default()).await;
     let was_saved_before_quitting = !page.is_connected() && path.exists();
     page.close().await;
     browser.close().await;
@@ -69,7 +70,7 @@ async fn save_until_closed(
 
         if page.is_open() {
             // The last save reports any trouble.
-            let _ = profile.save(page, &[]).await;
+            let _ = profile.save(page, &KnownSecrets::default()).await;
         }
     }
 }

@@ -29,6 +29,7 @@ const CORE: &str = joined!(
     "reach",
     "locate",
     "fields",
+    "keypads",
     "masks",
     "status",
     "obstacles",
@@ -41,6 +42,7 @@ const RECORDER: &str = joined!(
     "recorder/secrets",
     "recorder/reveals",
     "recorder/toolbar",
+    "recorder/keypad",
     "recorder/pointer",
     "recorder/keyboard",
     "recorder/clipboard"

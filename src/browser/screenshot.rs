@@ -10,8 +10,9 @@ use super::frames;
 use super::page::Page;
 use crate::domain::json::TextFields;
 use crate::domain::report::HealScreenshot;
+use crate::domain::secrets::KnownSecrets;
 
-pub async fn png(page: &Page, secrets: &[String]) -> Result<Vec<u8>, PageError> {
+pub async fn png(page: &Page, secrets: &KnownSecrets) -> Result<Vec<u8>, PageError> {
     capture(page, secrets, json!({})).await
 }
 
@@ -19,7 +20,7 @@ pub async fn png(page: &Page, secrets: &[String]) -> Result<Vec<u8>, PageError> 
 pub async fn of_element(
     page: &Page,
     element: &ReadyElement,
-    secrets: &[String],
+    secrets: &KnownSecrets,
 ) -> Result<HealScreenshot, PageError> {
     Dom::new(page, &element.frame)
         .highlight(element.node)
@@ -40,10 +41,14 @@ pub async fn of_element(
     })
 }
 
-async fn capture(page: &Page, secrets: &[String], options: Value) -> Result<Vec<u8>, PageError> {
+async fn capture(
+    page: &Page,
+    secrets: &KnownSecrets,
+    options: Value,
+) -> Result<Vec<u8>, PageError> {
     let frames = frames::of_current_tab(page);
     for frame in &frames {
-        Dom::new(page, frame).mask_secrets(secrets).await?;
+        mask_secrets(&Dom::new(page, frame), secrets).await?;
     }
 
     let shot = page.tab()?.call("Page.captureScreenshot", options).await;
@@ -55,4 +60,16 @@ async fn capture(page: &Page, secrets: &[String], options: Value) -> Result<Vec<
     BASE64_STANDARD
         .decode(shot?.text("data"))
         .map_err(|error| PageError::Script(error.to_string()))
+}
+
+/// The page gives its texts and is told which parts to mask, so it learns no secret that it does
+/// not show already.
+async fn mask_secrets(dom: &Dom<'_>, secrets: &KnownSecrets) -> Result<(), PageError> {
+    let mut echoes = Vec::new();
+    if !secrets.is_empty() {
+        for text in dom.maskable_texts().await? {
+            echoes.extend(secrets.spellings_in(&text).into_iter().map(str::to_owned));
+        }
+    }
+    dom.mask_secrets(&echoes).await
 }

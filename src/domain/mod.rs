@@ -1,6 +1,7 @@
 //! The pure core: data and decisions, with no runtime, files, network or clock.
 
 pub mod address;
+pub mod address_login;
 pub mod arrival;
 pub mod convert;
 pub mod element;
@@ -15,6 +16,7 @@ pub mod report;
 pub mod routine;
 pub mod rows;
 pub mod schedule;
+pub mod secrets;
 pub mod step_cache;
 pub mod timing;
 pub mod transcript;

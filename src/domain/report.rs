@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::address_login::without_passwords;
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,7 +98,8 @@ pub struct Failure {
 
 impl Failure {
     pub(crate) fn new(kind: FailureKind, message: impl std::fmt::Display) -> Box<Self> {
-        let message = message.to_string();
+        // Many failures quote an address before any secret is known.
+        let message = without_passwords(&message.to_string());
         Box::new(Self {
             kind,
             step: None,

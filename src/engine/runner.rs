@@ -114,6 +114,7 @@ impl<'a> Runner<'a> {
                 &unasked,
                 None,
                 &self.run_values.values,
+                &self.run_values.redactor,
                 &self.resources.downloads,
             )?;
             self.results.report.downloads.push(path);

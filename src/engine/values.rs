@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::browser::{Login, Setup};
 use crate::domain::address::origin_of;
+use crate::domain::address_login::{take_login, without_passwords};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{Action, Gesture, Input, Routine, Step, Template, Values};
 use crate::domain::words;
@@ -43,7 +44,8 @@ impl RunArguments {
         let Some(base) = &self.base_url else {
             return String::new();
         };
-        let without_scheme = base.rsplit("://").next().unwrap_or(base);
+        let base = without_passwords(base);
+        let without_scheme = base.rsplit("://").next().unwrap_or(&base);
         format!(
             " at {}",
             without_scheme.trim_end_matches('/').to_lowercase()
@@ -99,6 +101,11 @@ impl RunValues {
             today,
         };
 
+        for given in arguments.inputs.values().chain(&arguments.base_url) {
+            if let Some(login) = take_login(&mut given.clone()) {
+                run.redactor.add(&login.password);
+            }
+        }
         for name in routine.secrets() {
             let value = match arguments.secrets.get(name) {
                 Some(value) => value.clone(),
@@ -205,7 +212,7 @@ impl RunValues {
                 Ok(url.into())
             }
             _ => {
-                let shown = words::excerpt(&written, 100);
+                let shown = words::excerpt(&self.redactor.text(&written), 100);
                 Err(Failure::usage(format!(
                     "`{shown}` is not an http or https address"
                 )))

@@ -12,6 +12,7 @@ use super::error::ModelError;
 use super::reply;
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
+use crate::domain::secrets::KnownSecrets;
 use crate::store::config::Config;
 use crate::store::secrets;
 use crate::sys::env::variable;
@@ -80,7 +81,9 @@ impl Endpoint {
         if self.api_key.is_empty() {
             return text;
         }
-        text.replace(&self.api_key, "[key]")
+        let mut encoded = KnownSecrets::default();
+        encoded.add(&self.api_key);
+        encoded.text(&text.replace(&self.api_key, "[key]"))
     }
 }
 

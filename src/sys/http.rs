@@ -54,13 +54,15 @@ pub fn entered_address(address: &str) -> Outcome<String> {
 }
 
 /// An address with no scheme is https, or http on this machine.
-fn with_scheme(address: &str) -> String {
+pub fn with_scheme(address: &str) -> String {
     if address.contains("://") {
         return address.to_owned();
     }
 
     let local_hosts = ["localhost", "127.", "[::1]"];
-    if local_hosts.iter().any(|host| address.starts_with(host)) {
+    let authority = address.split('/').next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    if local_hosts.iter().any(|local| host.starts_with(local)) {
         format!("http://{address}")
     } else {
         format!("https://{address}")

@@ -27,6 +27,7 @@ mod recording;
 mod remote;
 mod replay;
 mod review;
+mod secrets;
 mod sessions;
 mod sign_in;
 mod steps;

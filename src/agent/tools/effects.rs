@@ -131,7 +131,13 @@ fn site_failure(observed: &Observed, event: Option<&AgentEvent>) -> Option<Box<F
 async fn keep_downloads(state: &mut ToolState, page: &Page) -> Outcome<String> {
     let mut notes = String::new();
     for download in downloads::wait(page, Demand::Optional, DOWNLOAD_WITHIN).await? {
-        let path = downloads::keep(&download, None, &Values::default(), &state.download_folder)?;
+        let path = downloads::keep(
+            &download,
+            None,
+            &Values::default(),
+            &state.redactor,
+            &state.download_folder,
+        )?;
         notes += &format!("Downloaded {}.\n", path.display());
         state.downloads.push(path);
     }

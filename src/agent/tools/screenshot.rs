@@ -43,7 +43,7 @@ pub async fn take(
         color: arguments.color.as_deref().unwrap_or(DEFAULT_COLOUR),
     };
     Dom::main(page).show_badges(&badges, &style).await?;
-    let picture = screenshot::png(page, state.redactor.spellings()).await;
+    let picture = screenshot::png(page, &state.redactor).await;
     // The badges are taken off even if there is no picture.
     Dom::main(page).show_badges(&[], &style).await?;
     let picture = picture?;

@@ -15,6 +15,7 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::edit::{self, Edit};
 use crate::domain::routine::{self, Routine, Step, goal, write};
 use crate::domain::timing::{IDLE_TO_READ, LOAD_WITHIN};
+use crate::domain::words::REDACTED;
 use crate::engine::{Gate, Mode, Plan, Resources, RunArguments, RunValues, Runner};
 use crate::model::Model;
 use crate::store::config::Config;
@@ -65,7 +66,12 @@ impl Recording {
         file: Option<RoutineFile>,
     ) -> Self {
         let told = base.steps.iter().map(goal::of).collect();
-        let transcriber = Transcriber::new(&opened.page, base, options.listener.clone());
+        let transcriber = Transcriber::new(
+            &opened.page,
+            base,
+            &opened.redactor,
+            options.listener.clone(),
+        );
         Self {
             options,
             opened,
@@ -194,8 +200,9 @@ impl Recording {
             .await;
 
         self.options.toolbar = false;
-        let mut saved = self.refresh().await;
-        let mut routine = self.routine();
+        let mut routine = self.completed(self.transcriber.transcript.routine());
+        let mut saved = self.publish(&routine).await;
+        self.warn_of_what_is_missing(&routine);
         self.save_profile().await;
         if self.improve_goals(&mut routine).await {
             saved = self.write(&routine);
@@ -220,7 +227,10 @@ impl Recording {
         else {
             return;
         };
-        if let Err(failure) = profile.save(page, redactor.spellings()).await {
+        for secret in self.transcriber.transcript.secrets().values() {
+            redactor.add(secret);
+        }
+        if let Err(failure) = profile.save(page, redactor).await {
             self.options.notify(Notice::Warning(format!(
                 "The sign-in was not saved: {failure}."
             )));
@@ -246,11 +256,42 @@ impl Recording {
         improved.is_ok()
     }
 
+    /// Tells the person of the steps that can't work without the secrets that were kept out.
+    fn warn_of_what_is_missing(&self, routine: &Routine) {
+        let warn = |text: String| self.options.notify(Notice::Warning(text));
+
+        let new_steps = routine
+            .steps
+            .iter()
+            .zip(1..)
+            .skip(self.options.kept_steps());
+        for (step, number) in new_steps {
+            let mut texts = step.templates().into_iter().map(ToString::to_string);
+            if texts.any(|text| text.contains(REDACTED)) {
+                warn(format!(
+                    "Step {number} has {REDACTED} where the site repeated a secret. Edit it to do \
+                     without that part."
+                ));
+            }
+        }
+
+        if self.transcriber.transcript.http_auth().is_some() && routine.browser.http_auth.is_none()
+        {
+            let advice = "An address had a password in it, which was left out. Give it as \
+                          `http_auth` under `browser`.";
+            warn(advice.to_owned());
+        }
+    }
+
     /// Brings the file, the listener and the toolbar up to date.
     pub(super) async fn refresh(&mut self) -> Outcome<()> {
+        let routine = self.completed(self.transcriber.transcript.routine_to_show());
+        self.publish(&routine).await
+    }
+
+    async fn publish(&mut self, routine: &Routine) -> Outcome<()> {
         self.transcriber.has_news = false;
-        let routine = self.routine();
-        self.write(&routine)?;
+        self.write(routine)?;
 
         let goals: Vec<String> = routine.steps.iter().map(goal::of).collect();
         self.tell_changes(&goals);
@@ -287,12 +328,12 @@ impl Recording {
         let _ = tokio::time::timeout(TOOLBAR_WITHIN, showing).await;
     }
 
-    /// The routine as it stands, with no echo of a secret.
-    fn routine(&self) -> Routine {
-        let mut routine = self.transcriber.transcript.routine();
-        self.opened
-            .redactor
-            .clean_evidence(&mut routine.steps[self.options.kept_steps()..]);
+    /// Gives a new routine the login of an address that was entered. In a file that was there
+    /// before, only the steps are changed.
+    fn completed(&self, mut routine: Routine) -> Routine {
+        if self.file.is_none() && routine.browser.http_auth.is_none() {
+            routine.browser.http_auth = self.transcriber.transcript.http_auth();
+        }
         routine
     }
 

@@ -6,8 +6,11 @@ use super::options::RecordOptions;
 use super::recording::{Opened, Recording};
 use crate::browser::Page;
 use crate::browser::launch::{Browser, Source};
+use crate::domain::address::origin_of;
+use crate::domain::address_login::take_login;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::Routine;
+use crate::domain::routine::http_login::{HTTP_PASSWORD_SECRET, credentials_for};
 use crate::engine::{Gate, KeyLists, Mode, Plan, Resources, RunValues, Runner};
 use crate::model::Model;
 use crate::store::cache::Cache;
@@ -19,7 +22,8 @@ use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
 use crate::sys::http;
 
-pub async fn start(options: RecordOptions) -> Outcome<Recording> {
+pub async fn start(mut options: RecordOptions) -> Outcome<Recording> {
+    move_login_out_of_address(&mut options);
     let workspace = &options.workspace;
     let (base, file) = match options.from_step {
         None => (new_routine(&options)?, None),
@@ -52,7 +56,7 @@ pub async fn start(options: RecordOptions) -> Outcome<Recording> {
     let replayed = kept.as_ref().map_or(&base, |kept| &kept.routine);
     let values = RunValues::new(replayed, &options.arguments, workspace, &config).await?;
 
-    let (browser, page, profile) = open_page(&options, &base, &values).await?;
+    let (browser, page, profile) = open_page(&options, &base, address.as_deref(), &values).await?;
     let redactor = match kept {
         Some(kept) => replay_kept_steps(&options, &page, kept, values).await?,
         None => values.redactor,
@@ -71,6 +75,16 @@ pub async fn start(options: RecordOptions) -> Outcome<Recording> {
     }
     recording.refresh().await?;
     Ok(recording)
+}
+
+/// Makes an address's `user:password@` the routine's `http_auth`, with a secret for the password.
+fn move_login_out_of_address(options: &mut RecordOptions) {
+    options.address = http::with_scheme(&options.address);
+    if let Some(login) = take_login(&mut options.address) {
+        options.settings.http_auth = Some(credentials_for(&login));
+        let secrets = &mut options.arguments.secrets;
+        secrets.insert(HTTP_PASSWORD_SECRET.to_owned(), login.password);
+    }
 }
 
 fn new_routine(options: &RecordOptions) -> Outcome<Routine> {
@@ -111,10 +125,15 @@ fn first_steps(routine: &Routine, kept: usize) -> Outcome<Routine> {
 async fn open_page(
     options: &RecordOptions,
     base: &Routine,
+    first_address: Option<&str>,
     values: &RunValues,
 ) -> Outcome<(Browser, Page, Option<Profile>)> {
     let profile = options.profile.as_ref().or(base.profile.as_ref());
     let mut setup = values.setup(base);
+    // The step that will name this origin has yet to be recorded.
+    if let (Some(login), Some(address)) = (&mut setup.http_login, first_address) {
+        login.origins = Some(vec![origin_of(address)]);
+    }
     setup.records = true;
     setup.keeps_storage = profile.is_some();
     // A saved sign-in or a proxy must not leak into a person's own browser.

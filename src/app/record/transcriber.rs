@@ -10,6 +10,7 @@ use crate::browser::watcher::{Meaning, Watcher};
 use crate::browser::{Page, TimedEvent, ToolbarCommand};
 use crate::domain::element::Element;
 use crate::domain::routine::Routine;
+use crate::domain::secrets::KnownSecrets;
 use crate::domain::transcript::{Event, EventKind, Input, Rows, Tool, Transcript};
 
 pub struct Transcriber {
@@ -41,8 +42,9 @@ impl Toolbar {
 
 impl Transcriber {
     /// Starts following a page. The steps go after those of `base`.
-    pub fn new(page: &Page, base: Routine, listener: Listener) -> Self {
-        let transcript = Transcript::continuing(base, page.current_tab(), &page.address());
+    pub fn new(page: &Page, base: Routine, secrets: &KnownSecrets, listener: Listener) -> Self {
+        let transcript =
+            Transcript::continuing(base, page.current_tab(), &page.address()).hiding(secrets);
         page.begin_observing(Vec::new());
 
         Self {
@@ -94,6 +96,7 @@ impl Transcriber {
         }
 
         if let Some(warning) = warning {
+            let warning = self.transcript.secrets().text(&warning);
             (self.listener)(Notice::Warning(warning.clone()));
             self.toolbar.notice = warning;
         }
@@ -118,6 +121,7 @@ impl Transcriber {
         }
 
         if self.toolbar.is_paused && !counts_when_paused {
+            self.transcript.pass_over(event);
             return None;
         }
         self.transcript.push(event).map(str::to_owned).or(advice)

@@ -228,7 +228,7 @@ fn store_updates(
 ) -> JoinHandle<Result<(), CacheError>> {
     let updates: Vec<_> = updates
         .into_iter()
-        .map(|(step, update)| (step, redactor.clean(update)))
+        .filter_map(|(step, update)| Some((step, redactor.clean(Some(update))?)))
         .collect();
 
     cache::in_background(move || {

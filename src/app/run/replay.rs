@@ -7,6 +7,7 @@ use super::options::RunOptions;
 use crate::browser::{Page, screenshot};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Routine, goal};
+use crate::domain::secrets::KnownSecrets;
 use crate::engine::{CookieJar, Finished, Runner};
 use crate::store::profile::{self, Profile};
 use crate::sys::files;
@@ -62,7 +63,7 @@ pub async fn replay(
 
     let last_step = runner.current_step();
     let mut finished = runner.finish();
-    let secrets = finished.values.redactor.spellings();
+    let secrets = &finished.values.redactor;
     let warnings = &mut finished.report.warnings;
 
     if let Some(name) = new_profile {
@@ -94,7 +95,12 @@ fn blame_step(failure: &mut Failure, routine: &Routine, index: usize) {
     }
 }
 
-async fn add_page_evidence(failure: &mut Failure, page: &Page, secrets: &[String], path: &Path) {
+async fn add_page_evidence(
+    failure: &mut Failure,
+    page: &Page,
+    secrets: &KnownSecrets,
+    path: &Path,
+) {
     failure.page_errors = page.errors();
 
     let taking = tokio::time::timeout(TIDY_WITHIN, screenshot::png(page, secrets));

@@ -72,11 +72,7 @@ impl AgentBrowser {
         let _ = self.runner.finish(&self.page).await;
 
         let saved = match &mut self.profile {
-            Some(profile) => {
-                profile
-                    .save(&self.page, self.runner.redactor().spellings())
-                    .await
-            }
+            Some(profile) => profile.save(&self.page, self.runner.redactor()).await,
             None => Ok(()),
         };
 

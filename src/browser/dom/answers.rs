@@ -64,6 +64,8 @@ pub enum Control {
     Editor,
     Select,
     RadioGroup,
+    /// A box of on-screen keys.
+    Keypad,
     File,
     Date,
     Time,

@@ -1,5 +1,6 @@
 //! The functions of `js/api.js`, each with its arguments' and its answer's types.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use chromiumoxide::cdp::browser_protocol::dom::GetFrameOwnerParams;
@@ -298,6 +299,11 @@ impl<'a> Dom<'a> {
         self.call("codeBoxes", vec![data(node)]).await
     }
 
+    /// The keys of an on-screen keypad, by the characters that they enter.
+    pub async fn keypad_keys(&self, node: u32) -> Answer<HashMap<char, u32>> {
+        self.call("keypadKeys", vec![data(node)]).await
+    }
+
     pub async fn disarm_guard(&self) -> Answer<()> {
         self.call("disarm", vec![]).await
     }
@@ -408,6 +414,11 @@ impl<'a> Dom<'a> {
 
     pub async fn mark_secret(&self, node: u32) -> Answer<()> {
         self.call("markSecret", vec![data(node)]).await
+    }
+
+    /// The texts in which [`Dom::mask_secrets`] looks for its secrets.
+    pub async fn maskable_texts(&self) -> Answer<Vec<String>> {
+        self.call("maskableTexts", vec![]).await
     }
 
     pub async fn mask_secrets(&self, secrets: &[String]) -> Answer<()> {

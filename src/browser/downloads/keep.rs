@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::browser::state::{Download, DownloadProgress};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Template, Values};
+use crate::domain::secrets::KnownSecrets;
 use crate::sys::files;
 
 /// Endings of files that may rightly hold HTML. Old systems export their spreadsheets that way.
@@ -25,16 +26,21 @@ pub fn staging_folder(downloads: &Path) -> Outcome<tempfile::TempDir> {
     make().map_err(|error| files::write_failure(downloads, &error))
 }
 
-/// Moves an ended download into `folder`, under the step's name for it or else the site's.
+/// Moves an ended download into `folder`, under the step's name for it or else the site's. No
+/// secret goes into the name.
 pub fn keep(
     download: &Download,
     wanted: Option<&Template>,
     values: &Values,
+    secrets: &KnownSecrets,
     folder: &Path,
 ) -> Outcome<PathBuf> {
-    let written = wanted.map(|name| name.render_with(values, |value, _| files::safe_name(value)));
+    // A weak password may be part of any name, and other programs look for the file by it.
+    let secrets = secrets.distinctive();
+    let safe_name = |text: &str| files::safe_name(&secrets.text(text));
+    let written = wanted.map(|name| name.render_with(values, |value, _| safe_name(value)));
     let name: PathBuf = match written.as_deref() {
-        None | Some("") => files::safe_name(&download.name).into(),
+        None | Some("") => safe_name(&download.name).into(),
         Some(path) => path.split(['/', '\\']).map(files::safe_name).collect(),
     };
 

@@ -17,6 +17,7 @@
 mod choose;
 mod fill;
 mod keyboard;
+mod keypad;
 mod perform;
 mod pointer;
 mod send;

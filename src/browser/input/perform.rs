@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::fill::{self, Entry};
 use super::send::{self, Delivery};
-use super::{choose, keyboard, pointer, upload};
+use super::{choose, keyboard, keypad, pointer, upload};
 use crate::browser::dom::{Control, Dom, Point, Readiness, ReadyElement};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
@@ -67,6 +67,9 @@ pub async fn perform(
             .await
         }
         InputAction::Fill(entry) => fill::fill(page, element, entry).await,
+        InputAction::Type(text, _) if element.control == Control::Keypad => {
+            keypad::click_keys(page, element, text).await
+        }
         InputAction::Type(text, pause) => {
             let press = |letter| match letter {
                 '\n' => keyboard::named("Enter"),

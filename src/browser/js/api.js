@@ -124,6 +124,7 @@ const api = {
   setValue,
   disarm,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
+  keypadKeys,
   fillLocalStorage(/** @type {[string, string][]} */ items) {
     for (const [name, value] of items) localStorage.setItem(name, value);
   },
@@ -145,6 +146,7 @@ const api = {
   throughFrame,
 
   // Screenshots.
+  maskableTexts,
   maskSecrets,
   highlight,
   removeMasks,

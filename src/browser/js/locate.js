@@ -106,6 +106,7 @@ async function movesWithinAFrame(element) {
 function controlOf(element, readiness) {
   if (element instanceof HTMLInputElement) return element.type;
   if (isEditor(element)) return 'editor';
+  if (readiness === 'keys' && keysOf(element)) return 'keypad';
   if (readiness === 'choice' && isRadioGroup(element)) return 'radio-group';
   return element instanceof HTMLSelectElement ? 'select' : 'other';
 }
@@ -179,7 +180,8 @@ async function ready(element, { readiness, at, token }) {
   beginInput(element);
   if (readiness === 'fill' || readiness === 'keys') {
     const hasFocus = takeFocus(element, readiness === 'fill');
-    if (!hasFocus) return blocked(element, 'unfocusable');
+    if (!hasFocus && controlOf(element, readiness) !== 'keypad')
+      return blocked(element, 'unfocusable');
   }
   if (readiness === 'pointer') rememberAim(element);
   if (readiness === 'pointer' || readiness === 'keys') noteComplaints();

@@ -7,16 +7,28 @@
 const masks = [];
 
 /**
+ * What an element shows itself: a field's value or placeholder, or text that stands right in it.
+ * @param {Element} element
+ */
+function maskableText(element) {
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {
+    return (element.value || element.placeholder).toWellFormed();
+  }
+  if (element instanceof HTMLSelectElement) return element.textContent.toWellFormed();
+
+  const isContent = hasOwnText(element) && !NOT_CONTENT.has(element.localName);
+  return isContent ? element.textContent.toWellFormed() : '';
+}
+
+const maskableTexts = () => [...new Set(queryAll('*').map(maskableText))];
+
+/**
  * Hides secrets from a screenshot: fields that took one, and any text that repeats one.
- * @param {string[]} secrets
+ * @param {string[]} secrets As the page spells them.
  */
 function maskSecrets(secrets) {
   const shows = (/** @type {Element} */ element) =>
-    secrets.some((secret) =>
-      element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement
-        ? element.value.includes(secret)
-        : hasOwnText(element) && element.textContent?.includes(secret),
-    );
+    secrets.some((secret) => maskableText(element).includes(secret));
   const grey = { filter: 'contrast(0)', backgroundColor: '#888' };
   masks.push(
     ...queryAll('*')

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::outcome::{Converted, ImportError};
 use super::{devtools, selenium};
-use crate::domain::routine::{Routine, goal};
+use crate::domain::address_login::take_login;
+use crate::domain::routine::http_login::credentials_for;
+use crate::domain::routine::{Action, Routine, Template, goal};
 
 /// Reads DevTools Recorder JSON, or one test of a Selenium IDE project.
 pub fn import(text: &str, test: Option<&str>) -> Result<Converted<Routine>, ImportError> {
@@ -27,6 +29,7 @@ pub fn import(text: &str, test: Option<&str>) -> Result<Converted<Routine>, Impo
         return Err(ImportError::NoSteps(converted.notes));
     }
 
+    move_logins_out_of_addresses(routine);
     for step in &mut routine.steps {
         step.goal = Some(goal::of(step));
     }
@@ -36,4 +39,19 @@ pub fn import(text: &str, test: Option<&str>) -> Result<Converted<Routine>, Impo
         ));
     }
     Ok(converted)
+}
+
+/// Makes the first `user:password@` the routine's `http_auth`, and takes them all out.
+fn move_logins_out_of_addresses(routine: &mut Routine) {
+    for step in &mut routine.steps {
+        let Action::Open(address) = &mut step.action else {
+            continue;
+        };
+        let mut written = address.to_string();
+        if let Some(login) = take_login(&mut written) {
+            *address = Template::parse(&written).unwrap_or_else(|_| Template::text(&written));
+            let http_auth = &mut routine.browser.http_auth;
+            http_auth.get_or_insert_with(|| credentials_for(&login));
+        }
+    }
 }

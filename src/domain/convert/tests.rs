@@ -165,3 +165,12 @@ fn a_recorder_export_fails_at_a_step_with_no_equivalent() {
     assert!(result.contains("step 2 was not exported"), "{result}");
     assert_eq!(notes.len(), 1);
 }
+
+#[test]
+fn the_login_in_an_imported_address_becomes_http_auth() {
+    let address = format!("https://pat:{PASSWORD}@a.example/");
+    let converted = imported(json!({ "steps": [{ "type": "navigate", "url": address }] }));
+
+    assert_eq!(converted.result, ["open: https://a.example/"]);
+    assert!(converted.notes[0].contains("http_password"));
+}

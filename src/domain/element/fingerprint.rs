@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::description::Scroll;
 use super::{Description, Element, sparse};
 use crate::domain::evidence::Effect;
-use crate::domain::words::{self, lexicon::Actions};
+use crate::domain::words::{self, REDACTED, lexicon::Actions};
 
 /// A query value this long, with no spaces, is taken for a token that differs on each visit.
 const SHORTEST_TOKEN: usize = 20;
@@ -100,11 +100,13 @@ impl Fingerprint {
         fingerprint
     }
 
-    /// Removes text that echoes one of the typed `values`, and tokens in addresses.
+    /// Removes text that echoes one of the typed `values` or a secret, and tokens in addresses.
     pub fn forget(&mut self, values: &[&str]) {
-        self.rivals.retain(|label| !words::echoes(label, values));
-        self.near
-            .retain(|element| !words::echoes(&element.label, values));
+        self.rivals.retain(|label| !is_echo(label, values));
+        self.near.retain(|element| !is_echo(&element.label, values));
+        if self.selector.contains(REDACTED) {
+            self.selector.clear();
+        }
 
         if words::echoes(&self.page, values) {
             self.page.clear();
@@ -184,11 +186,20 @@ fn forget_in(element: &mut Element, values: &[&str]) {
         };
     }
 
+    if element.href.contains(REDACTED) {
+        element.href.clear();
+    }
+
     for text in [&mut element.section, &mut element.text, &mut element.hint] {
-        if words::echoes(text, values) {
+        if is_echo(text, values) {
             text.clear();
         }
     }
+}
+
+/// Whether a text repeats a typed value, or had a secret taken out of it.
+fn is_echo(text: &str, values: &[&str]) -> bool {
+    words::echoes(text, values) || text.contains(REDACTED)
 }
 
 /// Whether a query's `name=value` holds a typed value or a token.
@@ -196,5 +207,5 @@ fn varies_by_run(parameter: &str, values: &[&str]) -> bool {
     let decoded = percent_encoding::percent_decode_str(parameter).decode_utf8_lossy();
     let value = decoded.rsplit('=').next().unwrap_or_default();
     let is_token = value.len() >= SHORTEST_TOKEN && !value.contains([' ', '+']);
-    words::echoes(&decoded, values) || is_token
+    is_echo(&decoded, values) || is_token
 }

@@ -12,6 +12,7 @@ mod condition;
 mod data;
 mod dates;
 pub mod goal;
+pub mod http_login;
 mod input;
 mod key_press;
 mod model;

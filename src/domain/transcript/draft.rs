@@ -47,6 +47,8 @@ pub struct Draft {
 
     /// For a secret field: what it is for.
     pub secret_purpose: SecretPurpose,
+    /// For a click on a keypad: the page may yet show that it entered part of a secret.
+    pub may_spell_secret: bool,
     /// For a `read` that was made by copying: the copied text.
     pub copied_text: Option<String>,
 
@@ -72,6 +74,7 @@ impl Draft {
             effect: Effect::default(),
             revealed: Vec::new(),
             secret_purpose: SecretPurpose::Other,
+            may_spell_secret: false,
             copied_text: None,
             row: None,
             stands_for: None,

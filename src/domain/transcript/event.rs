@@ -42,13 +42,16 @@ pub struct Seen {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Input {
-    /// A pointer button went down. `editor` is set where the target is a rich-text or code editor.
+    /// A pointer button went down. `editor` is set where the target is a rich-text or code editor,
+    /// and `on_keypad` where it is a key of an on-screen pad.
     Press {
         target: Description,
         button: u8,
         modifiers: Vec<String>,
         at: Offset,
         editor: bool,
+        #[serde(default)]
+        on_keypad: bool,
     },
     /// That press was the second of a double click.
     Double,
@@ -84,8 +87,15 @@ pub enum Input {
     Secret {
         target: Description,
         purpose: String,
-        empty: bool,
+        value: String,
         boxed: bool,
+    },
+    /// A key of this on-screen pad has entered a character of a secret, which now is `value`.
+    /// `continues` is set for all but its first.
+    SecretKey {
+        target: Description,
+        value: String,
+        continues: bool,
     },
     /// Text typed into an editor.
     Text {
@@ -117,6 +127,38 @@ pub enum Input {
     Seen(Seen),
     /// An element picked with a toolbar tool.
     Picked { tool: Tool, target: Description },
+}
+
+impl Input {
+    /// The elements that it describes, and its other texts that could repeat a secret.
+    pub(super) fn page_texts(&mut self) -> (Vec<&mut Description>, Vec<&mut String>) {
+        match self {
+            Self::Double | Self::Held { .. } | Self::Selected | Self::LineBreak => {
+                (Vec::new(), Vec::new())
+            }
+            Self::Press { target, .. }
+            | Self::Drag { to: target, .. }
+            | Self::Hover { target }
+            | Self::Value { target, .. }
+            | Self::Secret { target, .. }
+            | Self::SecretKey { target, .. }
+            | Self::Checked { target, .. }
+            | Self::Files { target, .. }
+            | Self::Picked { target, .. } => (vec![target], Vec::new()),
+            Self::Key { target, .. } => (target.iter_mut().collect(), Vec::new()),
+            Self::Text { target, text, .. } => (vec![target], vec![text]),
+            Self::Copied {
+                target,
+                text,
+                whole,
+            } => (vec![target], vec![text, whole]),
+            Self::Chosen { target, labels } => (vec![target], labels.iter_mut().collect()),
+            Self::Seen(seen) => {
+                let labels = seen.appeared.iter_mut().map(|each| &mut each.label);
+                (Vec::new(), labels.collect())
+            }
+        }
+    }
 }
 
 /// The toolbar's tools.

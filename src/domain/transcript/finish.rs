@@ -131,7 +131,7 @@ fn entered_values<'a>(drafts: &'a [Draft], variables: &'a Variables) -> Vec<&'a 
             .iter()
             .filter_map(|draft| draft.copied_text.as_deref()),
     );
-    values.extend(variables.made_secret.iter().map(String::as_str));
+    values.extend(variables.secrets.values());
     values
 }
 
@@ -226,6 +226,7 @@ fn is_lasting(label: &str, entered: &[&str]) -> bool {
         && label.len() <= LONGEST_EXPECTED_LABEL
         && words::numbers(label).is_empty()
         && !words::echoes(label, entered)
+        && !label.contains(words::REDACTED)
 }
 
 /// Where a target's name holds a variable's value, writes the variable instead.

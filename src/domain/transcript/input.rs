@@ -5,7 +5,7 @@ use super::event::{Context, Input};
 use super::keyboard::{FieldValue, SecretValue};
 use super::pointer::Press;
 use super::variables::{SecretPurpose, Variables};
-use super::{controls, copies, effects, keyboard, picks, pointer};
+use super::{controls, copies, effects, keyboard, keypad, picks, pointer};
 use crate::domain::routine::Gesture;
 
 /// Adds to the drafts or revises them. Returns something to tell the person, if there is anything.
@@ -22,12 +22,14 @@ pub fn apply(
             modifiers,
             at,
             editor,
+            on_keypad,
         } => {
             let press = Press {
                 button,
                 modifiers,
                 at,
                 in_editor: editor,
+                on_keypad,
             };
             pointer::pressed(drafts, &target, &press, context);
         }
@@ -66,7 +68,7 @@ pub fn apply(
         Input::Secret {
             target,
             purpose,
-            empty,
+            value,
             boxed,
         } => {
             let purpose = if boxed {
@@ -74,9 +76,13 @@ pub fn apply(
             } else {
                 SecretPurpose::from_autocomplete(&purpose)
             };
+            let empty = value.is_empty();
             let value = SecretValue { purpose, empty };
             keyboard::filled_secret(drafts, variables, &target, value, context);
         }
+        Input::SecretKey {
+            target, continues, ..
+        } => keypad::entered(drafts, variables, &target, continues, context),
         Input::Text {
             target,
             text,

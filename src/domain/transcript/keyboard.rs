@@ -56,7 +56,7 @@ impl FieldValue {
     }
 }
 
-/// All that the page tells about a secret field's value.
+/// All that a step needs to know about a secret field's value.
 #[derive(Clone, Copy)]
 pub struct SecretValue {
     pub purpose: SecretPurpose,

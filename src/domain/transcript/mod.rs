@@ -19,9 +19,11 @@ mod event;
 mod finish;
 mod input;
 mod keyboard;
+mod keypad;
 mod picks;
 mod pointer;
 mod rows;
+mod secrets;
 mod sign_in;
 mod tabs;
 #[cfg(test)]
@@ -33,7 +35,10 @@ use std::collections::HashSet;
 pub use event::{Event, EventKind, Input, Rows, Tool};
 
 use crate::domain::evidence::Request;
-use crate::domain::routine::{self, Action, Routine, Step, Template};
+use crate::domain::routine::http_login::credentials_for;
+use crate::domain::routine::{self, Action, Credentials, Routine, Step, Template};
+use crate::domain::secrets::KnownSecrets;
+use draft::Draft;
 use drafts::Drafts;
 use event::Context;
 use variables::{Variable, Variables};
@@ -80,9 +85,33 @@ impl Transcript {
         self
     }
 
+    /// Keeps echoes of these out of the steps too, beside those of the secrets that are typed.
+    pub fn hiding(mut self, secrets: &KnownSecrets) -> Self {
+        for value in secrets.values() {
+            self.variables.secrets.add(value);
+        }
+        self
+    }
+
+    /// The secrets so far that can't stand in a page by chance.
+    pub fn secrets(&self) -> &KnownSecrets {
+        self.variables.secrets.distinctive()
+    }
+
+    /// The `http_auth` for the first address that was entered with a password in it.
+    pub fn http_auth(&self) -> Option<Credentials> {
+        self.variables.secrets.login.as_ref().map(credentials_for)
+    }
+
     /// Takes in one event. Returns something to tell the person, if there is anything.
     pub fn push(&mut self, event: Event) -> Option<&'static str> {
-        let Event { at_ms, tab, kind } = event;
+        let Event {
+            at_ms,
+            tab,
+            mut kind,
+        } = event;
+        self.variables.secrets.take_in(&mut kind);
+
         let context = |frame, listener| Context {
             at_ms,
             tab,
@@ -122,6 +151,11 @@ impl Transcript {
         None
     }
 
+    /// Takes in an event that makes no step. A secret that it enters is hidden all the same.
+    pub fn pass_over(&mut self, mut event: Event) {
+        self.variables.secrets.take_in(&mut event.kind);
+    }
+
     /// Which of the toolbar's buttons for rows are of use, if any.
     pub fn row_tools(&self) -> Option<RowTools> {
         if rows::is_loop_open(&self.drafts.list) {
@@ -135,11 +169,25 @@ impl Transcript {
 
     /// The routine as it stands.
     pub fn routine(&self) -> Routine {
+        self.routine_of(&self.drafts.list)
+    }
+
+    /// The same, without a last click that may yet turn out to be a character of a secret.
+    pub fn routine_to_show(&self) -> Routine {
+        match self.drafts.list.split_last() {
+            Some((last, earlier)) if last.may_spell_secret && !last.effect.loads => {
+                self.routine_of(earlier)
+            }
+            _ => self.routine(),
+        }
+    }
+
+    fn routine_of(&self, drafts: &[Draft]) -> Routine {
         let mut routine = self.base.clone();
         for Variable { name, value } in &self.variables.inputs {
             routine.inputs.push(routine::Input::new(name, Some(value)));
         }
-        routine.steps.extend(self.steps());
+        routine.steps.extend(self.steps_of(drafts));
 
         if routine.goal.is_none() {
             routine.goal = finish::overall_goal(&routine.steps);
@@ -148,7 +196,13 @@ impl Transcript {
     }
 
     fn steps(&self) -> Vec<Step> {
-        finish::steps(&self.drafts.list, &self.variables, &self.polling)
+        self.steps_of(&self.drafts.list)
+    }
+
+    fn steps_of(&self, drafts: &[Draft]) -> Vec<Step> {
+        let mut steps = finish::steps(drafts, &self.variables, &self.polling);
+        self.secrets().clean_evidence(&mut steps);
+        steps
     }
 
     /// Takes back the last step that the person can see, and any later drafts that make no step.

@@ -85,7 +85,7 @@ fn make_secret(
     };
 
     let name = variables.secret_name(target, SecretPurpose::Other, drafts.steps());
-    variables.made_secret.push(value);
+    variables.secrets.add(&value);
 
     match drafts.list[index].gesture_mut()? {
         Gesture::Fill(value) | Gesture::Type(value) => *value = Template::of(Part::Secret(name)),

@@ -30,6 +30,8 @@ pub struct Press {
     pub at: Offset,
     /// Whether the target is a rich-text or code editor, where a press places the caret.
     pub in_editor: bool,
+    /// Whether the target is a key of an on-screen pad.
+    pub on_keypad: bool,
 }
 
 impl Press {
@@ -66,6 +68,7 @@ pub fn pressed(drafts: &mut Drafts, target: &Description, press: &Press, context
     let element = &target.element;
     let draft = drafts.add_on(target, press.gesture_on(element), context);
     draft.pressed_at = Some(press.at);
+    draft.may_spell_secret = press.on_keypad;
 
     if press.button == LEFT_BUTTON && is_native_field(element) && !press.in_editor {
         draft.intent = Intent::Focus;

@@ -45,7 +45,7 @@ fn type_name(text: &str) -> EventKind {
 fn type_secret(purpose: &str) -> EventKind {
     input(json!({
         "kind": "secret", "target": target(4, "textbox", "PIN"), "purpose": purpose,
-        "empty": false, "boxed": false,
+        "value": "Tr0ub4dor&3", "boxed": false,
     }))
 }
 
@@ -204,4 +204,25 @@ fn any_events_give_a_routine_that_reads_back() {
 
         assert_eq!(write::routine(&read_back), text);
     }
+}
+
+#[test]
+fn the_login_in_an_entered_address_becomes_http_auth() {
+    let mut transcript = Transcript::continuing(Routine::default(), 1, "about:blank");
+    transcript.push(Event {
+        at_ms: 0,
+        tab: 1,
+        kind: EventKind::Opened("https://pat:hunter2@a.example/".into()),
+    });
+
+    assert!(!write::routine(&transcript.routine()).contains("hunter2"));
+    let username = transcript.http_auth().unwrap().username;
+    assert_eq!(username.as_text(), Some("pat"));
+}
+
+#[test]
+fn a_secret_that_is_typed_again_in_an_ordinary_field_stays_one() {
+    let routine = routine_of([type_secret(""), type_name("Tr0ub4dor&3")]);
+
+    assert_eq!(routine.steps[2].secrets(), ["name"]);
 }

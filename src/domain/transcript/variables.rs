@@ -1,5 +1,6 @@
 //! The inputs, outputs and secrets of a recording, and how each gets its name.
 
+use super::secrets::TypedSecrets;
 use crate::domain::element::{Description, Element, Kind};
 use crate::domain::routine::{Routine, Step};
 use crate::domain::words;
@@ -18,6 +19,8 @@ pub enum SecretPurpose {
     OneTimeCode,
     /// A one-time code with a box for each character.
     CodeBoxes,
+    /// A code that is clicked on an on-screen keypad.
+    Keypad,
     CardNumber,
     CardSecurityCode,
     /// A current password, or not declared.
@@ -49,9 +52,7 @@ impl SecretPurpose {
 pub struct Variables {
     /// The inputs that this recording declares.
     pub inputs: Vec<Variable>,
-    /// Values that were typed openly, and only afterwards made secret. They must not be left
-    /// anywhere in the evidence.
-    pub made_secret: Vec<String>,
+    pub secrets: TypedSecrets,
     earlier_inputs: Vec<String>,
     earlier_steps: Vec<Step>,
 }
@@ -93,6 +94,7 @@ impl Variables {
     ) -> String {
         let wanted = match purpose {
             SecretPurpose::OneTimeCode | SecretPurpose::CodeBoxes => "one_time_code".to_owned(),
+            SecretPurpose::Keypad => "pin".to_owned(),
             SecretPurpose::CardNumber => "card_number".to_owned(),
             SecretPurpose::CardSecurityCode => "card_security_code".to_owned(),
             SecretPurpose::NewPassword | SecretPurpose::Other => {

@@ -5,6 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::words;
 
+/// What stands where a secret stood.
+pub const REDACTED: &str = "[secret]";
 /// How many of a label's words go into a name.
 const WORDS_IN_IDENTIFIER: usize = 4;
 

@@ -33,7 +33,13 @@ pub async fn collect(
     // Further files keep the names that the site gave them.
     let mut name = Some(name);
     for download in &ended {
-        let path = downloads::keep(download, name.take(), context.values(), context.downloads)?;
+        let path = downloads::keep(
+            download,
+            name.take(),
+            context.values(),
+            &context.run.redactor,
+            context.downloads,
+        )?;
         outcome.downloads.push(path);
     }
     outcome.proof = Some(Proof::Downloaded);

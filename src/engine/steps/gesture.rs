@@ -175,7 +175,7 @@ impl<'a> GestureStep<'a> {
         }
 
         if found.is_fresh_heal() && outcome.heal_screenshot.is_none() {
-            let secrets = self.context.run.redactor.spellings();
+            let secrets = &self.context.run.redactor;
             outcome.heal_screenshot = screenshot::of_element(page, element, secrets).await.ok();
         }
         Ok(())

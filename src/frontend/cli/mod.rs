@@ -37,6 +37,7 @@ use tracing_subscriber::prelude::*;
 use crate::app::toolbox::Tools;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine;
+use crate::store::secrets::RedactedLog;
 use crate::store::workspace::Workspace;
 use crate::sys::env;
 
@@ -74,8 +75,9 @@ fn start_logging() {
 
     // Only retread's own events: its dependencies log whole messages, which can hold secrets.
     let own_events = Targets::new().with_target("retread", level);
+    let log = RedactedLog::start();
     tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().with_writer(std::io::stderr))
+        .with(tracing_subscriber::fmt::layer().with_writer(move || log))
         .with(own_events)
         .init();
 }

@@ -8,6 +8,7 @@ use super::length::Length;
 use super::lines::{self, Contents, Ending, Fault, Line};
 use super::name::ListName;
 use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::words::REDACTED;
 use crate::store::workspace::Workspace;
 use crate::sys::files;
 
@@ -30,6 +31,17 @@ impl KeyFile {
         let length_name = files::safe_name(&format!("{title}.json"));
         let length_path = workspace.runs().join("key-lengths").join(length_name);
         let failed = |error| files::write_failure(&path, &error);
+
+        if !path.exists()
+            && let Some(former) = named_with_password(&path)
+        {
+            // Another run may have been first.
+            if let Err(error) = fs::rename(former, &path)
+                && !path.exists()
+            {
+                return Err(failed(error));
+            }
+        }
 
         let is_new = !path.exists();
         if is_new {
@@ -166,6 +178,20 @@ impl KeyFile {
     fn failed(&self, error: &io::Error) -> Box<Failure> {
         files::write_failure(&self.path, error)
     }
+}
+
+/// The file that has this one's name, but with the password of a `--base-url` where this one has
+/// the placeholder. Earlier releases named it so. Of several, the latest is in use.
+fn named_with_password(path: &Path) -> Option<PathBuf> {
+    let (before, after) = path.file_name()?.to_str()?.split_once(REDACTED)?;
+    let is_namesake = |other: &PathBuf| {
+        let name = other.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with(before) && name.ends_with(after) && !name.contains(REDACTED)
+    };
+    let namesakes = files::paths_in(path.parent()?)
+        .into_iter()
+        .filter(is_namesake);
+    namesakes.max_by_key(|other| other.metadata().and_then(|file| file.modified()).ok())
 }
 
 fn whole_lines(bytes: &[u8]) -> &[u8] {

@@ -1,12 +1,16 @@
 //! Loads a profile into a page, and saves back what the page has changed.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 use super::file;
 use super::state::{Cookie, OriginStorage, StorageItem, StorageState};
 use crate::browser::{Page, storage};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
+use crate::domain::secrets::KnownSecrets;
 
 /// A named profile that has been loaded into a page. It has no `Debug`, as it holds cookies.
 pub struct Profile {
@@ -42,7 +46,7 @@ impl Profile {
 
     /// Saves what has changed since loading. Anything that holds one of `secrets` is left out, and
     /// if that is a cookie, the rest is saved and a failure names it.
-    pub async fn save(&mut self, page: &Page, secrets: &[String]) -> Outcome<()> {
+    pub async fn save(&mut self, page: &Page, secrets: &KnownSecrets) -> Outcome<()> {
         let cookies = cookies_of(page).await?;
         file::update(&self.path, |saved| {
             self.apply_cookie_changes(saved, &cookies, secrets);
@@ -64,7 +68,7 @@ impl Profile {
         &self,
         saved: &mut StorageState,
         current: &[Cookie],
-        secrets: &[String],
+        secrets: &KnownSecrets,
     ) {
         for known in &self.known_cookies {
             let is_deleted = !current.iter().any(|cookie| cookie.is_same_cookie(known));
@@ -82,7 +86,7 @@ impl Profile {
     }
 }
 
-fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &[String]) {
+fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &KnownSecrets) {
     for (origin, changes) in storage::local_storage_changes(page) {
         let mut local_storage = saved.take_local_storage(&origin);
         if changes.cleared {
@@ -106,8 +110,17 @@ fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &[Strin
     }
 }
 
-fn holds_secret(value: &str, secrets: &[String]) -> bool {
-    secrets.iter().any(|secret| value.contains(secret))
+/// A signed token is the sign-in itself, and often names its user, whose name may be kept as a
+/// secret too. So such a token is not decoded.
+fn holds_secret(value: &str, secrets: &KnownSecrets) -> bool {
+    static SIGNED_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"eyJ[\w=%-]+(\.|:|--)[\w.:-]{20,}").expect("the pattern is valid")
+    });
+
+    if secrets.is_empty() {
+        return false;
+    }
+    secrets.is_in_as_written(value) || secrets.is_in(&SIGNED_TOKEN.replace_all(value, " "))
 }
 
 async fn cookies_of(page: &Page) -> Outcome<Vec<Cookie>> {

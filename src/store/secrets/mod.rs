@@ -1,9 +1,11 @@
 //! Where secrets come from, and how they are kept out of everything that retread says.
 
 mod env_file;
+mod log;
 mod redactor;
 mod sources;
 pub mod totp;
 
+pub use log::RedactedLog;
 pub use redactor::Redactor;
 pub use sources::{find, store, variable_name};

@@ -116,7 +116,7 @@ function reportValue() {
 /** @param {FieldTyping} state */
 function secretEventFor({ field, target }) {
   const purpose = attribute(field, 'autocomplete').split(' ').at(-1);
-  return { kind: 'secret', target, purpose, empty: !field.value, boxed: field.maxLength === 1 };
+  return { kind: 'secret', target, purpose, value: field.value, boxed: field.maxLength === 1 };
 }
 
 /** @param {FieldTyping} state */
@@ -290,6 +290,7 @@ function recordKeyDown(event) {
   const element = focusedElement();
   if (!isPersonsInput(event) || isPicking() || !element) return;
   if (event.isComposing || MODIFIER_KEYS.has(event.key)) return;
+  endPadPress();
 
   if (takesRawKeys(element)) {
     recordKeyInEditor(element, event);
@@ -366,6 +367,8 @@ function recordInput(event) {
   } else if (element instanceof HTMLInputElement && checkedState(element) !== null) {
     report({ kind: 'checked', target: describe(element), checked: element.checked });
   } else if (isTextField(element) && !takesRawKeys(element) && !fieldTyping?.pending) {
+    if (lastPressWasOnPad && holdsSecret(element)) return;
+
     // A picker or autofill changed it, with no key press. The old value is gone already, so
     // `reported` is set to something that is sure to differ from the new one.
     const state = typingIn(element);

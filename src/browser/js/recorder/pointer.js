@@ -154,7 +154,15 @@ function describePressed(element) {
  * @param {PointerEvent} event
  */
 function beginPress(element, event) {
+  endPadPress();
   beginGesture(element);
+
+  const padPress = padPressOn(element);
+  if (padPress && isSecretKey(padPress)) {
+    reportSecretKey(padPress);
+    return;
+  }
+  if (padPress) watchPadPress(padPress);
   reportHovers(element);
 
   const start = { x: event.clientX, y: event.clientY };
@@ -166,6 +174,7 @@ function beginPress(element, event) {
     modifiers: modifiersOf(event),
     at: offsetIn(element.getBoundingClientRect(), start),
     editor: isEditor(element),
+    on_keypad: padPress !== null,
   });
 
   view.scrolled = null;

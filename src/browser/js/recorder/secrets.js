@@ -1,10 +1,5 @@
-// Keeps what was typed into secret fields inside the page. Every recorded event leaves through
-// `report`.
-
-/** Shorter values would match ordinary words. */
-const SHORTEST_SECRET = 4;
-/** Properties of an event that Rust must get unchanged, even if a secret happens to be in one. */
-const UNMASKED_PROPERTIES = wordSet('kind role tag type secret key origin');
+// Decides which fields are secret. Their values are reported apart from all others, so that Rust
+// can keep them, and their echoes on later pages, out of the routine.
 
 /**
  * The ids, names and labels of secret fields. A page may show a password by swapping in a text
@@ -13,10 +8,10 @@ const UNMASKED_PROPERTIES = wordSet('kind role tag type secret key origin');
  */
 const secretIdentities = new Set();
 /**
- * The last known value of each secret field.
- * @type {Map<Element, string>}
+ * The secret fields that this document has had.
+ * @type {Set<Element>}
  */
-const secretValues = new Map();
+const knownSecretFields = new Set();
 
 /**
  * A field's id, name and label, each with a prefix that keeps the three apart.
@@ -37,9 +32,9 @@ function identitiesOf(field) {
 /** Notes every secret field, before the page can change its type or replace it. */
 function noteSecretFields() {
   for (const field of pageInputs()) {
-    if (!isSecret(field) || secretValues.has(field)) continue;
+    if (!isSecret(field) || knownSecretFields.has(field)) continue;
 
-    secretValues.set(field, '');
+    knownSecretFields.add(field);
     for (const identity of identitiesOf(field)) secretIdentities.add(identity);
 
     // Of the boxes for a code, often only the first is declared to be secret.
@@ -55,41 +50,37 @@ function noteSecretFields() {
  */
 function replacesSecretField(field) {
   const placeOf = (/** @type {Element} */ element) => pathOf(element.parentElement ?? element);
-  return [...secretValues.keys()].some(
+  return [...knownSecretFields].some(
     (old) => old !== field && !isRendered(old) && placeOf(old) === placeOf(field),
   );
 }
 
 /**
- * Decides whether a field is secret. If so, notes its value, so that `report` can mask that.
+ * Decides whether a field is secret.
  * @param {HTMLInputElement | HTMLTextAreaElement} field
  */
 function holdsSecret(field) {
   const standsInForSecret =
     replacesSecretField(field) ||
     identitiesOf(field).some((identity) => secretIdentities.has(identity));
-  if (standsInForSecret) secretFields.add(field);
+  const isDrawnAsDots = /disc|circle|square/.test(
+    getComputedStyle(field).getPropertyValue('-webkit-text-security'),
+  );
+  if (standsInForSecret || isDrawnAsDots) secretFields.add(field);
 
   if (!isSecret(field)) return false;
-  secretValues.set(field, field.value);
+  knownSecretFields.add(field);
   return true;
 }
 
 /**
- * Sends a recorded event, with any echo of a secret masked, in an address too.
+ * Sends a recorded event. A JSON parser would refuse half of a surrogate pair.
  * @param {Record<string, unknown>} event
  */
 function report(event) {
-  const secrets = [...secretValues.values()]
-    .filter((value) => value.length >= SHORTEST_SECRET)
-    .flatMap((value) => [value, encodeURIComponent(value.toWellFormed())]);
-
-  const json = JSON.stringify(event, (property, value) => {
-    if (typeof value !== 'string' || UNMASKED_PROPERTIES.has(property)) return value;
-    let masked = value;
-    for (const secret of secrets) masked = masked.replaceAll(secret, '…');
-    return masked.toWellFormed();
-  });
+  const json = JSON.stringify(event, (_, value) =>
+    typeof value === 'string' ? value.toWellFormed() : value,
+  );
   emit(JSON.parse(json));
 }
 

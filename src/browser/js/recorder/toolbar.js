@@ -329,8 +329,7 @@ function pickTarget(event) {
 function reportPick(element) {
   if (picking.tool === 'secret' && isTextField(element)) {
     secretFields.add(element);
-    // This notes the value, so that it is masked from here on.
-    holdsSecret(element);
+    knownSecretFields.add(element);
   }
 
   scanAndReport();
