@@ -6,6 +6,9 @@ use super::routine::parse_number;
 use super::words::lexicon::{self, Actions};
 use super::words::{self, contains_words};
 
+/// A word this long with digits in it may be a credential.
+const SHORTEST_TOKEN: usize = 16;
+
 /// What a run is working on, and so what a question may rightly name in place of the recorded.
 #[derive(Default)]
 pub struct Subject {
@@ -20,6 +23,20 @@ impl Subject {
     fn has_figure(&self, figure: &str) -> bool {
         let mut known = self.values.iter().flat_map(|value| words::figures(value));
         known.any(|known| is_same_amount(known, figure))
+    }
+}
+
+/// The text of a page's dialog, if it is worth keeping with the step that confirms it: it asks or
+/// announces an action, and shows nothing like a new key or token.
+pub fn to_keep(text: &str) -> &str {
+    let is_question = text.contains('?') || Actions::of(text).is_harmful();
+    let shows_token = text
+        .split(' ')
+        .any(|word| word.len() >= SHORTEST_TOKEN && word.contains(char::is_numeric));
+    if is_question && !shows_token {
+        text
+    } else {
+        ""
     }
 }
 
@@ -68,12 +85,24 @@ fn names_another_thing(recorded: &str, asked: &str, subject: &Subject) -> bool {
         .iter()
         .any(|value| contains_words(value, &name))
     {
-        return lexicon::swaps_object(&old_rest, &new_rest);
+        return swaps_object(&old_rest, &new_rest);
     }
 
     let has_other_name = !old_names.is_empty() && !new_names.is_empty() && old_names != new_names;
     let is_same_sentence = words::stems(&old_rest) == words::stems(&new_rest);
-    (has_other_name && is_same_sentence) || lexicon::swaps_object(&old_rest, &new_rest)
+    (has_other_name && is_same_sentence) || swaps_object(&old_rest, &new_rest)
+}
+
+/// Whether the same action has another object. What leads up to the action is only courtesy.
+fn swaps_object(recorded: &str, asked: &str) -> bool {
+    let from_action = |question: &str| {
+        let all = question.split(' ');
+        let rest: Vec<_> = all
+            .skip_while(|word| Actions::of(word).is_empty())
+            .collect();
+        rest.join(" ")
+    };
+    lexicon::swaps_object(&from_action(recorded), &from_action(asked))
 }
 
 /// The words of a question that are quoted, or capitalised within a sentence; and the others, of
@@ -177,6 +206,10 @@ mod tests {
             ("Delete this item?", "Delete 1 item?"),
             ("Delete 1 item?", "Are you sure?"),
             ("Delete Acme?", "Remove Acme? This is final."),
+            (
+                "Are you sure you want to leave?",
+                "Are you certain about leaving?",
+            ),
             ("Pay $1200?", "Pay $1,200.00?"),
             (
                 "Book it on 2031-05-28 at 14:30?",
@@ -202,6 +235,10 @@ mod tests {
             ("Delete Acme?", "Delete Acme Holdings?"),
             ("Delete \"old notes\"?", "Delete \"tax return\"?"),
             ("Delete this comment?", "Delete this account?"),
+            (
+                "Really delete this comment?",
+                "Do you want to delete this account?",
+            ),
             ("Archive this page?", "Publish this page?"),
         ] {
             assert!(!is_same(recorded, asked, &Subject::default()), "{asked}");

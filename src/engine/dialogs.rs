@@ -1,10 +1,11 @@
-//! Plans a step's answers to the browser's own dialogs.
+//! Answers dialogs, the browser's and the page's own, only while they ask what was recorded.
 
 use super::context::StepContext;
-use crate::browser::DialogAnswerer;
+use crate::browser::{DialogAnswerer, ReadyElement};
 use crate::domain::question::{self, Subject};
+use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Answer, Step, record_varies};
-use crate::domain::words::excerpt;
+use crate::domain::words::{excerpt, lexicon};
 
 /// How much of a question a failure quotes.
 const LONGEST_QUOTE: usize = 200;
@@ -33,14 +34,43 @@ fn answerer(reply: Option<String>, recorded: Option<String>, subject: Subject) -
             && let Some(recorded) = &recorded
             && !question::is_same(recorded, asked, &subject)
         {
-            return Err(format!(
-                "the page asked {:?} where it used to ask {:?}",
-                excerpt(asked, LONGEST_QUOTE),
-                excerpt(recorded, LONGEST_QUOTE)
-            ));
+            return Err(difference(recorded, asked));
         }
         Ok(reply.clone())
     })
+}
+
+/// Fails where a step would confirm a dialog of the page that asks something else by now.
+pub fn check_question(context: &StepContext<'_>, button: &ReadyElement) -> Outcome<()> {
+    let Some(fingerprint) = context.step().fingerprint() else {
+        return Ok(());
+    };
+    let (recorded, asked) = (&fingerprint.question, &button.question);
+    if recorded.is_empty() || asked.is_empty() {
+        return Ok(());
+    }
+
+    // "OK" takes its meaning from the question. A button such as "Delete" has its own.
+    let is_same = if lexicon::only_looks(&fingerprint.element.label) {
+        question::is_same(recorded, asked, &subject(context))
+    } else {
+        question::has_same_subject(recorded, asked, &subject(context))
+    };
+    if is_same {
+        return Ok(());
+    }
+    Err(Failure::new(FailureKind::Dialog, difference(recorded, asked)).hint(
+        "It was not confirmed. If the question rightly varies, delete `question` from the step's \
+         fingerprint.",
+    ))
+}
+
+fn difference(recorded: &str, asked: &str) -> String {
+    format!(
+        "the page asked {:?} where it used to ask {:?}",
+        excerpt(asked, LONGEST_QUOTE),
+        excerpt(recorded, LONGEST_QUOTE)
+    )
 }
 
 fn subject(context: &StepContext<'_>) -> Subject {

@@ -63,6 +63,27 @@ fn a_recorded_yes_answers_a_reworded_question() {
     assert_eq!(site.posts(), ["/did delete"]);
 }
 
+fn asking_in_page(question: &str) -> String {
+    format!(
+        "{SEND}<button onclick=sure.showModal()>Delete</button>
+         <dialog id=sure><h2>Please confirm</h2><p>{question}</p>
+           <button onclick='send(`delete`); sure.close()'>OK</button>
+         </dialog>"
+    )
+}
+
+#[test]
+fn a_dialog_of_the_page_is_confirmed_only_while_it_asks_the_same() {
+    let site = Site::with(&asking_in_page("Delete <b>1</b> item?"));
+    let workspace = Workspace::played(&site, "- click: button \"Delete\"\n- click: button \"OK\"");
+
+    site.page("/", &asking_in_page("Do you want to remove 1 item?"));
+    workspace.run().passed();
+
+    site.page("/", &asking_in_page("Delete <b>250</b> items?"));
+    assert_stops(&site, workspace, "dialog");
+}
+
 /// Tells the site by GET, which no gate holds back.
 const DECLINE: &str = "<button onclick='fetch(`/declined`)'>Decline</button>";
 

@@ -116,6 +116,8 @@ pub struct ReadyElement {
     pub has_inline_handler: bool,
     /// For a link to another address: that address, whole.
     pub link: Option<Link>,
+    /// What its dialog says, if it is to be pressed in one that asks for a confirmation.
+    pub question: String,
     pub origin: String,
     pub document_age_ms: u64,
     #[serde(skip)]

@@ -515,6 +515,7 @@ function describe(element) {
     near: neighboursAmong(element, around).map(factsOf),
     rivals: rivalsAmong(element, around),
     rows: rowsAround(element, twins),
+    question: questionAround(element),
     scroll: scrollOf(element),
     origin: location.origin,
   };

@@ -275,6 +275,25 @@ function dialogTitle(dialog) {
   return cut(name || tidy(dialog.querySelector(HEADINGS)?.textContent), LONGEST_LABEL);
 }
 
+/** A dialog that says more than this is a page of its own, and no confirmation. */
+const LONGEST_QUESTION = 300;
+
+/**
+ * What a dialog that only asks for a confirmation says, apart from its buttons. Empty for an
+ * element that is in no such dialog.
+ * @param {Element} element
+ */
+function questionAround(element) {
+  const dialog = dialogOf(element);
+  if (!dialog || [...dialog.querySelectorAll(FIELDS)].some(takesText)) return '';
+
+  const statements = cellsOf(dialog).filter(
+    (cell) => isRendered(cell.element) && !closestWhere(cell.element, isControl),
+  );
+  const text = statements.map((cell) => cell.text).join(' ');
+  return text.length <= LONGEST_QUESTION ? text.toWellFormed() : '';
+}
+
 /**
  * The heading that an element is, or that it is a small wrapper for.
  * @param {Element} element

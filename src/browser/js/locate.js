@@ -141,6 +141,7 @@ function describeReady(element, readiness, point) {
     takes_one_character: element instanceof HTMLInputElement && element.maxLength === 1,
     has_inline_handler: element.hasAttribute('onclick'),
     link: readiness === 'pointer' ? linkAround(element) : null,
+    question: readiness === 'pointer' ? questionAround(element) : '',
     origin: location.origin,
     document_age_ms: Math.round(performance.now()),
   };

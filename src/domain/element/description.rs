@@ -23,6 +23,8 @@ sparse! {
         pub rivals: Vec<String>,
         /// The rows that it stands in, innermost first.
         pub rows: Vec<Row>,
+        /// What its dialog says, if that only asks for a confirmation.
+        pub question: String,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
         /// Its frame's origin.

@@ -45,6 +45,8 @@ sparse! {
         pub names_record: bool,
         /// Whether it stood in the item that a loop was at. It is then never looked for outside.
         pub in_loop_row: bool,
+        /// For a step that changes data by confirming a dialog of the page: what that asked.
+        pub question: String,
         /// For a hand-written step: the pattern of the address at which it was found.
         pub page: String,
         /// The scrolled box around it.
@@ -108,8 +110,10 @@ impl Fingerprint {
             self.selector.clear();
         }
 
-        if words::echoes(&self.page, values) {
-            self.page.clear();
+        for text in [&mut self.page, &mut self.question] {
+            if words::echoes(text, values) {
+                text.clear();
+            }
         }
         forget_in(&mut self.element, values);
         for other in self.near.iter_mut().chain(&mut self.twins) {

@@ -6,6 +6,7 @@ use super::draft::Draft;
 use super::event::Context;
 use super::tabs::Tabs;
 use crate::domain::element::{Description, Evidence, naming};
+use crate::domain::question;
 use crate::domain::routine::{Action, Gesture, Step};
 
 /// The drafts in order, and the tabs as they stand after the last one.
@@ -111,6 +112,7 @@ fn step_on(target: &Description, gesture: Gesture, context: &Context) -> Step {
         naming::name(target)
     };
     naming.fingerprint.listener = context.listener;
+    naming.fingerprint.question = question::to_keep(&target.question).to_owned();
 
     Step {
         within: naming.within,

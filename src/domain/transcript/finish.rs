@@ -158,6 +158,7 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
         }
     }
 
+    let writes = effect.writes().next().is_some();
     let enters_secret = !step.secrets().is_empty();
     let evidence = step.evidence.get_or_insert_default();
     evidence.effect = effect;
@@ -166,6 +167,9 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
         .flatten()
     {
         fingerprint.forget(entered);
+        if !writes {
+            fingerprint.question.clear();
+        }
         // Only a secret is tied to the origin on which it was recorded.
         if !enters_secret {
             fingerprint.origin.clear();

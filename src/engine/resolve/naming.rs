@@ -27,6 +27,9 @@ pub fn replacement(target: &StepTarget<'_>, description: &Description) -> (Targe
     fingerprint.origin.clone_from(&target.fingerprint.origin);
     fingerprint.masked = target.fingerprint.masked;
     fingerprint.in_loop_row = target.fingerprint.in_loop_row;
+    fingerprint
+        .question
+        .clone_from(&target.fingerprint.question);
     (name, fingerprint)
 }
 

@@ -18,6 +18,7 @@ use crate::domain::report::{Failure, FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Offset};
 use crate::domain::timing::IDLE_TO_READ;
 use crate::engine::context::StepContext;
+use crate::engine::dialogs;
 use crate::engine::outcome::Skip;
 use crate::model::Model;
 
@@ -176,6 +177,7 @@ impl<'a> Resolver<'a> {
             return Ok(None);
         }
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
+        dialogs::check_question(self.context, element)?;
 
         let is_from_cache =
             element.by_selector || source != Source::Written || self.cached.has_made_any();
