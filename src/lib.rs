@@ -19,7 +19,8 @@ pub use app::record::{Record, Recording};
 pub use app::run::Run;
 pub use app::toolbox::Tools;
 pub use domain::report::{
-    Failure, FailureKind, FoundBy, Heal, Report, Status, StepReport, StepStatus,
+    Failure, FailureKind, FoundBy, Heal, Report, Status, StepReport, StepStatus, WriteReport,
+    WriteStatus,
 };
 
 /// What the binary and the project's own tools need. It is no part of the API, and changes without

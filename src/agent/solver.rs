@@ -44,11 +44,11 @@ async fn solve(page: &Page, model: &mut Model, task: Task<'_>) -> TaskAttempt {
 
     // The agent's limits end with its task.
     let outer_limits = page.limits();
-    runner.enforce_bounds(page).await;
+    runner.enforce_bounds(page);
     let mut notes = Vec::new();
     let mut note = |line: &str| notes.push(line.to_owned());
     let result = task::run(&mut runner, page, model, &task.goal, &mut note).await;
-    page.set_limits(outer_limits).await;
+    page.set_limits(outer_limits);
 
     TaskAttempt {
         result: result.map(|_answer| ()),

@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::tabs::{Cause, Frame};
-use crate::domain::evidence::{Held, Observed, Request, Response};
+use crate::domain::evidence::{Observed, Response};
+use crate::domain::write::{Channel, Exchange, Request, Stage};
 
 /// The answer to a dialog: `None` to dismiss it, or the text with which to accept it.
 pub type DialogReply = Option<String>;
@@ -44,7 +45,10 @@ pub enum PageEvent {
         session: String,
         backend_node: i64,
     },
-    Held(Held),
+    /// A write has begun, or has come a stage further.
+    Write(Exchange),
+    /// A tab was kept from this origin, which is out of bounds.
+    HeldOrigin(String),
     Disconnected,
 }
 
@@ -116,7 +120,7 @@ impl ScriptMessage {
     pub fn is_input(&self) -> bool {
         match self {
             Self::Loaded | Self::Hosts | Self::Decorations { .. } => false,
-            Self::Recorded(message) => message["kind"] != "seen",
+            Self::Recorded(message) => !matches!(message["kind"].as_str(), Some("seen" | "form")),
             _ => true,
         }
     }
@@ -138,9 +142,19 @@ pub fn summarise(log: &[TimedEvent]) -> Observed {
             PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
             PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
             PageEvent::Download => observed.downloading = true,
-            PageEvent::Held(held) => observed.held.push(held.clone()),
+            PageEvent::Write(exchange) => note_write(&mut observed.writes, exchange),
+            PageEvent::HeldOrigin(origin) => observed.held_origins.push(origin.clone()),
             _ => {}
         }
     }
     observed
+}
+
+/// Keeps the latest stage of each write that began in the log.
+fn note_write(writes: &mut Vec<Exchange>, exchange: &Exchange) {
+    if let Some(known) = writes.iter_mut().rfind(|known| known.id == exchange.id) {
+        *known = exchange.clone();
+    } else if exchange.stage == Stage::Paused && exchange.write.channel != Channel::Socket {
+        writes.push(exchange.clone());
+    }
 }

@@ -1,5 +1,6 @@
-//! Requests that retread pauses on their way: to authenticate, to save a PDF that the browser would
-//! only show, to hold back writes, and to reach an origin's storage without asking its server.
+//! Which requests the browser pauses, and what becomes of them before the gate has its say: they
+//! are authenticated, kept to the allowed origins, or saved as a PDF that the browser would only
+//! show.
 
 use std::collections::HashSet;
 
@@ -7,30 +8,22 @@ use content_disposition::{DispositionType, parse_content_disposition};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::cdp::CdpSession;
+use super::paused::{Paused, header};
 use super::setup::Setup;
-use crate::domain::address::{origin_of, without_query};
-use crate::domain::evidence::{Held, Request, is_tracking};
+use crate::domain::address::origin_of;
 use crate::domain::json::TextFields;
 
 /// What `skip_media` leaves out.
 const MEDIA: [&str; 3] = ["Image", "Font", "Media"];
 
-/// What may still go out while healing explores.
-#[derive(Clone, Debug, Default)]
-pub struct AllowList {
-    pub writes: Vec<Request>,
-    /// The origins to which a tab may go.
-    pub origins: Vec<String>,
-}
+/// The kinds of request that can have any method. The protocol can't pause by method.
+const MAY_WRITE: [&str; 5] = ["Document", "XHR", "Fetch", "Ping", "Other"];
 
 /// The bounds of an agent's browsing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BrowsingLimits {
     /// The origins whose documents may load, in any tab or frame. With none, all.
     pub origins: Vec<String>,
-    /// Whether writes wait for a person's decision.
-    pub holds_writes: bool,
 }
 
 impl BrowsingLimits {
@@ -39,51 +32,15 @@ impl BrowsingLimits {
     }
 }
 
-/// A request that the browser has paused.
-pub struct Paused {
-    pub session: CdpSession,
-    pub id: String,
-}
-
-impl Paused {
-    pub fn resume(&self) {
-        self.session
-            .post("Fetch.continueRequest", json!({ "requestId": self.id }));
-    }
-
-    /// Drops it. `Aborted`, unlike any other reason, leaves the page as it is.
-    pub fn abort(&self) {
-        self.fail("Aborted");
-    }
-
-    fn fail(&self, reason: &str) {
-        self.session.post(
-            "Fetch.failRequest",
-            json!({ "requestId": self.id, "errorReason": reason }),
-        );
-    }
-
-    fn answer_with_empty_page(&self) {
-        let reply = json!({
-            "requestId": self.id,
-            "responseCode": 200,
-            "responseHeaders": [{ "name": "content-type", "value": "text/html" }],
-            "body": "",
-        });
-        self.session.post("Fetch.fulfillRequest", reply);
-    }
-}
-
 #[derive(Default)]
 pub struct Interception {
     pub limits: BrowsingLimits,
-    pub allow_list: Option<AllowList>,
+    /// While healing explores: the origins to which a tab may go.
+    pub detour_origins: Option<Vec<String>>,
     /// Whether every request is answered with an empty page.
     pub serves_empty_pages: bool,
     /// Whether a PDF that a tab would show is saved as a download.
     pub saves_pdfs: bool,
-    /// Writes that wait for a person's decision, each with its method and address.
-    pub undecided: Vec<(Paused, String)>,
     /// PDFs whose bodies are still to be fetched, each with its file name.
     pub pdfs: Vec<(Paused, String)>,
     /// Requests that were given a password once. A second challenge means that it was refused.
@@ -91,14 +48,14 @@ pub struct Interception {
 }
 
 impl Interception {
-    /// The parameters of `Fetch.enable`. Pausing costs time, so there are none unless needed.
-    pub fn params(&self, setup: &Setup) -> Option<Value> {
+    /// The parameters of `Fetch.enable`. Pausing costs time, so images, styles and scripts go by
+    /// unless they are needed.
+    pub fn params(&self, setup: &Setup) -> Value {
         let authenticates = setup.http_login.is_some() || setup.proxy_login.is_some();
-        let restricts = self.allow_list.is_some() || self.limits != BrowsingLimits::default();
 
-        let mut patterns = Vec::new();
-        if authenticates || restricts || self.serves_empty_pages {
-            patterns.push(json!({ "urlPattern": "*" }));
+        let mut patterns = Vec::from(MAY_WRITE.map(|kind| json!({ "resourceType": kind })));
+        if authenticates || self.serves_empty_pages {
+            patterns = vec![json!({ "urlPattern": "*" })];
         }
         if self.saves_pdfs {
             patterns.push(json!({ "resourceType": "Document", "requestStage": "Response" }));
@@ -107,10 +64,7 @@ impl Interception {
             patterns.extend(MEDIA.map(|kind| json!({ "resourceType": kind })));
         }
 
-        if patterns.is_empty() {
-            return None;
-        }
-        Some(json!({ "patterns": patterns, "handleAuthRequests": authenticates }))
+        json!({ "patterns": patterns, "handleAuthRequests": authenticates })
     }
 
     /// Answers `Fetch.authRequired`. A password is given once, and only to its own origins.
@@ -141,7 +95,8 @@ impl Interception {
 
     /// Deals with a paused response. A tab's PDF waits to be saved; anything else goes on.
     pub fn on_response(&mut self, paused: Paused, params: &Value, is_main_document: bool) {
-        let is_pdf = is_main_document
+        let is_pdf = self.saves_pdfs
+            && is_main_document
             && params["responseStatusCode"] == 200
             && header(params, "content-type").starts_with("application/pdf");
         let disposition = header(params, "content-disposition");
@@ -152,55 +107,34 @@ impl Interception {
         }
     }
 
-    /// Deals with a paused request. Gives what it has held back, if that is worth telling.
-    pub fn on_request(
-        &mut self,
+    /// Gives a paused request back if it may go on. If not, it has been dealt with, and the error
+    /// is the origin that a tab was kept from, if it was.
+    pub fn screen(
+        &self,
         paused: Paused,
         params: &Value,
         is_main_document: bool,
         setup: &Setup,
-    ) -> Option<Held> {
-        let method = params["request"].text("method");
+    ) -> Result<Paused, Option<String>> {
         let address = params["request"].text("url");
         let kind = params.text("resourceType");
-        let request = Request::new(method, address);
-        let is_users_write = request.is_write() && (is_main_document || !is_tracking(address));
+        let leaves_detour = |origins: &Vec<String>| !origins.contains(&origin_of(address));
 
         if setup.settings.skip_media && MEDIA.contains(&kind) {
             paused.fail("BlockedByClient");
         } else if self.serves_empty_pages {
             paused.answer_with_empty_page();
-        } else if kind == "Document" && !self.limits.allows(address) {
+        } else if (kind == "Document" && !self.limits.allows(address))
+            || (is_main_document && self.detour_origins.as_ref().is_some_and(leaves_detour))
+        {
             paused.abort();
             // A page is whole without another site's frame.
-            return is_main_document.then(|| Held::Origin(origin_of(address)));
-        } else if self.limits.holds_writes && is_users_write {
-            self.undecided
-                .push((paused, format!("{method} {}", without_query(address))));
-        } else if let Some(held) = self.not_allowed(&request, address, is_main_document) {
-            paused.abort();
-            return Some(held);
+            return Err(is_main_document.then(|| origin_of(address)));
         } else {
-            paused.resume();
+            return Ok(paused);
         }
-        None
+        Err(None)
     }
-
-    fn not_allowed(&self, request: &Request, address: &str, is_main: bool) -> Option<Held> {
-        let allowed = self.allow_list.as_ref()?;
-        if request.is_write() && !allowed.writes.contains(request) {
-            return Some(Held::Write(request.to_string()));
-        }
-
-        let origin = origin_of(address);
-        (is_main && !allowed.origins.contains(&origin)).then_some(Held::Origin(origin))
-    }
-}
-
-fn header<'a>(params: &'a Value, name: &str) -> &'a str {
-    let mut headers = params["responseHeaders"].as_array().into_iter().flatten();
-    let found = headers.find(|header| header.text("name").eq_ignore_ascii_case(name));
-    found.map_or("", |header| header.text("value"))
 }
 
 /// The name of a file that the browser would show. An attachment has none: the browser saves it.

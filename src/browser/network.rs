@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::events::PageEvent;
 use super::tabs::Tabs;
-use crate::domain::evidence::{Request, Response, is_tracking};
+use crate::domain::evidence::Response;
 use crate::domain::json::TextFields;
+use crate::domain::write::{Request, is_tracking};
 
 /// A GET that stays open for longer than this is a long poll, and keeps no page busy.
 const LONG_POLL: Duration = Duration::from_secs(8);

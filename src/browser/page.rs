@@ -12,14 +12,16 @@ use tokio::sync::{Notify, mpsc};
 
 use super::cdp::{CdpError, CdpSession, Registration};
 use super::error::PageError;
-use super::events::{self, DialogAnswerer, PageEvent, TimedEvent};
-use super::intercept::{AllowList, BrowsingLimits, Interception};
+use super::events::{self, DialogAnswerer, TimedEvent};
+use super::exchanges::{UnreadReply, WritePolicy};
+use super::intercept::{BrowsingLimits, Interception};
 use super::launch::Browser;
 use super::setup::{Setup, TargetKind};
 use super::state::{self, Host, State};
 use super::tabs::Frame;
-use crate::domain::evidence::{Held, Observed};
+use crate::domain::evidence::Observed;
 use crate::domain::json::TextFields;
+use crate::domain::write::Exchange;
 use crate::sys::sync::lock;
 
 /// Opening or closing a tab takes milliseconds, but far longer on a machine that is swapping.
@@ -88,7 +90,14 @@ impl Page {
             let state = state.clone();
             let changed = changed.clone();
             move |event| {
-                state::dispatch(&mut lock(&state), event);
+                let unread = {
+                    let mut state = lock(&state);
+                    state::dispatch(&mut state, event);
+                    std::mem::take(&mut state.exchanges.unread)
+                };
+                for reply in unread {
+                    tokio::spawn(read_reply(reply, state.clone(), changed.clone()));
+                }
                 changed.notify_waiters();
             }
         });
@@ -107,7 +116,7 @@ impl Page {
             "autoAttach": true,
             "waitForDebuggerOnStart": true,
             "flatten": true,
-            "filter": [{ "type": "page" }],
+            "filter": [{ "type": "page" }, { "type": "shared_worker" }],
         });
         browser.post("Target.setAutoAttach", attach);
 
@@ -132,13 +141,7 @@ impl Page {
             .ok_or(PageError::NoTab)?;
 
         // Interception was only posted, and must be in force before the first request.
-        let intercepts = {
-            let state = self.state();
-            state.interception.params(&state.setup).is_some()
-        };
-        if intercepts {
-            self.intercept(|_| {}).await;
-        }
+        self.intercept(|_| {}).await;
         // A navigation that overtakes `Page.enable` on its way to the renderer is never reported.
         self.tab()?.call("Page.getFrameTree", json!({})).await?;
         Ok(())
@@ -228,13 +231,10 @@ impl Page {
         let calls: Vec<_> = {
             let mut state = self.state();
             change(&mut state.interception);
-            let (method, params) = match state.interception.params(&state.setup) {
-                Some(params) => ("Fetch.enable", params),
-                None => ("Fetch.disable", json!({})),
-            };
+            let params = state.interception.params(&state.setup);
             let sessions = state.tabs.by_session.keys();
             sessions
-                .map(|id| state.session(id).call(method, params.clone()))
+                .map(|id| state.session(id).call("Fetch.enable", params.clone()))
                 .collect()
         };
         join_all(calls).await;
@@ -398,44 +398,79 @@ impl Page {
 
     // What may leave the browser.
 
-    /// Holds back what the list does not name, or with `None` lets everything go again.
-    pub async fn restrict(&self, allow_list: Option<AllowList>) {
-        self.intercept(|interception| interception.allow_list = allow_list)
-            .await;
+    /// Keeps the tabs on these origins, or with `None` lets them go anywhere again.
+    pub fn keep_to(&self, origins: Option<Vec<String>>) {
+        self.state().interception.detour_origins = origins;
     }
 
-    pub async fn set_limits(&self, limits: BrowsingLimits) {
-        self.intercept(|interception| interception.limits = limits)
-            .await;
+    pub fn set_limits(&self, limits: BrowsingLimits) {
+        self.state().interception.limits = limits;
     }
 
     pub fn limits(&self) -> BrowsingLimits {
         self.state().interception.limits.clone()
     }
 
-    /// The method and address of the first write that waits for a decision.
-    pub fn undecided_write(&self) -> Option<String> {
-        self.state()
-            .interception
-            .undecided
-            .first()
-            .map(|(_, write)| write.clone())
+    /// Says what becomes of writes from now on. Gives the policy that held before.
+    pub fn set_write_policy(&self, policy: WritePolicy) -> WritePolicy {
+        let mut state = self.state();
+        let before = state.exchanges.policy;
+        state.exchanges.set_policy(policy);
+        state.publish_writes();
+        before
     }
 
-    /// Lets the waiting writes go, or drops them.
-    pub fn decide_writes(&self, allowed: bool) {
-        let mut state = self.state();
-        let tab = state.tabs.current;
+    /// The first write that waits for a decision.
+    pub fn undecided_write(&self) -> Option<Exchange> {
+        self.state().exchanges.first_undecided().cloned()
+    }
 
-        for (paused, write) in std::mem::take(&mut state.interception.undecided) {
-            if allowed {
-                paused.resume();
-            } else {
-                paused.abort();
-                state.publish(tab, PageEvent::Held(Held::Write(write)));
+    /// Waits for there to be one, for ever if need be.
+    pub async fn next_undecided_write(&self) -> Exchange {
+        loop {
+            let changed = self.changed.notified();
+            match self.undecided_write() {
+                Some(exchange) => return exchange,
+                None => changed.await,
             }
         }
     }
+
+    /// Lets a waiting write go, or drops it.
+    pub fn decide_write(&self, id: u64, may_go: bool) {
+        let mut state = self.state();
+        state.exchanges.decide(id, may_go);
+        state.publish_writes();
+        self.changed.notify_waiters();
+    }
+
+    /// Has navigations wait until a write is answered, since they would cut it off.
+    pub fn await_answer(&self, id: u64) {
+        self.state().exchanges.await_answer(id);
+    }
+
+    /// How a recent write stands now.
+    pub fn exchange(&self, id: u64) -> Option<Exchange> {
+        self.state().exchanges.get(id).cloned()
+    }
+
+    /// How many documents the tabs have loaded.
+    pub fn loads(&self) -> u64 {
+        self.state().tabs.loads
+    }
+}
+
+/// Reads a write's reply, and only then lets the page have it. So whatever the page shows in answer,
+/// the verdict on the reply is there first.
+async fn read_reply(reply: UnreadReply, state: Arc<Mutex<State>>, changed: Arc<Notify>) {
+    let content = reply.content().await;
+    {
+        let mut state = lock(&state);
+        state.exchanges.conclude(reply.id, content);
+        state.publish_writes();
+    }
+    reply.paused.resume();
+    changed.notify_waiters();
 }
 
 /// Makes a browser context that ends with the connection, and gives its id.

@@ -32,6 +32,7 @@ const CORE: &str = joined!(
     "keypads",
     "masks",
     "status",
+    "forms",
     "obstacles",
     "shadow",
     "outline",

@@ -28,6 +28,10 @@ pub struct Tab {
     pub session: CdpSession,
     pub closed: bool,
     pub crashed: bool,
+    /// The address by which its document was asked for, before any redirect.
+    pub asked_address: String,
+    /// The same for the document that is on its way.
+    next_asked_address: String,
     /// Why the navigation in progress began.
     pub cause: Cause,
 }
@@ -51,6 +55,8 @@ pub struct Tabs {
     pub all: Vec<Tab>,
     /// The tab in which steps act.
     pub current: usize,
+    /// How many documents the tabs have loaded.
+    pub loads: u64,
     pub frames: HashMap<String, FrameState>,
     /// Each protocol session's tab.
     pub by_session: HashMap<String, usize>,
@@ -61,6 +67,7 @@ impl Tabs {
         Self {
             all: Vec::new(),
             current: 1,
+            loads: 0,
             frames: HashMap::new(),
             by_session: HashMap::new(),
         }
@@ -106,6 +113,21 @@ impl Tabs {
         asked.is_some_and(|asked| asked.elapsed() < NAVIGATION_BEGINS_WITHIN)
     }
 
+    /// Takes in that a tab has asked for a document.
+    pub fn note_asked(&mut self, tab: usize, address: &str) {
+        if let Some(tab) = self.all.get_mut(tab.wrapping_sub(1)) {
+            address.clone_into(&mut tab.next_asked_address);
+        }
+    }
+
+    /// Takes in that a tab has a new document.
+    pub fn note_load(&mut self, tab: usize) {
+        self.loads += 1;
+        if let Some(tab) = self.all.get_mut(tab.wrapping_sub(1)) {
+            tab.asked_address = std::mem::take(&mut tab.next_asked_address);
+        }
+    }
+
     /// Adds a tab, and gives its number.
     pub fn add(&mut self, target: &str, session: &CdpSession) -> usize {
         self.all.push(Tab {
@@ -114,6 +136,8 @@ impl Tabs {
             closed: false,
             crashed: false,
             cause: Cause::Page,
+            asked_address: String::new(),
+            next_asked_address: String::new(),
         });
 
         let tab = self.all.len();

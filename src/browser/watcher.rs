@@ -181,6 +181,7 @@ fn plain_event(event: PageEvent) -> Option<EventKind> {
             let matters = response.is_main_document || response.request.is_write();
             (matters && !response.is_accepted()).then_some(EventKind::Refused)
         }
+        PageEvent::Write(exchange) => Some(EventKind::Write(exchange)),
         PageEvent::TabOpened => Some(EventKind::TabOpened),
         PageEvent::TabClosed => Some(EventKind::TabClosed),
         PageEvent::Download => Some(EventKind::Download),

@@ -21,3 +21,4 @@ pub mod step_cache;
 pub mod timing;
 pub mod transcript;
 pub mod words;
+pub mod write;

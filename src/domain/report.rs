@@ -56,6 +56,10 @@ pub enum FailureKind {
     Usage,
     /// The browser or the disk failed.
     Environment,
+    /// The site plainly turned a write down.
+    Refused,
+    /// A write was not what the routine means, and was not sent.
+    WriteDiffers,
 }
 
 impl FailureKind {
@@ -94,6 +98,9 @@ pub struct Failure {
     pub screenshot: Option<PathBuf>,
     /// What to do next.
     pub hint: Option<String>,
+    /// The fields in which a write differed, as a step's `varies` would name them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differing_fields: Vec<String>,
 }
 
 impl Failure {
@@ -111,6 +118,7 @@ impl Failure {
             page_errors: Vec::new(),
             screenshot: None,
             hint: None,
+            differing_fields: Vec::new(),
         })
     }
 
@@ -177,6 +185,49 @@ pub struct Heal {
     pub kept: bool,
 }
 
+/// What became of a write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum WriteStatus {
+    /// The site answered, and did not say no.
+    Accepted,
+    /// The site plainly turned it down.
+    Refused,
+    /// The site or the network failed, and it may have been stored.
+    Failed,
+    /// It had no answer when its step ended.
+    Unanswered,
+    /// The gate dropped it.
+    NotSent,
+}
+
+impl WriteStatus {
+    pub(crate) fn word(self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Refused => "refused",
+            Self::Failed => "failed",
+            Self::Unanswered => "not answered",
+            Self::NotSent => "not sent",
+        }
+    }
+}
+
+/// A request that may change data.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct WriteReport {
+    /// Its method, its path without ids, and its operation.
+    pub request: String,
+    /// What became of it.
+    pub status: WriteStatus,
+    /// What steps entered and what was left alone, by field. It holds no secret.
+    pub carried: BTreeMap<String, String>,
+    /// Whether its body could be read. If not, it was released without being compared.
+    pub readable: bool,
+}
+
 /// One step of a run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -197,6 +248,9 @@ pub struct StepReport {
     pub heal: Option<Heal>,
     /// What else was done or noticed, such as closing a banner.
     pub notes: Vec<String>,
+    /// Its writes, without those that only ask.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub writes: Vec<WriteReport>,
 }
 
 /// One run.
@@ -212,7 +266,7 @@ pub struct Report {
     pub model_calls: u64,
     /// How many tokens that took.
     pub model_tokens: u64,
-    /// Whether a step that changes data was sent.
+    /// Whether a write has left the browser that the site did not plainly turn down.
     pub changed_data: bool,
     /// Its time in milliseconds.
     pub ms: u64,

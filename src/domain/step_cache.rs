@@ -1,10 +1,11 @@
-//! A step's cache entry: the fingerprint of a hand-written step, and proven heals.
+//! A step's cache entry: the fingerprint and the writes of a hand-written step, and proven heals.
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::report::FoundBy;
 use crate::domain::routine::{Action, Click, Gesture, Modifiers, Step, Target, Template, goal};
+use crate::domain::write::Shape;
 
 /// How many heals of one step are kept. A site may show several designs, or go back to one.
 const MOST_HEALS: usize = 4;
@@ -154,6 +155,17 @@ pub struct StepCache {
     /// For a `do` step: the steps that reached its goal, as a routine's text.
     #[serde(default)]
     pub steps: Option<String>,
+    /// For a step whose file has no shapes of its writes: those from its first run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub writes: Option<LearnedWrites>,
+}
+
+/// What a step sent in a run that passed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LearnedWrites {
+    /// A digest of the steps up to it. After an edit, the same button may be on another form.
+    pub route: String,
+    pub shapes: Vec<Shape>,
 }
 
 /// What to add to a step's cache entry.
@@ -163,6 +175,7 @@ pub enum CacheUpdate {
     Fingerprint(Box<Fingerprint>),
     Heal(Box<CachedHeal>),
     Steps(String),
+    Writes(LearnedWrites),
 }
 
 impl StepCache {
@@ -173,6 +186,7 @@ impl StepCache {
             }
             CacheUpdate::Heal(heal) => self.add((**heal).clone()),
             CacheUpdate::Steps(steps) => self.steps = Some(steps.clone()),
+            CacheUpdate::Writes(writes) => self.writes = Some(writes.clone()),
         }
     }
 

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::gate::Gate;
 use super::plan::{Plan, PlannedStep};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::domain::arrival::Arrival;
-use crate::domain::evidence::Request;
 use crate::domain::routine::{Routine, Step, Values};
 use crate::domain::step_cache::StepCache;
 use crate::domain::timing::STEP_TIMEOUT;
+use crate::domain::write::{Request, Shape};
 
 /// What a run may do.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +48,7 @@ pub struct SiteKnowledge {
 #[derive(Clone, Copy)]
 pub struct StepContext<'a> {
     pub page: &'a Page,
+    pub gate: &'a Gate,
     pub plan: &'a Plan<'a>,
     pub planned: &'a PlannedStep<'a>,
     /// The step's cache entry, with what this run has added to it.
@@ -71,6 +73,11 @@ impl<'a> StepContext<'a> {
 
     pub fn values(&self) -> &'a Values {
         &self.run.values
+    }
+
+    /// The step's writes, if a recording or an earlier run has shown them.
+    pub fn shapes(&self) -> Option<Vec<Shape>> {
+        self.planned.shapes(self.cache)
     }
 
     pub fn timeout(&self) -> Duration {

@@ -2,13 +2,15 @@
 
 use std::time::{Duration, Instant};
 
+use super::arming;
 use super::context::StepContext;
 use super::dialogs;
+use super::outcome::{Skip, StepOutcome};
 use crate::browser::dom::Lookup;
 use crate::browser::{Dom, Frame, OrMoved, Page, Readiness, frames};
 use crate::domain::element::query::Query;
 use crate::domain::evidence::{
-    Activity, Awaited, Document, Expected, Observation, Observed, Proof, Verdict, judge,
+    Activity, Aftermath, Awaited, Document, Expected, Observation, Observed, Proof, Verdict, judge,
     needs_document,
 };
 use crate::domain::report::Outcome;
@@ -24,6 +26,18 @@ pub enum Ending {
     Passed(Option<Proof>),
     /// Only where [`Expected::may_confirm`] is set.
     WriteMissing,
+    /// A dry run has dropped the step's write.
+    HeldBack,
+}
+
+impl Ending {
+    pub fn note_in(self, outcome: &mut StepOutcome) {
+        match self {
+            Self::Passed(proof) if outcome.proof.is_none() => outcome.proof = proof,
+            Self::HeldBack => outcome.skipped = Some(Skip::DryRunEnds),
+            Self::Passed(_) | Self::WriteMissing => {}
+        }
+    }
 }
 
 pub struct EffectWait<'a> {
@@ -56,6 +70,11 @@ impl<'a> EffectWait<'a> {
 
         let ending = loop {
             let verdict = self.next_verdict(last_in_flight).await?;
+            // The verdict on a page whose write was dropped says nothing.
+            self.context.gate.check_open()?;
+            if self.is_held_back(&verdict) {
+                return Ok(Ending::HeldBack);
+            }
             if let Some(failure) = verdict.failure(self.context.routine()) {
                 return Err(failure);
             }
@@ -76,6 +95,16 @@ impl<'a> EffectWait<'a> {
 
         self.wait_for_timers().await?;
         Ok(ending)
+    }
+
+    /// Whether a dry run can go no further, because it has dropped what the step needed.
+    fn is_held_back(&self, verdict: &Verdict) -> bool {
+        if !self.context.mode.dry_run {
+            return false;
+        }
+        let writes = self.context.gate.tally(self.page());
+        let has_failed = matches!(verdict, Verdict::Failed(_) | Verdict::Refused(_));
+        writes.is_held_back || (writes.held.is_some() && has_failed)
     }
 
     fn page(&self) -> &'a Page {
@@ -99,9 +128,27 @@ impl<'a> EffectWait<'a> {
                     };
                     now.status = Some(status.unwrap_or_default());
                 }
+                Verdict::Waiting(Awaited::Aftermath) => {
+                    now.aftermath = Some(self.aftermath().await?)
+                }
                 verdict => return Ok(verdict),
             }
         }
+    }
+
+    async fn aftermath(&self) -> Outcome<Aftermath> {
+        let frame = self.effect_frame().await?;
+        let after = arming::read_form(&self.context, &frame).await?;
+        let aftermath = self.context.gate.with_form(|before, entries| Aftermath {
+            fields: entries.controls_in(&after),
+            had_password: before.has_secret_field(),
+            new_lines: after
+                .lines_since(before)
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+        });
+        Ok(aftermath.unwrap_or_default())
     }
 
     async fn observe(&self, last_in_flight: Instant) -> Outcome<Observation> {
@@ -110,6 +157,7 @@ impl<'a> EffectWait<'a> {
         self.follow_new_tab(&observed).await;
         let activity = Activity {
             observed,
+            writes: self.context.gate.tally(page),
             address: page.address(),
             is_navigating: page.is_navigating(&page.main_frame()),
         };
@@ -131,6 +179,7 @@ impl<'a> EffectWait<'a> {
             since_in_flight: last_in_flight.elapsed(),
             has_drawn_frame: false,
             status: None,
+            aftermath: None,
         })
     }
 

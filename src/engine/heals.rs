@@ -88,10 +88,12 @@ impl Heals {
         entries
     }
 
-    /// Only a run that passes as a whole shows that the agent reached the goal of a `do` step.
-    pub fn forget_tasks(&mut self) {
-        self.updates
-            .retain(|(_, update)| !matches!(update, CacheUpdate::Steps(_)));
+    /// Only a run that passes as a whole shows that the agent reached the goal of a `do` step, or
+    /// that a step's writes were the right ones.
+    pub fn forget_unfinished(&mut self) {
+        self.updates.retain(|(_, update)| {
+            !matches!(update, CacheUpdate::Steps(_) | CacheUpdate::Writes(_))
+        });
     }
 
     pub fn into_updates(self) -> Vec<(usize, CacheUpdate)> {

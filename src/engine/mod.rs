@@ -4,7 +4,7 @@
 //! |---|---|
 //! | [`Plan`] | The steps as a tree, each with its cache entry and its rejected heals |
 //! | [`Runner`] | The position in the plan, the variables and the report |
-//! | [`Gate`] | The marks that are made before data may change, and whether it did |
+//! | [`Gate`] | Every write, the marks that are made before it, and whether data changed |
 //! | [`resolve`] | Finding one step's element, by each tier in turn |
 //! | [`steps`] | What each verb does |
 //! | [`effect`] | The wait after a step, which polls [`judge`](crate::domain::evidence::judge) |
@@ -12,6 +12,7 @@
 //!
 //! `docs/design.md` follows one click through all of them.
 
+mod arming;
 mod context;
 mod dialogs;
 mod effect;

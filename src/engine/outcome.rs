@@ -7,10 +7,11 @@ use serde_json::Value;
 use crate::domain::arrival::Link;
 use crate::domain::element::Fingerprint;
 use crate::domain::evidence::Proof;
-use crate::domain::report::{FoundBy, HealScreenshot};
+use crate::domain::report::{FoundBy, HealScreenshot, WriteReport};
 use crate::domain::routine::DataRow;
 use crate::domain::step_cache::CachedHeal;
 use crate::domain::words::plain;
+use crate::domain::write::Shape;
 
 #[derive(Default)]
 pub struct StepOutcome {
@@ -25,6 +26,9 @@ pub struct StepOutcome {
     pub heal_screenshot: Option<HealScreenshot>,
     /// For a hand-written step: its element's fingerprint, for later runs to heal by.
     pub learned_fingerprint: Option<Fingerprint>,
+    /// For a step with no recorded shapes: those of the writes that it sent.
+    pub learned_writes: Vec<Shape>,
+    pub writes: Vec<WriteReport>,
     pub proof: Option<Proof>,
     pub outputs: Vec<(String, Output)>,
     pub downloads: Vec<PathBuf>,

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::domain::evidence::Request;
+use sha2::{Digest, Sha256};
+
 use crate::domain::routine::{Routine, Step};
 use crate::domain::step_cache::StepCache;
+use crate::domain::write::{Role, Shape};
 
 /// A step with what earlier runs and people have said about it.
 pub struct PlannedStep<'a> {
@@ -14,6 +16,8 @@ pub struct PlannedStep<'a> {
     pub cache: StepCache,
     /// What a person has said must never stand for its target.
     pub rejected: Vec<String>,
+    /// A digest of the steps up to it, which its learned writes are tied to.
+    pub route: String,
     /// The steps inside a loop, a branch or a `use`.
     pub children: Vec<Self>,
 }
@@ -22,9 +26,6 @@ pub struct PlannedStep<'a> {
 pub struct Plan<'a> {
     pub routine: &'a Routine,
     pub steps: Vec<PlannedStep<'a>>,
-    /// Writes that the recording shows on steps that change nothing, such as a search by POST.
-    /// Healing lets these through while it explores.
-    pub harmless_writes: Vec<Request>,
 }
 
 impl<'a> Plan<'a> {
@@ -39,19 +40,42 @@ impl<'a> Plan<'a> {
         caches: &[StepCache],
         rejected: &[Vec<String>],
     ) -> Self {
-        let reading = routine
-            .steps
-            .iter()
-            .filter(|step| !step.is_changing() && !step.sign_in);
-        let writes = reading
-            .filter_map(Step::effect)
-            .flat_map(|effect| effect.writes());
-
         Self {
             routine,
-            steps: siblings(routine, 0..routine.steps.len(), caches, rejected),
-            harmless_writes: writes.cloned().collect(),
+            steps: siblings(
+                routine,
+                0..routine.steps.len(),
+                caches,
+                rejected,
+                &routes(routine),
+            ),
         }
+    }
+
+    /// The step with this index.
+    pub fn step(&self, index: usize) -> Option<&PlannedStep<'a>> {
+        self.all_steps()
+            .into_iter()
+            .find(|planned| planned.index == index)
+    }
+
+    /// The writes that are known of any step.
+    pub fn shapes(&self) -> Vec<Shape> {
+        let known = self.all_steps().into_iter();
+        known
+            .filter_map(|planned| planned.shapes(&planned.cache))
+            .flatten()
+            .collect()
+    }
+
+    fn all_steps(&self) -> Vec<&PlannedStep<'a>> {
+        let mut all: Vec<_> = self.steps.iter().collect();
+        let mut next = 0;
+        while let Some(&planned) = all.get(next) {
+            all.extend(&planned.children);
+            next += 1;
+        }
+        all
     }
 }
 
@@ -61,6 +85,7 @@ fn siblings<'a>(
     range: Range<usize>,
     caches: &[StepCache],
     rejected: &[Vec<String>],
+    routes: &[String],
 ) -> Vec<PlannedStep<'a>> {
     let mut planned = Vec::new();
     let mut index = range.start;
@@ -73,14 +98,48 @@ fn siblings<'a>(
             step,
             cache: caches.get(index).cloned().unwrap_or_default(),
             rejected: rejected.get(index).cloned().unwrap_or_default(),
-            children: siblings(routine, inside.clone(), caches, rejected),
+            route: routes[index].clone(),
+            children: siblings(routine, inside.clone(), caches, rejected, routes),
         });
         index = inside.end;
     }
     planned
 }
 
+/// A digest for each step, of what it and those before it are about. Their values are no part of it.
+fn routes(routine: &Routine) -> Vec<String> {
+    let mut digest = Sha256::new();
+    let route = |step: &Step| {
+        let within = step.within.as_ref().map(ToString::to_string);
+        digest.update(format!("{} {} {within:?}\n", step.verb(), step.subject()));
+        data_encoding::HEXLOWER.encode(&digest.clone().finalize()[..8])
+    };
+    routine.steps.iter().map(route).collect()
+}
+
 impl PlannedStep<'_> {
+    /// Its writes, from its recording or else from its cache entry.
+    pub fn shapes(&self, cache: &StepCache) -> Option<Vec<Shape>> {
+        let recorded = self.step.effect().map(|effect| effect.shapes());
+        let learned = cache
+            .writes
+            .as_ref()
+            .filter(|learned| learned.route == self.route);
+        let has_shapes = recorded.iter().flatten().any(|shape| !shape.bare);
+        let mut shapes = match learned {
+            Some(learned) if !has_shapes => learned.shapes.clone(),
+            _ => recorded?,
+        };
+
+        // A person's word that they only ask holds, except in a dry run.
+        if self.step.changes == Some(false) {
+            for shape in shapes.iter_mut().filter(|shape| shape.changes_data()) {
+                *shape = Shape::bare(&shape.request, Role::Background);
+            }
+        }
+        Some(shapes)
+    }
+
     /// This step and every step inside it, in the routine's order.
     pub fn with_descendants(&self) -> Vec<&Step> {
         let inside = self.children.iter().flat_map(Self::with_descendants);

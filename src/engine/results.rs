@@ -13,7 +13,7 @@ use crate::domain::address::origin_of;
 use crate::domain::evidence::Proof;
 use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
 use crate::domain::routine::{Step, Values, goal};
-use crate::domain::step_cache::{CacheUpdate, CachedHeal, Replacement};
+use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
 use crate::domain::words::plain;
 
 /// What the steps so far have come to.
@@ -109,6 +109,13 @@ impl Results {
             self.heals
                 .learn(planned, CacheUpdate::Fingerprint(Box::new(fingerprint)));
         }
+        if !outcome.learned_writes.is_empty() {
+            let learned = LearnedWrites {
+                route: planned.route.clone(),
+                shapes: std::mem::take(&mut outcome.learned_writes),
+            };
+            self.heals.learn(planned, CacheUpdate::Writes(learned));
+        }
         if let Some(heal) = heal {
             self.report.healed += 1;
             self.heals.add_unproven(planned, report_entry, heal);
@@ -122,10 +129,7 @@ impl Results {
 
     fn learn_about_site(&mut self, page: &Page, is_on_recorded_path: bool) {
         let observed = page.observed();
-        self.site.last_writes = observed
-            .accepted_writes()
-            .map(|write| write.request.clone())
-            .collect();
+        self.site.last_writes = observed.accepted_writes().cloned().collect();
 
         let origin = origin_of(&page.address());
         if is_on_recorded_path && !self.site.origins.contains(&origin) {
@@ -188,6 +192,12 @@ fn step_report(
     };
 
     let mut notes = outcome.notes.clone();
+    for write in outcome.writes.iter().filter(|write| !write.readable) {
+        let request = &write.request;
+        notes.push(format!(
+            "{request} was too large or too opaque to be compared"
+        ));
+    }
     if let Some(skip) = outcome.skipped {
         notes.push(skip.note().to_owned());
     }
@@ -201,6 +211,7 @@ fn step_report(
         round_trips: 0,
         heal: heal.map(|heal| reported_heal(planned.step, heal)),
         notes,
+        writes: outcome.writes.clone(),
     }
 }
 

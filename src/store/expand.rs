@@ -95,12 +95,16 @@ impl Expanded {
         data_encoding::HEXLOWER.encode(&hasher.finalize())
     }
 
-    /// A step's failure, with the file in which the step is written.
+    /// A step's failure, with the file in which the step is written, and the command that would let
+    /// its write go.
     pub fn with_source_file(&self, mut failure: Failure) -> Failure {
         if let Some(number) = failure.step
             && let Some(source) = self.sources.get(number - 1)
         {
             failure.file = Some(source.path.clone());
+            if let Some(command) = allow_command(source, &failure.differing_fields) {
+                failure.hint = Some(format!("If that is as it should be, allow it: {command}"));
+            }
         }
         failure
     }
@@ -179,6 +183,17 @@ impl Expanded {
             self.routine.steps[start].inner = end - start - 1;
         }
     }
+}
+
+/// A field's name is the site's, so it is quoted for the shell.
+fn allow_command(source: &StepSource, fields: &[String]) -> Option<String> {
+    let path = source.path.to_string_lossy();
+    let path = shlex::try_quote(&path).ok()?;
+    let mut command = format!("retread allow {path} --step {}", source.number);
+    for field in fields {
+        command += &format!(" --field={}", shlex::try_quote(field).ok()?);
+    }
+    (!fields.is_empty()).then_some(command)
 }
 
 /// Looks beside the routine that uses it first, and then in the workspace.

@@ -22,6 +22,8 @@ pub struct StepSource {
     /// The [`RoutineFile::identity`] of that routine.
     pub identity: String,
     pub id: StepId,
+    /// Its number in that routine, from 1.
+    pub number: usize,
 }
 
 impl RoutineFile {
@@ -32,12 +34,18 @@ impl RoutineFile {
 
     /// The source of each of its own steps.
     pub fn step_sources(&self) -> Vec<StepSource> {
-        let source_of = |id| StepSource {
+        let source_of = |(id, number)| StepSource {
             path: self.path.clone(),
             identity: self.identity.clone(),
             id,
+            number,
         };
-        self.routine.step_ids().into_iter().map(source_of).collect()
+        self.routine
+            .step_ids()
+            .into_iter()
+            .zip(1..)
+            .map(source_of)
+            .collect()
     }
 }
 

@@ -36,7 +36,6 @@ impl Bounds {
     pub fn limits(&self) -> BrowsingLimits {
         BrowsingLimits {
             origins: self.origins.clone(),
-            holds_writes: false,
         }
     }
 

@@ -3,14 +3,17 @@
 use std::time::Duration;
 
 use super::arguments::DialogAnswer;
+use super::permission::name_of;
 use super::state::ToolState;
 use super::steps::AgentEvent;
 use crate::browser::downloads::{self, Demand};
 use crate::browser::{DialogAnswerer, Page, idle};
-use crate::domain::evidence::{Held, Observed, Response};
+use crate::domain::evidence::Observed;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Values;
 use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
+use crate::domain::write::learn::only_asks;
+use crate::domain::write::{Denial, Exchange, Stage};
 
 /// Longer than the usual delay after which a field saves itself.
 const AUTOSAVE_WITHIN: Duration = Duration::from_secs(2);
@@ -53,8 +56,7 @@ pub async fn conclude(
     match (failure, accepted_write) {
         (Some(failure), None) => return Err(failure),
         // The action is done, whatever followed. An error would make the agent try it again.
-        (Some(failure), Some(write)) => {
-            let request = &write.request;
+        (Some(failure), Some(request)) => {
             notes += &format!("{request} was sent; do not repeat it. After it, {failure}.\n");
         }
         (None, Some(_)) => state.denied = None,
@@ -84,7 +86,8 @@ async fn wait_until_idle(page: &Page) -> Outcome<()> {
 
     let observed = page.observed();
     if let Some(tab) = observed.opened_tab
-        && observed.held.is_empty()
+        && observed.held_origins.is_empty()
+        && dropped_write(&observed).is_none()
     {
         page.switch_to(tab, Duration::ZERO).await;
         idle::wait(page, IDLE_TO_READ, IDLE_WITHIN).await?;
@@ -94,15 +97,20 @@ async fn wait_until_idle(page: &Page) -> Outcome<()> {
 
 /// The failure for a request that was not let out. A write that was denied is noted in the state.
 fn held_request_failure(state: &mut ToolState, observed: &Observed) -> Option<Box<Failure>> {
-    match observed.held.first()? {
-        Held::Origin(origin) => Some(state.bounds.out_of_bounds(origin)),
-        Held::Write(request) => {
-            state.denied = Some(request.clone());
-            Some(Failure::usage(format!(
-                "{request} would change data, and the user did not allow it; it was not sent"
-            )))
-        }
+    if let Some(origin) = observed.held_origins.first() {
+        return Some(state.bounds.out_of_bounds(origin));
     }
+
+    let request = name_of(&dropped_write(observed)?.write);
+    let message =
+        format!("{request} would change data, and the user did not allow it; it was not sent");
+    state.denied = Some(request);
+    Some(Failure::usage(message))
+}
+
+fn dropped_write(observed: &Observed) -> Option<&Exchange> {
+    let mut writes = observed.writes.iter();
+    writes.find(|each| each.stage == Stage::Dropped)
 }
 
 fn dialog_failure(observed: &Observed) -> Option<Box<Failure>> {
@@ -113,18 +121,31 @@ fn dialog_failure(observed: &Observed) -> Option<Box<Failure>> {
 
 /// The failure for a page that the site refused, or for a refused write of the agent's own.
 fn site_failure(observed: &Observed, event: Option<&AgentEvent>) -> Option<Box<Failure>> {
-    let failure_for = |response: &Response| {
-        let why = response.refusal()?;
+    let document = observed.last_document();
+    if let Some((response, why)) = document.and_then(|each| Some((each, each.refusal()?))) {
         let message = format!("the site answered {} with {why}", response.request);
-        Some(Failure::site_down(message))
-    };
-
-    match observed.last_document().and_then(failure_for) {
-        Some(failure) => Some(failure),
-        // Writes that a page sends as it loads are not the agent's doing.
-        None if event.is_none() => None,
-        None => observed.writes().find_map(failure_for),
+        return Some(Failure::site_down(message));
     }
+
+    // Writes that a page sends as it loads are not the agent's doing.
+    event?;
+    let writes = observed.writes.iter();
+    writes
+        .filter(|each| !only_asks(None, &each.write, false))
+        .find_map(write_failure)
+}
+
+fn write_failure(exchange: &Exchange) -> Option<Box<Failure>> {
+    let why = match exchange.reply()?.denial()? {
+        Denial::Status(status, _) => format!("status {status}"),
+        Denial::Network(error) => error,
+        Denial::Body(words) | Denial::Partial(words) => format!("a refusal, {words:?}"),
+        Denial::SignIn => "its sign-in page".to_owned(),
+    };
+    let request = &exchange.write.request;
+    Some(Failure::site_down(format!(
+        "the site answered {request} with {why}"
+    )))
 }
 
 /// Moves finished downloads into place, and gives a note for each.

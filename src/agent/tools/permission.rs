@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::future::BoxFuture;
 
 use crate::browser::Page;
-use crate::domain::timing::POLL_INTERVAL;
+use crate::domain::address::without_query;
+use crate::domain::write::learn::only_asks;
+use crate::domain::write::{Channel, Exchange, Outgoing};
 
 /// Asks a person whether the agent may do something.
 pub type Ask = Arc<dyn Fn(String) -> BoxFuture<'static, bool> + Send + Sync>;
@@ -50,15 +52,26 @@ impl Permission {
     }
 
     async fn decide_held_writes(&self, page: &Page) -> std::convert::Infallible {
-        loop {
-            if self.is_needed()
-                && let Some(request) = page.undecided_write()
-            {
-                let is_allowed = self.is_granted.load(Ordering::Relaxed)
-                    || self.request(format!("send {request}")).await;
-                page.decide_writes(is_allowed);
-            }
-            page.next_event(POLL_INTERVAL).await;
+        if !self.is_needed() {
+            return std::future::pending().await;
         }
+        loop {
+            let Exchange { id, write, .. } = page.next_undecided_write().await;
+            // A socket's message has left already.
+            let is_allowed = write.channel == Channel::Socket
+                || only_asks(None, &write, false)
+                || self.is_granted.load(Ordering::Relaxed)
+                || self.request(format!("send {}", name_of(&write))).await;
+            page.decide_write(id, is_allowed);
+        }
+    }
+}
+
+/// A write as a person is asked about it.
+pub fn name_of(write: &Outgoing) -> String {
+    let name = format!("{} {}", write.method, without_query(&write.address));
+    match write.operation.name.as_str() {
+        "" => name,
+        operation => format!("{name} ({operation})"),
     }
 }

@@ -16,7 +16,7 @@ use super::snapshot::Snapshots;
 use super::state::ToolState;
 use super::steps::StepLog;
 use super::{effects, input, navigate, read, screenshot};
-use crate::browser::Page;
+use crate::browser::{Page, WritePolicy};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Routine;
 use crate::store::config::Config;
@@ -91,10 +91,11 @@ impl ToolRunner {
     }
 
     /// Has the browser keep to the allowed origins, and hold writes back if a person must agree.
-    pub async fn enforce_bounds(&self, page: &Page) {
-        let mut limits = self.state.bounds.limits();
-        limits.holds_writes = self.ask.is_some();
-        page.set_limits(limits).await;
+    pub fn enforce_bounds(&self, page: &Page) {
+        page.set_limits(self.state.bounds.limits());
+        if self.ask.is_some() {
+            page.set_write_policy(WritePolicy::Hold);
+        }
     }
 
     /// What has worked so far, as a routine with no secret in its evidence.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
-use super::results::{RowResult, RowStatus};
+use super::results::RowResult;
 use crate::app::run::Run;
 use crate::domain::report::Outcome;
 use crate::engine::Progress;
@@ -47,7 +47,7 @@ impl RowClaim {
         let result = RowResult::of(0, &entry.report);
         if result.is_done() {
             claim.mark(Some(Mark::Done(json!(result)))).await?;
-        } else if result.status == RowStatus::Failed && claim.is_held.load(Ordering::Relaxed) {
+        } else if !entry.report.changed_data && claim.is_held.load(Ordering::Relaxed) {
             // Nothing was changed after all, so the row may be tried again.
             claim.mark(None).await?;
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::domain::report::Report;
+use crate::domain::report::{FailureKind, Report};
 use crate::domain::words::plain;
 use crate::store::ledger::Mark;
 use crate::store::sheet::{self, LineEnd, Rows};
@@ -26,7 +26,9 @@ pub enum RowStatus {
     FinishedEarlier,
     /// It changed nothing, and will be tried again.
     Failed,
-    /// It failed or was cut off after a step that changes data.
+    /// The site turned it down. It changed nothing, and will be tried again.
+    Refused,
+    /// It failed or was cut off after a write.
     Uncertain,
     #[default]
     NotRun,
@@ -48,6 +50,7 @@ impl RowResult {
         let status = match &report.error {
             None => RowStatus::Passed,
             Some(_) if report.changed_data => RowStatus::Uncertain,
+            Some(failure) if failure.kind == FailureKind::Refused => RowStatus::Refused,
             Some(_) => RowStatus::Failed,
         };
         Self {

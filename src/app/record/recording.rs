@@ -9,7 +9,7 @@ use super::goals;
 use super::options::{Notice, RecordOptions};
 use super::transcriber::Transcriber;
 use crate::browser::launch::Browser;
-use crate::browser::{Dom, Page, frames, idle};
+use crate::browser::{Dom, Page, WritePolicy, frames, idle};
 use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::edit::{self, Edit};
@@ -169,7 +169,7 @@ impl Recording {
         };
 
         let playing = async {
-            Runner::new(
+            let played = Runner::new(
                 page,
                 &plan,
                 values,
@@ -178,7 +178,10 @@ impl Recording {
                 Resources::default(),
             )
             .run()
-            .await?;
+            .await;
+            // The recording goes on after a step that failed.
+            page.set_write_policy(WritePolicy::Release);
+            played?;
             // A person pauses too, which is how a step's effect is seen to be its own.
             Ok(idle::wait(page, IDLE_TO_READ, LOAD_WITHIN).await?)
         };

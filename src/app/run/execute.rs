@@ -297,7 +297,7 @@ impl OpenPage {
         };
 
         if let Some(bounds) = &options.bounds {
-            opened.page.set_limits(bounds.limits()).await;
+            opened.page.set_limits(bounds.limits());
         }
         Ok(opened)
     }

@@ -84,6 +84,10 @@ pub async fn replay(
             warnings.push(format!("the sign-in was not saved: {failure}"));
         }
     }
+    // A page may send a beacon as it closes, which is dropped only while its tab is still there.
+    if options.mode.dry_run && page.is_open() {
+        let _ = page.navigate_within("about:blank", TIDY_WITHIN).await;
+    }
     Replayed { result, finished }
 }
 

@@ -55,7 +55,7 @@ impl AgentBrowser {
         if let Some(ask) = ask {
             runner.ask_before_writes(ask);
         }
-        runner.enforce_bounds(&page).await;
+        runner.enforce_bounds(&page);
 
         Ok(Self {
             browser,

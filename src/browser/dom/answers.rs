@@ -118,6 +118,10 @@ pub struct ReadyElement {
     pub link: Option<Link>,
     /// What its dialog says, if it is to be pressed in one that asks for a confirmation.
     pub question: String,
+    /// Its `name` attribute.
+    pub field: String,
+    /// Empty where it takes no input.
+    pub label: String,
     pub origin: String,
     pub document_age_ms: u64,
     #[serde(skip)]

@@ -24,6 +24,7 @@ use crate::domain::options::SelectOption;
 use crate::domain::routine::Offset;
 use crate::domain::rows::listing::Listing;
 use crate::domain::rows::paging::Pager;
+use crate::domain::write::FormState;
 
 /// A call that takes a minute counts as hung, so no wait for a page's timers is longer than this.
 const LONGEST_TIMER: Duration = Duration::from_secs(25);
@@ -155,6 +156,10 @@ impl<'a> Dom<'a> {
 
     pub async fn describe(&self, node: u32) -> Answer<Description> {
         self.call("describe", vec![data(node)]).await
+    }
+
+    pub async fn form_state(&self) -> Answer<FormState> {
+        self.call("formState", vec![]).await
     }
 
     pub async fn status(&self) -> Answer<PageStatus> {

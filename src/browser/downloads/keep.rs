@@ -7,6 +7,7 @@ use crate::browser::state::{Download, DownloadProgress};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Template, Values};
 use crate::domain::secrets::KnownSecrets;
+use crate::domain::write::has_password_field;
 use crate::sys::files;
 
 /// Endings of files that may rightly hold HTML. Old systems export their spreadsheets that way.
@@ -116,10 +117,4 @@ fn is_web_page(start: &str, ending: &str) -> bool {
     let is_document = has_tag("<!doctype html") || has_tag("<html");
     let is_fragment = !is_xml && (has_tag("<form") || has_tag("<body"));
     is_markup && (is_document || is_fragment)
-}
-
-/// Whether some HTML has a password field.
-pub fn has_password_field(html: &str) -> bool {
-    let spellings = ["type=\"password\"", "type='password'", "type=password"];
-    spellings.iter().any(|field| html.contains(field))
 }

@@ -4,6 +4,6 @@ mod keep;
 mod pdf;
 mod wait;
 
-pub use keep::{has_password_field, keep, staging_folder};
+pub use keep::{keep, staging_folder};
 pub use pdf::{collect_pdfs, save_pdfs};
 pub use wait::{Demand, wait};

@@ -90,6 +90,7 @@ const api = {
   describe: deciding((/** @type {number} */ node) => describe(liveElement(node))),
   pageStatus,
   pageFacts,
+  formState,
   openersOf,
   describeCover,
   origin: () => globalThis.origin,

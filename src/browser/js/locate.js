@@ -142,6 +142,8 @@ function describeReady(element, readiness, point) {
     has_inline_handler: element.hasAttribute('onclick'),
     link: readiness === 'pointer' ? linkAround(element) : null,
     question: readiness === 'pointer' ? questionAround(element) : '',
+    field: attribute(element, 'name').toWellFormed(),
+    label: readiness === 'presence' || readiness === 'reading' ? '' : labelOf(element),
     origin: location.origin,
     document_age_ms: Math.round(performance.now()),
   };
@@ -179,6 +181,7 @@ async function ready(element, { readiness, at, token }) {
   }
 
   beginInput(element);
+  notePresets();
   if (readiness === 'fill' || readiness === 'keys') {
     const hasFocus = takeFocus(element, readiness === 'fill');
     if (!hasFocus && controlOf(element, readiness) !== 'keypad')

@@ -10,11 +10,13 @@ use tokio::sync::mpsc;
 use super::dialogs::Dialogs;
 use crate::browser::cdp::CdpSession;
 use crate::browser::events::{PageEvent, TimedEvent};
+use crate::browser::exchanges::Exchanges;
 use crate::browser::intercept::Interception;
 use crate::browser::network::Network;
 use crate::browser::setup::Setup;
 use crate::browser::tabs::Tabs;
 use crate::domain::words::excerpt;
+use crate::domain::write::Sender;
 
 /// How many console and network errors are kept.
 const MOST_ERRORS: usize = 10;
@@ -70,6 +72,9 @@ pub struct State {
     pub unclaimed: Option<Vec<Value>>,
     pub network: Network,
     pub interception: Interception,
+    pub exchanges: Exchanges,
+    /// The workers that the tabs use: each one's target, by its protocol session.
+    pub workers: HashMap<String, String>,
     pub dialogs: Dialogs,
     /// What has happened since the page began observing.
     pub log: Vec<TimedEvent>,
@@ -91,6 +96,8 @@ impl State {
             unclaimed: Some(Vec::new()),
             network: Network::default(),
             interception: Interception::default(),
+            exchanges: Exchanges::default(),
+            workers: HashMap::new(),
             dialogs: Dialogs::default(),
             log: Vec::new(),
             subscriber: None,
@@ -120,6 +127,25 @@ impl State {
             if self.log.len() > LONGEST_LOG {
                 self.log.drain(..LONGEST_LOG / 2);
             }
+        }
+    }
+
+    /// Publishes what has become of writes since the last call.
+    pub fn publish_writes(&mut self) {
+        for (tab, exchange) in self.exchanges.news.take(self.subscriber.is_some()) {
+            self.publish(tab, PageEvent::Write(exchange));
+        }
+    }
+
+    /// The page from which a tab's writes come now.
+    pub fn sender(&self, tab: usize) -> Sender {
+        let tab = self.tabs.get(tab);
+        Sender {
+            address: tab
+                .map(|tab| self.tabs.address_of(&tab.target))
+                .unwrap_or_default(),
+            asked_address: tab.map(|tab| tab.asked_address.clone()).unwrap_or_default(),
+            loads: self.tabs.loads,
         }
     }
 

@@ -5,10 +5,9 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::data::{Download, DownloadProgress, JsonReply, State, StorageChanges};
-use super::{decorations, targets};
+use super::{decorations, requests, targets};
 use crate::browser::cdp::{CLOSED, Event};
 use crate::browser::events::{PageEvent, ScriptMessage};
-use crate::browser::intercept::Paused;
 use crate::browser::page_script::WORLD;
 use crate::domain::json::TextFields;
 
@@ -23,7 +22,12 @@ struct TabEvent<'a> {
     params: &'a Value,
 }
 
-pub fn dispatch(
+pub fn dispatch(state: &mut State, event: &Event) {
+    route(state, event);
+    state.publish_writes();
+}
+
+fn route(
     state: &mut State,
     Event {
         method,
@@ -33,6 +37,9 @@ pub fn dispatch(
 ) {
     if session.is_empty() {
         return browser_event(state, method, params);
+    }
+    if state.workers.contains_key(session) {
+        return worker_event(state, method, session, params);
     }
     let Some(&tab) = state.tabs.by_session.get(session) else {
         return;
@@ -55,7 +62,7 @@ pub fn dispatch(
         ("Page", _) => page_event(state, event),
         ("Runtime", _) => runtime_event(state, event),
         ("Network", _) => network_event(state, event),
-        ("Fetch", _) => fetch_event(state, event),
+        ("Fetch", _) => requests::paused(state, name, tab, session, params),
         ("DOMStorage", _) => storage_event(state, event),
         _ => {}
     }
@@ -70,6 +77,23 @@ fn browser_event(state: &mut State, method: &str, params: &Value) {
         CLOSED => state.publish(state.tabs.current, PageEvent::Disconnected),
         _ => {}
     }
+}
+
+/// A worker serves any tab, so what it sends counts as the current one's.
+fn worker_event(state: &mut State, method: &str, session: &str, params: &Value) {
+    let tab = state.tabs.current;
+    match method.split_once('.').unwrap_or_default() {
+        ("Fetch", name) => requests::paused(state, name, tab, session, params),
+        ("Network", name) if name.starts_with("webSocket") => {
+            socket_event(state, name, tab, params)
+        }
+        _ => {}
+    }
+}
+
+fn socket_event(state: &mut State, name: &str, tab: usize, params: &Value) {
+    let sender = state.sender(tab);
+    state.exchanges.on_socket_event(name, params, tab, sender);
 }
 
 fn download_began(state: &mut State, params: &Value) {
@@ -118,6 +142,7 @@ fn page_event(state: &mut State, event: TabEvent<'_>) {
         "frameDetached" if params.text("reason") != "swap" => {
             state.tabs.frames.remove(id);
             state.network.forget(|pending| pending.frame == id);
+            state.exchanges.on_page_gone(|_, frame| frame == id);
         }
         "fileChooserOpened" => {
             let backend_node = params["backendNodeId"].as_i64().unwrap_or_default();
@@ -192,6 +217,11 @@ fn document_replaced(state: &mut State, tab: usize, params: &Value) {
         let is_over = pending.is_document() || pending.loader != frame.text("loaderId");
         !frames.contains_key(&pending.frame) || (pending.frame == id && is_over)
     });
+
+    state.exchanges.on_page_gone(|_, own| own == id);
+    if state.tabs.is_main(id) {
+        state.tabs.note_load(tab);
+    }
 
     let address = format!("{}{}", frame.text("url"), frame.text("urlFragment"));
     if let Some(cause) = state.tabs.arrive(id, tab, &address) {
@@ -288,6 +318,9 @@ fn network_event(state: &mut State, event: TabEvent<'_>) {
     let id = params.text("requestId");
     match name {
         "requestWillBeSent" => {
+            if params["request"].text("method") != "GET" {
+                state.exchanges.news.announce(id);
+            }
             // Each hop of a redirect has the same id.
             if let Some(status) = params["redirectResponse"]["status"].as_u64() {
                 request_answered(state, id, Ok(status));
@@ -303,9 +336,11 @@ fn network_event(state: &mut State, event: TabEvent<'_>) {
             let error = params.text("errorText");
             if !error.is_empty() {
                 request_answered(state, id, Err(error.to_owned()));
+                state.exchanges.on_failure(id, error);
             }
             state.network.end(id);
         }
+        _ if name.starts_with("webSocket") => socket_event(state, name, tab, params),
         _ => {}
     }
 }
@@ -359,36 +394,6 @@ fn request_answered(state: &mut State, id: &str, result: Result<u64, String>) {
         frame.navigation_asked = None;
     }
     state.publish(answer.tab, PageEvent::Responded(answer.response));
-}
-
-fn fetch_event(state: &mut State, event: TabEvent<'_>) {
-    let TabEvent {
-        name,
-        tab,
-        session,
-        params,
-    } = event;
-    let paused = Paused {
-        session: state.session(session),
-        id: params.text("requestId").to_owned(),
-    };
-    let is_main =
-        params.text("resourceType") == "Document" && state.tabs.is_main(params.text("frameId"));
-
-    if name == "authRequired" {
-        state
-            .interception
-            .authenticate(&paused, params, &state.setup);
-    } else if params.get("responseStatusCode").is_some() {
-        state.interception.on_response(paused, params, is_main);
-    } else {
-        let held = state
-            .interception
-            .on_request(paused, params, is_main, &state.setup);
-        if let Some(held) = held {
-            state.publish(tab, PageEvent::Held(held));
-        }
-    }
 }
 
 fn storage_event(state: &mut State, event: TabEvent<'_>) {

@@ -7,6 +7,7 @@ mod data;
 mod decorations;
 mod dialogs;
 mod dispatch;
+mod requests;
 mod targets;
 
 pub use data::{Download, DownloadProgress, Host, State, StorageChanges};

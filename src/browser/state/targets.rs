@@ -1,5 +1,5 @@
-//! New tabs and cross-site frames. Each waits for the debugger, so that retread's script is there
-//! before the page's first one runs.
+//! New tabs, cross-site frames and workers. Each waits for the debugger, so that retread's script
+//! and its interception are there before the page's first script runs.
 
 use std::time::Instant;
 
@@ -53,6 +53,10 @@ fn adopt_tab(state: &mut State, attached: &Value, asked_for: Option<&str>) {
         return;
     }
 
+    if state.host.owns_all_tabs && info.text("type") == "shared_worker" {
+        return adopt_worker(state, &session, info);
+    }
+
     let is_ours = state.host.owns_all_tabs
         || asked_for == Some(target)
         || state.tabs.is_main(info.text("openerId"));
@@ -76,12 +80,12 @@ fn adopt_tab(state: &mut State, attached: &Value, asked_for: Option<&str>) {
     }
 }
 
-/// Takes a tab's new cross-site frame. Any other child, such as a worker, is only resumed.
+/// Takes a tab's new cross-site frame or worker.
 pub(super) fn child_attached(state: &mut State, tab: usize, attached: &Value) {
     let info = &attached["targetInfo"];
     let session = state.session(attached.text("sessionId"));
     if info.text("type") != "iframe" {
-        return session.post(RESUME, json!({}));
+        return adopt_worker(state, &session, info);
     }
 
     let frame = state.tabs.frame(info.text("targetId"), tab);
@@ -93,9 +97,27 @@ pub(super) fn child_attached(state: &mut State, tab: usize, attached: &Value) {
     prepare(state, &session, tab, TargetKind::Frame);
 }
 
+/// A dedicated worker's requests are paused in its page's session. The other kinds have their own.
+fn adopt_worker(state: &mut State, session: &CdpSession, info: &Value) {
+    let kind = info.text("type");
+    // Each tab of a site is attached to its service worker, and one interception is enough.
+    let target = info.text("targetId");
+    if kind.ends_with("worker") && !state.workers.values().any(|known| known == target) {
+        state.workers.insert(session.id.clone(), target.to_owned());
+        let buffers = json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 1 });
+        session.post("Network.enable", buffers);
+        if kind != "worker" {
+            session.post("Fetch.enable", state.interception.params(&state.setup));
+        }
+    }
+    session.post(RESUME, json!({}));
+}
+
 pub(super) fn detached(state: &mut State, session: &str) {
+    state.workers.remove(session);
     if let Some(tab) = state.tabs.detach(session) {
         state.network.forget(|pending| pending.tab == tab);
+        state.exchanges.on_page_gone(|own, _| own == tab);
         state.publish(tab, PageEvent::TabClosed);
     }
 }
@@ -110,8 +132,6 @@ fn prepare(state: &mut State, session: &CdpSession, tab: usize, kind: TargetKind
             session.post(method, params);
         }
     }
-    if let Some(params) = state.interception.params(&state.setup) {
-        session.post("Fetch.enable", params);
-    }
+    session.post("Fetch.enable", state.interception.params(&state.setup));
     session.post(RESUME, json!({}));
 }

@@ -1,7 +1,7 @@
 //! What a step did when it was recorded, without the parts that change from run to run.
 
-use super::Request;
 use crate::domain::element::sparse;
+use crate::domain::write::{Request, Role, Shape};
 
 sparse! {
     /// What followed a step.
@@ -12,6 +12,8 @@ sparse! {
         pub address: String,
         /// Its requests.
         pub requests: Vec<Request>,
+        /// The shapes of those with a method that can change data.
+        pub writes: Vec<Shape>,
         /// Something that came into view, written as a target.
         pub see: String,
         /// Whether the page changed at once.
@@ -37,17 +39,51 @@ sparse! {
 }
 
 impl Effect {
-    /// The requests that can change data.
-    pub fn writes(&self) -> impl Iterator<Item = &Request> {
-        self.requests.iter().filter(|request| request.is_write())
+    /// The requests that change data.
+    pub fn changing_writes(&self) -> impl Iterator<Item = &Request> {
+        let shapes = self.writes.iter().filter(|shape| shape.changes_data());
+        shapes.map(|shape| &shape.request).chain(self.bare_writes())
     }
 
-    /// Whether nothing followed, timers aside.
+    /// The writes of a recording that has kept only their methods and paths.
+    fn bare_writes(&self) -> impl Iterator<Item = &Request> {
+        let all = self.requests.iter();
+        all.filter(|request| self.writes.is_empty() && request.is_write())
+    }
+
+    /// The requests that a replay waits for by their paths. Writes that change data are left to the
+    /// gate, which knows them under other paths too.
+    pub fn awaited_requests(&self) -> impl Iterator<Item = &Request> {
+        let is_gated = |request: &Request| {
+            let mut shapes = self.writes.iter();
+            shapes.any(|shape| shape.changes_data() && shape.request == *request)
+        };
+        self.requests
+            .iter()
+            .filter(move |request| !is_gated(request))
+    }
+
+    /// Its writes, as far as they are known.
+    pub fn shapes(&self) -> Vec<Shape> {
+        let bare = self.bare_writes().map(|request| Shape {
+            denied: self.complained && self.bare_writes().count() == 1,
+            ..Shape::bare(request, Role::Change)
+        });
+        self.writes.iter().cloned().chain(bare).collect()
+    }
+
+    /// Whether nothing followed, timers and background writes aside.
     pub fn is_empty(&self) -> bool {
         let only_timers = Self {
             after_ms: self.after_ms,
             late_ms: self.late_ms,
             debounce_ms: self.debounce_ms,
+            writes: self
+                .writes
+                .iter()
+                .filter(|shape| !shape.changes_data())
+                .cloned()
+                .collect(),
             ..Self::default()
         };
         *self == only_timers

@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use super::Effect;
 use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
+use crate::domain::words::lexicon::Actions;
+
+/// A sign-in has come to its password within this many steps.
+const SIGN_IN_STEPS: usize = 3;
 
 /// An element that comes into view when a step has worked.
 #[derive(Clone, Debug)]
@@ -25,6 +29,8 @@ pub struct Expected<'a> {
     next: Option<&'a Step>,
     /// Whether no later step sends the site anything, and so none would notice a failure.
     pub is_last: bool,
+    /// Whether one of the next few steps signs in.
+    signs_in_later: bool,
     /// The recorded effect, which is empty for a step with no recording.
     pub effect: Effect,
     pub marker: Option<Marker>,
@@ -55,6 +61,10 @@ impl<'a> Expected<'a> {
             previous: routine.steps[..index].last(),
             next: later.first(),
             is_last: later.iter().all(Step::is_passive),
+            signs_in_later: later
+                .iter()
+                .take(SIGN_IN_STEPS)
+                .any(|step| step.sign_in || !step.secrets().is_empty()),
             marker: marker_of(step, &effect, values),
             effect,
             address_part: step.then.address.as_ref().map(|part| part.render(values)),
@@ -118,6 +128,12 @@ impl<'a> Expected<'a> {
             || self
                 .previous
                 .is_some_and(|previous| !previous.secrets().is_empty())
+    }
+
+    /// Whether a sign-in page is a fair thing to come after the step.
+    pub fn may_lead_to_sign_in(&self) -> bool {
+        let signs_out = Actions::of(&self.step.subject()).includes("sign out");
+        self.submits_secret() || signs_out || self.signs_in_later
     }
 
     /// Whether the site should know the visitor after this step.

@@ -9,20 +9,20 @@
 //! 3. The time-out has passed on a page that never went idle, and nothing essential is missing.
 //!    That proves no heal.
 //!
-//! Before any of those, an error status for the step's own page or write refuses it. An error on
-//! the page refuses it in the first two.
+//! Before any of those, a reply that says no to the step's own page or write refuses it. What the
+//! page says refuses it in the first two. Both are read in [`refusal`].
 
 use std::time::Duration;
 
-use super::verdict::{Fault, Refusal};
-use super::{
-    Activity, Awaited, Expected, Observation, Observed, Proof, Request, Response, Verdict,
-};
+use super::refusal;
+use super::verdict::Fault;
+use super::{Activity, Awaited, Expected, Observation, Observed, Proof, Verdict};
 use crate::domain::address::address_pattern;
 use crate::domain::routine::Answer;
 use crate::domain::timing::{
     self, ANIMATING_AFTER_INPUT, IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR,
 };
+use crate::domain::write::{Request, Tally};
 
 /// With no recorded effect to wait for, the last step leaves this long for a debounced save.
 const AUTOSAVE_DEBOUNCE: Duration = Duration::from_millis(600);
@@ -33,6 +33,7 @@ pub fn judge(expected: &Expected<'_>, now: &Observation) -> Verdict {
         expected,
         now,
         observed: &now.activity.observed,
+        writes: &now.activity.writes,
     };
 
     if let Some(why) = &case.observed.unanswered_dialog {
@@ -41,8 +42,8 @@ pub fn judge(expected: &Expected<'_>, now: &Observation) -> Verdict {
     if now.activity.is_in_flight() {
         return case.in_flight();
     }
-    if let Some(refusal) = case.refused_response() {
-        return Verdict::Refused(refusal);
+    if let Some(verdict) = refusal::in_replies(expected, now) {
+        return verdict;
     }
 
     if case.is_as_recorded() {
@@ -64,6 +65,7 @@ pub fn needs_document(expected: &Expected<'_>, activity: &Activity) -> bool {
         || (expected.effect.redraws && expected.step.triggers())
         || fetched_data(&activity.observed)
         || expected.needs_idle_page()
+        || activity.writes.needs_witness
 }
 
 /// Whether everything outside the document has happened as it was recorded and written.
@@ -85,7 +87,8 @@ fn has_recorded_activity(expected: &Expected<'_>, activity: &Activity) -> bool {
 
     navigated
         && has_written_address
-        && effect.requests.iter().all(is_answered)
+        && activity.writes.missing.is_none()
+        && effect.awaited_requests().all(is_answered)
         && (observed.opened_tab.is_some() || !effect.opens_tab)
         && (observed.closed_tab || !effect.closes_tab)
         && observed.dialogs.len() >= effect.dialogs.len()
@@ -117,13 +120,14 @@ struct Case<'a> {
     expected: &'a Expected<'a>,
     now: &'a Observation,
     observed: &'a Observed,
+    writes: &'a Tally,
 }
 
 impl Case<'_> {
     fn in_flight(&self) -> Verdict {
         if self.now.since_input < self.expected.timeout * SLOW_SERVER_FACTOR {
             Verdict::Waiting(Awaited::Response)
-        } else if self.observed.has_open_write() {
+        } else if self.writes.is_open {
             Verdict::Uncertain
         } else {
             Verdict::Failed(Fault::NeverLoaded(self.now.since_input))
@@ -156,7 +160,12 @@ impl Case<'_> {
             }
         }
 
-        if self.now.since_in_flight > self.expected.timeout {
+        // A write that the person waited for is given that time as well.
+        let recorded_delay = match self.unsent_write() {
+            Some(_) => Duration::from_millis(self.expected.effect.after_ms),
+            None => Duration::ZERO,
+        };
+        if self.now.since_in_flight > self.expected.timeout.saturating_add(recorded_delay) {
             return fault.map_or(Verdict::Passed(None), Verdict::Failed);
         }
 
@@ -178,6 +187,7 @@ impl Case<'_> {
             && has_marker
             && has_reacted
             && (is_idle || !expected.needs_idle_page())
+            && (shows_marker || !self.writes.needs_witness)
     }
 
     /// Whether the page has been idle for so long that the rest of the effect will not come.
@@ -228,77 +238,32 @@ impl Case<'_> {
             && address_pattern(&self.now.address) == address_pattern(&self.expected.start_address)
     }
 
-    /// The recorded write, if the step has had no write answered at all.
+    /// A recorded write that has not come.
     fn unsent_write(&self) -> Option<&Request> {
-        if self.observed.writes().next().is_some() {
-            return None;
-        }
-        self.expected.effect.writes().next()
+        self.writes.missing.as_ref()
     }
 
-    /// An error status for the step's page or its write.
-    fn refused_response(&self) -> Option<Refusal> {
-        if self.expected.effect.complained {
-            return None;
-        }
-        let mut deciding = self
-            .deciding_document()
-            .into_iter()
-            .chain(self.deciding_write());
-        let refused = deciding.find(|response| !response.is_accepted())?.clone();
-
-        Some(match refused.result {
-            Ok(401 | 407) => Refusal::Unauthorised(refused),
-            Ok(400..500) if self.expected.step.sign_in => Refusal::Unauthorised(refused),
-            _ => Refusal::Response(refused),
-        })
-    }
-
-    fn deciding_document(&self) -> Option<&Response> {
-        let document = self.observed.last_document()?;
-        // Single-page sites serve working pages with a 404 or the like. If this one does not
-        // work, the next step will say so.
-        let may_still_work = matches!(document.result, Ok(400 | 402 | 404..=406 | 408..=428));
-
-        (self.expected.is_last || !may_still_work).then_some(document)
-    }
-
-    /// The last answer to the step's own write. An earlier one may have been retried.
-    fn deciding_write(&self) -> Option<&Response> {
-        let step = self.expected.step;
-        if !step.is_changing() && !step.sign_in {
-            return None;
-        }
-
-        // An unrecorded write is taken for the step's own only if no write at all was accepted.
-        let all_refused = step.triggers() && self.observed.accepted_writes().next().is_none();
-        let is_own = |write: &&Response| {
-            all_refused || self.expected.effect.requests.contains(&write.request)
-        };
-        self.observed.writes().filter(is_own).last()
-    }
-
-    /// What the page's error messages say against passing, or the request to read them.
+    /// What the page says against passing, or the request to read it.
     fn page_objection(&self) -> Option<Verdict> {
-        if !self.expected.fails_on_complaint() || self.now.is_closed {
-            return None;
-        }
-        let Some(status) = &self.now.status else {
-            return Some(Verdict::Waiting(Awaited::Status));
+        let progress = refusal::Progress {
+            is_as_recorded: self.is_as_recorded(),
+            stayed_on_page: self.stayed_on_page(),
+            has_arrived: self.reached_recorded_address(),
         };
+        refusal::on_page(self.expected, self.now, progress)
+    }
 
-        let complaints = status.complaints();
-        let is_stuck_at_sign_in =
-            self.expected.ends_sign_in() && self.stayed_on_page() && !self.is_as_recorded();
-        let asks_again = status.asks_password && self.expected.submits_secret();
-
-        if asks_again && (is_stuck_at_sign_in || !complaints.is_empty()) {
-            Some(Verdict::Refused(Refusal::SignIn(complaints)))
-        } else if !complaints.is_empty() {
-            Some(Verdict::Refused(Refusal::Complaints(complaints)))
-        } else {
-            None
-        }
+    /// Whether the page shows something that it showed after the recorded write, or had nothing
+    /// such to show.
+    fn has_witness(&self) -> bool {
+        let has_none_to_show =
+            self.expected.marker.is_none() && self.expected.effect.address.is_empty();
+        let has_moved_on =
+            self.expected.effect.loads && self.observed.loaded && !self.stayed_on_page();
+        has_none_to_show
+            || has_moved_on
+            || self.now.document.shows_marker
+            || self.reached_recorded_address()
     }
 
     /// What must still come before the step may pass, however idle the page is.
@@ -329,7 +294,13 @@ impl Case<'_> {
         // A field's autosave may be put off until after the next step, unless there is none.
         let must_write = step.is_changing() && (step.triggers() || *is_last);
         if must_write && let Some(write) = self.unsent_write() {
-            return Some(Fault::NoWrite(write.clone()));
+            return Some(match &self.writes.held {
+                Some(held) => Fault::OtherWrite(write.clone(), held.clone()),
+                None => Fault::NoWrite(write.clone()),
+            });
+        }
+        if self.writes.needs_witness && !self.has_witness() {
+            return self.writes.accepted.clone().map(Fault::Unconfirmed);
         }
 
         // With the question gone, a planned "yes" changes nothing, but any other answer would have.
@@ -363,9 +334,9 @@ impl Case<'_> {
             return None;
         }
 
-        let may_write = !self.expected.is_recorded() || effect.writes().next().is_some();
-        if may_write && let Some(write) = self.observed.accepted_writes().next() {
-            return Some(Proof::WriteAccepted(write.request.clone()));
+        let may_write = !self.expected.is_recorded() || effect.changing_writes().next().is_some();
+        if may_write && let Some(write) = &self.writes.accepted {
+            return Some(Proof::WriteAccepted(write.clone()));
         }
 
         let is_meant_address = step.then.address.is_some() || self.reached_recorded_address();

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use super::{Observed, PageStatus};
+use crate::domain::write::Tally;
 
 /// What is known without asking the page.
 #[derive(Clone, Debug, Default)]
 pub struct Activity {
     pub observed: Observed,
+    pub writes: Tally,
     /// The current tab's address.
     pub address: String,
     /// Whether the current tab's document is about to be replaced.
@@ -17,7 +19,7 @@ pub struct Activity {
 impl Activity {
     /// Whether the step has started something that is not over, so that it is too early to judge.
     pub fn is_in_flight(&self) -> bool {
-        self.is_navigating || self.observed.has_open_write()
+        self.is_navigating || self.writes.is_open
     }
 }
 
@@ -30,6 +32,17 @@ pub struct Document {
     pub changed: bool,
     /// How long it has not changed.
     pub quiet: Duration,
+}
+
+/// How the page differs from the moment before the input.
+#[derive(Clone, Debug, Default)]
+pub struct Aftermath {
+    /// The submitted fields that it has again: each one's label, and whether its value is still in it.
+    pub fields: Vec<(String, bool)>,
+    /// Whether it had a password field before.
+    pub had_password: bool,
+    /// The lines of text that are new.
+    pub new_lines: Vec<String>,
 }
 
 /// Everything that a verdict depends on. The fields after `document` are read after it, since
@@ -57,4 +70,8 @@ pub struct Observation {
     ///
     /// [`Awaited::Status`]: super::Awaited::Status
     pub status: Option<PageStatus>,
+    /// Once [`Awaited::Aftermath`] has asked for it.
+    ///
+    /// [`Awaited::Aftermath`]: super::Awaited::Aftermath
+    pub aftermath: Option<Aftermath>,
 }

@@ -1,8 +1,7 @@
 //! What the browser has reported since a step's input, from outside the document.
 
-use std::fmt;
-
-use super::Request;
+use crate::domain::write::learn::only_asks;
+use crate::domain::write::{Exchange, Request};
 
 /// How a request ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,22 +28,6 @@ impl Response {
     }
 }
 
-/// A request that retread did not let out.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Held {
-    /// A write, by its method and address.
-    Write(String),
-    /// A navigation to an origin that is out of bounds.
-    Origin(String),
-}
-
-impl fmt::Display for Held {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Write(text) | Self::Origin(text)) = self;
-        out.write_str(text)
-    }
-}
-
 /// Everything that has followed a step so far.
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
@@ -68,28 +51,19 @@ pub struct Observed {
     /// Why a dialog was dismissed against the plan.
     pub unanswered_dialog: Option<String>,
     pub downloading: bool,
-    pub held: Vec<Held>,
+    /// The writes that began, each as it stands now. A socket's messages are not among them.
+    pub writes: Vec<Exchange>,
+    /// The origins that a tab was kept from.
+    pub held_origins: Vec<String>,
 }
 
 impl Observed {
-    /// The responses to the writes that the step began.
-    pub fn writes(&self) -> impl Iterator<Item = &Response> {
-        self.responses
-            .iter()
-            .filter(|response| self.is_own_write(&response.request))
-    }
-
-    pub fn accepted_writes(&self) -> impl Iterator<Item = &Response> {
-        self.writes().filter(|write| write.is_accepted())
-    }
-
-    /// Whether a write that the step began has no response yet.
-    pub fn has_open_write(&self) -> bool {
-        self.open.iter().any(|request| self.is_own_write(request))
-    }
-
-    fn is_own_write(&self, request: &Request) -> bool {
-        request.is_write() && self.requested.contains(request)
+    /// The writes that are no queries, and that the site has accepted.
+    pub fn accepted_writes(&self) -> impl Iterator<Item = &Request> {
+        let accepted = self.writes.iter().filter(|each| each.is_accepted());
+        accepted
+            .filter(|each| !only_asks(None, &each.write, false))
+            .map(|each| &each.write.request)
     }
 
     /// The response that gave a tab its latest document.

@@ -5,8 +5,8 @@
 use serde::Deserialize;
 
 /// More than this would bury the first, which usually names the cause.
-const MOST_COMPLAINTS: usize = 3;
-const LONGEST_COMPLAINT: usize = 160;
+pub const MOST_COMPLAINTS: usize = 3;
+pub const LONGEST_COMPLAINT: usize = 160;
 
 const ERROR_CLASSES: [&str; 3] = ["error", "danger", "invalid"];
 /// A red number in a table has an error's class too, so the class must also name a message.
@@ -106,7 +106,7 @@ fn is_styled_as_error(classes: &str, is_alert: bool) -> bool {
     has_any(&ERROR_CLASSES) && is_message
 }
 
-fn has_error_word(text: &str) -> bool {
+pub fn has_error_word(text: &str) -> bool {
     let text = text.to_lowercase();
     let in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
 

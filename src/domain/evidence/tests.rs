@@ -7,6 +7,10 @@ use serde_json::json;
 use super::verdict::{Fault, Refusal};
 use super::*;
 use crate::domain::routine::{Routine, Target, Values, parse};
+use crate::domain::write::{
+    Body, Channel, Decision, Denial, Entries, Exchange, FormState, Known, Outgoing, Passage,
+    Purpose, Reply, Situation, Stage, decide, tally,
+};
 
 const SITE: &str = "https://a.example";
 const TIMEOUT_MS: u64 = 10_000;
@@ -89,6 +93,7 @@ fn seen() -> Seen {
         network_idle: ms(1),
         has_drawn_frame: true,
         status: Some(PageStatus::default()),
+        aftermath: Some(Aftermath::default()),
         ..Observation::default()
     };
     Seen(just_after).at("/form")
@@ -100,6 +105,53 @@ fn response(request: &str, status: u64, is_main_document: bool) -> Response {
         is_main_document,
         result: Ok(status),
     }
+}
+
+/// The exchange for a request, if that is a write.
+fn write(request: &str, stage: Stage) -> Option<Exchange> {
+    let (method, path) = request
+        .split_once(' ')
+        .filter(|(method, _)| *method != "GET")?;
+    let address = format!("{SITE}{path}");
+    let write = Outgoing::new(method, &address, Channel::Script, Body::Bytes("", b""));
+    Some(Exchange {
+        id: 1,
+        write: write.into(),
+        stage,
+    })
+}
+
+/// The verdict, with the writes told apart as the gate would.
+fn verdict(expected: &Expected<'_>, now: &Observation) -> Verdict {
+    let shapes = expected.step.effect().map(Effect::shapes);
+    let situation = Situation {
+        is_owed: false,
+        step: expected.step,
+        shapes: shapes.as_deref(),
+        others: &[],
+        known: Known {
+            entries: &Entries::default(),
+            form: &FormState::default(),
+        },
+        purpose: Purpose::Exact,
+        dry_run: false,
+        is_prompted: true,
+    };
+    let passage = |exchange: &Exchange| Passage {
+        exchange: exchange.clone(),
+        identity: match decide(&exchange.write, &situation) {
+            Decision::Release(identity) => Some(identity),
+            Decision::Hold | Decision::Stop(_) => None,
+        },
+        carries_entry: false,
+        is_prompted: true,
+        is_turned_down: false,
+    };
+
+    let mut now = now.clone();
+    let passages: Vec<_> = now.activity.observed.writes.iter().map(passage).collect();
+    now.activity.writes = tally(shapes.as_deref(), &passages);
+    judge(expected, &now)
 }
 
 impl Seen {
@@ -133,6 +185,10 @@ impl Seen {
         self.observed(|observed| {
             observed.requested.push(request.into());
             observed.responses.push(response(request, status, false));
+            let reply = Reply::with_status(status as u16);
+            observed
+                .writes
+                .extend(write(request, Stage::Answered(reply)));
         })
     }
 
@@ -140,6 +196,7 @@ impl Seen {
         self.observed(|observed| {
             observed.requested.push(request.into());
             observed.open.push(request.into());
+            observed.writes.extend(write(request, Stage::Sent));
         })
     }
 
@@ -187,8 +244,8 @@ impl Seen {
 
 #[track_caller]
 fn check<const N: usize>(cases: [(&str, Step, Seen, Verdict); N]) {
-    for (name, step, seen, verdict) in cases {
-        assert_eq!(judge(&step.expected(), &seen.0), verdict, "{name}");
+    for (name, step, seen, wanted) in cases {
+        assert_eq!(verdict(&step.expected(), &seen.0), wanted, "{name}");
     }
 }
 
@@ -262,7 +319,7 @@ fn a_marker_that_was_absent_before_the_step_is_a_proof() {
     let mut expected = step.expected();
     expected.marker_was_absent = true;
 
-    let verdict = judge(&expected, &seen().marker().0);
+    let verdict = verdict(&expected, &seen().marker().0);
 
     assert_eq!(
         verdict,
@@ -487,7 +544,7 @@ fn a_missing_write_is_offered_to_healing_even_after_the_time_out() {
 
     for seen in [seen().changed().idle(700), seen().changed().timed_out()] {
         assert_eq!(
-            judge(&expected, &seen.0),
+            verdict(&expected, &seen.0),
             Verdict::Waiting(Awaited::Confirmation)
         );
     }
@@ -511,6 +568,10 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
     let refused = |request, status, is_main| {
         Verdict::Refused(Refusal::Response(response(request, status, is_main)))
     };
+    let denied = |request: &str, status| {
+        let denial = Denial::Status(status, None);
+        Verdict::Refused(Refusal::Write(request.into(), denial, Vec::new()))
+    };
     let unauthorised =
         |status| Verdict::Refused(Refusal::Unauthorised(response(SAVE, status, false)));
     let link = || recorded(r#"- click: link "Orders""#, json!({ "loads": true }));
@@ -522,13 +583,13 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
             "its write",
             script_save(),
             seen().answered(SAVE, 422),
-            refused(SAVE, 422, false),
+            denied(SAVE, 422),
         ),
         (
             "its write, renamed",
             script_save(),
             seen().answered("PUT /api", 500),
-            refused("PUT /api", 500, false),
+            denied("PUT /api", 500),
         ),
         (
             "its write, retried",
@@ -546,7 +607,7 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
             "an expired sign-in",
             script_save(),
             seen().answered(SAVE, 401),
-            unauthorised(401),
+            denied(SAVE, 401),
         ),
         (
             "a wrong password",
@@ -576,7 +637,7 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
             "an error that the recording had too",
             always_failed,
             seen().answered(SAVE, 500),
-            Verdict::Passed(Some(Proof::RequestSent(SAVE.into()))),
+            write_accepted(SAVE),
         ),
     ]);
 }
@@ -712,7 +773,7 @@ fn a_recorded_submit_never_passes_without_an_accepted_write() {
         let Seen(now) = chosen.fold(seen(), |seen, change| change(seen));
         let step = &steps[random.usize(..steps.len())];
 
-        if let Verdict::Passed(_) = judge(&step.expected(), &now) {
+        if let Verdict::Passed(_) = verdict(&step.expected(), &now) {
             passes += 1;
             assert!(
                 now.activity.observed.accepted_writes().next().is_some(),

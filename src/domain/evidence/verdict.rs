@@ -3,10 +3,11 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::{Request, Response};
+use super::Response;
 use crate::domain::failures::{self, CHECK_BY_HAND};
 use crate::domain::report::{Failure, FailureKind};
 use crate::domain::routine::{Routine, Target};
+use crate::domain::write::{Denial, Request};
 
 /// How a step stands.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +37,8 @@ pub enum Awaited {
     Frame,
     /// The page's error messages, which cost a round trip and so are read only when they decide.
     Status,
+    /// What has become of the form, and the text that is new. The same holds for these.
+    Aftermath,
 }
 
 /// Something that went from false to true, and shows that the steps so far did what was meant.
@@ -53,8 +56,12 @@ pub enum Proof {
 /// How the site said no.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
-    /// With an error status, or by not answering.
+    /// With an error status for a page, or by not answering.
     Response(Response),
+    /// By its reply to a write, and with these errors on the page.
+    Write(Request, Denial, Vec<String>),
+    /// By sending the form back, with these words.
+    FormCameBack(Vec<String>),
     /// With a status that asks for a sign-in.
     Unauthorised(Response),
     /// By showing its sign-in form again, with these errors.
@@ -74,6 +81,12 @@ pub enum Fault {
     WrongAddress(String),
     /// No write was sent, where the recording has this one.
     NoWrite(Request),
+    /// The same, and this other write was dropped.
+    OtherWrite(Request, Request),
+    /// A field saved itself with this write when it was recorded, and has not by the end.
+    NeverSaved(Request),
+    /// This write went out, and the page does not show what it showed after the recorded one.
+    Unconfirmed(Request),
     NoDialog,
     /// The form came back, where the recording went on to this address.
     SamePage(String),
@@ -118,22 +131,13 @@ impl Refusal {
 
         match self {
             Self::Unauthorised(response) => failures::needs_sign_in(routine, answered(response)),
-            Self::Response(response) => {
-                let blames_values =
-                    response.request.is_write() && matches!(response.result, Ok(400..500));
-                if !blames_values {
-                    return Failure::site_down(answered(response));
-                }
-                Failure::new(FailureKind::NoEffect, answered(response)).hint(
-                    "The site refused what was sent. See the screenshot, and check the step's \
-                     values.",
-                )
+            Self::Response(response) => Failure::site_down(answered(response)),
+            Self::Write(write, denial, complaints) => denied(routine, write, denial, complaints),
+            Self::FormCameBack(words) => {
+                refused(&format!("the site sent the form back{}", saying(words)))
             }
             Self::SignIn(complaints) => {
-                let saying = match complaints.as_slice() {
-                    [] => String::new(),
-                    some => format!(", saying {}", quoted(some)),
-                };
+                let saying = saying(complaints);
                 let message =
                     format!("the site did not accept the sign-in{saying}; it was tried once");
                 failures::needs_sign_in(routine, message)
@@ -147,6 +151,51 @@ impl Refusal {
                     .hint("See the screenshot, and check the values of the steps before it.")
             }
         }
+    }
+}
+
+fn denied(routine: &Routine, write: &Request, denial: &Denial, shown: &[String]) -> Box<Failure> {
+    let words = |own: Option<&String>| match shown {
+        [] => saying(own.map(std::slice::from_ref).unwrap_or_default()),
+        _ => saying(shown),
+    };
+    let message = match denial {
+        Denial::Status(status, own) => {
+            format!(
+                "the site answered {write} with status {status}{}",
+                words(own.as_ref())
+            )
+        }
+        Denial::Network(error) => format!("the site answered {write} with {error}"),
+        Denial::Body(own) => format!("the site turned {write} down{}", words(Some(own))),
+        Denial::Partial(own) => {
+            format!(
+                "the site answered {write} with a result and an error{}",
+                words(Some(own))
+            )
+        }
+        Denial::SignIn => format!("the site answered {write} with its sign-in page"),
+    };
+
+    match denial {
+        Denial::SignIn | Denial::Status(401 | 407, _) => failures::needs_sign_in(routine, message),
+        // Too many requests is about the moment, and not about the values.
+        Denial::Status(429, _) => Failure::site_down(message),
+        Denial::Partial(_) => Failure::new(FailureKind::Uncertain, message).hint(CHECK_BY_HAND),
+        _ if denial.is_plain() => refused(&message),
+        _ => Failure::site_down(message).hint(CHECK_BY_HAND),
+    }
+}
+
+fn refused(message: &str) -> Box<Failure> {
+    Failure::new(FailureKind::Refused, message)
+        .hint("See the screenshot, and check the values of the steps before it.")
+}
+
+fn saying(texts: &[String]) -> String {
+    match texts {
+        [] => String::new(),
+        some => format!(", saying {}", quoted(some)),
     }
 }
 
@@ -180,6 +229,19 @@ impl Fault {
             Self::NoWrite(write) => no_effect(&format!(
                 "the step sent {write} when it was recorded, and now sent nothing like it"
             )),
+            Self::OtherWrite(recorded, held) => no_effect(&format!(
+                "the step sent {recorded} when it was recorded, and now would send {held}, which \
+                 was dropped"
+            )),
+            Self::NeverSaved(write) => {
+                let message = format!("the page sent {write} when it was recorded, and not now");
+                Failure::new(FailureKind::NoEffect, message)
+                    .hint("See the screenshot. What was entered may not have been saved.")
+            }
+            Self::Unconfirmed(write) => {
+                let message = format!("{write} was sent, and the page does not say that it worked");
+                Failure::new(FailureKind::Uncertain, message).hint(CHECK_BY_HAND)
+            }
             Self::NoDialog => no_effect("the dialog that the step answers did not appear"),
             Self::SamePage(address) => no_effect(&format!(
                 "the same page came back, where the step used to lead to {address}"

@@ -45,6 +45,8 @@ pub struct Step {
     pub dialogs: Vec<Answer>,
     /// Whether it changes data, if the file says.
     pub changes: Option<bool>,
+    /// The fields of its writes that may differ from the recording.
+    pub varies: Vec<String>,
     /// Whether it is skipped when already signed in.
     pub sign_in: bool,
     /// Whether it is skipped when its target is absent.
@@ -72,6 +74,7 @@ impl Step {
             then: Then::default(),
             dialogs: Vec::new(),
             changes: None,
+            varies: Vec::new(),
             sign_in: false,
             optional: false,
             timeout: None,
@@ -185,7 +188,7 @@ impl Step {
             return !matches!(http.method.as_str(), "GET" | "HEAD");
         }
         if let Some(effect) = self.effect() {
-            return effect.writes().next().is_some();
+            return effect.changing_writes().next().is_some();
         }
 
         // With no recorded evidence, whatever could send a write is taken to send one.

@@ -49,6 +49,7 @@ impl Redactable for StepReport {
             round_trips: self.round_trips,
             heal: None,
             notes: vec![WITHHELD.to_owned()],
+            writes: Vec::new(),
         }
     }
 }

@@ -1,10 +1,14 @@
 //! A step that later events may still revise, with what is needed to revise it.
 
+use std::sync::Arc;
+
 use super::event::{Context, Rows};
 use super::variables::{SecretPurpose, Variable};
 use crate::domain::element::{Description, Fingerprint, Row};
 use crate::domain::evidence::Effect;
 use crate::domain::routine::{Action, Gesture, Offset, Step};
+use crate::domain::write::learn::{Cause, only_asks};
+use crate::domain::write::{Channel, Exchange, FormState};
 
 /// Why the person made a gesture, as far as the gesture alone can tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +27,29 @@ pub struct Revealed {
     pub label: String,
     /// How long after the step's last input.
     pub after_ms: u64,
+}
+
+/// A write that came during a step.
+#[derive(Clone, Debug)]
+pub struct DraftWrite {
+    pub exchange: Exchange,
+    pub cause: Cause,
+    /// How long after the step's last input.
+    pub after_ms: u64,
+    /// What the page's controls held just before.
+    pub form: Arc<FormState>,
+    /// The same for each sending of one message.
+    pub signature: u64,
+}
+
+impl DraftWrite {
+    /// Whether it plainly came of an input, and may have changed something.
+    fn is_consequence(&self) -> bool {
+        let write = &self.exchange.write;
+        self.cause == Cause::Input
+            && write.channel != Channel::Socket
+            && !only_asks(None, write, false)
+    }
 }
 
 /// A step that may still change. Its times are counted from the start of the recording.
@@ -44,6 +71,9 @@ pub struct Draft {
     pub revealed_at_ms: u64,
     pub effect: Effect,
     pub revealed: Vec<Revealed>,
+    pub writes: Vec<DraftWrite>,
+    /// For a `select`: the words and the value of its option.
+    pub chosen_option: Option<(String, String)>,
 
     /// For a secret field: what it is for.
     pub secret_purpose: SecretPurpose,
@@ -73,6 +103,8 @@ impl Draft {
             revealed_at_ms: at_ms,
             effect: Effect::default(),
             revealed: Vec::new(),
+            writes: Vec::new(),
+            chosen_option: None,
             secret_purpose: SecretPurpose::Other,
             may_spell_secret: false,
             copied_text: None,
@@ -103,7 +135,9 @@ impl Draft {
             complained: false,
             ..self.effect.clone()
         };
-        !lasting.is_empty() || self.step.then.download.is_some()
+        !lasting.is_empty()
+            || self.step.then.download.is_some()
+            || self.writes.iter().any(DraftWrite::is_consequence)
     }
 
     /// Whether it was perhaps only meant to move the focus, and nothing came of it.

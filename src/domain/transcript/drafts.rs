@@ -1,6 +1,7 @@
 //! The drafts so far, and the ways of adding to them that all kinds of input share.
 
 use std::mem::discriminant;
+use std::sync::Arc;
 
 use super::draft::Draft;
 use super::event::Context;
@@ -8,12 +9,15 @@ use super::tabs::Tabs;
 use crate::domain::element::{Description, Evidence, naming};
 use crate::domain::question;
 use crate::domain::routine::{Action, Gesture, Step};
+use crate::domain::write::FormState;
 
 /// The drafts in order, and the tabs as they stand after the last one.
 #[derive(Clone, Debug, Default)]
 pub struct Drafts {
     pub list: Vec<Draft>,
     pub tabs: Tabs,
+    /// What the page last said that its controls hold.
+    pub form: Arc<FormState>,
 }
 
 impl Drafts {
@@ -25,6 +29,26 @@ impl Drafts {
 
     pub fn steps(&self) -> impl Iterator<Item = &Step> {
         self.list.iter().map(|draft| &draft.step)
+    }
+
+    pub fn note_form(&mut self, form: FormState) {
+        self.form = Arc::new(form);
+        self.note_chosen_option();
+    }
+
+    /// A form sends an option's value, where a step has its words. The page tells of the choice
+    /// and of the form in either order.
+    pub fn note_chosen_option(&mut self) {
+        if let Some(last) = self.list.last_mut()
+            && matches!(last.step.gesture(), Some(Gesture::Select(_)))
+            && !last.effect.loads
+            && let Some(known) = last.step.fingerprint()
+            && let Some(chosen) = self
+                .form
+                .chosen_in(&known.element.field, &known.element.label)
+        {
+            last.chosen_option = Some(chosen);
+        }
     }
 
     /// The last draft, if it is on this very element.

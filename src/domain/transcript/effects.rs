@@ -4,11 +4,13 @@
 //! The browser does not report causes. So the cause is taken to be the last step that acted, as
 //! long as that step's effects have followed one another without a long gap.
 
-use super::draft::{Draft, Revealed};
+use super::draft::{Draft, DraftWrite, Revealed};
 use super::drafts::Drafts;
 use super::event::{Context, Event, EventKind, Seen};
-use crate::domain::evidence::Request;
+use super::writes;
 use crate::domain::routine::{Action, Gesture, Template};
+use crate::domain::write::learn::Cause;
+use crate::domain::write::{Channel, Exchange, Request};
 
 /// What comes longer than this after a step's last input or effect is due to a timer, and not to
 /// the step.
@@ -30,12 +32,45 @@ pub fn observe(drafts: &mut Drafts, event: Event) {
         EventKind::Arrived { address, .. } => {
             new_address = drafts.tabs.navigated(event.tab, address);
         }
+        EventKind::Write(exchange) => return observe_write(drafts, exchange.clone(), event.at_ms),
         _ => {}
     }
 
     if let Some(draft) = last_acting(&mut drafts.list) {
         attach(draft, event, new_address);
     }
+}
+
+/// A write is kept however late it comes, since the person may have waited for it.
+fn observe_write(drafts: &mut Drafts, exchange: Exchange, at_ms: u64) {
+    if !writes::is_new(&exchange) {
+        return writes::update(drafts, exchange);
+    }
+    let form = drafts.form.clone();
+    let signature = exchange.write.signature();
+    let mut earlier = drafts.list.iter().flat_map(|draft| &draft.writes);
+    let is_first = !earlier.any(|write| write.signature == signature);
+    let Some(draft) = last_acting(&mut drafts.list) else {
+        return;
+    };
+
+    let cause = match (draft.effect.loads, follows_closely(draft, at_ms)) {
+        (true, _) => Cause::Load,
+        (false, true) => Cause::Input,
+        (false, false) => Cause::Delay,
+    };
+    // What the page shows in answer belongs to the step as well.
+    if is_first && cause != Cause::Load && exchange.write.channel != Channel::Socket {
+        draft.effect_at_ms = draft.effect_at_ms.max(at_ms);
+    }
+    let write = DraftWrite {
+        exchange,
+        cause,
+        after_ms: at_ms.saturating_sub(draft.input_at_ms),
+        form,
+        signature,
+    };
+    writes::begin(draft, write);
 }
 
 /// Takes in a frame's report of what the last gesture has brought into view so far.

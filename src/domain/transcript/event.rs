@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use crate::domain::element::{Description, ListenerScope};
-use crate::domain::evidence::{PageStatus, Request};
+use crate::domain::evidence::PageStatus;
 use crate::domain::routine::{Answer, Gesture, Go, KeyPress, Offset};
+use crate::domain::write::{Exchange, FormState, Request};
 
 /// Something that came into view.
 #[derive(Clone, Debug, Deserialize)]
@@ -125,6 +126,8 @@ pub enum Input {
     },
     /// What the last gesture has brought into view so far.
     Seen(Seen),
+    /// What the controls hold, as a gesture begins or a value changes.
+    Form(FormState),
     /// An element picked with a toolbar tool.
     Picked { tool: Tool, target: Description },
 }
@@ -133,7 +136,7 @@ impl Input {
     /// The elements that it describes, and its other texts that could repeat a secret.
     pub(super) fn page_texts(&mut self) -> (Vec<&mut Description>, Vec<&mut String>) {
         match self {
-            Self::Double | Self::Held { .. } | Self::Selected | Self::LineBreak => {
+            Self::Double | Self::Held { .. } | Self::Selected | Self::LineBreak | Self::Form(_) => {
                 (Vec::new(), Vec::new())
             }
             Self::Press { target, .. }
@@ -195,6 +198,8 @@ pub enum EventKind {
     },
     /// A request, as an effect lists it.
     Request(Request),
+    /// A write has begun, or has come a stage further.
+    Write(Exchange),
     /// This request turned out to be sent on a timer.
     Polling(Request),
     /// The server refused a request.

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 
 use super::draft::{Draft, Revealed};
 use super::variables::{Variable, Variables};
-use super::{rows, sign_in};
-use crate::domain::evidence::{Effect, Request};
+use super::{rows, sign_in, writes};
+use crate::domain::evidence::Effect;
 use crate::domain::routine::{Action, Gesture, Step, Target, Template, goal};
 use crate::domain::words;
+use crate::domain::write::Request;
 
 /// The roles whose appearing best shows that a step worked, best first. They mean something to a
 /// reader too, so they are written in the routine as `then: see`.
@@ -46,6 +47,7 @@ pub fn steps(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>
         }
     }
 
+    writes::attach_shapes(&mut steps, &drafts, &available);
     let purposes: Vec<_> = drafts.iter().map(|draft| draft.secret_purpose).collect();
     sign_in::mark(&mut steps, &purposes);
     for step in &mut steps {
@@ -158,7 +160,7 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
         }
     }
 
-    let writes = effect.writes().next().is_some();
+    let writes = effect.changing_writes().next().is_some();
     let enters_secret = !step.secrets().is_empty();
     let evidence = step.evidence.get_or_insert_default();
     evidence.effect = effect;

@@ -102,13 +102,17 @@ pub fn apply(
             copies::copied(drafts, variables, &target, text, &whole, context);
         }
 
-        Input::Chosen { target, labels } => controls::chose(drafts, &target, &labels, context),
+        Input::Chosen { target, labels } => {
+            controls::chose(drafts, &target, &labels, context);
+            drafts.note_chosen_option();
+        }
         Input::Checked { target, checked } => controls::toggled(drafts, &target, checked, context),
         Input::Files { target, paths, .. } => {
             controls::chose_files(drafts, &target, &paths, context)
         }
 
         Input::Seen(seen) => effects::seen(drafts, seen, context),
+        Input::Form(form) => drafts.note_form(form),
         Input::Picked { tool, target } => {
             return picks::picked(drafts, variables, tool, &target, context);
         }

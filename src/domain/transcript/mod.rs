@@ -29,15 +29,16 @@ mod tabs;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod writes;
 
 use std::collections::HashSet;
 
 pub use event::{Event, EventKind, Input, Rows, Tool};
 
-use crate::domain::evidence::Request;
 use crate::domain::routine::http_login::credentials_for;
 use crate::domain::routine::{self, Action, Credentials, Routine, Step, Template};
 use crate::domain::secrets::KnownSecrets;
+use crate::domain::write::Request;
 use draft::Draft;
 use drafts::Drafts;
 use event::Context;

@@ -114,7 +114,7 @@ fn is_called_sign_in(submit: &Step) -> bool {
     let mut writes = submit
         .effect()
         .into_iter()
-        .flat_map(|effect| effect.writes());
+        .flat_map(|effect| effect.changing_writes());
 
     let title = title(submit);
     (lexicon::names_sign_in(title) && !Actions::of(title).is_harmful())
@@ -168,7 +168,7 @@ fn opens_sign_in(step: &Step) -> bool {
 fn end_of_code(steps: &[Step], code: usize) -> usize {
     let submitted_itself = steps[code]
         .effect()
-        .is_some_and(|effect| effect.loads || effect.writes().next().is_some());
+        .is_some_and(|effect| effect.loads || effect.changing_writes().next().is_some());
     if submitted_itself {
         code
     } else {

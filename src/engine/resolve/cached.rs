@@ -3,10 +3,10 @@
 use super::healer::Healer;
 use super::notices;
 use crate::domain::element::query::Query;
-use crate::domain::evidence::Request;
 use crate::domain::report::Outcome;
 use crate::domain::routine::Target;
 use crate::domain::step_cache::{CachedHeal, Detour, Move, Replacement};
+use crate::domain::write::Request;
 
 /// How far the way of each cached heal has been followed.
 pub struct CachedDetours<'a> {

@@ -8,16 +8,16 @@ use super::resolution::{Proposal, Source, Trace};
 use super::target::StepTarget;
 use crate::browser::input::{self, Entry};
 use crate::browser::{
-    AllowList, Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, idle,
+    Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, idle,
 };
 use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Snapshot};
-use crate::domain::evidence::Request;
 use crate::domain::matching::{self, Candidate};
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::routine::Template;
 use crate::domain::step_cache::{CachedHeal, Detour, Move, Replacement};
 use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
+use crate::domain::write::{Purpose, Request};
 use crate::engine::context::StepContext;
 
 /// A detour's element is on the page already, and at most has to finish a transition.
@@ -380,15 +380,13 @@ impl<'a> Healer<'a> {
             return Ok(false);
         };
 
-        // A consent notice must be able to store the answer, or it would come back.
-        let allow_list = match detour.action {
-            Move::Dismiss | Move::Hover => None,
-            Move::Click | Move::Fill(_) | Move::Select(_) => Some(AllowList {
-                writes: [allowed, &self.context.plan.harmless_writes].concat(),
-                origins: self.context.site.origins.clone(),
-            }),
+        let purpose = match detour.action {
+            // It confirms the step, whose own write may follow.
+            _ if !allowed.is_empty() => Purpose::Healed,
+            Move::Dismiss => Purpose::Dismissal,
+            _ => Purpose::Detour,
         };
-        let was_made = self.send(&element, &action, allow_list).await?;
+        let was_made = self.send(&element, &action, purpose).await?;
         if was_made {
             self.notes.push(format!("{did} {}", detour.target));
         }
@@ -399,31 +397,40 @@ impl<'a> Healer<'a> {
         &mut self,
         element: &ReadyElement,
         action: &InputAction<'_>,
-        allow_list: Option<AllowList>,
+        purpose: Purpose,
     ) -> Outcome<bool> {
         let page = self.context.page;
-        let is_restricted = allow_list.is_some();
-        let idle = if is_restricted {
+        let is_move = purpose != Purpose::Dismissal && !matches!(action, InputAction::Hover);
+        let idle = if is_move {
             HOLD_WRITES_FOR
         } else {
             IDLE_TO_READ
         };
 
-        if is_restricted {
-            page.restrict(allow_list).await;
-        }
-        let held_before = page.observed().held.len();
-        let delivery = input::perform(page, element, action).await;
-        let waited = idle::wait(page, idle, IDLE_WITHIN).await;
+        page.keep_to(is_move.then(|| self.context.site.origins.clone()));
+        let origins_before = page.observed().held_origins.len();
+        let making = async {
+            let delivery = input::perform(page, element, action).await;
+            (delivery, idle::wait(page, idle, IDLE_WITHIN).await)
+        };
+        let ((delivery, waited), writes) = self.context.gate.during_detour(purpose, making).await;
         // Lifted before any error is passed on.
-        if is_restricted {
-            page.restrict(None).await;
-        }
+        page.keep_to(None);
         waited?;
 
-        let held: Vec<_> = page.observed().held.into_iter().skip(held_before).collect();
+        let origins = page
+            .observed()
+            .held_origins
+            .into_iter()
+            .skip(origins_before);
+        let held: Vec<String> = writes
+            .iter()
+            .map(Request::to_string)
+            .chain(origins)
+            .collect();
         self.notes
             .extend(held.iter().map(|request| format!("held back {request}")));
-        Ok(delivery.or_moved()? == Some(Delivery::Sent) && held.is_empty())
+        // A notice is out of the way whether or not the site has heard of that.
+        Ok(delivery.or_moved()? == Some(Delivery::Sent) && (held.is_empty() || !is_move))
     }
 }

@@ -45,7 +45,7 @@ pub fn arrival_after(
     }
 
     // A link that wrote is an action, and may lead anywhere afterwards.
-    let follows_write = step.triggers() && observed.writes().next().is_some();
+    let follows_write = step.triggers() && observed.accepted_writes().next().is_some();
     let asked = outcome.asked.clone().filter(|_| !follows_write);
     let (asked, link) = asked.map(|link| (link.address, link.label)).unzip();
     Some(Arrival {

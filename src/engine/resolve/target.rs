@@ -2,11 +2,11 @@
 
 use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Fingerprint, Kind};
-use crate::domain::evidence::Request;
 use crate::domain::matching::{Purpose, Wanted};
 use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
 use crate::domain::step_cache::SKIP;
 use crate::domain::words::lexicon::Actions;
+use crate::domain::write::Request;
 use crate::engine::context::StepContext;
 
 /// Words in the class of a nameless control that opens something.
@@ -229,7 +229,7 @@ impl<'a> StepTarget<'a> {
         self.step
             .effect()
             .into_iter()
-            .flat_map(|effect| effect.writes())
+            .flat_map(|effect| effect.changing_writes())
             .cloned()
             .collect()
     }
@@ -240,7 +240,9 @@ impl<'a> StepTarget<'a> {
         self.previous_step()
             .is_some_and(|previous| !previous.is_changing())
             && !writes.is_empty()
-            && writes.iter().all(|write| last_writes.contains(write))
+            && writes
+                .iter()
+                .all(|write| last_writes.iter().any(|sent| write.covers(sent)))
     }
 
     /// Whether the routine itself gives a password on this page or later, or had one beside the

@@ -8,6 +8,8 @@ use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::Gesture;
 use crate::domain::timing::POLL_INTERVAL;
+use crate::domain::write::Purpose;
+use crate::engine::arming;
 use crate::engine::context::StepContext;
 use crate::engine::effect::{self, EffectWait, Ending};
 use crate::engine::outcome::{Skip, StepOutcome};
@@ -36,6 +38,14 @@ pub async fn run(
     outcome.heal = trace.heal;
     outcome.notes = trace.notes;
     result
+}
+
+fn purpose_of(found: &Found) -> Purpose {
+    if found.differs_from_recording() {
+        Purpose::Healed
+    } else {
+        Purpose::Exact
+    }
 }
 
 struct GestureStep<'a> {
@@ -73,11 +83,7 @@ impl<'a> GestureStep<'a> {
             ending = wait.until_ended().await?;
         }
 
-        if outcome.proof.is_none()
-            && let Ending::Passed(proof) = ending
-        {
-            outcome.proof = proof;
-        }
+        ending.note_in(outcome);
         Ok(())
     }
 
@@ -111,6 +117,9 @@ impl<'a> GestureStep<'a> {
 
             self.check_secret_origin(&found.element)?;
             self.keep_evidence(&found, outcome).await?;
+            if readiness.takes_input() {
+                arming::before_input(self.context, &found.element, purpose_of(&found)).await?;
+            }
             let wait = self.begin_wait(&found).await?;
 
             let delivery = deliver::to_element(
@@ -126,6 +135,9 @@ impl<'a> GestureStep<'a> {
                 return Ok(readiness.takes_input().then_some(Sent { found, wait }));
             };
 
+            if readiness.takes_input() {
+                arming::not_sent(self.context);
+            }
             if Instant::now() > resolver.deadline() {
                 return Err(self.never_took_it(&why));
             }

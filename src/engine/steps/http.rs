@@ -8,7 +8,6 @@ use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 
 use super::cookies::CookieJar;
-use crate::browser::downloads::has_password_field;
 use crate::browser::{Setup, storage};
 use crate::domain::address::{origin_of, without_query};
 use crate::domain::failures::{CHECK_BY_HAND, needs_sign_in};
@@ -16,6 +15,8 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Action, Body, Http, Routine, Template, Values};
 use crate::domain::timing::SLOW_SERVER_FACTOR;
 use crate::domain::words::{excerpt, plain};
+use crate::domain::write::{denial_in, has_password_field, structured_json};
+use crate::engine::arming;
 use crate::engine::context::StepContext;
 use crate::engine::outcome::{Output, StepOutcome};
 use crate::sys::http;
@@ -49,11 +50,15 @@ pub async fn run(
     let request = call
         .request(cookies)
         .map_err(|error| call.broke_off(&error))?;
+    arming::before_step(context);
     let sent = request.send().await;
     outcome.sent = sent
         .as_ref()
         .err()
         .is_none_or(|error| call.may_have_arrived(error));
+    if !outcome.sent {
+        context.gate.set_unseen_change(false);
+    }
     let received = cookies.take_received();
     let response = sent.map_err(|error| call.broke_off(&error))?;
     storage::set_cookies(page, received).await;
@@ -258,9 +263,22 @@ impl Call<'_> {
             return Err(needs_sign_in(routine, message));
         }
 
+        let is_write = self.context.step().is_changing();
+        let denial = structured_json(&reply.body).and_then(|json| denial_in(&json));
+        let refused = || {
+            Failure::new(FailureKind::Refused, described())
+                .hint("Check the step's address and values.")
+        };
         match reply.status {
-            200..300 => Ok(()),
+            200..300 => match denial.filter(|_| is_write) {
+                Some(denial) if denial.is_plain() => Err(refused()),
+                Some(_) => {
+                    Err(Failure::new(FailureKind::Uncertain, described()).hint(CHECK_BY_HAND))
+                }
+                None => Ok(()),
+            },
             401 | 403 | 407 => Err(needs_sign_in(routine, described())),
+            400..408 | 409..429 if is_write && !self.was_redirected() => Err(refused()),
             300..429 => Err(Failure::new(FailureKind::NoEffect, described())
                 .hint("Check the step's address and values.")),
             _ => Err(Failure::site_down(described())),

@@ -9,14 +9,17 @@ use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Action, Go, KeyPress, Template};
 use crate::domain::timing::{POLL_INTERVAL, SLOW_SERVER_FACTOR};
+use crate::domain::write::Purpose;
+use crate::engine::arming;
 use crate::engine::context::StepContext;
-use crate::engine::effect::{EffectWait, Ending};
+use crate::engine::effect::EffectWait;
 use crate::engine::outcome::StepOutcome;
 
 pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcome<()> {
     let page = context.page;
     let wait = EffectWait::begin(context);
     let start_frame = page.main_frame();
+    arming::before_step(context);
     outcome.sent = true;
 
     match &context.step().action {
@@ -34,12 +37,7 @@ pub async fn run(context: &StepContext<'_>, outcome: &mut StepOutcome) -> Outcom
     }
 
     download::collect(context, &start_frame, outcome).await?;
-    let ending = wait.until_ended().await?;
-    if outcome.proof.is_none()
-        && let Ending::Passed(proof) = ending
-    {
-        outcome.proof = proof;
-    }
+    wait.until_ended().await?.note_in(outcome);
     Ok(())
 }
 
@@ -109,5 +107,6 @@ async fn press_key(context: &StepContext<'_>, press: &KeyPress) -> Outcome<()> {
         ));
     };
 
+    arming::before_input(context, &element, Purpose::Exact).await?;
     deliver::require_sent(input::perform(page, &element, &InputAction::Press(press)).await?)
 }

@@ -14,6 +14,7 @@ use crate::browser::Page;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::{self, Input, Routine, Step, Target, Template, Values, write};
 use crate::domain::step_cache::StepCache;
+use crate::engine::arming;
 use crate::engine::context::StepContext;
 use crate::engine::outcome::StepOutcome;
 use crate::model::Model;
@@ -88,6 +89,7 @@ pub async fn solve(
 
     outcome.found_by = Some(FoundBy::Agent);
     outcome.sent = true;
+    arming::before_step(context);
     let mut attempt = solver.solve(context.page, model, task).await;
     outcome.notes.append(&mut attempt.notes);
     outcome.downloads.append(&mut attempt.downloads);

@@ -14,11 +14,12 @@ use crate::app::run::Run;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
 use crate::store::history::{self, Entry};
 
-const STATUS_WORDS: [(RowStatus, &str); 6] = [
+const STATUS_WORDS: [(RowStatus, &str); 7] = [
     (RowStatus::Passed, "passed"),
     (RowStatus::Rehearsed, "rehearsed"),
     (RowStatus::FinishedEarlier, "finished earlier"),
     (RowStatus::Failed, "failed"),
+    (RowStatus::Refused, "refused"),
     (RowStatus::Uncertain, "uncertain"),
     (RowStatus::NotRun, "not run"),
 ];

@@ -117,6 +117,7 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Heals { routine, json } => review::heals(&workspace, routine, json)?,
         Command::Accept(args) => review::accept(&workspace, &args)?,
         Command::Reject(args) => review::reject(&workspace, &args)?,
+        Command::Allow(args) => review::allow(&workspace, &args)?,
         Command::Keys(args) => keys::keys(&workspace, &args).await?,
 
         Command::Daemon(args) => daemon::serve(workspace, args).await?,

@@ -107,8 +107,7 @@ pub fn summary(report: &Report, passed: &str) {
         detail("report", page.display());
     }
     if report.changed_data {
-        say("  A step that changes data was sent in this run. \
-             Check the site before you run it again.");
+        say("  This run sent a write. Check the site before you run it again.");
     }
 }
 

@@ -1,11 +1,11 @@
-//! `check`, `heals`, `accept` and `reject`: reviewing routines and their cached heals.
+//! `check`, `heals`, `accept`, `reject` and `allow`: reviewing routines and their cached heals.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::args::ReviewArgs;
+use super::args::{AllowArgs, ReviewArgs};
 use super::print;
 use super::terminal::{BOLD, GREEN, RED, paint, printable, result, say, warning};
 use crate::app::review::{self, Choice};
@@ -126,6 +126,18 @@ pub fn reject(workspace: &Workspace, args: &ReviewArgs) -> Outcome<()> {
     let file = workspace.load(&args.routine)?;
     let heals = count(review::reject(workspace, &file, choice(args))?, "heal");
     say(format!("{heals} rejected for {}", file.path.display()));
+    Ok(())
+}
+
+pub fn allow(workspace: &Workspace, args: &AllowArgs) -> Outcome<()> {
+    let file = workspace.load(&args.routine)?;
+    review::allow(&file, args.step, &args.field)?;
+    let fields = printable(args.field.join(", "));
+    say(format!(
+        "Step {} of {} now lets these vary: {fields}",
+        args.step,
+        file.path.display()
+    ));
     Ok(())
 }
 

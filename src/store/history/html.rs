@@ -101,7 +101,7 @@ fn facts(entry: &Entry) -> Vec<String> {
         facts.push(format!("{calls}, {} tokens", report.model_tokens));
     }
     if report.changed_data {
-        facts.push("sent a step that changes data".to_owned());
+        facts.push("sent a write".to_owned());
     }
 
     // A failure has a card of its own.

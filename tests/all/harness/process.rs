@@ -123,6 +123,14 @@ impl Finished {
         error
     }
 
+    /// The whole report of such a run.
+    #[track_caller]
+    pub fn stopped(self, kind: &str) -> Value {
+        let report = self.json();
+        self.failed(kind);
+        report
+    }
+
     /// Asserts that it ended with this code, saying these words.
     #[track_caller]
     pub fn refused(self, code: i32, words: &str) {

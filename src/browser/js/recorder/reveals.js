@@ -303,6 +303,10 @@ function scanSoon() {
   }, SCAN_DELAY_MS);
 }
 
+/** Tells what the controls hold, for the write that may be about to follow. */
+const reportForm = () => report({ kind: 'form', ...formState() });
+listen('change', reportForm, true);
+
 /**
  * Makes the final report on the last gesture, and starts afresh for the next.
  * @param {Element | null} target
@@ -321,6 +325,7 @@ function beginGesture(target) {
   view.appeared.clear();
   view.debounce = 0;
   noteComplaints();
+  reportForm();
   continueGesture(target);
 
   // Focus and `:checked` can show things with no change to the markup.

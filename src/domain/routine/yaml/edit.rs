@@ -23,6 +23,8 @@ pub enum Edit {
     DropThen(usize),
     /// Mark a step optional.
     MakeOptional(usize),
+    /// Give a step these as its `varies`.
+    SetVaries(usize, Vec<String>),
     /// Turn the steps from this one on into comments, and put these in their place.
     ReplaceFrom(usize, Vec<Step>),
 }
@@ -119,6 +121,7 @@ fn splice_for(layout: &Layout<'_>, edit: &Edit) -> Option<Splice> {
         }
         Edit::DropThen(index) => drop_then(layout, *index),
         Edit::MakeOptional(index) => make_optional(layout, *index),
+        Edit::SetVaries(index, fields) => set_varies(layout, *index, fields),
         Edit::ReplaceFrom(index, steps) => replace_from(layout, *index, steps),
     }
 }
@@ -163,6 +166,41 @@ fn make_optional(layout: &Layout<'_>, index: usize) -> Option<Splice> {
     Some(Splice::insertion(
         last.span.start,
         format!("optional: true\n{margin}"),
+    ))
+}
+
+/// Rewrites the list where it stands. A new one goes before the last property, as in
+/// [`make_optional`].
+fn set_varies(layout: &Layout<'_>, index: usize, fields: &[String]) -> Option<Splice> {
+    let node = layout.step(index)?;
+    let items: Vec<String> = fields.iter().map(|name| Style::Flow.scalar(name)).collect();
+    let list = format!("[{}]", items.join(", "));
+    let properties = node.as_fields()?;
+
+    if let Some(old) = properties.get("varies") {
+        let start = old.span.start;
+        let last_end = old.items().last()?.span.end;
+        let end = match layout.source[start..].starts_with('[') {
+            true => last_end + layout.source[last_end..].find(']')? + 1,
+            false => last_end,
+        };
+        return Some(Splice {
+            range: start..end,
+            text: list,
+        });
+    }
+
+    let last = &properties.entries().last()?.name;
+    let is_flow = layout.source[..properties.entries().first()?.name.span.start]
+        .trim_end()
+        .ends_with('{');
+    let separator = match is_flow {
+        true => ", ".to_owned(),
+        false => format!("\n{}", " ".repeat(last.column - 1)),
+    };
+    Some(Splice::insertion(
+        last.span.start,
+        format!("varies: {list}{separator}"),
     ))
 }
 

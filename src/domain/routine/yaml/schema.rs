@@ -156,6 +156,10 @@ const OF_PAGE_STEPS: &[Property] = &[
         "accept, dismiss, { type: text }, or a list of these",
     ),
     CHANGES,
+    any(
+        "varies",
+        "Fields of its write that may differ from the recording",
+    ),
     flag("sign_in", "Skip it when already signed in"),
     flag("optional", "Skip it when its target is absent"),
 ];

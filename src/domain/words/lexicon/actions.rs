@@ -206,6 +206,11 @@ fn starts_second_clause(label: &str, word: &str) -> bool {
     second_clause(label).is_some_and(|clause| clause.starts_with(word))
 }
 
+/// Whether a word may name a thing as well as an action. In an address it nearly always does.
+pub fn is_also_noun(word: &str) -> bool {
+    ALSO_NOUNS.contains(&word)
+}
+
 /// Whether every action that the label names only navigates or shows something.
 pub fn only_looks(label: &str) -> bool {
     let harmless = Actions::named(&HARMLESS);

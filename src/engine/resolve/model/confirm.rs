@@ -3,11 +3,11 @@
 use super::prompt;
 use crate::browser::OrMoved;
 use crate::domain::element::{Element, Kind};
-use crate::domain::evidence::Request;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::step_cache::Move;
 use crate::domain::words;
 use crate::domain::words::lexicon::{self, Actions};
+use crate::domain::write::Request;
 use crate::engine::resolve::healer::Healer;
 use crate::model::Model;
 

@@ -20,7 +20,7 @@ pub use record::{DemoArgs, LoginArgs, RecordArgs, SecretCommand};
 pub use run::{RowArgs, RunArgs};
 pub use tool_call::ToolCommand;
 pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs};
-pub use workspace::{ExportArgs, ImportArgs, KeysArgs, ReviewArgs};
+pub use workspace::{AllowArgs, ExportArgs, ImportArgs, KeysArgs, ReviewArgs};
 
 /// Record a browser job once, replay it with no model, and heal it when the site changes.
 #[derive(Parser)]
@@ -58,6 +58,8 @@ pub enum Command {
     Accept(ReviewArgs),
     /// Forget cached heals, and never choose them again
     Reject(ReviewArgs),
+    /// Let a field of a step's write differ from the recording
+    Allow(AllowArgs),
     /// Sign in by hand, and keep the sign-in for later runs
     Login(LoginArgs),
     /// Keep a secret in the system's keyring

@@ -17,6 +17,18 @@ pub struct ReviewArgs {
 }
 
 #[derive(Args)]
+pub struct AllowArgs {
+    /// A path, or a name in routines/
+    pub routine: PathBuf,
+    /// The step whose write was stopped
+    #[arg(long, value_name = "N")]
+    pub step: usize,
+    /// A field that may differ from the recording
+    #[arg(long, value_name = "NAME", required = true)]
+    pub field: Vec<String>,
+}
+
+#[derive(Args)]
 pub struct KeysArgs {
     /// The routine's name
     pub routine: String,

@@ -31,6 +31,7 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
         then: fields.read_or_default("then", then)?,
         dialogs: fields.read_or_default("dialog", |node| node.list(answer))?,
         changes: fields.read("changes", Node::flag)?,
+        varies: fields.read_or_default("varies", |node| node.list(Node::string))?,
         sign_in: fields.flag("sign_in")?,
         optional: fields.flag("optional")?,
         timeout: fields.read("timeout", duration)?,

@@ -47,6 +47,9 @@ pub fn step(step: &Step, indent: usize) -> String {
     if let Some(changes) = step.changes {
         out.raw("changes", changes);
     }
+    if !step.varies.is_empty() {
+        out.list("varies", &step.varies);
+    }
     out.flag("sign_in", step.sign_in);
     out.flag("optional", step.optional);
     out.duration("timeout", step.timeout);

@@ -11,7 +11,7 @@ use crate::domain::words;
 /// A request's method and path, without the ids and tokens that differ from run to run.
 ///
 /// It is stored and shown as one string, such as `POST /orders/*/approve`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub struct Request {
     method: String,
@@ -27,6 +27,39 @@ impl Request {
             method: method.to_owned(),
             path: address_pattern(address),
         }
+    }
+
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    /// The parts of its path, with `*` for each that varies.
+    pub fn segments(&self) -> Vec<&str> {
+        let parts = self.path.split('/');
+        parts.filter(|part| !part.is_empty()).collect()
+    }
+
+    /// The same with `*` for the segment at this place, counted from 1.
+    pub fn with_any_segment(&self, place: usize) -> Self {
+        let parts = self.path.split('/').enumerate();
+        let general: Vec<_> = parts
+            .map(|(index, part)| if index == place { "*" } else { part })
+            .collect();
+        Self {
+            method: self.method.clone(),
+            path: general.join("/"),
+        }
+    }
+
+    /// Whether `sent` is this request, with anything in the place of each `*`.
+    pub fn covers(&self, sent: &Self) -> bool {
+        let own = self.segments();
+        let others = sent.segments();
+        let mut pairs = own.iter().zip(&others);
+
+        self.method == sent.method
+            && own.len() == others.len()
+            && pairs.all(|(own, other)| *own == "*" || own == other)
     }
 
     /// Whether its method can change data.
@@ -63,8 +96,8 @@ impl From<Request> for String {
     }
 }
 
-/// Whether a request only reports on the visitor. Such requests are no part of a step's effect.
-pub fn is_tracking(address: &str) -> bool {
+/// Whether a word of an address speaks of nothing but reports on the visitor.
+pub fn is_named_for_tracking(word: &str) -> bool {
     const TRACKER_WORDS: [&str; 12] = [
         "analytics",
         "beacon",
@@ -79,11 +112,17 @@ pub fn is_tracking(address: &str) -> bool {
         "mixpanel",
         "pageview",
     ];
+    TRACKER_WORDS.contains(&word)
+}
+
+/// Whether an address is named like one that only reports on the visitor. Nobody waits for such a
+/// request, but one that writes still passes the gate.
+pub fn is_tracking(address: &str) -> bool {
     const ENDINGS: [&str; 5] = ["/collect", "/track", "/ping", "/metrics", "/csp-report"];
     Url::parse(address).is_ok_and(|url| {
         let last = url.path().rsplit('/').next().unwrap_or_default();
         let mut parts = words::split(url.host_str().unwrap_or_default()).chain([last]);
-        parts.any(|word| TRACKER_WORDS.contains(&word))
+        parts.any(is_named_for_tracking)
             || ENDINGS.iter().any(|ending| url.path().ends_with(ending))
     })
 }

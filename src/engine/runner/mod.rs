@@ -1,30 +1,32 @@
 //! Takes a plan's steps in order, through its loops and branches, and keeps the report.
 
+mod loops;
+mod tasks;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
+use super::arming;
 use super::context::{Mode, StepContext};
-use super::gate::{Gate, RowEnding};
-
+use super::gate::Gate;
 use super::outcome::{Skip, StepOutcome};
 use super::plan::{Plan, PlannedStep};
 use super::results::Results;
 use super::steps::cookies::CookieJar;
-use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
 use super::steps::save::Sheets;
-use super::steps::task::{self, TaskSolver};
+use super::steps::task::TaskSolver;
 use super::steps::{self, http, save};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
-
-use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report};
-use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Step, Template};
+use crate::domain::report::{HealScreenshot, Outcome, Report};
+use crate::domain::routine::{Action, Gesture, Pairs};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
+use crate::domain::write::Purpose;
 use crate::model::Model;
 
 /// What steps use besides the page. The default has no model, and keeps no download.
@@ -104,9 +106,27 @@ impl<'a> Runner<'a> {
     /// Runs the steps until one fails. The future may be dropped at any point: [`Runner::finish`]
     /// then tells how far the run got.
     pub async fn run(&mut self) -> Outcome<()> {
-        if let Err(failure) = self.run_steps(&self.plan.steps).await {
-            self.results.heals.forget_tasks();
-            return Err(failure);
+        let (gate, page) = (self.gate.clone(), self.page);
+        let hold = gate.hold(page, self.plan.shapes(), self.mode.dry_run);
+        let result = tokio::select! {
+            biased;
+            never = gate.watch(page) => match never {},
+            result = self.run_to_end() => result,
+        };
+
+        match &result {
+            Ok(()) if !self.mode.dry_run => hold.lift(),
+            _ => self.results.heals.forget_unfinished(),
+        }
+        result
+    }
+
+    async fn run_to_end(&mut self) -> Outcome<()> {
+        self.run_steps(&self.plan.steps).await?;
+        if !self.mode.dry_run {
+            self.gate
+                .wait_for_landing(self.page, self.plan.routine)
+                .await?;
         }
 
         for unasked in downloads::wait(self.page, Demand::Optional, STEP_TIMEOUT).await? {
@@ -255,7 +275,7 @@ impl<'a> Runner<'a> {
         Err(failure)
     }
 
-    /// Does a step, between the gate's marks.
+    /// Does a step, after the marks that it needs.
     async fn perform(
         &mut self,
         planned: &'a PlannedStep<'a>,
@@ -271,35 +291,74 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
 
-        self.run_values.refresh_codes(step).await;
-        if let Some(model) = &mut self.resources.model {
-            model.begin_step();
-        }
         if step.is_changing() && !self.mode.dry_run {
             self.gate.before_change().await?;
         }
+        let changes_before = self.gate.changes();
+        let result = self.attempt(planned, outcome).await;
+        let Some(stop) = self.gate.take_stop() else {
+            return result;
+        };
 
-        let result = match &step.action {
+        // Nothing was sent, so what the page has wiped is entered again, once.
+        let mut failure = stop.failure;
+        if !stop.lost.is_empty() && self.gate.changes() == changes_before {
+            outcome.sent = false;
+            let gate = self.gate.clone();
+            // A field that submits its form as it changes must not do so a second time.
+            let entering = self.enter_again(&stop.lost, outcome);
+            let (entered, _) = gate.during_detour(Purpose::Detour, entering).await;
+
+            if entered.is_ok() && gate.changes() == changes_before {
+                let result = self.attempt(planned, outcome).await;
+                match gate.take_stop() {
+                    Some(again) => failure = again.failure,
+                    None if result.is_ok() || outcome.sent => return result,
+                    None => {}
+                }
+            }
+        }
+        self.gate.close(failure.clone());
+        Err(failure)
+    }
+
+    /// Does a step once, and tells the gate how it ended.
+    async fn attempt(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        self.run_values.refresh_codes(planned.step).await;
+        if let Some(model) = &mut self.resources.model {
+            model.begin_step();
+        }
+        let result = match &planned.step.action {
             Action::Do(goal) => self.run_task(planned, goal, outcome).await,
             _ => self.run_verb(planned, outcome).await,
         };
 
-        let changed_data = step.is_changing() && outcome.sent && !self.only_downloaded(step);
-        self.gate.after_step(changed_data);
+        if outcome.sent {
+            let result = self.gate.check_open().and(result.clone());
+            arming::after_step(&self.context(planned).0, &result, outcome);
+        }
+        outcome.writes.extend(self.gate.take_reports(self.page));
         result
     }
 
-    /// A hand-written click for a download changes nothing, once it is known to have sent no write.
-    fn only_downloaded(&self, step: &Step) -> bool {
-        step.then.download.is_some()
-            && step.changes.is_none()
-            && self.page.is_connected()
-            && !self
-                .page
-                .observed()
-                .requested
-                .iter()
-                .any(|request| request.is_write())
+    async fn enter_again(&mut self, steps: &[usize], outcome: &mut StepOutcome) -> Outcome<()> {
+        for planned in steps.iter().filter_map(|index| self.plan.step(*index)) {
+            let subject = planned.step.subject();
+            if self
+                .gate
+                .entries(|entries| entries.take_back_from(planned.index, &subject))
+            {
+                self.attempt(planned, &mut StepOutcome::default()).await?;
+                outcome.notes.push(format!(
+                    "the page had wiped {subject}, so it was entered again"
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// A step's context, beside the resources that it may change.
@@ -313,6 +372,7 @@ impl<'a> Runner<'a> {
         } = &mut self.resources;
         let context = StepContext {
             page: self.page,
+            gate: &self.gate,
             plan: self.plan,
             planned,
             cache: self.results.heals.cache_of(planned),
@@ -349,147 +409,6 @@ impl<'a> Runner<'a> {
             }
             _ => steps::in_browser(&context, borrowed.model, outcome).await,
         }
-    }
-
-    // `for_each`.
-
-    async fn run_loop(
-        &mut self,
-        planned: &'a PlannedStep<'a>,
-        each: &'a Each,
-        outcome: &mut StepOutcome,
-    ) -> Outcome<()> {
-        let (list, marks) = self.gate.key_list(planned.index).await?;
-        let mut filter = RowFilter::new(each, list, marks);
-        let scope = RowScope::new(planned, each, &self.run_values.values);
-
-        let result = self.run_rows(planned, each, &mut filter, &scope).await;
-
-        scope.leave(&mut self.run_values.values);
-        outcome.notes.push(filter.summary());
-        result?;
-        filter.check_none_uncertain()
-    }
-
-    async fn run_rows(
-        &mut self,
-        planned: &'a PlannedStep<'a>,
-        each: &'a Each,
-        filter: &mut RowFilter<'a>,
-        scope: &RowScope,
-    ) -> Outcome<()> {
-        let mut walk = ListWalk::new(&self.context(planned).0, each);
-
-        while self.position.phase != Phase::Ended {
-            let next = walk.next_row(&self.context(planned).0).await;
-            if let Some(warning) = walk.take_warning() {
-                self.results.warn_once(warning);
-            }
-            let Some(row) = next? else {
-                break;
-            };
-
-            scope.enter(&row, &mut self.run_values.values)?;
-            if self.run_row(planned, &row, filter).await? {
-                walk.note_handled();
-            }
-        }
-        Ok(())
-    }
-
-    /// Takes a loop's steps for the row that was entered, if it is wanted. Returns whether it was.
-    async fn run_row(
-        &mut self,
-        planned: &'a PlannedStep<'a>,
-        row: &Row,
-        filter: &mut RowFilter<'a>,
-    ) -> Outcome<bool> {
-        let selection = filter.select(&self.run_values.values, self.plan.routine);
-        let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
-            return Ok(false);
-        };
-
-        if let Some(key) = &key {
-            self.gate.open_key(filter.list(), key);
-        }
-        let result = self.run_steps(&planned.children).await;
-        if key.is_some() {
-            let ending = match (self.mode.dry_run, &result) {
-                (true, _) => RowEnding::DryRun,
-                (false, Ok(())) => RowEnding::Finished,
-                (false, Err(_)) => RowEnding::Failed,
-            };
-            self.gate
-                .close_key(ending)
-                .await
-                .map_err(|failure| row.blame(failure))?;
-        }
-
-        result.map_err(|failure| row.blame(failure))?;
-        filter.note_handled(key);
-        Ok(true)
-    }
-
-    // `do`.
-
-    /// Replays the steps that reached a goal before. The agent works it out only where they can't.
-    async fn run_task(
-        &mut self,
-        planned: &'a PlannedStep<'a>,
-        goal: &Template,
-        outcome: &mut StepOutcome,
-    ) -> Outcome<()> {
-        if let Some(cached) = task::cached_steps(
-            self.results.heals.cache_of(planned),
-            &self.run_values.values,
-        ) {
-            let (result, report) = self.run_cached_steps(&cached).await;
-            outcome.downloads = report.downloads;
-            outcome.sent = true;
-
-            // A site that has changed is the agent's to deal with again, unless that could send
-            // something twice.
-            if result.is_ok() || report.changed_data || self.resources.model.is_none() {
-                outcome.found_by = Some(FoundBy::Cache);
-                outcome.sent = report.changed_data;
-                return result;
-            }
-        }
-
-        let solver = self.resources.solver.clone();
-        let (context, borrowed) = self.context(planned);
-        let steps = task::solve(&context, goal, solver.as_deref(), borrowed.model, outcome).await?;
-        self.results.heals.learn(planned, CacheUpdate::Steps(steps));
-        Ok(())
-    }
-
-    /// Runs them as a routine of their own. The `do` step around them has made the marks.
-    async fn run_cached_steps(&self, cached: &Routine) -> (Outcome<()>, Report) {
-        let plan = Plan::new(cached);
-        let resources = Resources {
-            downloads: self.resources.downloads.clone(),
-            ..Resources::default()
-        };
-        let mut inner = Runner::new(
-            self.page,
-            &plan,
-            self.run_values.clone(),
-            self.mode,
-            Gate::unmarked(),
-            resources,
-        );
-        inner
-            .results
-            .site
-            .origins
-            .clone_from(&self.results.site.origins);
-
-        let mut result = inner.run_steps(&plan.steps).await;
-        // Their numbers mean nothing in the routine's file.
-        if let Err(failure) = &mut result {
-            failure.step = None;
-        }
-        (result, inner.finish().report)
     }
 }
 

@@ -1,0 +1,70 @@
+//! A request or a response that the browser has paused, and the ways to deal with it.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Value, json};
+
+use super::cdp::CdpSession;
+use crate::domain::json::TextFields;
+
+pub struct Paused {
+    pub session: CdpSession,
+    pub id: String,
+}
+
+impl Paused {
+    pub fn resume(&self) {
+        self.session
+            .post("Fetch.continueRequest", json!({ "requestId": self.id }));
+    }
+
+    /// Lets a request go, and has its response paused in turn.
+    pub fn resume_until_reply(&self) {
+        let params = json!({ "requestId": self.id, "interceptResponse": true });
+        self.session.post("Fetch.continueRequest", params);
+    }
+
+    /// Drops it. `Aborted`, unlike any other reason, leaves the page as it is.
+    pub fn abort(&self) {
+        self.fail("Aborted");
+    }
+
+    pub fn fail(&self, reason: &str) {
+        self.session.post(
+            "Fetch.failRequest",
+            json!({ "requestId": self.id, "errorReason": reason }),
+        );
+    }
+
+    pub fn answer_with_empty_page(&self) {
+        let reply = json!({
+            "requestId": self.id,
+            "responseCode": 200,
+            "responseHeaders": [{ "name": "content-type", "value": "text/html" }],
+            "body": "",
+        });
+        self.session.post("Fetch.fulfillRequest", reply);
+    }
+
+    /// A paused response's body. The page still gets it, once the response is resumed.
+    pub async fn text(&self) -> Option<String> {
+        let params = json!({ "requestId": self.id });
+        let reply = self
+            .session
+            .call("Fetch.getResponseBody", params)
+            .await
+            .ok()?;
+        if reply["base64Encoded"] != true {
+            return Some(reply.text("body").to_owned());
+        }
+        let bytes = BASE64_STANDARD.decode(reply.text("body")).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+/// One of a paused response's headers, or nothing.
+pub fn header<'a>(params: &'a Value, name: &str) -> &'a str {
+    let mut headers = params["responseHeaders"].as_array().into_iter().flatten();
+    let found = headers.find(|header| header.text("name").eq_ignore_ascii_case(name));
+    found.map_or("", |header| header.text("value"))
+}

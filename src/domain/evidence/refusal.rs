@@ -1,0 +1,136 @@
+//! Whether the site said no: by a reply, or by what its page shows afterwards.
+
+use super::page_status::{LONGEST_COMPLAINT, MOST_COMPLAINTS, has_error_word};
+use super::verdict::Refusal;
+use super::{Aftermath, Awaited, Expected, Observation, Response, Verdict};
+use crate::domain::words::contains_phrase;
+use crate::domain::write::Denial;
+
+/// How far the step's recorded effect has come.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub is_as_recorded: bool,
+    /// Whether the tab is where it was, though the recording led elsewhere.
+    pub stayed_on_page: bool,
+    /// Whether it has reached the recorded address.
+    pub has_arrived: bool,
+}
+
+/// A reply that refuses the step's write, or an error status for its page.
+pub fn in_replies(expected: &Expected<'_>, now: &Observation) -> Option<Verdict> {
+    let step = expected.step;
+    if let Some((write, denial)) = &now.activity.writes.denied
+        && (step.is_changing() || step.sign_in || step.triggers())
+    {
+        if step.sign_in && denial.is_plain() {
+            let status = match denial {
+                Denial::Status(status, _) => u64::from(*status),
+                _ => return Some(Verdict::Refused(Refusal::SignIn(denial.words()))),
+            };
+            let response = Response {
+                request: write.clone(),
+                is_main_document: false,
+                result: Ok(status),
+            };
+            return Some(Verdict::Refused(Refusal::Unauthorised(response)));
+        }
+
+        // A form that is turned down has the site's words on its page, and not in its reply.
+        let complaints = match &now.status {
+            None if denial.is_plain() && !now.is_closed => {
+                return Some(Verdict::Waiting(Awaited::Status));
+            }
+            status => status
+                .iter()
+                .flat_map(|status| status.complaints())
+                .collect(),
+        };
+        let refusal = Refusal::Write(write.clone(), denial.clone(), complaints);
+        return Some(Verdict::Refused(refusal));
+    }
+
+    let refused = refused_document(expected, now)?.clone();
+    Some(Verdict::Refused(match refused.result {
+        Ok(401 | 407) => Refusal::Unauthorised(refused),
+        Ok(400..500) if step.sign_in => Refusal::Unauthorised(refused),
+        _ => Refusal::Response(refused),
+    }))
+}
+
+fn refused_document<'a>(expected: &Expected<'_>, now: &'a Observation) -> Option<&'a Response> {
+    let document = now.activity.observed.last_document()?;
+    // Single-page sites serve working pages with a 404 or the like. If this one does not work, the
+    // next step will say so.
+    let may_still_work = matches!(document.result, Ok(400 | 402 | 404..=406 | 408..=428));
+    let decides = expected.is_last || !may_still_work;
+
+    (decides && !expected.effect.complained && !document.is_accepted()).then_some(document)
+}
+
+/// What the page says against passing, or the request to read it.
+pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -> Option<Verdict> {
+    if !expected.fails_on_complaint() || now.is_closed {
+        return None;
+    }
+    let Some(status) = &now.status else {
+        return Some(Verdict::Waiting(Awaited::Status));
+    };
+
+    let complaints = status.complaints();
+    let is_stuck_at_sign_in =
+        expected.ends_sign_in() && progress.stayed_on_page && !progress.is_as_recorded;
+    let asks_again = status.asks_password && expected.submits_secret();
+    if asks_again && (is_stuck_at_sign_in || !complaints.is_empty()) {
+        return Some(Verdict::Refused(Refusal::SignIn(complaints)));
+    }
+
+    let writes = &now.activity.writes;
+    let shows_marker = now.document.shows_marker;
+    let lacks_marker = expected.marker.is_some() && !shows_marker;
+    let may_be_signed_out = status.asks_password
+        && (writes.was_redirected || writes.brought_page)
+        && !(shows_marker || progress.has_arrived || expected.may_lead_to_sign_in());
+    let may_be_sent_back = writes.brought_page && !shows_marker && !complaints.is_empty();
+
+    let Some(write) = &writes.accepted else {
+        return complained(complaints);
+    };
+    if !(may_be_signed_out || may_be_sent_back || lacks_marker) {
+        return complained(complaints);
+    }
+    let Some(aftermath) = &now.aftermath else {
+        return Some(Verdict::Waiting(Awaited::Aftermath));
+    };
+
+    if may_be_signed_out && !aftermath.had_password {
+        let refusal = Refusal::Write(write.clone(), Denial::SignIn, Vec::new());
+        Some(Verdict::Refused(refusal))
+    } else if may_be_sent_back && is_form_sent_back(aftermath, &complaints, progress) {
+        Some(Verdict::Refused(Refusal::FormCameBack(complaints)))
+    } else if complaints.is_empty() && lacks_marker && !progress.has_arrived {
+        // In place of its usual words, the page has said that something failed.
+        complained(lines_of_failure(aftermath))
+    } else {
+        complained(complaints)
+    }
+}
+
+fn complained(complaints: Vec<String>) -> Option<Verdict> {
+    (!complaints.is_empty()).then_some(Verdict::Refused(Refusal::Complaints(complaints)))
+}
+
+/// A site that has stored a form may show a fresh one, with a warning about something else. That
+/// must not count as a refusal, or the form would be sent again.
+fn is_form_sent_back(aftermath: &Aftermath, complaints: &[String], progress: Progress) -> bool {
+    aftermath.fields.iter().any(|(label, holds_value)| {
+        let is_named = complaints.iter().any(|text| contains_phrase(text, label));
+        *holds_value || is_named || progress.stayed_on_page
+    })
+}
+
+fn lines_of_failure(aftermath: &Aftermath) -> Vec<String> {
+    let lines = aftermath.new_lines.iter();
+    let short = lines.filter(|line| line.chars().count() <= LONGEST_COMPLAINT);
+    let failing = short.filter(|line| has_error_word(line));
+    failing.take(MOST_COMPLAINTS).cloned().collect()
+}

@@ -1,0 +1,90 @@
+//! What a page's controls held, and what it said, just before an input.
+
+use serde::Deserialize;
+
+use crate::domain::words::contains_phrase;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ControlKind {
+    #[default]
+    Text,
+    /// A select, or the chosen button of a radio group.
+    Choice,
+    Checkbox,
+    /// A hidden input, or any control that is not on show.
+    Hidden,
+    /// Its value is never reported.
+    Secret,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Control {
+    pub kind: ControlKind,
+    /// Its `name` attribute.
+    pub name: String,
+    pub label: String,
+    /// What a form would send for it.
+    pub value: String,
+    /// The words of the chosen option.
+    pub shows: String,
+    pub checked: bool,
+    /// Whether it holds what it held when it was first seen. If not, a step changed it, or the page
+    /// did in answer to one.
+    pub is_preset: bool,
+    /// Whether it came into the page after a value had been entered.
+    pub follows_entry: bool,
+}
+
+/// Mirrors `formState` in the page script.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct FormState {
+    pub controls: Vec<Control>,
+    /// The text on show, in lines.
+    pub text: String,
+}
+
+impl FormState {
+    pub fn shows(&self, words: &str) -> bool {
+        self.text.contains(words) && contains_phrase(&self.text, words)
+    }
+
+    /// The one control on show with this name, or else with this label.
+    pub fn find(&self, name: &str, label: &str) -> Option<&Control> {
+        let only = |is_it: &dyn Fn(&Control) -> bool| {
+            let on_show = |control: &&Control| control.kind != ControlKind::Hidden;
+            let mut found = self
+                .controls
+                .iter()
+                .filter(on_show)
+                .filter(|each| is_it(each));
+            found.next().filter(|_| found.next().is_none())
+        };
+
+        only(&|control| !name.is_empty() && control.name == name)
+            .or_else(|| only(&|control| control.name == name && control.label == label))
+    }
+
+    pub fn has_secret_field(&self) -> bool {
+        let mut controls = self.controls.iter();
+        controls.any(|control| control.kind == ControlKind::Secret)
+    }
+
+    /// The words and the value of the option that is chosen in a control.
+    pub fn chosen_in(&self, name: &str, label: &str) -> Option<(String, String)> {
+        let control = self.find(name, label)?;
+        (control.kind == ControlKind::Choice)
+            .then(|| (control.shows.clone(), control.value.clone()))
+    }
+
+    /// The lines of text that `earlier` did not have.
+    pub fn lines_since<'a>(&'a self, earlier: &Self) -> Vec<&'a str> {
+        let known: std::collections::HashSet<_> = earlier.text.lines().map(str::trim).collect();
+        let lines = self.text.lines().map(str::trim);
+        lines
+            .filter(|line| !line.is_empty() && !known.contains(line))
+            .collect()
+    }
+}
