@@ -139,6 +139,9 @@ impl<'a> EffectWait<'a> {
     async fn aftermath(&self) -> Outcome<Aftermath> {
         let frame = self.effect_frame().await?;
         let after = arming::read_form(&self.context, &frame).await?;
+        let dom = Dom::new(self.page(), &frame);
+        let red_lines = dom.red_lines().await.or_moved()?.unwrap_or_default();
+
         let aftermath = self.context.gate.with_form(|before, entries| Aftermath {
             fields: entries.controls_in(&after),
             had_password: before.has_secret_field(),
@@ -147,6 +150,7 @@ impl<'a> EffectWait<'a> {
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),
+            red_lines,
         });
         Ok(aftermath.unwrap_or_default())
     }

@@ -1,7 +1,8 @@
 //! A step has worked when the site has accepted its recorded write.
 
 use std::net::TcpListener;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
 
 use async_tungstenite::tungstenite;
 use serde_json::{Value, json};
@@ -143,6 +144,55 @@ fn a_page_that_moves_on_at_once_does_not_hide_a_refusal() {
     site.reply("/notes", Reply::html("").status(422));
 
     workspace.run().failed("refused");
+}
+
+#[test]
+fn a_write_that_the_page_sends_again_by_itself_counts() {
+    let site = Site::with(&note(
+        "const { ok } = await post('/notes', { text });
+        if (!ok) await post('/renew', {}).then(() => post('/notes', { text }));
+        said.textContent = 'Saved';",
+    ));
+    let workspace = Workspace::played(&site, TYPE_AND_SAVE);
+    let is_renewed = AtomicBool::new(false);
+    site.route("/notes", move |_| {
+        let status = if is_renewed.swap(true, SeqCst) {
+            200
+        } else {
+            401
+        };
+        Reply::html("").status(status)
+    });
+
+    assert_eq!(workspace.run().passed()["changed_data"], true);
+}
+
+#[test]
+fn red_words_in_place_of_the_recorded_message_are_no_success() {
+    let form = r#"<h1>Notes</h1><form method="post" action="/notes">
+        <label>Note <input name="note"></label><button>Save</button></form>"#;
+    let site = Site::empty();
+    let (flash, outcome) = (
+        Arc::new(Mutex::new("")),
+        Arc::new(Mutex::new("<p>It is noted</p>")),
+    );
+    let (shown, coming) = (flash.clone(), outcome.clone());
+    site.route("/", move |_| {
+        Reply::html(&format!(
+            "{}{form}",
+            std::mem::take(&mut *shown.lock().unwrap())
+        ))
+    });
+    site.route("/notes", move |_| {
+        *flash.lock().unwrap() = *coming.lock().unwrap();
+        Reply::redirect("/")
+    });
+    let workspace = Workspace::played(&site, TYPE_AND_SAVE);
+
+    *outcome.lock().unwrap() = r#"<p style="color: green">Notiert</p>"#;
+    workspace.run().passed();
+    *outcome.lock().unwrap() = r#"<p style="color: oklch(0.5 0.2 27)">Gesperrt</p>"#;
+    workspace.run().failed("no_effect");
 }
 
 #[test]

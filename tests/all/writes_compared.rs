@@ -290,3 +290,23 @@ fn a_file_is_sent_whole_beside_the_compared_fields() {
     assert_contains(&site.posts()[0], "the whole scan");
     assert_eq!(report["steps"][3]["writes"][0]["carried"]["amount"], "100");
 }
+
+#[test]
+fn a_row_that_was_selected_already_stops_a_bulk_action() {
+    let grid = |state: &str| {
+        format!(
+            r#"<input type="checkbox" aria-label="Ada" id="u1"><input type="checkbox" aria-label="Bo" id="u2" {state}>
+            <button onclick="fetch('/bulk', {{ method: 'POST', body: JSON.stringify({{
+              ids: [...document.querySelectorAll(':checked')].map((box) => box.id) }}) }})">Close</button>"#
+        )
+    };
+    let site = Site::with(&grid(""));
+    let script = "- check: checkbox \"Ada\"\n- click: button \"Close\"";
+    let workspace = Workspace::played(&site, script);
+    site.page("/", &grid("checked"));
+    site.take_posts();
+
+    workspace.run().failed("write_differs");
+
+    assert_eq!(site.posts(), [""; 0]);
+}

@@ -166,6 +166,10 @@ impl<'a> Dom<'a> {
         self.call("pageStatus", vec![]).await
     }
 
+    pub async fn red_lines(&self) -> Answer<Vec<String>> {
+        self.call("redLines", vec![]).await
+    }
+
     pub async fn page_facts(&self) -> Answer<PageFacts> {
         self.call("pageFacts", vec![]).await
     }

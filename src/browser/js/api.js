@@ -89,6 +89,7 @@ const api = {
   snapshot: deciding(snapshotAsText),
   describe: deciding((/** @type {number} */ node) => describe(liveElement(node))),
   pageStatus,
+  redLines,
   pageFacts,
   formState,
   openersOf,

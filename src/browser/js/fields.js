@@ -51,10 +51,18 @@ async function becomesChecked(node, wanted, ms) {
   return hasReached();
 }
 
+/**
+ * The events that stand for a step's input, so that a recording can tell them from a page's own.
+ * @type {WeakSet<Event>}
+ */
+const ownEvents = new WeakSet();
+
 /** @param {Element} element */
 function announceChange(element) {
   disarm();
-  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  const input = new Event('input', { bubbles: true, composed: true });
+  ownEvents.add(input);
+  element.dispatchEvent(input);
   element.dispatchEvent(new Event('change', { bubbles: true }));
 }
 

@@ -8,6 +8,8 @@ const POSSIBLE_COMPLAINTS = [
 const INVALID = '[aria-invalid=true], :user-invalid';
 /** More text than this is a part of the page, and no message. */
 const LONGEST_NOTICE = 400;
+/** The least by which red exceeds green and blue, of 255, in a tint that still looks red. */
+const FAINTEST_RED = 12;
 
 const possibleComplaints = perPage(() => [...document.querySelectorAll(POSSIBLE_COMPLAINTS)]);
 const pageInputs = perPage(() => queryAll('input'));
@@ -45,6 +47,39 @@ let earlierNotices = [];
 
 function noteComplaints() {
   earlierNotices = notices();
+}
+
+/** @param {string} colour As CSS computes it, in any colour space. */
+function isRed(colour) {
+  const canvas = new OffscreenCanvas(1, 1).getContext('2d');
+  if (!canvas) return false;
+  canvas.fillStyle = colour;
+  canvas.fillRect(0, 0, 1, 1);
+  const [red, green, blue] = canvas.getImageData(0, 0, 1, 1).data;
+
+  // Orange and yellow have more green than blue, and pink and purple the other way round.
+  const strength = red - Math.max(green, blue);
+  return strength >= FAINTEST_RED && Math.abs(green - blue) < strength / 3;
+}
+
+/** The sentences that are in red or on red. A link or a button is red for other reasons. */
+function redLines() {
+  /** @type {Map<string, boolean>} */
+  const known = new Map();
+  const isKnownRed = (/** @type {string} */ colour) => {
+    if (!known.has(colour)) known.set(colour, isRed(colour));
+    return known.get(colour);
+  };
+  const isInRed = (/** @type {Element} */ element) => {
+    const { color, backgroundColor } = getComputedStyle(element);
+    return isKnownRed(color) || isKnownRed(backgroundColor);
+  };
+
+  const texts = queryAll('div, p, span, li, strong').filter(
+    (element) => hasOwnText(element) && !element.closest('a, button, td') && isInRed(element),
+  );
+  const lines = texts.filter(isRendered).map((element) => tidy(shownText(element)).toWellFormed());
+  return lines.filter((line) => /\p{L}/u.test(line));
 }
 
 /** @param {Element} input */

@@ -43,6 +43,8 @@ pub struct Aftermath {
     pub had_password: bool,
     /// The lines of text that are new.
     pub new_lines: Vec<String>,
+    /// The lines that are in red or on red, which says "no" in any language.
+    pub red_lines: Vec<String>,
 }
 
 /// Everything that a verdict depends on. The fields after `document` are read after it, since

@@ -3,6 +3,7 @@
 use super::page_status::{LONGEST_COMPLAINT, MOST_COMPLAINTS, has_error_word};
 use super::verdict::Refusal;
 use super::{Aftermath, Awaited, Expected, Observation, Response, Verdict};
+use crate::domain::timing::{IDLE_TO_GIVE_UP, IDLE_TO_READ};
 use crate::domain::words::contains_phrase;
 use crate::domain::write::Denial;
 
@@ -22,6 +23,15 @@ pub fn in_replies(expected: &Expected<'_>, now: &Observation) -> Option<Verdict>
     if let Some((write, denial)) = &now.activity.writes.denied
         && (step.is_changing() || step.sign_in || step.triggers())
     {
+        // A page may try again by itself, as it does once it has renewed a token.
+        let may_try_again = !now.activity.observed.loaded
+            && !now.is_closed
+            && now.network_idle < IDLE_TO_READ
+            && now.since_in_flight < IDLE_TO_GIVE_UP;
+        if may_try_again {
+            return Some(Verdict::Waiting(Awaited::Effect));
+        }
+
         if step.sign_in && denial.is_plain() {
             let status = match denial {
                 Denial::Status(status, _) => u64::from(*status),
@@ -131,6 +141,6 @@ fn is_form_sent_back(aftermath: &Aftermath, complaints: &[String], progress: Pro
 fn lines_of_failure(aftermath: &Aftermath) -> Vec<String> {
     let lines = aftermath.new_lines.iter();
     let short = lines.filter(|line| line.chars().count() <= LONGEST_COMPLAINT);
-    let failing = short.filter(|line| has_error_word(line));
+    let failing = short.filter(|line| has_error_word(line) || aftermath.red_lines.contains(line));
     failing.take(MOST_COMPLAINTS).cloned().collect()
 }

@@ -580,15 +580,21 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
 
     check([
         (
+            "its write, which the page may yet send again",
+            script_save(),
+            seen().answered(SAVE, 401),
+            Verdict::Waiting(Awaited::Effect),
+        ),
+        (
             "its write",
             script_save(),
-            seen().answered(SAVE, 422),
+            seen().answered(SAVE, 422).idle(150),
             denied(SAVE, 422),
         ),
         (
             "its write, renamed",
             script_save(),
-            seen().answered("PUT /api", 500),
+            seen().answered("PUT /api", 500).idle(150),
             denied("PUT /api", 500),
         ),
         (
@@ -606,13 +612,13 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
         (
             "an expired sign-in",
             script_save(),
-            seen().answered(SAVE, 401),
+            seen().answered(SAVE, 401).idle(150),
             denied(SAVE, 401),
         ),
         (
             "a wrong password",
             sign_in,
-            seen().answered(SAVE, 400),
+            seen().answered(SAVE, 400).idle(150),
             unauthorised(400),
         ),
         (
@@ -636,7 +642,7 @@ fn an_error_status_refuses_a_step_only_if_it_is_the_steps_own() {
         (
             "an error that the recording had too",
             always_failed,
-            seen().answered(SAVE, 500),
+            seen().answered(SAVE, 500).idle(150),
             write_accepted(SAVE),
         ),
     ]);

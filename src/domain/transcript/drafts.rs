@@ -4,6 +4,7 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::draft::Draft;
+use super::effects::FirstKey;
 use super::event::Context;
 use super::tabs::Tabs;
 use crate::domain::element::{Description, Evidence, naming};
@@ -18,6 +19,7 @@ pub struct Drafts {
     pub tabs: Tabs,
     /// What the page last said that its controls hold.
     pub form: Arc<FormState>,
+    pub first_key: Option<FirstKey>,
 }
 
 impl Drafts {

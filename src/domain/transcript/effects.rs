@@ -22,9 +22,42 @@ const LATE_MS: u64 = 200;
 const REPORT_DELAY_MS: u64 = 50;
 /// Enough reads to recognise a step by. A page that loads can send hundreds.
 const MOST_REQUESTS: usize = 6;
+/// A field's value is reported within this long of a key, on a busy machine too.
+const VALUE_WITHIN_MS: u64 = 500;
+
+/// The first key in a field, whose step has no draft until its value is reported. The requests that
+/// it causes wait here, or they would be taken for the earlier step's.
+#[derive(Clone, Debug)]
+pub struct FirstKey {
+    at_ms: u64,
+    requests: Vec<Event>,
+}
+
+impl FirstKey {
+    pub fn at(at_ms: u64) -> Self {
+        let requests = Vec::new();
+        Self { at_ms, requests }
+    }
+}
+
+/// Takes in the requests that have waited for a value.
+pub fn end_first_key(drafts: &mut Drafts) {
+    let waiting = drafts.first_key.take().map(|key| key.requests);
+    for event in waiting.unwrap_or_default() {
+        observe(drafts, event);
+    }
+}
 
 /// Takes in something that the browser did.
 pub fn observe(drafts: &mut Drafts, event: Event) {
+    if let Some(key) = &mut drafts.first_key {
+        if event.at_ms.saturating_sub(key.at_ms) > VALUE_WITHIN_MS {
+            end_first_key(drafts);
+        } else if matches!(event.kind, EventKind::Request(_) | EventKind::Write(_)) {
+            return key.requests.push(event);
+        }
+    }
+
     let mut new_address = None;
     match &event.kind {
         EventKind::TabOpened => drafts.tabs.opened(event.tab, ""),

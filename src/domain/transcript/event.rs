@@ -71,6 +71,8 @@ pub enum Input {
         key: String,
         listing: bool,
     },
+    /// Typing has begun to change a field, whose value is about to be reported.
+    Typing,
     /// The Enter just pressed broke a line in a field.
     LineBreak,
     /// A field's value. Where an input mask reshaped it, `typed` is what the key presses alone
@@ -136,9 +138,12 @@ impl Input {
     /// The elements that it describes, and its other texts that could repeat a secret.
     pub(super) fn page_texts(&mut self) -> (Vec<&mut Description>, Vec<&mut String>) {
         match self {
-            Self::Double | Self::Held { .. } | Self::Selected | Self::LineBreak | Self::Form(_) => {
-                (Vec::new(), Vec::new())
-            }
+            Self::Double
+            | Self::Held { .. }
+            | Self::Selected
+            | Self::Typing
+            | Self::LineBreak
+            | Self::Form(_) => (Vec::new(), Vec::new()),
             Self::Press { target, .. }
             | Self::Drag { to: target, .. }
             | Self::Hover { target }

@@ -10,6 +10,7 @@ use crate::domain::evidence::Effect;
 use crate::domain::routine::{Action, Gesture, Step, Target, Template, goal};
 use crate::domain::words;
 use crate::domain::write::Request;
+use crate::domain::write::learn::Cause;
 
 /// The roles whose appearing best shows that a step worked, best first. They mean something to a
 /// reader too, so they are written in the routine as `then: see`.
@@ -143,7 +144,9 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
 
     // What hovering reveals is the next step's target, which is waited for anyway.
     let is_hover = step.gesture() == Some(&Gesture::Hover);
-    if !is_hover && let Some(Expected { target, after_ms }) = expected(&draft.revealed, entered) {
+    let awaited =
+        expected(&news_after_submit(draft), entered).or_else(|| expected(&draft.revealed, entered));
+    if !is_hover && let Some(Expected { target, after_ms }) = awaited {
         effect.see = target.to_string();
         effect.after_ms = effect.after_ms.max(after_ms);
         let is_announcement = ANNOUNCING_ROLES.contains(&target.role.as_str());
@@ -194,6 +197,22 @@ fn lasting_effect(draft: &Draft, entered: &[&str]) -> Effect {
         effect.address.clear();
     }
     effect
+}
+
+/// What a page shows after a form has led back to it, and did not show before. Its heading is
+/// there whether the site stored the form or not.
+fn news_after_submit(draft: &Draft) -> Vec<Revealed> {
+    let came_back = draft.effect.loads && draft.effect.address.is_empty();
+    let mut writes = draft.writes.iter();
+    let Some(submit) = writes.find(|write| came_back && write.cause == Cause::Input) else {
+        return Vec::new();
+    };
+
+    let is_new = |each: &&Revealed| !submit.form.shows(&each.label);
+    let is_message =
+        |each: &&Revealed| each.role == "text" || ANNOUNCING_ROLES.contains(&each.role.as_str());
+    let messages = draft.revealed.iter().filter(is_message);
+    messages.filter(is_new).cloned().collect()
 }
 
 /// Picks what to wait for among the things that appeared: an announcement, or else an option, or

@@ -1,6 +1,7 @@
 //! Hands each input that a page reports to the code for its kind.
 
 use super::drafts::Drafts;
+use super::effects::FirstKey;
 use super::event::{Context, Input};
 use super::keyboard::{FieldValue, SecretValue};
 use super::pointer::Press;
@@ -48,6 +49,7 @@ pub fn apply(
         } => {
             return keyboard::pressed(drafts, target.as_ref(), &key, listing, context);
         }
+        Input::Typing => drafts.first_key = Some(FirstKey::at(context.at_ms)),
         Input::LineBreak => keyboard::broke_line(drafts),
         Input::Value {
             target,

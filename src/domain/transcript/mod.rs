@@ -124,7 +124,16 @@ impl Transcript {
         match kind {
             EventKind::Input(input, frame, listener) => {
                 let context = context(frame, listener);
-                return input::apply(drafts, &mut self.variables, *input, &context);
+                let is_value = matches!(*input, Input::Value { .. } | Input::Secret { .. });
+                // Another gesture has come first, so the page took the key back.
+                if !is_value && !matches!(*input, Input::Seen(_) | Input::Form(_)) {
+                    effects::end_first_key(drafts);
+                }
+                let notice = input::apply(drafts, &mut self.variables, *input, &context);
+                if is_value {
+                    effects::end_first_key(drafts);
+                }
+                return notice;
             }
             EventKind::Did(target, gesture, frame, listener) => {
                 let context = context(frame, listener);

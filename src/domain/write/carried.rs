@@ -1,6 +1,7 @@
 //! Finds a run's values in a write.
 
 use super::body::Field;
+use super::date::is_read_day_first;
 use super::entries::{Content, Entries, Entry};
 use super::form::FormState;
 use super::outgoing::Outgoing;
@@ -56,8 +57,8 @@ impl Known<'_> {
                 all.push(Carried {
                     from: entry.source.clone(),
                     back: again().count(),
+                    fit: date_order(entry, &fields, write).unwrap_or(fit),
                     fields,
-                    fit,
                 });
             }
         }
@@ -103,10 +104,29 @@ impl Known<'_> {
     }
 }
 
+/// How the page read an entered date, if the fields that hold it tell.
+fn date_order(entry: &Entry, keys: &[String], write: &Outgoing) -> Option<Fit> {
+    let text = entry.text()?;
+    let holding = keys.iter().flat_map(|key| write.with_key(key));
+    let is_day_first = holding
+        .filter(|field| is_same(&field.value, text))
+        .find_map(|field| is_read_day_first(&field.value, text))?;
+
+    Some(if is_day_first {
+        Fit::DayFirst
+    } else {
+        Fit::MonthFirst
+    })
+}
+
 /// Whether a field holds one of the texts.
 pub fn spells(field: &Field, texts: &[String], fit: Fit) -> bool {
     texts.iter().any(|text| match fit {
         Fit::Whole => is_same(&field.value, text),
+        Fit::DayFirst | Fit::MonthFirst => {
+            let order = is_read_day_first(&field.value, text);
+            is_same(&field.value, text) && order.is_none_or(|is| is == (fit == Fit::DayFirst))
+        }
         Fit::Cents => is_in_cents(&field.value, text),
         Fit::Word => is_same(&field.value, text) || contains_phrase(&field.value, text),
         Fit::Part => holds(&field.value, text),

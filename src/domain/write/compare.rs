@@ -107,7 +107,17 @@ fn misplaced(
 
     // With its field gone, a value may be under a new name, but not in another value's field.
     let present = own.next();
-    let is_new = |field: &&Field| !shape.fields.contains(&field.key());
+    let has_same_end = |field: &Field| {
+        let mut places = carried.fields.iter();
+        places.any(|place| place.rsplit('.').next() == Some(field.leaf()))
+    };
+    let is_taken = |field: &Field| {
+        let mut all = shape.carries.iter();
+        all.any(|other| other.fields.contains(&field.key()))
+    };
+    let is_new = |field: &&Field| {
+        !shape.fields.contains(&field.key()) || (has_same_end(field) && !is_taken(field))
+    };
     let mut new_fields = write.fields.iter().filter(is_new);
     let fits = [carried.fit, Fit::Whole];
     if present.is_none()

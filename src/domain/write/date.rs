@@ -60,6 +60,17 @@ impl Date {
     }
 }
 
+/// Whether a page took an entered date's first number for the day. That shows where it sends the
+/// date with the year first, and the two numbers differ.
+pub fn is_read_day_first(sent: &str, entered: &str) -> Option<bool> {
+    let (sent, entered) = (Date::read(sent)?, Date::read(entered)?);
+    let [month, day] = sent.rest;
+    let is_telling =
+        sent.local_separator.is_none() && entered.local_separator.is_some() && month != day;
+
+    is_telling.then_some(entered.rest == [day, month])
+}
+
 pub fn is_year(digits: &str) -> bool {
     digits.len() == 4 && (digits.starts_with("19") || digits.starts_with("20"))
 }

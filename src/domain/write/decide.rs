@@ -310,6 +310,9 @@ impl Case<'_> {
         }
 
         let is_in_doubt = self.now.purpose != Purpose::Exact || self.is_on_other_page(shape);
+        let both_are_named = !shape.operation.is_empty() && !self.operation.is_empty();
+        let is_other_operation = shape.request.covers(&self.write.request)
+            && (is_form || (both_are_named && has_values));
         match kinship {
             Kinship::Moved if has_values || is_valueless || is_form => {
                 Some(goes_as(Identity::Recorded(index)))
@@ -318,7 +321,7 @@ impl Case<'_> {
             _ if !(has_values || is_valueless || is_form) => None,
             Kinship::Sibling if is_in_doubt => Some(rival),
             // One address with another operation is another action, whatever the button says.
-            Kinship::Sibling if is_form && shape.request.covers(&self.write.request) => Some(rival),
+            Kinship::Sibling if is_other_operation => Some(rival),
             _ if is_in_doubt && is_form && !has_values => Some(rival),
             _ if is_in_doubt && !has_values => None,
             _ if coverage == Coverage::Some && !is_form => None,

@@ -58,8 +58,10 @@ impl Operation {
 
         let mut names: Vec<&str> = fields
             .iter()
-            .filter(|field| names_operation(field))
-            .map(|field| field.value.as_str())
+            .filter_map(|field| {
+                let named = names_operation(field).then_some(field.value.as_str());
+                named.or_else(|| soap_operation(field))
+            })
             .collect();
         names.dedup();
         Self {
@@ -80,6 +82,11 @@ pub fn names_operation(field: &Field) -> bool {
     (OPERATION_FIELDS.contains(&name) || name == "operationname")
         && field.value.contains(char::is_alphabetic)
         && field.value.len() <= LONGEST_OPERATION
+}
+
+/// SOAP names an operation by the element that holds its fields.
+fn soap_operation(field: &Field) -> Option<&str> {
+    field.name.strip_prefix("Envelope.Body.")?.split('.').next()
 }
 
 fn is_graphql_document(field: &Field) -> bool {

@@ -111,7 +111,11 @@ fn is_entered(field: &Field, known: Known<'_>) -> bool {
 
 /// The checkboxes that a write sends as ticked, though no step ticked them.
 pub fn ticked_in(write: &Outgoing, known: Known<'_>) -> BTreeSet<String> {
+    let sends_selection = lists_more_than_was_ticked(write, known);
     let is_sent = |control: &Control| {
+        if control.name.is_empty() && sends_selection {
+            return true;
+        }
         write.fields.iter().any(|field| {
             let by_label = control.name.is_empty()
                 && field.value == "true"
@@ -126,6 +130,23 @@ pub fn ticked_in(write: &Outgoing, known: Known<'_>) -> BTreeSet<String> {
         .filter(|control| control.checked && is_sent(control))
         .map(box_name)
         .collect()
+}
+
+/// A grid's boxes have no names, and a script lists the ids of their rows. A list with more items
+/// than steps ticked boxes has some that were ticked already.
+fn lists_more_than_was_ticked(write: &Outgoing, known: Known<'_>) -> bool {
+    let entries = known.entries.all().iter();
+    let by_steps = entries
+        .filter(|entry| entry.is_pending && entry.content == Content::Ticked(true))
+        .count();
+    let by_page = untouched_boxes(known).filter(|each| each.checked).count();
+
+    let mut lengths: BTreeMap<String, usize> = BTreeMap::new();
+    for field in &write.fields {
+        *lengths.entry(field.key()).or_default() += 1;
+    }
+    let mut lengths = lengths.into_values();
+    by_steps > 0 && lengths.any(|length| (by_steps + 1..=by_steps + by_page).contains(&length))
 }
 
 fn untouched_boxes(known: Known<'_>) -> impl Iterator<Item = &Control> {

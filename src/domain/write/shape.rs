@@ -28,6 +28,10 @@ pub enum Fit {
     /// It is the value and nothing more.
     #[default]
     Whole,
+    /// It is the date, of which the first number was taken for the day.
+    DayFirst,
+    /// It is the date, of which the first number was taken for the month.
+    MonthFirst,
     /// It is the value in hundredths.
     Cents,
     /// The value stands in it, and not as part of a longer word or number.

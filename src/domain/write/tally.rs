@@ -157,11 +157,13 @@ pub fn tally(shapes: Option<&[Shape]>, passages: &[Passage]) -> Tally {
 /// Marks the writes that stored nothing, in a step that the site has refused. An accepted write
 /// beside the refused one stays a change, so that no retry sends it again.
 pub fn turn_down(shapes: Option<&[Shape]>, passages: &mut [Passage]) {
-    let Tally {
-        denied, accepted, ..
-    } = tally(shapes, passages);
-    // With no reply that says no, the page has said it, about the last thing that was sent.
-    let refused_on_page = accepted.filter(|_| denied.is_none()).and_then(|request| {
+    // With no reply that says no, the page has said it, about the last thing that was sent. A no
+    // that a second try has made good counts too, since the step may have failed between the two.
+    let is_denied = deciding(shapes.unwrap_or_default(), passages)
+        .iter()
+        .any(|passage| passage.denial().is_some());
+    let accepted = tally(shapes, passages).accepted;
+    let refused_on_page = accepted.filter(|_| !is_denied).and_then(|request| {
         let mut all = passages.iter();
         all.rposition(|each| each.exchange.write.request == request)
     });

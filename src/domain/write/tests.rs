@@ -544,6 +544,62 @@ fn an_error_beside_a_result_is_no_plain_refusal() {
 }
 
 #[test]
+fn soap_names_its_operation_by_an_element() {
+    let text = "<s:Envelope><s:Body><Hold><id>7</id><why>late</why></Hold></s:Body></s:Envelope>";
+    let body = Body::Bytes("text/xml", text.as_bytes());
+
+    let write = Outgoing::new("POST", SITE, Channel::Script, body);
+
+    assert_eq!(write.operation.name, "Hold");
+}
+
+#[test]
+fn the_same_values_in_another_operation_are_stopped() {
+    let run = Run::filling(&vec![("why".into(), "Customs".into())]);
+    let call = |method: &str| post_json("/rpc", json!({ "method": method, "why": "Customs" }));
+    let shape = run.shape(call("holdParcel"));
+
+    let decision = run.decide(&shape, &call("weighParcel"), Purpose::Exact, false);
+
+    assert!(matches!(decision, Decision::Stop(_)), "{decision:?}");
+}
+
+#[test]
+fn a_date_must_be_read_as_it_was_when_recorded() {
+    let run = Run::filling(&vec![("due".into(), "03/04/2027".into())]);
+    let due = |date: &str| post_json("/tasks", json!({ "due": date }));
+    let goes = |recorded: &str, present: &str| {
+        let shape = run.shape(due(recorded));
+        let decision = run.decide(&shape, &due(present), Purpose::Exact, false);
+        matches!(decision, Decision::Release(_))
+    };
+
+    assert!(goes("2027-04-03", "2027-04-03") && goes("2027-04-03", "03/04/2027"));
+    assert!(!goes("2027-04-03", "2027-03-04") && !goes("2027-03-04", "2027-04-03"));
+}
+
+#[test]
+fn a_value_may_move_to_a_free_field_with_the_same_last_name() {
+    let run = Run::filling(&vec![("title".into(), "Spring".into())]);
+    let saving = |body: Value| post_json("/update", body);
+    let shape = run.shape(saving(
+        json!({ "old": { "title": "", "note": "" }, "new": { "title": "Spring" } }),
+    ));
+    let goes = |old: Value| {
+        let decision = run.decide(
+            &shape,
+            &saving(json!({ "old": old })),
+            Purpose::Exact,
+            false,
+        );
+        matches!(decision, Decision::Release(_))
+    };
+
+    assert!(goes(json!({ "title": "Spring", "note": "" })));
+    assert!(!goes(json!({ "title": "", "note": "Spring" })));
+}
+
+#[test]
 fn a_record_is_not_known_by_a_part_of_its_name() {
     let routine =
         parse("retread: 1\ninputs: { id: }\nsteps: [{ click: 'link \"${id}\"' }]").unwrap();

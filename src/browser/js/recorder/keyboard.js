@@ -356,7 +356,8 @@ function reportChosenFiles(input) {
  */
 function recordInput(event) {
   const [source] = event.composedPath();
-  if (!isPersonsInput(event) || !(source instanceof Element)) return;
+  const isMeant = isPersonsInput(event) || ownEvents.has(event);
+  if (!isMeant || !(source instanceof Element)) return;
   // An event's path leaves out what is inside a closed shadow root.
   const element = closedRoots.has(source) ? focusedElement() : source;
 
@@ -375,6 +376,9 @@ function recordInput(event) {
     state.typed = null;
     state.reported = `${element.value}\0`;
   }
+
+  // The page may send a request for this input before its value has been reported.
+  if (fieldTyping?.first && fieldTyping.pending) report({ kind: 'typing' });
 }
 
 /**
