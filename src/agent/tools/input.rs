@@ -282,7 +282,7 @@ async fn wait_until_ready(page: &Page, intent: &Intent) -> Outcome<ReadyElement>
 
     let name = entry.role_and_name();
     match lookup.located {
-        Located::Ready(ready) => Ok(ready),
+        Located::Ready(ready) => Ok(*ready),
         Located::Blocked(blocked) => Err(Failure::new(
             FailureKind::TargetBlocked,
             format!("{name} is {blocked}"),

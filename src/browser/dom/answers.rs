@@ -175,7 +175,7 @@ impl fmt::Display for Blocked {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
 pub enum Located {
-    Ready(ReadyElement),
+    Ready(Box<ReadyElement>),
     Blocked(Blocked),
     Ambiguous {
         count: usize,
@@ -187,7 +187,7 @@ pub enum Located {
 impl Located {
     pub fn ready(self) -> Option<ReadyElement> {
         match self {
-            Self::Ready(element) => Some(element),
+            Self::Ready(element) => Some(*element),
             _ => None,
         }
     }

@@ -260,10 +260,11 @@ impl Case<'_> {
     /// Whether it is background by its own evidence, with no recording to say so.
     fn is_unasked_background(&self) -> bool {
         let now = self.now;
+        let is_submit = now.step.triggers() && now.step.is_changing();
         let is_on_load = !now.is_prompted
             && self.write.channel == Channel::Script
             && !self.carries_entry
-            && !(now.step.triggers() && now.step.is_changing());
+            && !is_submit;
         let is_declared_harmless = now.step.changes == Some(false) && now.shapes.is_none();
 
         // A dry run takes nobody's word for it.
