@@ -19,6 +19,8 @@ const HOST: &str = "site.test:80";
 
 /// Fields whose numbers depend on the machine's speed or fonts.
 const MEASURED: [&str; 4] = ["ms", "round_trips", "rect", "confidence"];
+/// The field that holds a digest of the site's address, and so of its port.
+const DIGEST_OF_ADDRESS: &str = "/writes/route";
 /// Fields that are written only when the machine was slow enough.
 const OCCASIONAL: [&str; 2] = ["after_ms", "late_ms"];
 
@@ -173,6 +175,7 @@ fn is_same_scalar(place: &str, released: &Value, actual: &Value) -> bool {
     let is_measured = place.split('/').any(|field| MEASURED.contains(&field));
     match (released, actual) {
         (Value::Number(_), Value::Number(_)) if is_measured => true,
+        (Value::String(_), Value::String(_)) if place.ends_with(DIGEST_OF_ADDRESS) => true,
         (Value::String(released), Value::String(actual)) => {
             UNREPEATABLE.replace_all(released, "*") == UNREPEATABLE.replace_all(actual, "*")
         }

@@ -4,13 +4,27 @@ use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::draft::Draft;
-use super::effects::FirstKey;
-use super::event::Context;
+use super::event::{Context, Event};
 use super::tabs::Tabs;
 use crate::domain::element::{Description, Evidence, naming};
 use crate::domain::question;
 use crate::domain::routine::{Action, Gesture, Step};
 use crate::domain::write::FormState;
+
+/// The first key in a field, whose step has no draft until its value is reported. The requests that
+/// it causes wait here, or they would be taken for the earlier step's.
+#[derive(Clone, Debug)]
+pub struct FirstKey {
+    pub at_ms: u64,
+    pub requests: Vec<Event>,
+}
+
+impl FirstKey {
+    pub fn at(at_ms: u64) -> Self {
+        let requests = Vec::new();
+        Self { at_ms, requests }
+    }
+}
 
 /// The drafts in order, and the tabs as they stand after the last one.
 #[derive(Clone, Debug, Default)]

@@ -25,21 +25,6 @@ const MOST_REQUESTS: usize = 6;
 /// A field's value is reported within this long of a key, on a busy machine too.
 const VALUE_WITHIN_MS: u64 = 500;
 
-/// The first key in a field, whose step has no draft until its value is reported. The requests that
-/// it causes wait here, or they would be taken for the earlier step's.
-#[derive(Clone, Debug)]
-pub struct FirstKey {
-    at_ms: u64,
-    requests: Vec<Event>,
-}
-
-impl FirstKey {
-    pub fn at(at_ms: u64) -> Self {
-        let requests = Vec::new();
-        Self { at_ms, requests }
-    }
-}
-
 /// Takes in the requests that have waited for a value.
 pub fn end_first_key(drafts: &mut Drafts) {
     let waiting = drafts.first_key.take().map(|key| key.requests);

@@ -1,7 +1,6 @@
 //! Hands each input that a page reports to the code for its kind.
 
-use super::drafts::Drafts;
-use super::effects::FirstKey;
+use super::drafts::{Drafts, FirstKey};
 use super::event::{Context, Input};
 use super::keyboard::{FieldValue, SecretValue};
 use super::pointer::Press;

@@ -38,8 +38,9 @@ pub async fn explain(healer: &mut Healer<'_>, last: &Located, waited: Duration) 
 }
 
 fn awaited(target: &StepTarget<'_>, waited: Duration) -> String {
+    let decimals = usize::from(waited < Duration::from_secs(1));
     let mut text = format!(
-        "waited {:.0} s for {}",
+        "waited {:.decimals$} s for {}",
         waited.as_secs_f32(),
         target.written.rendered(target.values)
     );

@@ -1,46 +1,27 @@
 //! Takes a plan's steps in order, through its loops and branches, and keeps the report.
 
-mod loops;
-mod tasks;
-
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
 use super::arming;
 use super::context::{Mode, StepContext};
-use super::gate::Gate;
+use super::gate::{Gate, RowEnding};
 use super::outcome::{Skip, StepOutcome};
 use super::plan::{Plan, PlannedStep};
+use super::resources::{Borrowed, Resources};
 use super::results::Results;
 use super::steps::cookies::CookieJar;
-use super::steps::save::Sheets;
-use super::steps::task::TaskSolver;
-use super::steps::{self, http, save};
+use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
+use super::steps::{self, http, save, task};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
-use crate::domain::report::{HealScreenshot, Outcome, Report};
-use crate::domain::routine::{Action, Gesture, Pairs};
+use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report};
+use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Template};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
-use crate::domain::write::Purpose;
-use crate::model::Model;
-
-/// What steps use besides the page. The default has no model, and keeps no download.
-#[derive(Default)]
-pub struct Resources {
-    /// The folder in which downloads are kept.
-    pub downloads: PathBuf,
-    pub model: Option<Model>,
-    /// What works out a `do` step, given a model.
-    pub solver: Option<Arc<dyn TaskSolver>>,
-    /// For `http` steps.
-    pub cookies: CookieJar,
-    pub sheets: Sheets,
-}
+use crate::domain::write::{Entries, Purpose};
 
 /// What is left of a run, however it ended.
 pub struct Finished {
@@ -224,6 +205,164 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
+    // Loops.
+
+    async fn run_loop(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        each: &'a Each,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        let (list, marks) = self.gate.key_list(planned.index).await?;
+        let mut filter = RowFilter::new(each, list, marks);
+        let scope = RowScope::new(planned, each, &self.run_values.values);
+
+        let result = self.run_rows(planned, each, &mut filter, &scope).await;
+
+        scope.leave(&mut self.run_values.values);
+        self.gate.entries(Entries::leave_row);
+        outcome.notes.push(filter.summary());
+        result?;
+        filter.check_none_uncertain()
+    }
+
+    async fn run_rows(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        each: &'a Each,
+        filter: &mut RowFilter<'a>,
+        scope: &RowScope,
+    ) -> Outcome<()> {
+        let mut walk = ListWalk::new(&self.context(planned).0, each);
+
+        while self.position.phase != Phase::Ended {
+            let next = walk.next_row(&self.context(planned).0).await;
+            if let Some(warning) = walk.take_warning() {
+                self.results.warn_once(warning);
+            }
+            let Some(row) = next? else {
+                break;
+            };
+
+            scope.enter(&row, &mut self.run_values.values)?;
+            if self.run_row(planned, &row, filter).await? {
+                walk.note_handled();
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a loop's steps for the row that was entered, if it is wanted. Returns whether it was.
+    async fn run_row(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        row: &Row,
+        filter: &mut RowFilter<'a>,
+    ) -> Outcome<bool> {
+        let selection = filter.select(&self.run_values.values, self.plan.routine);
+        let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
+            return Ok(false);
+        };
+
+        if let Some(key) = &key {
+            self.gate.open_key(filter.list(), key).await;
+        }
+        // What an earlier row entered is no value of this one's.
+        self.gate
+            .entries(|entries| entries.forget_after(planned.index));
+        let mut result = self.run_steps(&planned.children).await;
+        if key.is_some() {
+            if result.is_ok() && !self.mode.dry_run {
+                result = self
+                    .gate
+                    .wait_for_landing(self.page, self.plan.routine)
+                    .await;
+            }
+            let ending = match (self.mode.dry_run, &result) {
+                (true, _) => RowEnding::DryRun,
+                (false, Ok(())) => RowEnding::Finished,
+                (false, Err(_)) => RowEnding::Failed,
+            };
+            self.gate
+                .close_key(ending)
+                .await
+                .map_err(|failure| row.blame(failure))?;
+        }
+
+        result.map_err(|failure| row.blame(failure))?;
+        filter.note_handled(key);
+        Ok(true)
+    }
+
+    // A `do` step.
+
+    /// Replays the steps that reached a goal before. The agent works it out only where they can't.
+    async fn run_task(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        goal: &Template,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        if let Some(cached) = task::cached_steps(
+            self.results.heals.cache_of(planned),
+            &self.run_values.values,
+        ) {
+            let changes_before = self.gate.changes();
+            let (result, report) = self.run_cached_steps(&cached).await;
+            let changed_data = self.gate.changes() > changes_before;
+            outcome.downloads = report.downloads;
+            outcome.writes = report
+                .steps
+                .into_iter()
+                .flat_map(|step| step.writes)
+                .collect();
+
+            // A site that has changed is the agent's to deal with again, unless that could send
+            // something twice.
+            let was_stopped = self.gate.check_open().is_err();
+            if result.is_ok() || changed_data || was_stopped || self.resources.model.is_none() {
+                outcome.found_by = Some(FoundBy::Cache);
+                outcome.sent = changed_data;
+                return result;
+            }
+        }
+
+        let solver = self.resources.solver.clone();
+        let (context, borrowed) = self.context(planned);
+        let steps = task::solve(&context, goal, solver.as_deref(), borrowed.model, outcome).await?;
+        self.results.heals.learn(planned, CacheUpdate::Steps(steps));
+        Ok(())
+    }
+
+    /// Runs them as a routine of their own, through the same gate.
+    async fn run_cached_steps(&self, cached: &Routine) -> (Outcome<()>, Report) {
+        let plan = Plan::new(cached);
+        let resources = Resources {
+            downloads: self.resources.downloads.clone(),
+            ..Resources::default()
+        };
+        let mut inner = Runner::new(
+            self.page,
+            &plan,
+            self.run_values.clone(),
+            self.mode,
+            self.gate.unreported(),
+            resources,
+        );
+        inner
+            .results
+            .site
+            .origins
+            .clone_from(&self.results.site.origins);
+
+        let mut result = inner.run_steps(&plan.steps).await;
+        // Their numbers mean nothing in the routine's file.
+        if let Err(failure) = &mut result {
+            failure.step = None;
+        }
+        (result, inner.finish().report)
+    }
+
     // One step.
 
     /// Takes one step and reports it. Gives the reason if it was left out.
@@ -363,13 +502,7 @@ impl<'a> Runner<'a> {
 
     /// A step's context, beside the resources that it may change.
     fn context<'s>(&'s mut self, planned: &'s PlannedStep<'a>) -> (StepContext<'s>, Borrowed<'s>) {
-        let Resources {
-            downloads,
-            model,
-            cookies,
-            sheets,
-            ..
-        } = &mut self.resources;
+        let borrowed = self.resources.lend();
         let context = StepContext {
             page: self.page,
             gate: &self.gate,
@@ -380,16 +513,9 @@ impl<'a> Runner<'a> {
             mode: self.mode,
             site: &self.results.site,
             has_unproven_heal: self.results.heals.has_unproven(),
-            downloads,
+            downloads: borrowed.downloads,
         };
-        (
-            context,
-            Borrowed {
-                model: model.as_mut(),
-                cookies,
-                sheets,
-            },
-        )
+        (context, borrowed)
     }
 
     async fn run_verb(
@@ -410,11 +536,4 @@ impl<'a> Runner<'a> {
             _ => steps::in_browser(&context, borrowed.model, outcome).await,
         }
     }
-}
-
-/// The resources that a step may change.
-struct Borrowed<'a> {
-    model: Option<&'a mut Model>,
-    cookies: &'a mut CookieJar,
-    sheets: &'a mut Sheets,
 }
