@@ -39,6 +39,8 @@ fn main() {
         purpose: Purpose::Point,
         changes: true,
         scoped: false,
+        values: &[],
+        page: "",
         rejected: &[],
     };
 

@@ -139,6 +139,8 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
         purpose: Purpose::Point,
         changes: false,
         scoped: false,
+        values: &[],
+        page: "",
         rejected: &[],
     }
 }

@@ -92,6 +92,20 @@ pub fn names_other_record(meant: &str, reached: &str) -> bool {
     has_other_id || (meant_parts == reached_parts && has_other_value(meant, reached))
 }
 
+/// Whether `link` leads to another page about the record that `page` shows, and about no other:
+/// `/books/7/delete` on `/books/7/edit`.
+pub fn acts_on_record_of(page: &str, link: &str) -> bool {
+    let (page_parts, link_parts) = (segments(page), segments(link));
+    let (page_ids, link_ids) = (ids(&page_parts), ids(&link_parts));
+    let (page_values, link_values) = (parameters(page), parameters(link));
+
+    let names_record = !link_ids.is_empty() || !link_values.is_empty();
+    names_record
+        && page_parts != link_parts
+        && link_ids.iter().all(|id| page_ids.contains(id))
+        && link_values.iter().all(|value| page_values.contains(value))
+}
+
 /// Each id with the part before it, which says what kind of record it names.
 fn ids(parts: &[String]) -> Vec<(&str, &str)> {
     let before = std::iter::once("").chain(parts.iter().map(String::as_str));
@@ -205,6 +219,20 @@ mod tests {
             ),
         ] {
             assert!(!names_other_record(meant, reached), "{reached}");
+        }
+    }
+
+    #[test]
+    fn a_link_acts_on_a_pages_record_only_if_it_names_no_other() {
+        for (page, link, expected) in [
+            ("http://a.example/books/7/edit", "/books/7/delete", true),
+            ("/edit.php?id=7", "/delete.php?id=7", true),
+            ("/books/7/edit", "/books/8/delete", false),
+            ("/books/7", "/books/7/loans/2/delete", false),
+            ("/books/7", "/books/7", false),
+            ("/books", "/authors", false),
+        ] {
+            assert_eq!(acts_on_record_of(page, link), expected, "{link}");
         }
     }
 

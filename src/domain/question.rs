@@ -2,7 +2,7 @@
 //!
 //! A question may be reworded. It may not name another action, amount, count or record.
 
-use super::routine::parse_number;
+use super::routine::{Step, Values, parse_number, record_varies};
 use super::words::lexicon::{self, Actions};
 use super::words::{self, contains_words};
 
@@ -20,6 +20,23 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// What a run is working on at the last of the steps `so_far`.
+    pub fn of(so_far: &[Step], values: &Values) -> Self {
+        // The digits of an address's host and port are no value.
+        let on_page = so_far.iter().filter(|step| step.address().is_none());
+        let written = on_page.flat_map(Step::templates);
+        let mut known: Vec<_> = written.map(|template| template.render(values)).collect();
+        known.extend(values.variables.values().cloned());
+        if let Some(row) = &values.row {
+            known.extend(row.cells.iter().map(|(_, text)| text.clone()));
+        }
+
+        Self {
+            varies: record_varies(so_far, values),
+            values: known,
+        }
+    }
+
     fn has_figure(&self, figure: &str) -> bool {
         let mut known = self.values.iter().flat_map(|value| words::figures(value));
         known.any(|known| is_same_amount(known, figure))

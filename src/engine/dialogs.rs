@@ -4,7 +4,7 @@ use super::context::StepContext;
 use crate::browser::{DialogAnswerer, ReadyElement};
 use crate::domain::question::{self, Subject};
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{Answer, Step, record_varies};
+use crate::domain::routine::Answer;
 use crate::domain::words::{excerpt, lexicon};
 
 /// How much of a question a failure quotes.
@@ -74,20 +74,6 @@ fn difference(recorded: &str, asked: &str) -> String {
 }
 
 fn subject(context: &StepContext<'_>) -> Subject {
-    let values = context.values();
     let so_far = &context.routine().steps[..=context.planned.index];
-
-    // The digits of an address's host and port are no value.
-    let on_page = so_far.iter().filter(|step| step.address().is_none());
-    let written = on_page.flat_map(Step::templates);
-    let mut known: Vec<_> = written.map(|template| template.render(values)).collect();
-    known.extend(values.variables.values().cloned());
-    if let Some(row) = &values.row {
-        known.extend(row.cells.iter().map(|(_, text)| text.clone()));
-    }
-
-    Subject {
-        varies: record_varies(so_far, values),
-        values: known,
-    }
+    Subject::of(so_far, context.values())
 }

@@ -1,7 +1,7 @@
 //! Tells a reworded control from the control of another record or option.
 
 use super::{Purpose, Wanted};
-use crate::domain::address::names_other_record;
+use crate::domain::address::{acts_on_record_of, names_other_record};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words::{self, lexicon::Actions};
 
@@ -22,7 +22,10 @@ pub fn differs(wanted: &Wanted<'_>, new: &Element) -> bool {
     }
 
     let picks = matches!(wanted.purpose, Purpose::Point | Purpose::Toggle);
-    names_other_record(&old.href, &new.href)
+    // Ids differ between copies of a site. The steps before this one have chosen the page's record.
+    let leads_elsewhere =
+        names_other_record(&old.href, &new.href) && !acts_on_record_of(wanted.page, &new.href);
+    leads_elsewhere
         || is_other_choice(old, new)
         || (picks && is_longer_name_in_list(wanted.fingerprint, new))
 }

@@ -36,6 +36,8 @@ fn click_on(fingerprint: &Fingerprint) -> Wanted<'_> {
         purpose: Purpose::Point,
         changes: false,
         scoped: false,
+        values: &[],
+        page: "",
         rejected: &[],
     }
 }
@@ -169,6 +171,46 @@ fn a_listed_link_to_the_same_address_may_be_reworded() {
     let page = [listed_link("Supplier price list", "/view?name=a")];
 
     assert!(healed_label(recorded, &page).is_some());
+}
+
+#[test]
+fn a_link_may_have_another_id_if_it_is_the_pages_own() {
+    let fingerprint = Fingerprint {
+        element: listed_link("Delete", "/books/3/delete"),
+        ..Fingerprint::default()
+    };
+    let candidate = listed_link("Delete book", "/books/7/delete");
+    let veto_on = |page| {
+        let wanted = Wanted {
+            page,
+            ..click_on(&fingerprint)
+        };
+        veto(&wanted, &candidate)
+    };
+
+    assert_eq!(veto_on("/books/7/edit"), None);
+    assert!(veto_on("/books/3/edit").is_some());
+    assert!(veto_on("/books").is_some());
+}
+
+#[test]
+fn a_dialog_may_begin_to_name_the_record_that_the_run_chose() {
+    let confirm = |title: &str| Element {
+        dialog: Some(title.into()),
+        ..button("Delete")
+    };
+    let fingerprint = Fingerprint {
+        element: confirm("Delete"),
+        ..Fingerprint::default()
+    };
+    let wanted = Wanted {
+        changes: true,
+        values: &["Order 1041".into()],
+        ..click_on(&fingerprint)
+    };
+
+    assert_eq!(veto(&wanted, &confirm("Delete order 1041?")), None);
+    assert!(veto(&wanted, &confirm("Delete order 1042?")).is_some());
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn is_in_dialog_about_more(wanted: &Wanted<'_>, new: &Element) -> bool {
     };
     let subject = Subject {
         varies: wanted.scoped,
-        values: Vec::new(),
+        values: wanted.values.to_vec(),
     };
     !old_title.is_empty() && !question::has_same_subject(old_title, new_title, &subject)
 }

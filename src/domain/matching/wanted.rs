@@ -28,6 +28,10 @@ pub struct Wanted<'a> {
     pub changes: bool,
     /// Whether the step names its row, or a loop gives it one. That says which record is meant.
     pub scoped: bool,
+    /// The run's own values, which a dialog may rightly repeat.
+    pub values: &'a [String],
+    /// The address of the page that is searched. It may be empty.
+    pub page: &'a str,
     /// Heals that a person has rejected, as `role "label"`.
     pub rejected: &'a [String],
 }

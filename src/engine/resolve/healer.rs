@@ -44,7 +44,7 @@ impl Survey {
             .await
             .or_moved()?;
         Ok(snapshot.map(|snapshot| Self {
-            ranked: matching::rank(&target.wanted(), &snapshot.elements),
+            ranked: matching::rank(&target.wanted_in(&snapshot), &snapshot.elements),
             snapshot,
         }))
     }

@@ -1,8 +1,11 @@
 //! One step's target, with everything that is known about it.
 
+use std::sync::OnceLock;
+
 use crate::domain::element::query::Query;
-use crate::domain::element::{Element, Fingerprint, Kind};
+use crate::domain::element::{Element, Fingerprint, Kind, Snapshot};
 use crate::domain::matching::{Purpose, Wanted};
+use crate::domain::question::Subject;
 use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
 use crate::domain::step_cache::SKIP;
 use crate::domain::words::lexicon::Actions;
@@ -26,6 +29,8 @@ pub struct StepTarget<'a> {
     pub has_evidence: bool,
     /// What a person has rejected, as the matcher names elements.
     pub rejected: Vec<String>,
+    /// Worked out when a heal first needs it.
+    subject: OnceLock<Subject>,
 }
 
 impl<'a> StepTarget<'a> {
@@ -84,6 +89,7 @@ impl<'a> StepTarget<'a> {
             fingerprint,
             has_evidence: evidence.is_some(),
             rejected: Vec::new(),
+            subject: OnceLock::new(),
         })
     }
 
@@ -110,12 +116,26 @@ impl<'a> StepTarget<'a> {
             Some(Gesture::Read(_)) => Purpose::Read,
             _ => Purpose::Point,
         };
+        let so_far = &self.routine.steps[..=self.index];
+        let subject = self
+            .subject
+            .get_or_init(|| Subject::of(so_far, self.values));
         Wanted {
             fingerprint: &self.fingerprint,
             purpose,
             changes: self.step.is_changing(),
             scoped: self.is_in_named_row() || self.values.row.is_some(),
+            values: &subject.values,
+            page: "",
             rejected: &self.rejected,
+        }
+    }
+
+    /// The same, among the elements of one page.
+    pub fn wanted_in<'s>(&'s self, snapshot: &'s Snapshot) -> Wanted<'s> {
+        Wanted {
+            page: &snapshot.address,
+            ..self.wanted()
         }
     }
 

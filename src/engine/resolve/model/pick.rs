@@ -83,7 +83,7 @@ fn likeliest(survey: &Survey) -> Option<&Candidate> {
 }
 
 fn objection(target: &StepTarget<'_>, survey: &Survey, element: &Element) -> Option<String> {
-    if let Some(veto) = matching::veto(&target.wanted(), element) {
+    if let Some(veto) = matching::veto(&target.wanted_in(&survey.snapshot), element) {
         return Some(veto.to_string());
     }
 
