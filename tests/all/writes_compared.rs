@@ -142,6 +142,54 @@ fn a_value_that_the_script_changes_is_not_sent() {
 }
 
 #[test]
+fn an_options_number_is_followed_into_a_field_that_is_named_after_its_list() {
+    let sending = |status| {
+        let form = scripted(&format!(
+            "const send = () => post('/transfers', {{ page: 2, statusId: {status} }});"
+        ));
+        format!(
+            r#"<label>Status <select id="list"><option value="1">New</option>
+            <option value="2">Approved</option></select></label>{form}"#
+        )
+    };
+    let site = Site::with(&sending("+list.value"));
+    let steps = r#"
+        - { select: combobox "Status", with: Approved }
+        - click: button "Send"
+        "#;
+    let workspace = Workspace::played(&site, steps).with_short_timeout();
+    site.page("/", &sending("1"));
+    site.take_posts();
+
+    assert_stopped(
+        &site,
+        &workspace,
+        r#"`statusId` entered "Approved", now "1""#,
+    );
+}
+
+#[test]
+fn a_choice_that_stays_in_the_list_of_offers_is_not_sent() {
+    let lists = |handler| {
+        transfer(&format!(
+            r#"<select name="tags_offered" aria-label="Tags" multiple onchange="{handler}">
+            <option value="1">Rent</option><option value="2">Travel</option></select>
+            <select name="tags" aria-label="Chosen" multiple></select>"#
+        ))
+    };
+    let site = Site::with(&lists("setTimeout(() => tags.add(selectedOptions[0]), 0)"));
+    let steps = r#"
+        - { select: listbox "Tags", with: Travel }
+        - click: button "Send"
+        "#;
+    let workspace = Workspace::played(&site, steps).with_short_timeout();
+    assert_eq!(site.take_posts(), ["/transfers amount=&tags=2"]);
+    site.page("/", &lists(""));
+
+    assert_stopped(&site, &workspace, r#"`tags` entered "Travel""#);
+}
+
+#[test]
 fn another_operation_at_the_same_address_is_not_sent() {
     let calling = |method| {
         scripted(&format!(

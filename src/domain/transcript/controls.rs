@@ -10,8 +10,15 @@ fn templates(texts: &[String]) -> Vec<Template> {
     texts.iter().map(|text| Template::text(text)).collect()
 }
 
-pub fn chose(drafts: &mut Drafts, target: &Description, labels: &[String], context: &Context) {
-    drafts.set_value(target, Gesture::Select(templates(labels)), context);
+pub fn chose(
+    drafts: &mut Drafts,
+    target: &Description,
+    options: Vec<(String, String)>,
+    context: &Context,
+) {
+    let labels = options.iter().map(|(label, _)| Template::text(label));
+    let draft = drafts.set_value(target, Gesture::Select(labels.collect()), context);
+    draft.chosen_options = options;
 }
 
 pub fn toggled(drafts: &mut Drafts, target: &Description, checked: bool, context: &Context) {

@@ -72,8 +72,8 @@ pub struct Draft {
     pub effect: Effect,
     pub revealed: Vec<Revealed>,
     pub writes: Vec<DraftWrite>,
-    /// For a `select`: the words and the value of its option.
-    pub chosen_option: Option<(String, String)>,
+    /// For a `select`: the words and the value of each option. A form sends the value.
+    pub chosen_options: Vec<(String, String)>,
 
     /// For a secret field: what it is for.
     pub secret_purpose: SecretPurpose,
@@ -104,7 +104,7 @@ impl Draft {
             effect: Effect::default(),
             revealed: Vec::new(),
             writes: Vec::new(),
-            chosen_option: None,
+            chosen_options: Vec::new(),
             secret_purpose: SecretPurpose::Other,
             may_spell_secret: false,
             copied_text: None,

@@ -49,22 +49,6 @@ impl Drafts {
 
     pub fn note_form(&mut self, form: FormState) {
         self.form = Arc::new(form);
-        self.note_chosen_option();
-    }
-
-    /// A form sends an option's value, where a step has its words. The page tells of the choice
-    /// and of the form in either order.
-    pub fn note_chosen_option(&mut self) {
-        if let Some(last) = self.list.last_mut()
-            && matches!(last.step.gesture(), Some(Gesture::Select(_)))
-            && !last.effect.loads
-            && let Some(known) = last.step.fingerprint()
-            && let Some(chosen) = self
-                .form
-                .chosen_in(&known.element.field, &known.element.label)
-        {
-            last.chosen_option = Some(chosen);
-        }
     }
 
     /// The last draft, if it is on this very element.

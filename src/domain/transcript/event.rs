@@ -115,7 +115,8 @@ pub enum Input {
     /// The options that are chosen in a select.
     Chosen {
         target: Description,
-        labels: Vec<String>,
+        /// The words and the value of each.
+        options: Vec<(String, String)>,
     },
     /// A checkbox's or radio button's state.
     Checked { target: Description, checked: bool },
@@ -160,7 +161,10 @@ impl Input {
                 text,
                 whole,
             } => (vec![target], vec![text, whole]),
-            Self::Chosen { target, labels } => (vec![target], labels.iter_mut().collect()),
+            Self::Chosen { target, options } => {
+                let texts = options.iter_mut().flat_map(|(label, value)| [label, value]);
+                (vec![target], texts.collect())
+            }
             Self::Seen(seen) => {
                 let labels = seen.appeared.iter_mut().map(|each| &mut each.label);
                 (Vec::new(), labels.collect())

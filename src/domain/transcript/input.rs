@@ -103,10 +103,7 @@ pub fn apply(
             copies::copied(drafts, variables, &target, text, &whole, context);
         }
 
-        Input::Chosen { target, labels } => {
-            controls::chose(drafts, &target, &labels, context);
-            drafts.note_chosen_option();
-        }
+        Input::Chosen { target, options } => controls::chose(drafts, &target, options, context),
         Input::Checked { target, checked } => controls::toggled(drafts, &target, checked, context),
         Input::Files { target, paths, .. } => {
             controls::chose_files(drafts, &target, &paths, context)

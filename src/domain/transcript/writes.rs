@@ -81,12 +81,11 @@ fn take_in(entries: &mut Entries, index: usize, step: &Step, draft: &Draft, valu
         return;
     };
 
-    let mut destination = Destination {
+    let destination = Destination {
         name: element.field.clone(),
         label: element.label.clone(),
-        options: Vec::new(),
+        options: draft.chosen_options.clone(),
     };
-    destination.options.extend(draft.chosen_option.clone());
     if !step.is_passive() {
         entries.add(index, step, values, &destination);
     }

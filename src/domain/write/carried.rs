@@ -7,7 +7,7 @@ use super::form::FormState;
 use super::outgoing::Outgoing;
 use super::shape::{Carried, Fit};
 use super::spelling::{holds, is_distinctive, is_in_cents, is_same};
-use crate::domain::words::contains_phrase;
+use crate::domain::words::{contains_phrase, stems};
 
 /// A value that many fields repeat is known well enough by the first few.
 const MOST_FIELDS: usize = 4;
@@ -85,7 +85,8 @@ impl Known<'_> {
             }
         }
 
-        // An option's value is often a small number, which says nothing outside its own field.
+        // An option's value is often a small number, which says nothing outside a field that is
+        // named after its control.
         let mut texts = texts;
         texts.retain(|each| is_distinctive(each) || (each == text && entry.is_pending));
         for fit in [Fit::Whole, Fit::Cents, Fit::Part] {
@@ -100,8 +101,22 @@ impl Known<'_> {
                 return Some((fields, loosen(fit, is_part || !entry.is_pending)));
             }
         }
-        None
+
+        let texts = entry.spellings();
+        let named = keys_where(write, |field| {
+            entry.is_pending && is_named_after(field, entry) && spells(field, &texts, Fit::Whole)
+        });
+        (!named.is_empty()).then_some((named, Fit::Whole))
     }
+}
+
+/// Whether a field's name has a word of a control's name or label, as `statusId` has of "Status".
+fn is_named_after(field: &Field, entry: &Entry) -> bool {
+    let own = stems(&format!("{} {}", entry.name, entry.label));
+    let words = stems(field.leaf());
+    words
+        .iter()
+        .any(|word| is_distinctive(word) && own.contains(word))
 }
 
 /// How the page read an entered date, if the fields that hold it tell.

@@ -41,7 +41,8 @@ pub fn compare(
         };
         expected += 1;
         let difference = misplaced(shape, carried, &texts, write)
-            .or_else(|| in_other_item(carried, entry, write));
+            .or_else(|| in_other_item(carried, entry, write))
+            .or_else(|| not_handed_on(carried, entry, write, known));
         if let Some(difference) = difference.filter(is_compared) {
             let step = entry.step;
             lost.push(LostEntry { step, difference });
@@ -150,6 +151,30 @@ fn in_other_item(carried: &Carried, entry: &Entry, write: &Outgoing) -> Option<D
         field: field.key(),
         recorded: entry.shown().to_owned(),
         present: field.value.clone(),
+    })
+}
+
+/// A page may hand a value on to another control, as from a list of offers to a list of those
+/// chosen. While that control is there, the value under a new name has only stayed behind.
+fn not_handed_on(
+    carried: &Carried,
+    entry: &Entry,
+    write: &Outgoing,
+    known: Known<'_>,
+) -> Option<Difference> {
+    let mut fields = write.fields.iter();
+    if fields.any(|field| carried.fields.contains(&field.key())) {
+        return None;
+    }
+
+    let mut controls = known.form.controls.iter();
+    let receiver = controls
+        .find(|control| control.name != entry.name && carried.fields.contains(&control.name))?;
+    let has_stayed = |field: &Field| field.is_from_control(&entry.name);
+    write.fields.iter().any(has_stayed).then(|| Difference {
+        field: receiver.name.clone(),
+        recorded: entry.shown().to_owned(),
+        present: String::new(),
     })
 }
 

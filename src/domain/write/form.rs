@@ -72,13 +72,6 @@ impl FormState {
         controls.any(|control| control.kind == ControlKind::Secret)
     }
 
-    /// The words and the value of the option that is chosen in a control.
-    pub fn chosen_in(&self, name: &str, label: &str) -> Option<(String, String)> {
-        let control = self.find(name, label)?;
-        (control.kind == ControlKind::Choice)
-            .then(|| (control.shows.clone(), control.value.clone()))
-    }
-
     /// The lines of text that `earlier` did not have.
     pub fn lines_since<'a>(&'a self, earlier: &Self) -> Vec<&'a str> {
         let known: std::collections::HashSet<_> = earlier.text.lines().map(str::trim).collect();

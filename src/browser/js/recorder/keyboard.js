@@ -335,8 +335,11 @@ function recordComposedText(event) {
 /** @param {HTMLSelectElement} select */
 function reportChosenOptions(select) {
   continueGesture(select);
-  const labels = [...select.selectedOptions].map((option) => tidy(option.label));
-  report({ kind: 'chosen', target: describe(select), labels });
+  const options = [...select.selectedOptions].map(({ label, value }) => [
+    tidy(label),
+    value.toWellFormed(),
+  ]);
+  report({ kind: 'chosen', target: describe(select), options });
 }
 
 /** @param {HTMLInputElement} input */
