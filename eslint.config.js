@@ -13,6 +13,25 @@ export default [
     rules: { 'no-undef': 'off', 'no-unused-vars': ['error', { vars: 'local' }] },
   },
   {
+    // A form's fields hide these. See native.js.
+    files: ['src/browser/js/**/*.js'],
+    ignores: ['src/browser/js/native.js'],
+    rules: {
+      'no-restricted-properties': [
+        'error',
+        ...[
+          'children',
+          'childNodes',
+          'closest',
+          'localName',
+          'matches',
+          'parentElement',
+          'parentNode',
+        ].map((property) => ({ property, message: 'Use the function in native.js.' })),
+      ],
+    },
+  },
+  {
     files: ['src/frontend/ui/*.js'],
     languageOptions: { sourceType: 'module' },
     rules: { 'no-undef': 'error' },

@@ -23,6 +23,8 @@ pub enum PageEvent {
         loads: bool,
         cause: Cause,
     },
+    /// A tab's page has asked to go to this address.
+    Leaving(String),
     Requested(Request),
     Responded(Response),
     /// A request came again with no input in between.
@@ -76,7 +78,9 @@ pub enum ScriptMessage {
     Command {
         name: ToolbarCommand,
     },
-    /// A gesture that can't be recorded.
+    /// The page is printing itself.
+    Printing,
+    /// A gesture that can't be recorded, or an error in the page script.
     Warning {
         text: String,
     },
@@ -119,8 +123,11 @@ impl ScriptMessage {
     /// Whether it was caused by input, and not by the page itself or by a look-up.
     pub fn is_input(&self) -> bool {
         match self {
-            Self::Loaded | Self::Hosts | Self::Decorations { .. } => false,
-            Self::Recorded(message) => !matches!(message["kind"].as_str(), Some("seen" | "form")),
+            Self::Loaded | Self::Hosts | Self::Printing | Self::Decorations { .. } => false,
+            Self::Recorded(message) => !matches!(
+                message["kind"].as_str(),
+                Some("seen" | "form" | "unexplained")
+            ),
             _ => true,
         }
     }
@@ -142,7 +149,11 @@ pub fn summarise(log: &[TimedEvent]) -> Observed {
             PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
             PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
             PageEvent::Download => observed.downloading = true,
-            PageEvent::Write(exchange) => note_write(&mut observed.writes, exchange),
+            PageEvent::Message(_, ScriptMessage::Printing) => observed.printing = Some(*tab),
+            PageEvent::Write(exchange) => {
+                observed.used_socket |= exchange.write.channel == Channel::Socket;
+                note_write(&mut observed.writes, exchange);
+            }
             PageEvent::HeldOrigin(origin) => observed.held_origins.push(origin.clone()),
             _ => {}
         }

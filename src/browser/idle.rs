@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 use super::dom::Dom;
 use super::error::{OrMoved, PageError};
 use super::page::Page;
+use super::tabs::Frame;
+use crate::domain::timing::{POLL_INTERVAL, SLOW_SERVER_FACTOR};
 
 /// Waits until the current tab has had no request for `idle`, or at most `limit`.
 ///
@@ -31,4 +33,28 @@ pub async fn wait(page: &Page, idle: Duration, limit: Duration) -> Result<(), Pa
         page.next_event(poll_interval).await;
     }
     Ok(())
+}
+
+/// Waits until a frame's content is whole, so that a list in it can be read to its end: its
+/// document has arrived, no reply is half read, and it has stopped growing.
+///
+/// Returns `false` if the document is still arriving long after `limit`. A page that keeps growing
+/// or streaming past `limit` is a live feed, and is taken as it stands.
+pub async fn until_whole(page: &Page, frame: &Frame, limit: Duration) -> Result<bool, PageError> {
+    let began = Instant::now();
+    loop {
+        let changes = Dom::new(page, frame).next_frame().await.or_moved()?;
+        let changes = changes.unwrap_or_default();
+        let tab = page.current_tab();
+        let is_receiving = page.state().network.is_receiving(tab);
+
+        let may_get_more = (changes.is_growing || is_receiving) && began.elapsed() < limit;
+        if !changes.is_arriving && !may_get_more {
+            return Ok(true);
+        }
+        if began.elapsed() > limit * SLOW_SERVER_FACTOR {
+            return Ok(false);
+        }
+        page.next_event(POLL_INTERVAL).await;
+    }
 }

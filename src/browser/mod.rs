@@ -26,6 +26,7 @@ mod setup;
 mod state;
 pub mod storage;
 mod tabs;
+mod trial;
 pub mod watcher;
 mod write_news;
 

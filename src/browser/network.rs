@@ -15,6 +15,8 @@ use crate::domain::write::{Request, is_tracking};
 const LONG_POLL: Duration = Duration::from_secs(8);
 /// A reply whose body nobody reads never finishes, so it is done once its data stops for this long.
 const UNREAD_BODY: Duration = Duration::from_millis(200);
+/// A reply that is being read and has been silent for this long is a stream that stays open.
+const PAUSE_IN_BODY: Duration = Duration::from_secs(5);
 /// A request that came again this often with no input in between is polling.
 const POLLS_AFTER: u32 = 2;
 /// A query parameter with this many digits is a time stamp against caches.
@@ -42,6 +44,8 @@ pub struct Pending {
     began: Instant,
     /// When its response or its last data came.
     last_heard: Option<Instant>,
+    /// Whether the page is reading its body.
+    has_data: bool,
 }
 
 impl Pending {
@@ -141,6 +145,7 @@ impl Network {
             kind,
             began: Instant::now(),
             last_heard: None,
+            has_data: false,
         };
         self.pending
             .insert(params.text("requestId").to_owned(), pending);
@@ -209,7 +214,17 @@ impl Network {
     pub fn note_data(&mut self, id: &str) {
         if let Some(pending) = self.pending.get_mut(id) {
             pending.last_heard = Some(Instant::now());
+            pending.has_data = true;
         }
+    }
+
+    /// Whether a tab has a part of a reply, and the rest may still come.
+    pub fn is_receiving(&self, tab: usize) -> bool {
+        self.pending.values().any(|pending| {
+            let is_recent = |heard: Instant| heard.elapsed() < PAUSE_IN_BODY;
+            let is_partial = pending.has_data && pending.last_heard.is_some_and(is_recent);
+            pending.tab == tab && pending.kind == Kind::Data && is_partial
+        })
     }
 
     /// Takes in a request's status or error. Only the first for a request is its answer.

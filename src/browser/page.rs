@@ -328,7 +328,13 @@ impl Page {
         let mut state = self.state();
         state.log.clear();
         state.dialogs.planned = answers.into();
+        state.dialogs.stays = false;
         state.network.note_input();
+    }
+
+    /// Has "Leave site?" answered with no, until observing begins again.
+    pub fn plan_to_stay(&self) {
+        self.state().dialogs.stays = true;
     }
 
     /// What has happened since [`Page::begin_observing`].

@@ -14,10 +14,13 @@ macro_rules! joined {
 }
 
 const CORE: &str = joined!(
+    "native",
     "dom",
     "aria",
     "labels",
+    "drawings",
     "rows",
+    "grids",
     "anchors",
     "facts",
     "find",
@@ -28,6 +31,9 @@ const CORE: &str = joined!(
     "guard",
     "reach",
     "locate",
+    "scrolling",
+    "carets",
+    "suggestions",
     "fields",
     "keypads",
     "masks",
@@ -46,11 +52,15 @@ const RECORDER: &str = joined!(
     "recorder/keypad",
     "recorder/pointer",
     "recorder/keyboard",
-    "recorder/clipboard"
+    "recorder/clipboard",
+    "recorder/unexplained"
 );
 
-/// The one part that runs in the page's own world, and only while recording: it wraps `setTimeout`.
-pub const DEBOUNCE_PROBE: &str = joined!("recorder/debounces");
+/// Runs in the page's own world, and only while recording.
+pub const PROBES: &str = joined!("recorder/probes");
+
+/// Runs in the page's own world, and only for a routine that saves what a page prints.
+pub const PRINT_CATCHER: &str = joined!("print");
 
 /// The script for replaying, and with `records` for recording too. Running it twice does nothing.
 pub fn source(records: bool) -> String {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::cdp::CdpSession;
-use super::page_script::{self, BINDING, DEBOUNCE_PROBE, WORLD};
+use super::page_script::{self, BINDING, PRINT_CATCHER, PROBES, WORLD};
 use crate::domain::routine::Settings;
 
 /// How much of one reply the browser keeps for the recorder, which looks for a value's source.
@@ -35,6 +35,8 @@ pub struct Setup {
     pub settings: Settings,
     /// Whether the recorder's script is there too.
     pub records: bool,
+    /// Whether a page that prints itself is kept from opening the dialog.
+    pub catches_printing: bool,
     /// Whether changes to local storage are followed, for a profile.
     pub keeps_storage: bool,
     /// Where downloads land, under names of the browser's choosing. With none, the browser deals
@@ -80,7 +82,10 @@ impl Setup {
             json!({ "source": source, "worldName": WORLD, "runImmediately": true }),
         );
         if self.records {
-            session.post(ON_NEW_DOCUMENT, json!({ "source": DEBOUNCE_PROBE }));
+            session.post(ON_NEW_DOCUMENT, json!({ "source": PROBES }));
+        } else if self.catches_printing {
+            let catcher = json!({ "source": PRINT_CATCHER, "runImmediately": true });
+            session.post(ON_NEW_DOCUMENT, catcher);
         }
 
         let kept = if self.records { KEPT_REPLY_BYTES } else { 0 };

@@ -13,6 +13,7 @@ use super::frames;
 use super::history::{self, History};
 use super::page::Page;
 use super::tabs::{Cause, Frame};
+use super::trial;
 use crate::domain::element::{Kind, ListenerScope};
 use crate::domain::routine::{Answer, Go, Template};
 use crate::domain::transcript::{Event, EventKind, Input};
@@ -26,8 +27,6 @@ const TRAVERSAL_WITHIN: Duration = Duration::from_secs(2);
 pub enum Meaning {
     Events(Vec<Event>),
     Command(ToolbarCommand),
-    /// A gesture that can't be recorded.
-    Warning(String),
 }
 
 pub struct Watcher {
@@ -68,9 +67,6 @@ impl Watcher {
         let kinds = match event {
             PageEvent::Message(_, ScriptMessage::Command { name }) => {
                 return Meaning::Command(name);
-            }
-            PageEvent::Message(_, ScriptMessage::Warning { text }) => {
-                return Meaning::Warning(text);
             }
             PageEvent::Message(frame, message) => self
                 .on_message(page, &frame, message, at)
@@ -114,6 +110,8 @@ impl Watcher {
             ScriptMessage::Hosts => {
                 briefly(inspect::open_shadow_roots(&Dom::new(page, frame))).await;
             }
+            ScriptMessage::Warning { text } => return Some(EventKind::Missed(text)),
+            ScriptMessage::Printing => return Some(EventKind::Printed),
             ScriptMessage::Traversal => self.scripted_traversal = Some(at),
             _ => {}
         }
@@ -176,6 +174,7 @@ fn history_moves(history: &History, from: &str, to: &str) -> Vec<EventKind> {
 fn plain_event(event: PageEvent) -> Option<EventKind> {
     match event {
         PageEvent::Requested(request) => Some(EventKind::Request(request)),
+        PageEvent::Leaving(address) => Some(EventKind::Leaving(address)),
         PageEvent::Polling(request) => Some(EventKind::Polling(request)),
         PageEvent::Responded(response) => {
             let matters = response.is_main_document || response.request.is_write();
@@ -203,7 +202,16 @@ fn plain_event(event: PageEvent) -> Option<EventKind> {
 
 async fn recorded_input(page: &Page, frame: &Frame, message: Value) -> Option<EventKind> {
     let dom = Dom::new(page, frame);
-    let mut input = Input::deserialize(message).ok()?;
+    // The parser's own message could quote what was typed.
+    let Ok(mut input) = Input::deserialize(message) else {
+        let what = "what you just did, since the page's report of it could not be read";
+        return Some(EventKind::Missed(what.into()));
+    };
+
+    // This comes first, since the page is about to react.
+    if let Some((target, is_read)) = input.new_target() {
+        briefly(trial::try_target(&dom, target, is_read)).await;
+    }
 
     if let Input::Files { files, paths, .. } = &mut input {
         for file in files {

@@ -6,6 +6,9 @@ use super::routine::{Step, Values, parse_number, record_varies};
 use super::words::lexicon::{self, Actions};
 use super::words::{self, contains_words};
 
+/// What a browser asks before it leaves a page with unsaved changes. Pages can't reword it.
+pub const LEAVE_SITE: &str = "Leave site?";
+
 /// A word this long with digits in it may be a credential.
 const SHORTEST_TOKEN: usize = 16;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::gate::Gate;
+use super::mode::Mode;
 use super::plan::{Plan, PlannedStep};
 use super::values::RunValues;
 use crate::browser::Page;
@@ -11,26 +12,7 @@ use crate::domain::arrival::Arrival;
 use crate::domain::routine::{Routine, Step, Values};
 use crate::domain::step_cache::StepCache;
 use crate::domain::timing::STEP_TIMEOUT;
-use crate::domain::write::{Request, Shape};
-
-/// What a run may do.
-#[derive(Clone, Copy, Debug)]
-pub struct Mode {
-    pub heals: bool,
-    pub dry_run: bool,
-    /// Whether a last step with no recorded effect waits a moment for a debounced save.
-    pub allows_autosave: bool,
-}
-
-impl Default for Mode {
-    fn default() -> Self {
-        Self {
-            heals: true,
-            dry_run: false,
-            allows_autosave: true,
-        }
-    }
-}
+use crate::domain::write::{Request, Role, Shape};
 
 /// What the steps so far have shown about the site.
 #[derive(Clone, Default)]
@@ -58,6 +40,8 @@ pub struct StepContext<'a> {
     pub site: &'a SiteKnowledge,
     /// Whether an earlier step's heal still waits for a proof.
     pub has_unproven_heal: bool,
+    /// Whether the step has been tried the tidy way already, and is now done as the person did it.
+    pub is_by_hand: bool,
     /// Where downloads are kept.
     pub downloads: &'a Path,
 }
@@ -78,6 +62,17 @@ impl<'a> StepContext<'a> {
     /// The step's writes, if a recording or an earlier run has shown them.
     pub fn shapes(&self) -> Option<Vec<Shape>> {
         self.planned.shapes(self.cache)
+    }
+
+    /// Whether a dry run must stop short of this step. A rehearsal may take it if the gate can hold
+    /// back all that it is known to change.
+    pub fn ends_dry_run(&self) -> bool {
+        let shapes = self.shapes().unwrap_or_default();
+        let mut changing = shapes.iter().filter(|shape| shape.changes_data());
+        let can_be_held = shapes.iter().any(|shape| shape.role == Role::Change)
+            && changing.all(|shape| !shape.is_socket_message());
+
+        self.mode.dry_run && self.step().is_changing() && !(self.mode.rehearses && can_be_held)
     }
 
     pub fn timeout(&self) -> Duration {

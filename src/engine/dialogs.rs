@@ -2,7 +2,7 @@
 
 use super::context::StepContext;
 use crate::browser::{DialogAnswerer, ReadyElement};
-use crate::domain::question::{self, Subject};
+use crate::domain::question::{self, LEAVE_SITE, Subject};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Answer;
 use crate::domain::words::{excerpt, lexicon};
@@ -10,21 +10,29 @@ use crate::domain::words::{excerpt, lexicon};
 /// How much of a question a failure quotes.
 const LONGEST_QUOTE: usize = 200;
 
-/// An answer for each dialog that the step expects, in order.
-pub fn answers(context: &StepContext<'_>) -> Vec<DialogAnswerer> {
+/// Starts observing the page, with an answer for each dialog that the step expects.
+pub fn observe_with_answers(context: &StepContext<'_>) {
     let step = context.step();
     let mut questions = step.effect().into_iter().flat_map(|effect| &effect.dialogs);
 
     let mut answerers = Vec::new();
+    let mut stays = false;
     for answer in &step.dialogs {
         let reply = match answer {
             Answer::Accept => Some(String::new()),
             Answer::Dismiss => None,
             Answer::Type(text) => Some(text.render(context.values())),
         };
-        answerers.push(answerer(reply, questions.next().cloned(), subject(context)));
+        match questions.next() {
+            Some(question) if question == LEAVE_SITE => stays = reply.is_none(),
+            question => answerers.push(answerer(reply, question.cloned(), subject(context))),
+        }
     }
-    answerers
+
+    context.page.begin_observing(answerers);
+    if stays {
+        context.page.plan_to_stay();
+    }
 }
 
 /// A recorded yes is an answer to the recorded question, and to no other.

@@ -21,13 +21,19 @@ use crate::domain::timing::{IDLE_TO_GIVE_UP, SLOW_SERVER_FACTOR};
 /// early, so this only bounds how late an idle page is noticed.
 const OBSERVE_FOR: Duration = Duration::from_millis(40);
 
+const REHEARSED: &str = "its write is as you sent it, and was held back";
+
 /// How the wait ended, short of a failure.
 pub enum Ending {
     Passed(Option<Proof>),
     /// Only where [`Expected::may_confirm`] is set.
     WriteMissing,
+    /// Only where [`Expected::may_redo`] is set.
+    EffectMissing,
     /// A dry run has dropped the step's write.
     HeldBack,
+    /// A rehearsal has dropped it, and it was the recorded one.
+    Rehearsed,
 }
 
 impl Ending {
@@ -35,7 +41,11 @@ impl Ending {
         match self {
             Self::Passed(proof) if outcome.proof.is_none() => outcome.proof = proof,
             Self::HeldBack => outcome.skipped = Some(Skip::DryRunEnds),
-            Self::Passed(_) | Self::WriteMissing => {}
+            Self::Rehearsed => {
+                outcome.is_rehearsed = true;
+                outcome.notes.push(REHEARSED.to_owned());
+            }
+            Self::Passed(_) | Self::WriteMissing | Self::EffectMissing => {}
         }
     }
 }
@@ -51,7 +61,7 @@ impl<'a> EffectWait<'a> {
     pub fn begin(context: &StepContext<'a>) -> Self {
         // A read sends nothing, and needs to know how the requests before it ended.
         if !matches!(context.step().gesture(), Some(Gesture::Read(_))) {
-            context.page.begin_observing(dialogs::answers(context));
+            dialogs::observe_with_answers(context);
         }
 
         let mut expected = expected_of(context);
@@ -72,6 +82,9 @@ impl<'a> EffectWait<'a> {
             let verdict = self.next_verdict(last_in_flight).await?;
             // The verdict on a page whose write was dropped says nothing.
             self.context.gate.check_open()?;
+            if self.context.gate.has_rehearsed() {
+                return Ok(Ending::Rehearsed);
+            }
             if self.is_held_back(&verdict) {
                 return Ok(Ending::HeldBack);
             }
@@ -82,6 +95,7 @@ impl<'a> EffectWait<'a> {
             match verdict {
                 Verdict::Passed(proof) => break Ending::Passed(proof),
                 Verdict::Waiting(Awaited::Confirmation) => break Ending::WriteMissing,
+                Verdict::Waiting(Awaited::Redo) => return Ok(Ending::EffectMissing),
                 Verdict::Waiting(Awaited::Response) => {
                     last_in_flight = Instant::now();
                     self.page().next_event(OBSERVE_FOR).await;
@@ -99,7 +113,8 @@ impl<'a> EffectWait<'a> {
 
     /// Whether a dry run can go no further, because it has dropped what the step needed.
     fn is_held_back(&self, verdict: &Verdict) -> bool {
-        if !self.context.mode.dry_run {
+        // A step that a rehearsal takes for its write's sake has failed without that.
+        if !self.context.mode.dry_run || self.context.step().is_changing() {
             return false;
         }
         let writes = self.context.gate.tally(self.page());

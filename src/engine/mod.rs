@@ -18,6 +18,7 @@ mod dialogs;
 mod effect;
 mod gate;
 mod heals;
+mod mode;
 mod outcome;
 mod plan;
 mod resolve;
@@ -27,8 +28,8 @@ mod runner;
 mod steps;
 mod values;
 
-pub use context::Mode;
 pub use gate::{Gate, KeyLists, Progress};
+pub use mode::Mode;
 pub use plan::Plan;
 pub use resources::Resources;
 pub use runner::{Finished, Runner};

@@ -19,6 +19,8 @@ pub struct StepOutcome {
     pub skipped: Option<Skip>,
     /// Whether its input reached the page, or may have.
     pub sent: bool,
+    /// Whether a rehearsal has found its write to be the recorded one, and dropped it.
+    pub is_rehearsed: bool,
     /// The address that it opened, or the link that it clicked.
     pub asked: Option<Link>,
     /// The heal that it made in this run.
@@ -43,6 +45,8 @@ pub enum Skip {
     SignedIn,
     /// It would change data. The dry run ends here.
     DryRunEnds,
+    /// It can't be done without the site's answer to a write that a rehearsal has dropped.
+    NeedsAnswer,
     DryRunSavesNothing,
     /// It is optional, or an `if`.
     TargetAbsent,
@@ -57,6 +61,7 @@ impl Skip {
         match self {
             Self::SignedIn => "already signed in",
             Self::DryRunEnds => "a dry run stops before the first step that changes data",
+            Self::NeedsAnswer => "it needs the site's answer to a write that was held back",
             Self::DryRunSavesNothing => "a dry run saves nothing",
             Self::TargetAbsent => "its target is not there",
             Self::NoLongerNeeded => "no longer needed",

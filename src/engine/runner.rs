@@ -5,19 +5,21 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 
 use super::arming;
-use super::context::{Mode, StepContext};
+use super::context::StepContext;
 use super::gate::{Gate, RowEnding};
+use super::mode::Mode;
 use super::outcome::{Skip, StepOutcome};
 use super::plan::{Plan, PlannedStep};
 use super::resources::{Borrowed, Resources};
 use super::results::Results;
 use super::steps::cookies::CookieJar;
 use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
-use super::steps::{self, http, save, task};
+use super::steps::repeat::{self, Repetition};
+use super::steps::{self, by_hand, http, save, task};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
-use crate::domain::report::{FoundBy, HealScreenshot, Outcome, Report};
+use crate::domain::report::{Failure, FoundBy, HealScreenshot, Outcome, Report};
 use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Template};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
@@ -48,6 +50,10 @@ struct Position {
     /// The index of the step that was begun last.
     step: usize,
     phase: Phase,
+    /// Whether a value is being entered again, as the person did it.
+    is_by_hand: bool,
+    /// Whether a rehearsal has dropped a write, so that the page lacks its answer.
+    lacks_answer: bool,
 }
 
 /// One pass through a plan.
@@ -88,7 +94,7 @@ impl<'a> Runner<'a> {
     /// then tells how far the run got.
     pub async fn run(&mut self) -> Outcome<()> {
         let (gate, page) = (self.gate.clone(), self.page);
-        let hold = gate.hold(page, self.plan.shapes(), self.mode.dry_run);
+        let hold = gate.hold(page, self.plan.shapes(), self.mode);
         let result = tokio::select! {
             biased;
             never = gate.watch(page) => match never {},
@@ -294,6 +300,28 @@ impl<'a> Runner<'a> {
         Ok(true)
     }
 
+    /// Takes the steps inside until the target has come, with their writes held.
+    async fn run_repeat(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        mut repetition: Repetition<'a>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<()> {
+        let gate = self.gate.clone();
+        while self.position.phase != Phase::Ended
+            && repetition.needs_round(&self.context(planned).0).await?
+        {
+            let round = self.run_steps(&planned.children);
+            let (result, dropped) = gate.during_detour(Purpose::Detour, round).await;
+            if let Some(write) = dropped.first() {
+                return Err(repeat::would_write(write));
+            }
+            result?;
+        }
+        outcome.notes.push(repetition.summary());
+        Ok(())
+    }
+
     // A `do` step.
 
     /// Replays the steps that reached a goal before. The agent works it out only where they can't.
@@ -376,16 +404,25 @@ impl<'a> Runner<'a> {
             self.position.phase = Phase::Running;
         }
 
-        let result = if self.position.phase == Phase::SkippingSignIn {
+        let mut result = if self.position.phase == Phase::SkippingSignIn {
             outcome.skipped = Some(Skip::SignedIn);
             Ok(())
         } else {
             self.perform(planned, &mut outcome).await
         };
 
+        if self.position.lacks_answer && result.is_err() {
+            self.gate.take_stop();
+            (result, outcome.skipped) = (Ok(()), Some(Skip::NeedsAnswer));
+        }
+        self.position.lacks_answer |= outcome.is_rehearsed;
+        let misses_page =
+            outcome.is_rehearsed && planned.step.effect().is_none_or(|effect| effect.loads);
+
         let skipped = outcome.skipped;
         self.position.phase = match (self.position.phase, skipped) {
-            (Phase::Ended, _) | (_, Some(Skip::DryRunEnds)) => Phase::Ended,
+            (Phase::Ended, _) | (_, Some(Skip::DryRunEnds | Skip::NeedsAnswer)) => Phase::Ended,
+            _ if misses_page => Phase::Ended,
             (_, Some(Skip::SignedIn)) => Phase::SkippingSignIn,
             _ => Phase::Running,
         };
@@ -424,8 +461,13 @@ impl<'a> Runner<'a> {
         if let Action::Each(each) = &step.action {
             return self.run_loop(planned, each, outcome).await;
         }
+        if let Action::On(until, Gesture::RepeatUntil(every)) = &step.action {
+            return self
+                .run_repeat(planned, Repetition::new(until, *every), outcome)
+                .await;
+        }
         // With a target, a dry run first checks that it is there.
-        if self.mode.dry_run && step.is_changing() && step.target().is_none() {
+        if step.target().is_none() && self.context(planned).0.ends_dry_run() {
             outcome.skipped = Some(Skip::DryRunEnds);
             return Ok(());
         }
@@ -434,7 +476,16 @@ impl<'a> Runner<'a> {
             self.gate.before_change().await?;
         }
         let changes_before = self.gate.changes();
-        let result = self.attempt(planned, outcome).await;
+        let mut result = self.attempt(planned, outcome).await;
+        if let Err(failure) = &result
+            && !outcome.sent
+            && self.redo_previous(planned, failure).await
+        {
+            outcome
+                .notes
+                .push(format!("the step before: {}", by_hand::NOTE));
+            result = self.attempt(planned, outcome).await;
+        }
         let Some(stop) = self.gate.take_stop() else {
             return result;
         };
@@ -491,13 +542,42 @@ impl<'a> Runner<'a> {
                 .gate
                 .entries(|entries| entries.take_back_from(planned.index, &subject))
             {
-                self.attempt(planned, &mut StepOutcome::default()).await?;
+                self.attempt_by_hand(planned).await?;
                 outcome.notes.push(format!(
                     "the page had wiped {subject}, so it was entered again"
                 ));
             }
         }
         Ok(())
+    }
+
+    /// Enters the value before a step as the person did, if its target may depend on that. Returns
+    /// whether it has.
+    async fn redo_previous(&mut self, planned: &PlannedStep<'a>, failure: &Failure) -> bool {
+        let plan = self.plan;
+        let previous = planned
+            .index
+            .checked_sub(1)
+            .and_then(|index| plan.step(index));
+        let Some(previous) = previous.filter(|previous| {
+            by_hand::may_have_caused(previous.step, planned.step, failure)
+                && !self.results.site.differs
+        }) else {
+            return false;
+        };
+
+        let subject = previous.step.subject();
+        let was_entered = self
+            .gate
+            .entries(|entries| entries.take_back_from(previous.index, &subject));
+        was_entered && self.attempt_by_hand(previous).await.is_ok()
+    }
+
+    async fn attempt_by_hand(&mut self, planned: &'a PlannedStep<'a>) -> Outcome<()> {
+        self.position.is_by_hand = true;
+        let result = self.attempt(planned, &mut StepOutcome::default()).await;
+        self.position.is_by_hand = false;
+        result
     }
 
     /// A step's context, beside the resources that it may change.
@@ -513,6 +593,7 @@ impl<'a> Runner<'a> {
             mode: self.mode,
             site: &self.results.site,
             has_unproven_heal: self.results.heals.has_unproven(),
+            is_by_hand: self.position.is_by_hand,
             downloads: borrowed.downloads,
         };
         (context, borrowed)

@@ -299,6 +299,9 @@ impl RunValues {
 
         let mut setup = Setup::with(settings.clone());
         setup.keeps_storage = routine.profile.is_some();
+        setup.catches_printing = routine.steps.iter().any(|step| {
+            step.then.download.is_some() && step.effect().is_none_or(|effect| effect.prints)
+        });
         if let Some(auth) = &settings.http_auth {
             let origins = Some(self.own_origins(routine));
             setup.http_login = Some(login(&auth.username, &auth.password, origins));

@@ -3,30 +3,6 @@
 
 use crate::harness::*;
 
-/// A site with this front page, which can `send`.
-fn site_with(page: &str) -> Site {
-    Site::with(&format!("{SEND}{page}"))
-}
-
-/// Records what a person does, and replays it. The routine must have each of the `written` parts,
-/// and the site must get these `posts` both times.
-#[track_caller]
-fn assert_replays(site: &Site, act: impl FnOnce(&mut Person), written: &[&str], posts: &[&str]) {
-    let workspace = Recorder::record(site, |person| {
-        act(person);
-        site.await_posts(posts.len());
-    });
-    assert_eq!(site.take_posts(), posts, "while recording");
-
-    let steps = workspace.steps();
-    for part in written {
-        assert_contains(&steps, part);
-    }
-
-    assert_eq!(workspace.run().passed()["healed"], 0);
-    assert_eq!(site.take_posts(), posts, "{steps}");
-}
-
 #[test]
 fn every_native_control() {
     let site = Site::with(

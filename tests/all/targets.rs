@@ -78,3 +78,16 @@ fn a_later_anchor_may_be_decorated_too() {
 
     assert_eq!(site.posts(), ["/did 2"]);
 }
+
+#[test]
+fn a_hand_written_selector_is_not_tied_to_what_it_matched_before() {
+    let page = |name: &str| format!("{SEND}<ul><li onclick='send(1)'>{name}</li></ul>");
+    let site = Site::with(&page("Boiler"));
+    let workspace = Workspace::with_steps(&site, r#"- click: css "li""#);
+    workspace.run().passed();
+
+    site.page("/", &page("Office"));
+
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), ["/did 1"; 2]);
+}

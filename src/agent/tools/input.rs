@@ -305,6 +305,7 @@ async fn send(
         InputAction::Fill(input::Entry {
             text,
             masked: false,
+            keyed: false,
             secret: payload.is_secret,
         })
     };

@@ -13,4 +13,5 @@ mod transcriber;
 
 pub use builder::Record;
 pub(crate) use options::Notice;
+pub(crate) use recording::Recorded;
 pub use recording::Recording;

@@ -15,6 +15,7 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::edit::{self, Edit};
 use crate::domain::routine::{self, Routine, Step, goal, write};
 use crate::domain::timing::{IDLE_TO_READ, LOAD_WITHIN};
+use crate::domain::transcript;
 use crate::domain::words::REDACTED;
 use crate::engine::{Gate, Mode, Plan, Resources, RunArguments, RunValues, Runner};
 use crate::model::Model;
@@ -43,6 +44,18 @@ pub(super) struct Opened {
     pub model: Option<Model>,
     /// Knows the secrets that were typed on the way to `--from-step`.
     pub redactor: Redactor,
+}
+
+/// A finished recording.
+pub struct Recorded {
+    pub path: PathBuf,
+    pub routine: Routine,
+    /// What a run of it sends, in plain words.
+    pub sendings: Vec<String>,
+    /// What the recorder is unsure of.
+    pub doubts: Vec<String>,
+    /// The secrets that were typed, by name. They are kept nowhere else.
+    pub secrets: Vec<(String, String)>,
 }
 
 /// A recording in progress.
@@ -164,8 +177,8 @@ impl Recording {
         .await?;
         let mode = Mode {
             heals: false,
-            dry_run: false,
             allows_autosave: false,
+            ..Mode::default()
         };
 
         let playing = async {
@@ -190,10 +203,10 @@ impl Recording {
 
     /// Saves the routine and closes what was opened. Returns the routine's path.
     pub async fn finish(self) -> Result<PathBuf, Box<Failure>> {
-        self.end().await.map(|(path, _)| path)
+        self.end().await.map(|recorded| recorded.path)
     }
 
-    pub(crate) async fn end(mut self) -> Outcome<(PathBuf, Routine)> {
+    pub(crate) async fn end(mut self) -> Outcome<Recorded> {
         let page = &self.opened.page;
         let last_effect = idle::wait(page, LAST_EFFECT_IDLE, PAGE_IDLE_WITHIN);
         // The window may have been closed, or be showing a dialog.
@@ -211,13 +224,25 @@ impl Recording {
             saved = self.write(&routine);
         }
 
-        let path = self.path();
+        let kept = self.options.kept_steps();
+        let transcript = &self.transcriber.transcript;
+        let recorded = Recorded {
+            path: self.path(),
+            sendings: transcript::sendings(routine.steps.get(kept..).unwrap_or_default(), kept + 1),
+            doubts: transcript
+                .warnings()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            secrets: transcript.typed_secrets(),
+            routine,
+        };
         let Opened { browser, page, .. } = self.opened;
         if !browser.is_own() {
             page.close().await;
         }
         browser.close().await;
-        saved.map(|()| (path, routine))
+        saved.map(|()| recorded)
     }
 
     async fn save_profile(&mut self) {
@@ -298,6 +323,7 @@ impl Recording {
 
         let goals: Vec<String> = routine.steps.iter().map(goal::of).collect();
         self.tell_changes(&goals);
+        self.transcriber.tell_doubts();
         if self.options.toolbar {
             self.show_toolbar(&goals).await;
         }

@@ -1,5 +1,7 @@
 //! Feeds the browser's events to the transcript, and carries out the toolbar's commands.
 
+use std::collections::HashSet;
+
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot;
 
@@ -21,6 +23,7 @@ pub struct Transcriber {
     watcher: Watcher,
     listener: Listener,
     toolbar: Toolbar,
+    told_doubts: HashSet<String>,
 }
 
 /// What the person has set with the toolbar, and what it says to them.
@@ -54,6 +57,7 @@ impl Transcriber {
             has_news: true,
             listener,
             toolbar: Toolbar::default(),
+            told_doubts: HashSet::new(),
         }
     }
 
@@ -91,16 +95,26 @@ impl Transcriber {
                     }
                 }
             }
-            Meaning::Warning(_) if self.toolbar.is_paused => {}
-            Meaning::Warning(gesture) => warning = Some(format!("Not recorded: {gesture}.")),
         }
 
         if let Some(warning) = warning {
-            let warning = self.transcript.secrets().text(&warning);
-            (self.listener)(Notice::Warning(warning.clone()));
-            self.toolbar.notice = warning;
+            self.warn(self.transcript.secrets().text(&warning));
         }
         self.has_news = true;
+    }
+
+    fn warn(&mut self, text: String) {
+        (self.listener)(Notice::Warning(text.clone()));
+        self.toolbar.notice = text;
+    }
+
+    /// Tells the person, once, of each thing that the transcript has become unsure of.
+    pub fn tell_doubts(&mut self) {
+        for warning in self.transcript.warnings() {
+            if self.told_doubts.insert(warning.text.clone()) {
+                self.warn(warning.to_string());
+            }
+        }
     }
 
     /// Gives an event to the transcript. Returns anything that the person should hear about it.

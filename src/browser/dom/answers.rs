@@ -40,10 +40,12 @@ impl Readiness {
             Gesture::Check(_) => (Self::Pointer, None),
             Gesture::Hover => (Self::Hover, None),
             Gesture::Fill(_) => (Self::Fill, None),
-            Gesture::Type(_) | Gesture::Press(_) => (Self::Keys, None),
+            Gesture::Type(_) | Gesture::Add(..) | Gesture::Press(_) => (Self::Keys, None),
             Gesture::Select(_) => (Self::Choice, None),
             Gesture::Upload(_) => (Self::File, None),
-            Gesture::Expect(Check::Present) | Gesture::If => (Self::Presence, None),
+            Gesture::Expect(Check::Present) | Gesture::If | Gesture::RepeatUntil(_) => {
+                (Self::Presence, None)
+            }
             Gesture::Expect(_) | Gesture::Read(_) => (Self::Reading, None),
         }
     }
@@ -108,6 +110,9 @@ pub struct ReadyElement {
     pub point: Option<Point>,
     pub control: Control,
     pub checked: Option<bool>,
+    pub is_disabled: bool,
+    /// Whether it is a table or a list.
+    pub is_collection: bool,
     /// For a native select that is about to be set: what it offers.
     pub select: Option<Select>,
     /// Whether it is one of the boxes that a code is spread over.
@@ -142,6 +147,8 @@ pub enum Obstacle {
     OutOfReach,
     Moving,
     Unfocusable,
+    /// An editor no longer has the words at which the caret is to go.
+    Rewritten,
 }
 
 /// An element that is there, but can't take input yet.
@@ -163,6 +170,7 @@ impl fmt::Display for Blocked {
             Obstacle::OutOfReach => "out of reach",
             Obstacle::Moving => "still moving",
             Obstacle::Unfocusable => "unable to take the keyboard focus",
+            Obstacle::Rewritten => "without the words at which the caret was put",
         })?;
         match &self.cover {
             Some(cover) => write!(out, " by {cover}"),
@@ -207,6 +215,10 @@ pub struct Changes {
     quiet_ms: u64,
     /// Whether it changed since the last input.
     pub changed: bool,
+    /// Whether some of its markup has yet to come.
+    pub is_arriving: bool,
+    /// Whether a part of it keeps getting more elements.
+    pub is_growing: bool,
 }
 
 impl Changes {
@@ -221,6 +233,16 @@ impl Changes {
 pub struct Lookup {
     pub located: Located,
     pub changes: Changes,
+}
+
+/// Where an option is in a field's list, seen from the one that Enter would pick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Suggestion {
+    Active,
+    Above,
+    Below,
+    Absent,
 }
 
 /// What would show a hidden element.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::answers::{
     Changes, Cover, Located, Lookup, Openers, Point, Readiness, ReadyElement, ReadyState,
-    ToolbarState,
+    Suggestion, ToolbarState,
 };
 use super::outline::{Badge, BadgeStyle, Outline, OutlineScope};
 use super::world::{Handle, World, data};
@@ -21,7 +21,7 @@ use crate::domain::element::query::Query;
 use crate::domain::element::{Description, Scroll, Snapshot};
 use crate::domain::evidence::{Effect, PageStatus};
 use crate::domain::options::SelectOption;
-use crate::domain::routine::Offset;
+use crate::domain::routine::{Caret, Offset};
 use crate::domain::rows::listing::Listing;
 use crate::domain::rows::paging::Pager;
 use crate::domain::write::FormState;
@@ -128,6 +128,23 @@ impl<'a> Dom<'a> {
         limit: Duration,
     ) -> Answer<bool> {
         self.call("scrollToFind", vec![data(queries), data(scroll), ms(limit)])
+            .await
+    }
+
+    /// The same through the columns of a grid.
+    pub async fn scroll_across_to_find(&self, queries: &[Query], scroll: &Scroll) -> Answer<bool> {
+        self.call("scrollAcrossToFind", vec![data(queries), data(scroll)])
+            .await
+    }
+
+    /// Whether a query gives this element, and no other.
+    pub async fn finds(&self, query: &Query, node: u32) -> Answer<bool> {
+        self.call("findsElement", vec![data(query), data(node)])
+            .await
+    }
+
+    pub async fn suggestion(&self, field: u32, label: &str) -> Answer<Suggestion> {
+        self.call("suggestionNamed", vec![data(field), data(label)])
             .await
     }
 
@@ -251,6 +268,11 @@ impl<'a> Dom<'a> {
         self.call("readBlob", vec![data(address)]).await
     }
 
+    /// Lets a window close that was kept open to be saved as a PDF.
+    pub async fn end_printing(&self) -> Answer<()> {
+        self.call("endPrinting", vec![]).await
+    }
+
     // Loops.
 
     pub async fn list_items(&self, items: &Query) -> Answer<Listing> {
@@ -296,6 +318,22 @@ impl<'a> Dom<'a> {
     pub async fn select_options(&self, node: u32, options: &[&SelectOption]) -> Answer<bool> {
         self.call("selectOptions", vec![data(node), data(options)])
             .await
+    }
+
+    /// Puts back what [`Dom::select_options`] has changed, without telling the page.
+    pub async fn undo_selection(&self, node: u32) -> Answer<()> {
+        self.call("undoSelection", vec![data(node)]).await
+    }
+
+    /// How many options can be chosen before this one, if the select's list is open.
+    pub async fn keys_to_option(&self, node: u32, option: &SelectOption) -> Answer<Option<usize>> {
+        self.call("keysToOption", vec![data(node), data(option.index)])
+            .await
+    }
+
+    /// Returns `false` if the focused field or editor has no such place.
+    pub async fn put_caret(&self, node: u32, caret: &Caret) -> Answer<bool> {
+        self.call("putCaret", vec![data(node), data(caret)]).await
     }
 
     /// Sets a date, colour or range input. Returns whether it took the value.

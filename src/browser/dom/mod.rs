@@ -11,8 +11,8 @@ mod outline;
 mod world;
 
 pub use answers::{
-    Blocked, Control, Cover, Located, Lookup, Obstacle, Point, Readiness, ReadyElement, ReadyState,
-    ToolbarState,
+    Blocked, Changes, Control, Cover, Located, Lookup, Obstacle, Point, Readiness, ReadyElement,
+    ReadyState, Suggestion, ToolbarState,
 };
 pub use calls::Dom;
 pub use outline::{Badge, BadgeStyle, Outline, OutlineItem, OutlineScope};

@@ -1,14 +1,16 @@
-//! PDFs that a tab would only show, turned into downloads.
+//! PDFs that a tab would only show or print, turned into downloads.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::browser::dom::Dom;
+use crate::browser::idle;
 use crate::browser::page::Page;
 use crate::browser::state::{Download, DownloadProgress};
-use crate::browser::tabs::Frame;
+use crate::browser::tabs::{Frame, Tab};
 use crate::domain::json::TextFields;
+use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
 
 /// Sets whether such a PDF is paused on its way, until [`collect_pdfs`] has saved it.
 pub async fn save_pdfs(page: &Page, saves: bool) {
@@ -49,6 +51,26 @@ pub(super) async fn collect_blob(page: &Page, maker: &Frame, address: &str) {
         .split_once("base64,")
         .and_then(|(_, text)| BASE64_STANDARD.decode(text).ok());
     add_download(page, "", bytes);
+}
+
+/// Saves a tab as it would be printed, under its title.
+pub(super) async fn collect_print(page: &Page, number: usize) {
+    let known = |tab: &Tab| (tab.session.clone(), Frame(tab.target.clone()));
+    let Some((tab, frame)) = page.state().tabs.get(number).map(known) else {
+        return;
+    };
+    let dom = Dom::new(page, &frame);
+    // What it prints may still be loading. If that can't be told, it is printed as it is.
+    let _ = idle::wait(page, IDLE_TO_READ, IDLE_WITHIN).await;
+    let facts = dom.page_facts().await.ok();
+    let title = facts.and_then(|facts| facts.headings.into_iter().find(|text| !text.is_empty()));
+
+    let options = json!({ "printBackground": true, "preferCSSPageSize": true });
+    let printed = tab.call("Page.printToPDF", options).await.ok();
+    let bytes = printed.and_then(|reply| BASE64_STANDARD.decode(reply.text("data")).ok());
+    add_download(page, &title.unwrap_or_default(), bytes);
+    // It may close at this.
+    let _ = dom.end_printing().await;
 }
 
 /// With no bytes, the download counts as broken off.

@@ -29,6 +29,7 @@ pub async fn wait(page: &Page, demand: Demand<'_>, timeout: Duration) -> Outcome
     let began = Instant::now();
     let mut ended = Vec::new();
     let mut has_read_blob = false;
+    let mut has_printed = false;
 
     loop {
         pdf::collect_pdfs(page).await;
@@ -40,6 +41,10 @@ pub async fn wait(page: &Page, demand: Demand<'_>, timeout: Duration) -> Outcome
         if !has_read_blob && let (Demand::Required(maker), Some(blob)) = (demand, blob) {
             has_read_blob = true;
             pdf::collect_blob(page, maker, blob).await;
+        }
+        if !has_printed && let (Demand::Required(_), Some(tab)) = (demand, observed.printing) {
+            has_printed = true;
+            pdf::collect_print(page, tab).await;
         }
 
         match take_ended(page, &mut ended) {

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use super::send::{self, Delivery, RESPOND_WITHIN};
 use super::{keyboard, pointer};
-use crate::browser::dom::{Control, Dom, Readiness, ReadyElement};
+use crate::browser::dom::{Control, Dom, Readiness, ReadyElement, Suggestion};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::domain::element::query::Query;
 use crate::domain::options::{NamedBy, Select};
+use crate::domain::routine::KeyPress;
 
 /// An option that the page already has shows within an opening animation.
 const OPTION_SHOWS_WITHIN: Duration = Duration::from_millis(600);
@@ -158,6 +159,31 @@ async fn ready_again(
     let dom = Dom::new(page, &element.frame);
     dom.ready(&[Query::node(element.node)], readiness, Duration::ZERO)
         .await
+}
+
+/// Presses a key that picks from a field's suggestions, if the one with this label is active. If
+/// not, it moves toward that by one, and gives `NotSent`.
+pub async fn pick(
+    page: &Page,
+    field: &ReadyElement,
+    key: &KeyPress,
+    label: &str,
+) -> Result<Delivery, PageError> {
+    let arrow = match Dom::new(page, &field.frame)
+        .suggestion(field.node, label)
+        .await?
+    {
+        Suggestion::Active => return send::guarded(page, field, keyboard::press(key)).await,
+        Suggestion::Absent => {
+            return Ok(Delivery::NotSent(format!("it does not suggest {label:?}")));
+        }
+        Suggestion::Above => "ArrowUp",
+        Suggestion::Below => "ArrowDown",
+    };
+    send::guarded(page, field, keyboard::named(arrow)).await?;
+    Ok(Delivery::NotSent(format!(
+        "the arrow keys do not lead to {label:?}"
+    )))
 }
 
 /// Brings a checkbox, a switch or a radio button to a state.

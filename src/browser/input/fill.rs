@@ -1,4 +1,4 @@
-//! Replaces a field's text, and checks that the field kept it.
+//! Replaces a field's text or adds to it, and checks that the field kept it.
 
 use std::time::Duration;
 
@@ -9,7 +9,8 @@ use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::domain::element::query::Query;
 use crate::domain::entry::is_kept;
-use crate::domain::words::excerpt;
+use crate::domain::routine::Caret;
+use crate::domain::words::{excerpt, squash};
 
 /// Text for a field.
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub struct Entry<'a> {
     pub text: &'a str,
     /// Whether the field reformats what is typed, and so gets it key by key.
     pub masked: bool,
+    /// Whether it gets it key by key for another reason.
+    pub keyed: bool,
     /// A secret is never typed twice, and never quoted.
     pub secret: bool,
 }
@@ -44,6 +47,38 @@ pub async fn fill(
     recover(page, field, entry).await
 }
 
+/// Adds text at a place in what a focused field or editor holds.
+pub async fn add(
+    page: &Page,
+    field: &ReadyElement,
+    text: &str,
+    caret: &Caret,
+) -> Result<Delivery, PageError> {
+    let dom = Dom::new(page, &field.frame);
+    if !dom.put_caret(field.node, caret).await? {
+        let words = excerpt(caret.words().unwrap_or_default(), 60);
+        return Ok(Delivery::NotSent(format!(
+            "it does not have {words:?} exactly once"
+        )));
+    }
+    if text.is_empty() {
+        send::disarm(page, field).await;
+        return Ok(Delivery::Sent);
+    }
+
+    let before = dom.typed_value(field.node).await?.unwrap_or_default();
+    let delivery = send::guarded(page, field, keyboard::replace_selection(text)).await?;
+    let after = dom.typed_value(field.node).await.or_moved()?.flatten();
+    let length = |text: &str| squash(text).len();
+    let is_short = after.is_some_and(|after| length(&after) < length(&before) + length(text));
+    if delivery == Delivery::Sent && is_short && !page.observed().has_activity() {
+        return Ok(Delivery::Refused(
+            "the field did not keep both its text and the addition".into(),
+        ));
+    }
+    Ok(delivery)
+}
+
 async fn enter(page: &Page, field: &ReadyElement, entry: Entry<'_>) -> Result<Delivery, PageError> {
     if field.control == Control::Editor {
         let replace = match entry.text {
@@ -57,7 +92,7 @@ async fn enter(page: &Page, field: &ReadyElement, entry: Entry<'_>) -> Result<De
             Duration::ZERO,
         )
         .await
-    } else if entry.masked {
+    } else if entry.masked || entry.keyed {
         type_over_selection(page, field, entry.text).await
     } else {
         send::guarded(page, field, keyboard::replace_selection(entry.text)).await
@@ -84,7 +119,7 @@ async fn recover(
 
     // A mask that was not recorded may take real key presses only. Typing again is safe only while
     // nothing has come of the first time.
-    let was_inserted = !entry.masked && field.control != Control::Editor;
+    let was_inserted = !entry.masked && !entry.keyed && field.control != Control::Editor;
     if was_inserted && !entry.secret && !page.observed().has_activity() {
         let again = dom
             .ready(&[Query::node(field.node)], Readiness::Fill, Duration::ZERO)

@@ -14,6 +14,7 @@
 //! Each further part of a gesture, such as a text's next key or a double click's second half, is
 //! armed and sent in the same way.
 
+mod by_hand;
 mod choose;
 mod fill;
 mod keyboard;

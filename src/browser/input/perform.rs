@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use super::fill::{self, Entry};
 use super::send::{self, Delivery};
-use super::{choose, keyboard, keypad, pointer, upload};
+use super::{by_hand, choose, keyboard, keypad, pointer, upload};
 use crate::browser::dom::{Control, Dom, Point, Readiness, ReadyElement};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::browser::tabs::Frame;
+use crate::domain::element::Manner;
 use crate::domain::element::query::Query;
 use crate::domain::options::NamedBy;
-use crate::domain::routine::{Click, KeyPress, Modifiers};
+use crate::domain::routine::{Caret, Click, KeyPress, Modifiers};
 use crate::sys::sync::lock;
 
 /// The longest that editors commonly wait before they hand their text to the form.
@@ -30,12 +31,18 @@ pub enum InputAction<'a> {
     Fill(Entry<'a>),
     /// Types key by key, with a pause after each.
     Type(&'a str, Duration),
+    Add(&'a str, &'a Caret),
     Press(&'a KeyPress),
+    /// Presses a key once the suggestion with this label is active.
+    Pick(&'a KeyPress, &'a str),
     Choose(&'a [String]),
     Check(bool),
     Upload(&'a [PathBuf]),
     /// Drags it to a point of its frame.
     Drag(Point),
+    ClickByHand,
+    FillByHand(Entry<'a>, &'a Manner),
+    ChooseByHand(&'a str),
 }
 
 impl InputAction<'_> {
@@ -78,9 +85,14 @@ pub async fn perform(
             send::one_by_one(page, element, text.chars().map(press).collect(), pause).await
         }
         InputAction::Press(press) => send::guarded(page, element, keyboard::press(press)).await,
+        InputAction::Add(text, caret) => fill::add(page, element, text, caret).await,
+        InputAction::Pick(press, label) => choose::pick(page, element, press, label).await,
         InputAction::Choose(labels) => choose::choose(page, element, labels).await,
         InputAction::Check(wanted) => choose::check(page, element, wanted).await,
         InputAction::Upload(files) => upload::upload(page, element, files).await,
+        InputAction::ClickByHand => by_hand::click(page, element).await,
+        InputAction::FillByHand(entry, manner) => by_hand::fill(page, element, entry, manner).await,
+        InputAction::ChooseByHand(label) => by_hand::choose(page, element, label).await,
     }
 }
 

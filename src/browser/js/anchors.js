@@ -86,7 +86,7 @@ async function withDecisions(search) {
  */
 function isInEveryRow(cell, text) {
   const row = rowOf(cell);
-  const siblings = [...(row?.parentElement?.children ?? [])];
+  const siblings = childElementsOf(parentElementOf(row));
   const peers = siblings.filter((peer) => peer !== row && isDataRow(peer)).slice(0, MOST_PEERS);
   const hasText = (/** @type {Element} */ peer) =>
     cellsOf(peer).some((own) => fold(own.text).includes(text));
@@ -139,7 +139,7 @@ function loneRow(cell) {
   const row = closestWhere(cell, (box) =>
     [...box.querySelectorAll(CONTROLS)].some((control) => !holds(control, cell)),
   );
-  if (!row || row.matches('body, main') || row.querySelector('h1, nav')) return null;
+  if (!row || fits(row, 'body, main') || row.querySelector('h1, nav')) return null;
   if (tidy(shownText(row)).length > LONGEST_LONE_ROW) return null;
 
   // A grid with no markup for its rows has further cells of the same shape, and is many records.
@@ -170,9 +170,13 @@ function rowsWith(texts) {
 
   // For each row and each anchor, the row's cells that may say it.
   const found = rows.map((row) => {
-    const own = cellsOf(row).map(({ element }) => element);
+    const own = cellsAcross(row).map(({ element }) => element);
     return anchors.map((anchor) => cellsWith(own, anchor));
   });
   requireDecided(found.flat(2));
-  return rows.filter((_, index) => found[index].every((forAnchor) => forAnchor.some(saysAnchor)));
+  const whole = rows.filter((_, index) => found[index].every((cells) => cells.some(saysAnchor)));
+  if (!whole.length) return rowsWithUndrawn(anchors);
+
+  // A pinned pane may repeat a cell of the other.
+  return whole.filter((row) => partsOfRow(row).find((part) => whole.includes(part)) === row);
 }

@@ -74,11 +74,16 @@ async function readBlob(address) {
   return reader.result;
 }
 
+// Only a tab can be saved as a PDF, and not one of its frames.
+if (window === top) listen('retread-print', () => emit({ kind: 'printing' }));
+
 /** @type {Record<string, Function>} */
 const api = {
   // Finding elements.
   locate,
   scrollToFind,
+  scrollAcrossToFind,
+  findsElement: deciding(findsElement),
   learnDecorations,
   countOf: deciding(countOf),
   dropPoint: deciding(dropPoint),
@@ -97,6 +102,12 @@ const api = {
   origin: () => globalThis.origin,
   readyState: () => document.readyState,
 
+  reattach() {
+    restoreListeners();
+    watchRoot(document);
+    callChangeListeners();
+  },
+
   // Waiting.
   changesAfterFrame: () => nextFrame().then(describeChanges),
   timersRan,
@@ -109,6 +120,7 @@ const api = {
   readAttribute,
   readRows,
   readBlob,
+  endPrinting: () => void dispatchEvent(new Event('retread-printed')),
 
   // Loops.
   hasRow,
@@ -120,9 +132,13 @@ const api = {
   armForNextKey,
   armForSecondClick,
   wasCutShort,
+  putCaret,
+  suggestionNamed,
 
   // Changing controls that take no real input.
   selectOptions,
+  undoSelection,
+  keysToOption,
   setValue,
   disarm,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),

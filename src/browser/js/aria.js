@@ -27,7 +27,7 @@ const KNOWN_ROLES = new Set([
   ),
 ]);
 const CONTROLS = [
-  'a[href], button, input:not([type=hidden]), select, textarea, summary',
+  'a[href], area[href], button, input:not([type=hidden]), select, textarea, summary',
   '[contenteditable]:not([contenteditable=false])',
   ...[...CONTROL_ROLES].map((role) => `[role~=${role}]`),
 ].join(', ');
@@ -92,7 +92,7 @@ const INPUT_ROLES = {
 const isEditor = (element) =>
   element instanceof HTMLElement &&
   element.isContentEditable &&
-  !element.parentElement?.isContentEditable;
+  !parentElementOf(element)?.isContentEditable;
 
 /**
  * The element's role, or '' when it has none.
@@ -112,10 +112,10 @@ function roleOf(element) {
     return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
   }
 
-  const tag = element.localName;
+  const tag = tagOf(element);
   if (tag === 'a' || tag === 'area') return element.hasAttribute('href') ? 'link' : '';
   if (element.hasAttribute('contenteditable') && isEditor(element)) return 'textbox';
-  if (tag === 'th' && element.matches('[scope=row]')) return 'rowheader';
+  if (tag === 'th' && fits(element, '[scope=row]')) return 'rowheader';
 
   // A button can take the focus, so it keeps its role even where the page disclaims it.
   const isPresentational = written === 'presentation' || written === 'none';
@@ -204,7 +204,7 @@ function generatedText(element, pseudoElement) {
 function contentName(element, walk) {
   const parts = childrenOf(element).map((child) => {
     if (child instanceof Text) return child.data;
-    if (!(child instanceof Element) || NOT_CONTENT.has(child.localName)) return '';
+    if (!(child instanceof Element) || NOT_CONTENT.has(tagOf(child))) return '';
 
     const { display, visibility } = getComputedStyle(child);
     const isHidden = display === 'none' || visibility !== 'visible';
@@ -212,7 +212,7 @@ function contentName(element, walk) {
 
     const text = computeName(child, walk, true);
     const isInline = display === 'inline' || display === 'contents';
-    const joinsNeighbours = isInline && !child.matches('br, img, svg, [aria-label]');
+    const joinsNeighbours = isInline && !fits(child, 'br, img, svg, [aria-label]');
     return joinsNeighbours ? text : ` ${text} `;
   });
   return generatedText(element, '::before') + parts.join('') + generatedText(element, '::after');
@@ -244,10 +244,10 @@ function nativeName(element, walk) {
   if (element instanceof HTMLInputElement && roleOf(element) === 'button') {
     return inputButtonName(element);
   }
-  if (element.matches('img, area')) return attribute(element, 'alt');
-  if (element.matches('fieldset, table, figure, svg')) {
+  if (fits(element, 'img, area')) return attribute(element, 'alt');
+  if (element instanceof SVGElement || fits(element, 'fieldset, table, figure')) {
     const caption = element.querySelector(':scope > :is(legend, caption, figcaption, title)');
-    return caption?.textContent ?? '';
+    return rawTextOf(caption);
   }
   return '';
 }
@@ -275,7 +275,7 @@ function labelledByName(element) {
 function hintName(element, role) {
   const title = attribute(element, 'title');
   // A tooltip that repeats a text box's text is its value, and no name.
-  const isValue = role === 'textbox' && tidy(title) === tidy(element.textContent);
+  const isValue = role === 'textbox' && tidy(title) === tidy(rawTextOf(element));
   if (title && !isValue) return title;
   return attribute(element, 'placeholder') || attribute(element, 'aria-placeholder');
 }
@@ -298,7 +298,7 @@ function computeName(element, walk, nested) {
   const role = roleOf(element);
   if (nested) {
     // Chrome reads a nested field's value here. What a person typed must not end up in a name.
-    if (element.matches('input, textarea') && FIELD_ROLES.has(role)) return '';
+    if (fits(element, 'input, textarea') && FIELD_ROLES.has(role)) return '';
     if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? '';
   }
 
@@ -322,8 +322,7 @@ const nameOf = perPass((element) => {
 
 /** @param {Element} element */
 const isDisabled = (element) =>
-  element.matches(':disabled') ||
-  closestWhere(element, (at) => at.ariaDisabled === 'true') !== null;
+  fits(element, ':disabled') || closestWhere(element, (at) => at.ariaDisabled === 'true') !== null;
 
 /**
  * Whether it is checked, or null if it can't be.

@@ -8,10 +8,15 @@ const CHANGES_OF_TICKER = 4;
  */
 const LONGEST_LOAD_MS = 5000;
 
+/** A page that has grown this recently may be in the middle of drawing something. */
+const GROWING_WITHIN_MS = 400;
+
 const changes = {
   /** When something other than a ticker last changed. */
   last: performance.now(),
-  /** How often that has happened since the last input. */
+  /** When it last got more elements for the second time running, as a list drawn in pieces does. */
+  grewAt: -Infinity,
+  /** How often it has changed since the last input. */
   count: 0,
   /** How many inputs there have been. */
   inputs: 0,
@@ -38,7 +43,7 @@ const changes = {
 };
 
 /** @param {Node} node */
-const isToolbarNode = (node) => node.nodeName.toLowerCase() === TOOLBAR_TAG;
+const isToolbarNode = (node) => node instanceof Element && tagOf(node) === TOOLBAR_TAG;
 
 /**
  * The nodes of the page that have changed. A change of text counts for its parent.
@@ -49,7 +54,7 @@ function changedNodes(mutations) {
   const nodes = new Set();
   for (const { target, addedNodes } of mutations) {
     if (isToolbarNode(target) || [...addedNodes].some(isToolbarNode)) continue;
-    nodes.add(target instanceof Text ? (target.parentNode ?? target) : target);
+    nodes.add(target instanceof Text ? (parentNodeOf(target) ?? target) : target);
   }
   return nodes;
 }
@@ -71,6 +76,37 @@ function tallyChange(node) {
   return times;
 }
 
+/**
+ * The nodes that have more child elements than before.
+ * @param {MutationRecord[]} mutations
+ */
+function grownNodes(mutations) {
+  const count = (/** @type {NodeList} */ nodes) =>
+    [...nodes].filter((node) => node instanceof Element && !isToolbarNode(node)).length;
+
+  /** @type {Map<Node, number>} */
+  const gains = new Map();
+  for (const { type, target, addedNodes, removedNodes } of mutations) {
+    if (type !== 'childList') continue;
+    gains.set(target, (gains.get(target) ?? 0) + count(addedNodes) - count(removedNodes));
+  }
+  return gains.keys().filter((node) => (gains.get(node) ?? 0) > 0);
+}
+
+/** @type {WeakMap<Node, number>} */
+const lastGrowths = new WeakMap();
+
+/**
+ * Notes that a node has grown. Returns whether it did so a moment ago too.
+ * @param {Node} node
+ */
+function hasGrownAgain(node) {
+  const now = performance.now();
+  const isAgain = now - (lastGrowths.get(node) ?? -Infinity) < GROWING_WITHIN_MS;
+  lastGrowths.set(node, now);
+  return isAgain && node !== document.head && node !== document.body;
+}
+
 /** @param {Node} node */
 const isTicker = (node) => (changes.tallies.get(node)?.times ?? 0) >= CHANGES_OF_TICKER;
 
@@ -89,7 +125,11 @@ const changeObserver = new MutationObserver((mutations) => {
     if (earlierChanges < CHANGES_OF_TICKER) onlyTickers = false;
   }
 
-  if (!onlyTickers) {
+  // A list that gets row after row changes as often as a clock, and is none.
+  const isGrowing = grownNodes(mutations).filter(hasGrownAgain).toArray().length > 0;
+  if (isGrowing) changes.grewAt = performance.now();
+
+  if (!onlyTickers || isGrowing) {
     changes.last = performance.now();
     changes.count += 1;
   }

@@ -38,11 +38,17 @@ function listen(type, listener, capture = false) {
   addEventListener(...entry);
 }
 
-// Editors make their frame with `document.open()`, which drops every listener of the window but
-// keeps observers. Adding a listener that is still there does nothing.
-new MutationObserver(() => {
+/**
+ * Editors and old pickers make their page with `document.open()`, which drops every listener of the
+ * window but keeps observers. Adding a listener that is still there does nothing.
+ */
+function restoreListeners() {
   for (const entry of windowListeners) addEventListener(...entry);
-}).observe(document, { childList: true });
+  rewriteObserver.observe(document, { childList: true });
+}
+
+const rewriteObserver = new MutationObserver(restoreListeners);
+restoreListeners();
 
 /** @type {WeakMap<Element, number>} */
 const numberByElement = new WeakMap();
@@ -90,7 +96,7 @@ function rootOf(element) {
  * @returns {Element | null}
  */
 function parentOf(element) {
-  const parent = element.assignedSlot ?? element.parentNode;
+  const parent = element.assignedSlot ?? parentNodeOf(element);
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
@@ -105,7 +111,7 @@ function childrenOf(element) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
-  return [...(shadowOf(element) ?? element).childNodes];
+  return childNodesOf(shadowOf(element) ?? element);
 }
 
 /**
@@ -203,29 +209,32 @@ function elementAt(x, y) {
  * @type {(element: Element) => boolean}
  */
 const isRendered = perPass((element) => {
+  if (element instanceof HTMLAreaElement) return !!pictureOf(element);
   if (element.checkVisibility({ visibilityProperty: true })) {
     const { width, height } = element.getBoundingClientRect();
-    if (width > 0 && height > 0) return true;
+    // A straight line has no area, and is there all the same.
+    if (isShape(element) ? width + height > 0 : width > 0 && height > 0) return true;
   } else if (getComputedStyle(element).display !== 'contents') {
     return false;
   }
 
   // It has no area of its own, but its children may have.
-  return [...element.children].some(isRendered);
+  return childElementsOf(element).some(isRendered);
 });
 
 /**
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
  */
-const labelsOf = (element) => [...(Reflect.get(element, 'labels') ?? [])];
+const labelsOf = (element) =>
+  element instanceof HTMLFormElement ? [] : [...(Reflect.get(element, 'labels') ?? [])];
 
 /**
  * The scripted checkbox or switch around a native one, which it keeps only for its form value.
  * @param {Element} input
  */
 const hostToggle = (input) =>
-  closestWhere(parentOf(input), (at) => at.matches('[role=checkbox], [role=switch], [role=radio]'));
+  closestWhere(parentOf(input), (at) => fits(at, '[role=checkbox], [role=switch], [role=radio]'));
 
 /**
  * Like `isRendered`, but a hidden native control counts if its label is visible, or if it has the
@@ -234,10 +243,10 @@ const hostToggle = (input) =>
  */
 function isShown(element) {
   if (isRendered(element)) return true;
-  if (element.matches('input:is([type=checkbox], [type=radio], [type=file])')) {
+  if (fits(element, 'input:is([type=checkbox], [type=radio], [type=file])')) {
     return labelsOf(element).some(isRendered) && !hostToggle(element);
   }
-  return element.matches(':focus') && element.checkVisibility();
+  return fits(element, ':focus') && element.checkVisibility();
 }
 
 /**
@@ -245,6 +254,7 @@ function isShown(element) {
  * @param {Element} element
  */
 function shownBoxOf(element) {
+  if (element instanceof HTMLAreaElement) return boxOfArea(element);
   const shown = isRendered(element) ? element : (labelsOf(element)[0] ?? element);
   return shown.getBoundingClientRect();
 }

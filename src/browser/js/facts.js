@@ -14,9 +14,15 @@ const LARGEST_SNAPSHOT = 20_000;
 const LONGEST_HREF = 200;
 
 const TEST_IDS = ['data-testid', 'data-test-id', 'data-test', 'data-cy', 'data-qa'];
-const SECRET_INPUTS =
-  'input:is([type=password], [autocomplete~=one-time-code], [autocomplete~=cc-number], ' +
-  '[autocomplete~=cc-csc], [autocomplete$=-password])';
+const DECLARED_SECRET =
+  'input:is([autocomplete~=one-time-code], [autocomplete~=cc-number], [autocomplete~=cc-csc], ' +
+  '[autocomplete$=-password])';
+/** No secret is chosen from a list, or searched for. */
+const SUGGESTING =
+  '[role=combobox], [role=combobox] *, [aria-autocomplete=list], [aria-autocomplete=both], ' +
+  '[aria-haspopup=listbox], [list], [type=search], [role=searchbox]';
+/** A form has at most this many fields for a new password: one, and one to repeat it. */
+const MOST_NEW_PASSWORDS = 2;
 const SUBMIT_BUTTONS =
   'input:is([type=submit], [type=image]), button:not([type=button], [type=reset])';
 const DECLARED_OPENERS =
@@ -54,9 +60,22 @@ const STATE_CLASS =
  */
 const secretFields = new WeakSet();
 
+/**
+ * Whether a field claims to be for a secret only to keep the browser's own suggestions away.
+ * @param {Element} field
+ */
+function onlyFendsOffAutofill(field) {
+  if (fits(field, SUGGESTING)) return true;
+
+  const claim = 'input[autocomplete=new-password]:not([type=password])';
+  const others = fits(field, claim) ? [...rootOf(field).querySelectorAll(claim)] : [];
+  return others.filter((other) => !secretFields.has(other)).length > MOST_NEW_PASSWORDS;
+}
+
 /** @param {Element} element */
 function isSecret(element) {
-  if (element.matches(SECRET_INPUTS)) secretFields.add(element);
+  const isDeclared = fits(element, DECLARED_SECRET) && !onlyFendsOffAutofill(element);
+  if (isDeclared || fits(element, 'input[type=password]')) secretFields.add(element);
   return secretFields.has(element);
 }
 
@@ -79,7 +98,7 @@ const classesOf = (element) =>
  * @param {Element} element
  */
 function iconElementOf(element) {
-  if (element.matches('img, svg')) return element;
+  if (fits(element, 'img, svg')) return element;
   if (element.childElementCount >= 5) return null;
   return element.querySelector('svg, img, i, [class*=icon]');
 }
@@ -107,9 +126,9 @@ function iconOf(element) {
 const placesAmong = perPass((parent) => {
   const counts = new Map();
   const places = new Map();
-  for (const child of [...parent.children, ...(shadowOf(parent)?.children ?? [])]) {
-    const place = (counts.get(child.localName) ?? 0) + 1;
-    counts.set(child.localName, place);
+  for (const child of [...childElementsOf(parent), ...childElementsOf(shadowOf(parent))]) {
+    const place = (counts.get(tagOf(child)) ?? 0) + 1;
+    counts.set(tagOf(child), place);
     places.set(child, place);
   }
   return places;
@@ -120,12 +139,12 @@ const placesAmong = perPass((parent) => {
  * @type {(element: Element) => string}
  */
 const pathOf = perPass((element) => {
-  const parent = element.parentElement ?? parentOf(element);
+  const parent = parentElementOf(element) ?? parentOf(element);
   if (!parent || element === document.body) return '';
 
   const place = placesAmong(parent).get(element);
   const suffix = place > 1 ? `[${place}]` : '';
-  return `${pathOf(parent)}/${element.localName}${suffix}`;
+  return `${pathOf(parent)}/${tagOf(element)}${suffix}`;
 });
 
 /**
@@ -133,7 +152,7 @@ const pathOf = perPass((element) => {
  * @param {Element} element
  */
 function hrefOf(element) {
-  if (!(element instanceof HTMLAnchorElement)) return '';
+  if (!(element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement)) return '';
 
   const written = attribute(element, 'href');
   const leadsNowhere = /^(#?$|javascript:|data:|blob:)/.test(written);
@@ -159,7 +178,7 @@ function destinationOfLink(element) {
     element.hasAttribute('onclick') ||
     href === location.pathname + location.search;
   const row = rowOf(element);
-  const mayActOnRow = isScripted || row?.matches(TABLE_ROWS);
+  const mayActOnRow = isScripted || fits(row, TABLE_ROWS);
   return mayActOnRow ? `${href} ${numberOf(row ?? element)}` : href;
 }
 
@@ -180,7 +199,7 @@ function otherTextsOf(element, role, label) {
     if (!CONTROL_ROLES.has(role)) caption = leadIn(element);
   }
 
-  const columns = element.matches(TABLES) ? columnsOf(element).join(' ') : '';
+  const columns = fits(element, TABLES) ? columnsOf(element).join(' ') : '';
   const fullHint = columns || attribute(element, 'placeholder') || attribute(element, 'title');
   const hint = cut(tidy(fullHint), LONGEST_LABEL);
 
@@ -196,6 +215,17 @@ const formNameOf = (form) =>
   [attribute(form, 'id'), attribute(form, 'name')].find(isDurable) ?? 'form';
 
 /**
+ * What the page's own code calls an element. A shape has nothing else to be known by, so any of its
+ * data will do.
+ * @param {Element} element
+ */
+function testIdOf(element) {
+  const testId = TEST_IDS.map((name) => attribute(element, name)).find(Boolean);
+  if (testId || !(element instanceof SVGElement && isShape(element))) return testId ?? '';
+  return Object.values(element.dataset).find((value) => value && isDurable(value)) ?? '';
+}
+
+/**
  * Mirrors `Element` in Rust. It never holds what was typed.
  * @param {Element} element
  */
@@ -206,22 +236,21 @@ function factsOf(element) {
   const { text, hint, caption } = otherTextsOf(element, role, label);
 
   const id = attribute(element, 'id');
-  const testId = TEST_IDS.map((name) => attribute(element, name)).find(Boolean) ?? '';
-  const hasFixedValue = element.matches('button, input:is([type=checkbox], [type=radio])');
+  const hasFixedValue = fits(element, 'button, input:is([type=checkbox], [type=radio])');
   const dialog = dialogOf(element);
-  const form = element.closest('form');
+  const form = closestTo(element, 'form');
 
   return {
     node: numberOf(element),
     role,
     label,
-    tag: element.localName,
+    tag: tagOf(element),
     type: element instanceof HTMLInputElement ? element.type : '',
     id: isDurable(id) ? id : '',
     field: cut(attribute(element, 'name'), 60),
     class: classesOf(element).slice(0, 6).join(' '),
     href: hrefOf(element),
-    test_id: cut(testId, 60),
+    test_id: cut(testIdOf(element), 60),
     value: hasFixedValue ? cut(attribute(element, 'value'), 40) : '',
     icon: isFieldRole(role) ? '' : iconOf(element),
     text,
@@ -231,15 +260,15 @@ function factsOf(element) {
     dialog: dialog && dialogTitle(dialog),
     area: areaOf(element),
     form: form ? formNameOf(form) : '',
-    submits: form !== null && element.matches(SUBMIT_BUTTONS),
-    opens: element.matches(DECLARED_OPENERS),
+    submits: form !== null && fits(element, SUBMIT_BUTTONS),
+    opens: fits(element, DECLARED_OPENERS),
     path: pathOf(element),
     rect: [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round),
     secret: isSecret(element),
     focused: element === focusedElement(),
     hidden: !isShown(element),
     disabled: isDisabled(element),
-    open: element.matches(EXPANDED_OPENERS),
+    open: fits(element, EXPANDED_OPENERS),
   };
 }
 
@@ -250,7 +279,7 @@ function factsOf(element) {
  * @param {Element} element
  */
 function ownSelector(element) {
-  const tag = CSS.escape(element.localName);
+  const tag = CSS.escape(tagOf(element));
   const identifying = [...TEST_IDS, 'name'].find((name) => isDurable(attribute(element, name)));
   if (identifying) return `${tag}[${identifying}=${attribute(element, identifying)}]`;
 
@@ -266,8 +295,8 @@ function selectorAmongSiblings(element) {
   const id = attribute(element, 'id');
   const selector = isDurable(id) ? `#${CSS.escape(id)}` : ownSelector(element);
 
-  const siblings = [...(element.parentNode?.children ?? [])];
-  const isShared = siblings.some((sibling) => sibling !== element && sibling.matches(selector));
+  const siblings = childElementsOf(parentNodeOf(element));
+  const isShared = siblings.some((sibling) => sibling !== element && fits(sibling, selector));
   return isShared ? `${selector}:nth-child(${siblings.indexOf(element) + 1})` : selector;
 }
 
@@ -279,7 +308,7 @@ function selectorAmongSiblings(element) {
 function selectorOf(element) {
   const root = rootOf(element);
   let selector = '';
-  for (let at = /** @type {Element | null} */ (element); at; at = at.parentElement) {
+  for (let at = /** @type {Element | null} */ (element); at; at = parentElementOf(at)) {
     const part = selectorAmongSiblings(at);
     selector = selector ? `${part} > ${selector}` : part;
     if (root.querySelectorAll(selector).length === 1) break;
@@ -288,7 +317,7 @@ function selectorOf(element) {
 }
 
 /** @param {Element} element */
-const isRadioGroup = (element) => element.matches(RADIO_GROUPS);
+const isRadioGroup = (element) => fits(element, RADIO_GROUPS);
 
 /**
  * Whether only the cursor shows that an element can be clicked. The cursor is inherited, so this
@@ -306,7 +335,7 @@ const isClickableByCursor = (element, parent) =>
  * @param {Element} element
  */
 const ownsItsContent = (element) =>
-  (isControl(element) && !isEditor(element)) || element.matches('h1, h2, h3, h4, h5, h6');
+  (isControl(element) && !isEditor(element)) || fits(element, 'h1, h2, h3, h4, h5, h6');
 
 /**
  * Whether an element that is no control can be a target: a piece of text, a picture to click, a
@@ -315,9 +344,12 @@ const ownsItsContent = (element) =>
  */
 function standsAlone(element) {
   const parent = parentOf(element);
-  if (!parent || NOT_CONTENT.has(element.localName)) return false;
-  if (element.matches('option, optgroup, title') || !element.checkVisibility()) return false;
-  if (element.matches(`${NOTABLE_CONTENT}, ${TABLES}`) || isRadioGroup(element)) return true;
+  if (!parent || NOT_CONTENT.has(tagOf(element))) return false;
+  if (fits(element, 'option, optgroup, title') || !element.checkVisibility()) return false;
+  if (fits(element, `${NOTABLE_CONTENT}, ${TABLES}`) || isRadioGroup(element)) return true;
+
+  if (nodeLabelOf(element) || (isShape(element) && nameOf(element))) return true;
+  if (nodeNamedBy(element) !== element) return false;
 
   const isTextOrClickable = hasOwnText(element) || isClickableByCursor(element, parent);
   return isTextOrClickable && !closestWhere(parent, ownsItsContent);
@@ -328,8 +360,8 @@ function standsAlone(element) {
  * @param {Element} element
  */
 const isTableText = (element) =>
-  element.closest('tr + tr > td') !== null &&
-  !element.closest('[onclick]') &&
+  closestTo(element, 'tr + tr > td') !== null &&
+  !closestTo(element, '[onclick]') &&
   getComputedStyle(element).cursor !== 'pointer';
 
 /**
@@ -338,7 +370,7 @@ const isTableText = (element) =>
  */
 const pageElements = (skips) =>
   queryAll('*').filter((element) => {
-    if (isControl(element)) return element.localName !== 'option';
+    if (isControl(element)) return tagOf(element) !== 'option';
     return !skips(element) && standsAlone(element);
   });
 
@@ -354,6 +386,16 @@ function scrollOf(element) {
     selector: box === document.scrollingElement ? '' : selectorOf(box),
     top: Math.round(box.scrollTop),
   };
+}
+
+/**
+ * The same for a box that is scrolled sideways, which may draw only the columns in view.
+ * @param {Element} element
+ */
+function sidewaysScrollOf(element) {
+  const box = closestTo(element, GRIDS) && sidewaysBoxOf(element);
+  if (!box || box === document.scrollingElement) return null;
+  return { selector: selectorOf(box), left: Math.round(box.scrollLeft) };
 }
 
 /**
@@ -465,7 +507,7 @@ function neighboursAmong(element, around) {
   const row = rowOf(element);
   if (!row || rowKind(row) === 'list') return around.slice(0, NEIGHBOURS);
 
-  const allRows = row.parentElement ?? row;
+  const allRows = parentElementOf(row) ?? row;
   const outsideOtherRows = around.filter((other) => holds(row, other) || !holds(allRows, other));
   return outsideOtherRows.slice(0, NEIGHBOURS);
 }
@@ -517,6 +559,7 @@ function describe(element) {
     rows: rowsAround(element, twins),
     question: questionAround(element),
     scroll: scrollOf(element),
+    sideways: sidewaysScrollOf(element),
     origin: location.origin,
   };
 }
@@ -529,7 +572,7 @@ function describe(element) {
 function isRowOfData(element) {
   const kind = rowKind(element);
   if (!kind) return false;
-  if (kind === 'table') return true;
+  if (kind === 'table') return useOfRow(element) === 'record';
 
   const area = areaOf(element);
   const isInContent = area === '' || area === 'main';

@@ -85,9 +85,15 @@ const describeOption = (option, index) => ({
  */
 function describeSelect(select) {
   const all = [...select.options];
-  const offered = all.map(describeOption).filter(({ index }) => !all[index].matches(':disabled'));
+  const offered = all.map(describeOption).filter(({ index }) => !fits(all[index], ':disabled'));
   return { multiple: select.multiple, options: offered };
 }
+
+/**
+ * What each select held before a script set it.
+ * @type {WeakMap<Element, HTMLOptionElement[]>}
+ */
+const selectedBefore = new WeakMap();
 
 /**
  * Selects the options that Rust chose, unless the page has changed them since it described them.
@@ -98,17 +104,44 @@ function selectOptions(node, chosen) {
   const select = /** @type {HTMLSelectElement} */ (liveElement(node));
   const all = [...select.options];
   const isUnchanged = (/** @type {SelectOption} */ { index, label, value }) => {
-    if (!all[index] || all[index].matches(':disabled')) return false;
+    if (!all[index] || fits(all[index], ':disabled')) return false;
     const now = describeOption(all[index], index);
     return now.label === label && now.value === value;
   };
   if (!chosen.every(isUnchanged)) return false;
 
   const wanted = chosen.map(({ index }) => all[index]);
+  selectedBefore.set(select, [...select.selectedOptions]);
   select.focus({ preventScroll: true });
   for (const option of select.options) option.selected = wanted.includes(option);
   announceChange(select);
   return true;
+}
+
+/**
+ * Puts back what a select held, without telling the page. Choosing what it holds is no change.
+ * @param {number} node
+ */
+function undoSelection(node) {
+  const select = /** @type {HTMLSelectElement} */ (liveElement(node));
+  const before = selectedBefore.get(select);
+  if (!before) return;
+  for (const option of select.options) option.selected = before.includes(option);
+}
+
+/**
+ * How often the down arrow leads from the first option to this one. Null unless the list is open:
+ * in a closed one, each option on the way would be chosen.
+ * @param {number} node
+ * @param {number} index
+ */
+function keysToOption(node, index) {
+  const select = /** @type {HTMLSelectElement} */ (liveElement(node));
+  if (!CSS.supports('selector(:open)') || !fits(select, ':open')) return null;
+
+  const isOffered = (/** @type {HTMLOptionElement} */ option) =>
+    !fits(option, ':disabled') && getComputedStyle(option).display !== 'none';
+  return [...select.options].slice(0, index).filter(isOffered).length;
 }
 
 /**

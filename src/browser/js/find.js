@@ -19,13 +19,15 @@
  * @property {Record<string, string>} [required] Facts that must all hold.
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
+ * @property {string} [part] CSS for the part of it to press, if it has that.
+ * @property {Caret} [caret] The place in an editor to press.
  */
 
 /** The dialog that keeps a person from the rest of the page, if any. */
 function topModal() {
   const modals = [...document.querySelectorAll('dialog:modal, [aria-modal=true]')];
   return (
-    modals.findLast((modal) => isRendered(modal) && !modal.closest('[aria-hidden=true]')) ?? null
+    modals.findLast((modal) => isRendered(modal) && !closestTo(modal, '[aria-hidden=true]')) ?? null
   );
 }
 
@@ -45,14 +47,14 @@ function isNamed(element, name) {
  */
 function plainWords(element) {
   const isNamedByText =
-    element.matches('a, td, li, div, span') &&
+    fits(element, 'a, td, li, div, span') &&
     !element.firstElementChild &&
     !shadowOf(element) &&
-    !element.matches('[aria-label], [aria-labelledby]');
+    !fits(element, '[aria-label], [aria-labelledby]');
   if (!isNamedByText) return '';
 
   // A label is cut short, and loses counts and shortcuts.
-  const text = element.textContent ?? '';
+  const text = rawTextOf(element);
   return text.length > LONGEST_LABEL || /[([+⌘⌥⇧⌃]/.test(text) ? '' : squash(text);
 }
 
@@ -76,6 +78,9 @@ function mayBeNamed(role, name, top) {
   );
 }
 
+/** The options of a native list that shows several at once. A dropdown's are not in the page. */
+const LISTED_OPTIONS = 'select:is([multiple], [size]:not([size="0"], [size="1"])) option';
+
 /** An element's text may include this much that is not on show, such as a tooltip's. */
 const MOST_HIDDEN_TEXT = 200;
 
@@ -86,7 +91,7 @@ const MOST_HIDDEN_TEXT = 200;
 function showingText(words) {
   const longest = squash(words).length + MOST_HIDDEN_TEXT;
   const withText = elementsContaining(words).filter(
-    (element) => squash(element.textContent ?? '').length < longest,
+    (element) => squash(rawTextOf(element)).length < longest,
   );
   const withLabel = queryAll('[aria-label], [title]').filter((element) => !roleOf(element));
   const saysIt = (/** @type {Element} */ element) =>
@@ -94,9 +99,10 @@ function showingText(words) {
 
   const all = [...new Set([...withText, ...withLabel])];
   const found = all.filter((element) => saysIt(element) && isRendered(element));
-  return found.filter(
+  const innermost = found.filter(
     (element) => !found.some((inner) => inner !== element && holds(element, inner)),
   );
+  return innermost.map(nodeNamedBy);
 }
 
 /** @param {string} path */
@@ -157,7 +163,8 @@ function matching({ role = '', name, css, cells = [] }, top) {
     top ? found.filter((element) => holds(top, element)) : found;
   // A file input is often hidden behind a button, and takes its files all the same.
   const isUsable = (/** @type {Element} */ element) =>
-    isShown(element) || element.matches('[type=file]');
+    isShown(element) || fits(element, '[type=file]');
+  const isIt = (/** @type {Element} */ element) => isShown(element) && isNamed(element, name);
 
   if (css !== undefined) return queryAll(css, top).filter(isUsable);
   switch (role) {
@@ -173,12 +180,14 @@ function matching({ role = '', name, css, cells = [] }, top) {
       return name ? inside(rowsWith([name, ...cells])) : dataRows(top);
     case 'section':
       return sectionsUnder(name ?? '', top);
+    case 'column':
+      return cellsInColumn(name ?? '', top);
+    case 'option':
+      return [...mayBeNamed(role, name, top), ...queryAll(LISTED_OPTIONS, top)].filter(isIt);
     case 'dialog':
       return dialogsTitled(name, top);
     default:
-      return mayBeNamed(role, name, top).filter(
-        (element) => isShown(element) && isNamed(element, name),
-      );
+      return mayBeNamed(role, name, top).filter(isIt);
   }
 }
 
@@ -190,7 +199,7 @@ function matching({ role = '', name, css, cells = [] }, top) {
 function candidates(query) {
   if (!query.row) return matching(query);
   const row = currentRow(query.row);
-  const own = row ? matching(query, row) : [];
+  const own = row ? partsInTable(row).flatMap((part) => matching(query, part)) : [];
   if (own.length) return own;
 
   const matches = matching(query);
@@ -300,7 +309,7 @@ function tellApart(found, query) {
 
   const modal = topModal();
   const isReachable = (/** @type {Element} */ element) =>
-    (!modal || holds(modal, element)) && !element.closest('[aria-hidden=true], [inert]');
+    (!modal || holds(modal, element)) && !closestTo(element, '[aria-hidden=true], [inert]');
   const reachable = found.filter(isReachable);
   const rest = reachable.length ? reachable : found;
 
@@ -331,6 +340,21 @@ function lookUp(query) {
   const identical = candidatesInScope(query).filter((element) => isIdentical(element, query));
   const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query);
   return { found, cached: found.length === 1 && found[0] === cached };
+}
+
+/**
+ * Whether a replay's look-up gives this very element, or one that a press on it would work too.
+ * @param {Query} query
+ * @param {number} node
+ */
+function findsElement(query, node) {
+  const element = liveElement(node);
+  const { found } = lookUp(query);
+  if (found.length !== 1) return false;
+
+  const destination = destinationOfLink(element);
+  const doesTheSame = !!destination && destinationOfLink(found[0]) === destination;
+  return holds(element, found[0]) || doesTheSame;
 }
 
 /**

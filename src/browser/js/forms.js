@@ -55,6 +55,20 @@ function notePresets() {
   }
 }
 
+/**
+ * What the controls held before the last click. A script sets a value with no mutation.
+ * @type {[FormControl, string][]}
+ */
+let valuesBeforeClick = [];
+
+/** @param {boolean} isClick */
+function rememberValues(isClick) {
+  valuesBeforeClick = isClick ? formControls().map((control) => [control, stateOf(control)]) : [];
+}
+
+const haveValuesChanged = () =>
+  valuesBeforeClick.some(([control, state]) => stateOf(control) !== state);
+
 /** @param {FormControl} control */
 function controlKind(control) {
   if (isSecret(control)) return 'secret';

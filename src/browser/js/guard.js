@@ -42,7 +42,7 @@ let guard = null;
 let lastHit = null;
 
 /** @param {Element} element */
-const rowTextOf = (element) => element.closest(`${TABLE_ROWS}, li`)?.textContent ?? '';
+const rowTextOf = (element) => rawTextOf(closestTo(element, `${TABLE_ROWS}, li`));
 
 /** @param {Element} element */
 const aimAt = (element) => ({
@@ -87,7 +87,7 @@ function wrapperOf(field) {
 function reaches(element, hit) {
   if (!hit) return false;
   const control = closestWhere(hit, (at) => at === element || isControl(at));
-  if (control === element) return true;
+  if (control === element || isWrittenOn(element, hit)) return true;
 
   // Another control, even one inside the target, would take the click for itself.
   if (control && holds(element, hit)) return isEditor(element) || roleOf(element) === 'combobox';
@@ -101,7 +101,7 @@ function reaches(element, hit) {
     return hit !== document.documentElement && hit !== document.body;
   }
 
-  const wrapper = element.matches(FIELDS) && wrapperOf(element);
+  const wrapper = fits(element, FIELDS) && wrapperOf(element);
   return !!wrapper && holds(wrapper, hit);
 }
 
@@ -119,7 +119,7 @@ function landsOn(event, element) {
 const takesText = (element) =>
   isEditor(element) ||
   /^(textbox|searchbox|spinbutton)$/.test(roleOf(element)) ||
-  element.matches('input[type=password], input[role=combobox], textarea');
+  fits(element, 'input[type=password], input[role=combobox], textarea');
 
 /**
  * The element at or around `other` that the page has drawn in place of the one aimed at.
@@ -131,7 +131,7 @@ function redrawnAs({ element, role, label, row }, other) {
   return closestWhere(
     other,
     (at) =>
-      at.localName === element.localName &&
+      tagOf(at) === tagOf(element) &&
       kindOf(at) === role &&
       labelOf(at) === label &&
       rowTextOf(at) === row,
@@ -172,7 +172,7 @@ function nextForKeys(aim) {
  * @param {Element} element
  */
 const isBlank = (element) =>
-  !element.matches('iframe, frame, [onclick]') &&
+  !fits(element, 'iframe, frame, [onclick]') &&
   !closestWhere(element, isControl) &&
   !labelOf(element) &&
   getComputedStyle(element).cursor !== 'pointer';

@@ -14,10 +14,10 @@ const isLetterOrDigit = (character) => /^[\p{L}\p{N}]$/u.test(character);
  * @param {Element} element
  */
 function characterOf(element) {
-  if (element.matches('input:not([type=button], [type=submit], [type=image])')) return '';
+  if (fits(element, 'input:not([type=button], [type=submit], [type=image])')) return '';
 
   const shown = tidy(shownText(element));
-  const text = shown || (isControl(element) || element.matches('img') ? labelOf(element) : '');
+  const text = shown || (isControl(element) || fits(element, 'img') ? labelOf(element) : '');
   return [...text].length === 1 ? text : (TELEPHONE_KEY.exec(text)?.[1] ?? '');
 }
 

@@ -12,6 +12,7 @@ const FIELDS =
   'select:not([aria-hidden=true]), textarea, [contenteditable=true], [role=combobox]';
 const LIVE_REGIONS =
   '[aria-live=polite], [aria-live=assertive], [role=status], [role=alert], [role=log]';
+const NESTED_POPUPS = '[role=listbox], [role=menu], [role=tooltip]';
 const AREAS = wordSet(
   'navigation banner contentinfo complementary main search menu menubar toolbar tablist',
 );
@@ -38,7 +39,7 @@ const CAPTION_OF_TOGGLE = { levels: 2, directions: ['nextSibling', 'previousSibl
 
 /** @param {Element} element */
 const hasOwnText = (element) =>
-  [...element.childNodes].some((node) => node instanceof Text && tidy(node.data));
+  childNodesOf(element).some((node) => node instanceof Text && tidy(node.data));
 
 /**
  * The visible text, without what fields and editors hold.
@@ -47,15 +48,15 @@ const hasOwnText = (element) =>
  */
 function shownText(node) {
   if (node instanceof Text) return node.data;
-  if (!(node instanceof Element) || NOT_CONTENT.has(node.localName)) return '';
-  if (node.matches('select, textarea, title') || isEditor(node)) return '';
+  if (!(node instanceof Element) || NOT_CONTENT.has(tagOf(node))) return '';
+  if (fits(node, 'select, textarea, title') || isEditor(node)) return '';
 
   const { display } = getComputedStyle(node);
   if (display === 'none') return '';
 
   const text = childrenOf(node).map(shownText).join('');
   const isInline = display === 'inline' || display === 'contents';
-  return isInline && node.localName !== 'br' ? text : ` ${text} `;
+  return isInline && tagOf(node) !== 'br' ? text : ` ${text} `;
 }
 
 /**
@@ -63,14 +64,14 @@ function shownText(node) {
  * @param {Element} element
  */
 function columnOf(element) {
-  const cell = element.closest('td, th');
-  const firstRow = cell?.closest('table')?.rows[0];
+  const cell = closestTo(element, 'td, th');
+  const firstRow = closestTo(cell, 'table')?.rows[0];
   if (!(cell instanceof HTMLTableCellElement) || !firstRow) return null;
-  if (firstRow === cell.parentElement) return null;
+  if (firstRow === parentElementOf(cell)) return null;
 
   const headings = [...firstRow.cells];
-  const isInHead = firstRow.parentElement?.localName === 'thead';
-  if (!isInHead && headings.some((heading) => heading.localName !== 'th')) return null;
+  const isInHead = tagOf(parentElementOf(firstRow)) === 'thead';
+  if (!isInHead && headings.some((heading) => tagOf(heading) !== 'th')) return null;
 
   let columnsBefore = 0;
   let previous = cell.previousElementSibling;
@@ -106,8 +107,8 @@ function captionBeside(element, direction) {
     if (node instanceof Element) {
       // Words beyond another control belong to that one.
       if (showsControl(node)) return null;
-      if (node.matches('h1') || node.querySelector('h1')) return '';
-      if (node.matches(LIVE_REGIONS)) continue;
+      if (fits(node, 'h1') || node.querySelector('h1')) return '';
+      if (fits(node, LIVE_REGIONS)) continue;
     }
 
     const text = tidy(shownText(node));
@@ -143,7 +144,7 @@ const captionOf = perPass((field) => {
  */
 function nodeJustBefore(element) {
   const node = element?.previousSibling;
-  return tidy(node?.textContent) ? node : element?.previousElementSibling;
+  return tidy(rawTextOf(node)) ? node : element?.previousElementSibling;
 }
 
 /**
@@ -151,11 +152,11 @@ function nodeJustBefore(element) {
  * @param {Element} element
  */
 function termBefore(element) {
-  const node = nodeJustBefore(element) ?? nodeJustBefore(element.parentElement);
+  const node = nodeJustBefore(element) ?? nodeJustBefore(parentElementOf(element));
   if (node instanceof Element) {
-    if (node.childElementCount > 1 || node.matches(`${CONTROLS}, script, style`)) return '';
+    if (node.childElementCount > 1 || fits(node, `${CONTROLS}, script, style`)) return '';
   }
-  return tidy(node?.textContent);
+  return tidy(rawTextOf(node));
 }
 
 /**
@@ -176,13 +177,71 @@ function leadIn(element) {
 function withoutCount(element, name) {
   if (!/\d/.test(name)) return name;
 
-  const badge = tidy(element.querySelector('[class*=badge i], [class*=count i]')?.textContent);
+  const badge = tidy(rawTextOf(element.querySelector('[class*=badge i], [class*=count i]')));
   const endsInBadge = /^\d{1,3}\+?$/.test(badge) && name.endsWith(badge);
   const rest = endsInBadge
     ? name.slice(0, -badge.length)
     : name.replace(/\s*[([]\s*\d{1,3}\+?\s*[)\]]$/, '');
 
   return /\p{L}/u.test(rest) ? rest.trim() : name;
+}
+
+/**
+ * Whether it is a small number on a ground of its own.
+ * @param {Element} element
+ */
+const isBadge = (element) =>
+  /^\d{1,3}\+?$/.test(tidy(rawTextOf(element))) &&
+  getComputedStyle(element).backgroundColor !== 'rgba(0, 0, 0, 0)' &&
+  parseFloat(getComputedStyle(element).borderTopLeftRadius) > 0;
+
+/**
+ * What stands in a field's label without naming it: suggestions, messages, and links to help.
+ * @param {Element} field
+ * @param {Element} label
+ */
+function asidesInLabel(field, label) {
+  const isToggle = TOGGLE_ROLES.has(roleOf(field));
+  const follows = (/** @type {Element} */ part) =>
+    holds(label, field) && field.compareDocumentPosition(part) === Node.DOCUMENT_POSITION_FOLLOWING;
+  const isAside = (/** @type {Element} */ part) =>
+    fits(part, `${NESTED_POPUPS}, ${LIVE_REGIONS}, output`) ||
+    (!isToggle && fits(part, 'ul, ol, a[href], button')) ||
+    (!isToggle && follows(part) && hasWordsBefore(label, field) && isBlock(part));
+
+  return [...label.querySelectorAll('*')].filter((part) => !holds(part, field) && isAside(part));
+}
+
+/** @param {Element} element */
+const isBlock = (element) => !/^(inline|contents)/.test(getComputedStyle(element).display);
+
+/**
+ * @param {Element} label
+ * @param {Element} field One that is inside it.
+ */
+function hasWordsBefore(label, field) {
+  const before = new Range();
+  before.setStart(label, 0);
+  before.setEndBefore(field);
+  return /\p{L}/u.test(before.toString());
+}
+
+/**
+ * The parts of an element, or of its labels, that come and go while it stays the same.
+ * @param {Element} element
+ * @param {string} role
+ */
+function livePartsOf(element, role) {
+  if (isFieldRole(role) && labelsOf(element).length) {
+    return labelsOf(element).flatMap((label) => asidesInLabel(element, label));
+  }
+  if (!CONTROL_ROLES.has(role) || isFieldRole(role) || !element.firstElementChild) return [];
+
+  const nested = role === 'treeitem' ? `${NESTED_POPUPS}, [role=group]` : NESTED_POPUPS;
+  const hasWords = /\p{L}/u.test(rawTextOf(element));
+  return [...element.querySelectorAll('*')].filter(
+    (part) => fits(part, nested) || (hasWords && role !== 'option' && isBadge(part)),
+  );
 }
 
 /**
@@ -199,12 +258,18 @@ function stableNameOf(element, role) {
   }
 
   // A list may use CSS to add a hint to whichever option is under the pointer.
-  if (role === 'option' && !element.matches('option, [aria-label], [aria-labelledby]')) {
+  if (role === 'option' && !fits(element, 'option, [aria-label], [aria-labelledby]')) {
     const hasHint = getComputedStyle(element, '::after').content !== 'none';
     if (hasHint) return tidy(shownText(element)) || nameOf(element);
   }
 
-  return nameOf(element);
+  // A part that counts as visited is left out.
+  const live = livePartsOf(element, role);
+  if (!live.length) return nameOf(element);
+  const includesHidden = !element.checkVisibility({ visibilityProperty: true });
+  const name = tidy(computeName(element, { visited: new Set(live), includesHidden }, false));
+  const isOnlyLink = !name && live.every((part) => fits(part, 'a[href], button'));
+  return isOnlyLink ? nameOf(element) : name;
 }
 
 /**
@@ -217,7 +282,7 @@ function fallbackNameOf(element, role) {
   // An icon font's glyph counts as content, and so keeps the tooltip out of the accessible name.
   if (NAMED_BY_CONTENT.has(role)) return tidy(attribute(element, 'title'));
   if (COLLECTIONS.has(role)) return sectionOf(element);
-  if (role === 'dialog') return tidy(element.querySelector(HEADINGS)?.textContent);
+  if (role === 'dialog') return tidy(rawTextOf(element.querySelector(HEADINGS)));
   if (role === 'status' || role === 'alert' || role === 'listitem') return tidy(shownText(element));
   return '';
 }
@@ -229,6 +294,8 @@ function fallbackNameOf(element, role) {
 function plainNameOf(element) {
   const explicit = tidy(element.ariaLabel);
   if (explicit) return explicit;
+  const nodeLabel = nodeLabelOf(element);
+  if (nodeLabel) return tidy(shownText(nodeLabel));
 
   const text = element.childElementCount < CHILDREN_OF_CONTAINER ? tidy(shownText(element)) : '';
   return text || nameOf(element);
@@ -272,7 +339,7 @@ const dialogOf = perPass((element) => {
 /** @param {Element} dialog */
 function dialogTitle(dialog) {
   const name = roleOf(dialog) === 'dialog' ? nameOf(dialog) : '';
-  return cut(name || tidy(dialog.querySelector(HEADINGS)?.textContent), LONGEST_LABEL);
+  return cut(name || tidy(rawTextOf(dialog.querySelector(HEADINGS))), LONGEST_LABEL);
 }
 
 /** A dialog that says more than this is a page of its own, and no confirmation. */
@@ -299,11 +366,11 @@ function questionAround(element) {
  * @param {Element} element
  */
 function headingGivenBy(element) {
-  if (element.matches(HEADINGS)) return element;
+  if (fits(element, HEADINGS)) return element;
 
   // The heading of a section, a row or a group of fields does not apply to what follows that.
-  if (element.childElementCount >= 4 || element.matches('section, article, li, tr')) return null;
-  const heading = [...element.children].find((child) => child.matches(HEADINGS));
+  if (element.childElementCount >= 4 || fits(element, 'section, article, li, tr')) return null;
+  const heading = childElementsOf(element).find((child) => fits(child, HEADINGS));
   return heading && !element.querySelector(FIELDS) ? heading : null;
 }
 
@@ -311,10 +378,10 @@ function headingGivenBy(element) {
 const headingsAmong = perPass((parent) => {
   /** @type {Map<Element, string>} */
   const headings = new Map();
-  if (parent.localName === 'tbody') return headings;
+  if (tagOf(parent) === 'tbody') return headings;
 
   let current = '';
-  for (const child of (shadowOf(parent) ?? parent).children) {
+  for (const child of childElementsOf(shadowOf(parent) ?? parent)) {
     headings.set(child, current);
     const heading = headingGivenBy(child);
     if (heading?.checkVisibility()) current = cut(tidy(shownText(heading)), LONGEST_HEADING);

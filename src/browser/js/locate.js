@@ -4,14 +4,12 @@
 const LOOK_AGAIN_MS = 30;
 /** After a change this recent, the box is compared across a frame before it is trusted. */
 const RECENT_CHANGE_MS = 50;
-/** How long a list that was scrolled to its end gets to load more. */
-const MORE_WITHIN_MS = 2000;
 
 /**
  * @typedef {'presence' | 'reading' | 'pointer' | 'hover' | 'fill' | 'keys' | 'choice' | 'file'
  *   } Readiness
  * @typedef {'disabled' | 'read_only' | 'covered' | 'out_of_reach' | 'moving' | 'unfocusable'
- *   } Obstacle
+ *   | 'rewritten'} Obstacle
  */
 
 /**
@@ -52,7 +50,7 @@ function takeFocus(element, selectAll) {
 function putCaretInside(editor) {
   const selection = getSelection();
   if (selection && !editor.contains(selection.anchorNode)) {
-    selection.collapse(editor, editor.childNodes.length);
+    selection.collapse(editor, childNodesOf(editor).length);
   }
 }
 
@@ -74,8 +72,8 @@ const blocked = (element, obstacle, cover) => ({
  * @param {Element} element
  */
 function staysReadOnly(element) {
-  if (!element.matches('[readonly]')) return false;
-  return !takeFocus(element, false) || element.matches('[readonly]');
+  if (!fits(element, '[readonly]')) return false;
+  return !takeFocus(element, false) || fits(element, '[readonly]');
 }
 
 /**
@@ -84,11 +82,11 @@ function staysReadOnly(element) {
  * @param {Readiness} readiness
  */
 function needsNoPoint(element, readiness) {
-  if (readiness === 'file') return element.matches('[type=file]');
+  if (readiness === 'file') return fits(element, '[type=file]');
   if (readiness === 'keys') return holds(element, focusedElement());
   if (readiness !== 'choice') return false;
   // A scripted list shrinks the select that it stands for.
-  return element.matches('select') && element.getBoundingClientRect().width < 3;
+  return fits(element, 'select') && element.getBoundingClientRect().width < 3;
 }
 
 /** @param {Element} element */
@@ -116,7 +114,7 @@ function controlOf(element, readiness) {
  * @param {Element} element
  */
 function linkAround(element) {
-  const link = element.closest('a');
+  const link = closestTo(element, 'a');
   if (!link || !hrefOf(link) || link.href === location.href) return null;
 
   const onlyScrolls = /^#[^/]*$/.test(attribute(link, 'href'));
@@ -137,6 +135,8 @@ function describeReady(element, readiness, point) {
     point: point && [point.x, point.y],
     control: controlOf(element, readiness),
     checked: checkedState(element),
+    is_disabled: isDisabled(element),
+    is_collection: COLLECTIONS.has(roleOf(element)),
     select: isBeingSet && element instanceof HTMLSelectElement ? describeSelect(element) : null,
     takes_one_character: element instanceof HTMLInputElement && element.maxLength === 1,
     has_inline_handler: element.hasAttribute('onclick'),
@@ -150,11 +150,24 @@ function describeReady(element, readiness, point) {
 }
 
 /**
+ * Where to press an element: on the part that the person pressed, while it has that.
+ * @param {Element} element
+ * @param {string | undefined} selector
+ * @param {[number, number] | null} at
+ */
+function pointToPress(element, selector, at) {
+  const part = selector && !at ? element.querySelector(selector) : null;
+  const reached = part && isRendered(part) && reachablePoint(part, null);
+  return reached && reached.point ? reached : reachablePoint(element, at);
+}
+
+/**
  * Readies an element for input, or says what keeps it from taking any.
  * @param {Element} element
  * @param {LocateRequest} request
+ * @param {Query} query
  */
-async function ready(element, { readiness, at, token }) {
+async function ready(element, { readiness, at, token }, { part, caret }) {
   if (readiness === 'presence' || readiness === 'reading') {
     return describeReady(element, readiness, null);
   }
@@ -164,7 +177,11 @@ async function ready(element, { readiness, at, token }) {
   /** @type {Point | null} */
   let point = null;
   if (!needsNoPoint(element, readiness)) {
-    const reached = reachablePoint(element, at);
+    const isPlaced = readiness === 'pointer' && caret && isEditor(element);
+    const offset = isPlaced ? offsetOfCaret(element, caret, at) : at;
+    if (isPlaced && !offset && typeof caret === 'object') return blocked(element, 'rewritten');
+
+    const reached = pointToPress(element, part, offset);
     point = reached.point;
     if (!point) {
       const cover = coverOf(element);
@@ -188,6 +205,7 @@ async function ready(element, { readiness, at, token }) {
       return blocked(element, 'unfocusable');
   }
   if (readiness === 'pointer') rememberAim(element);
+  rememberValues(readiness === 'pointer');
   if (readiness === 'pointer' || readiness === 'keys') noteComplaints();
   if (readiness !== 'hover') arm(token, element);
   return describeReady(element, readiness, point);
@@ -208,9 +226,9 @@ async function locateOnce(request) {
       const source = {
         query: index,
         by_selector: cached,
-        in_loop_row: !!row && holds(row, found[0]),
+        in_loop_row: !!row && rowHolds(row, found[0]),
       };
-      return { ...(await ready(found[0], request)), ...source };
+      return { ...(await ready(found[0], request, query)), ...source };
     }
     count ||= found.length;
   }
@@ -218,7 +236,12 @@ async function locateOnce(request) {
 }
 
 /** Mirrors `Changes` in Rust. */
-const describeChanges = () => ({ quiet_ms: quietFor(), changed: changes.count > 0 });
+const describeChanges = () => ({
+  quiet_ms: quietFor(),
+  changed: changes.count > 0 || haveValuesChanged(),
+  is_arriving: document.readyState === 'loading',
+  is_growing: performance.now() - changes.grewAt < GROWING_WITHIN_MS,
+});
 
 /**
  * Waits for the first query that finds its one element ready.
@@ -237,71 +260,4 @@ async function locate(request) {
     }
     await nextChange(Math.min(LOOK_AGAIN_MS, deadline - performance.now()));
   }
-}
-
-/**
- * The box that was scrolled at recording, or else the first long list that scrolls.
- * @param {string} selector Empty for the page.
- */
-function scrolledBox(selector) {
-  const isLongList = (/** @type {Element} */ box) =>
-    box.scrollHeight > 2 * box.clientHeight &&
-    box.clientHeight > 80 &&
-    /auto|scroll/.test(getComputedStyle(box).overflowY);
-
-  if (!selector) return document.scrollingElement;
-  return queryAll(selector)[0] ?? queryAll('*').find(isLongList);
-}
-
-/**
- * @param {Element} box
- * @param {number} top
- * @param {Query[]} queries
- */
-async function isFoundAt(box, top, queries) {
-  box.scrollTo({ top, behavior: 'instant' });
-  // The page hears of the scroll in one frame, and draws its rows in the next.
-  await nextFrame();
-  await nextFrame();
-  return withDecisions(() => queries.some((query) => lookUp(query).found.length));
-}
-
-/**
- * @param {Element} box
- * @param {number} deadline
- */
-async function waitForMoreRows(box, deadline) {
-  const height = box.scrollHeight;
-  const until = Math.min(deadline, performance.now() + MORE_WITHIN_MS);
-  while (box.scrollHeight === height && performance.now() < until) await nextChange(LOOK_AGAIN_MS);
-}
-
-/**
- * Scrolls a list that draws only the rows in view: to where the target was, then from end to end.
- * @param {Query[]} queries
- * @param {{ selector: string, top: number }} scroll
- * @param {number} ms
- */
-async function scrollToFind(queries, scroll, ms) {
-  const box = scrolledBox(scroll.selector);
-  if (!box) return false;
-  const deadline = performance.now() + ms;
-  const start = box.scrollTop;
-  if (await isFoundAt(box, scroll.top, queries)) return true;
-
-  let top = 0;
-  while (top < box.scrollHeight && performance.now() < deadline) {
-    if (await isFoundAt(box, top, queries)) return true;
-
-    const isAtEnd = box.scrollTop + box.clientHeight >= box.scrollHeight - 2;
-    if (isAtEnd) {
-      await waitForMoreRows(box, deadline);
-      if (await isFoundAt(box, box.scrollTop, queries)) return true;
-    }
-    // The views overlap, so that no row falls between two.
-    top += box.clientHeight * 0.9;
-  }
-
-  await isFoundAt(box, start, queries);
-  return false;
 }

@@ -65,7 +65,9 @@ function otherRows(locator) {
 
   // The page that a row leads to may have rows too. Those are no items of the loop.
   const isLoopsList = own || locator.items.within?.name || location.href === locator.address;
-  const others = new Set(isLoopsList ? rows.filter((row) => row !== own) : []);
+  const others = new Set(
+    isLoopsList ? rows.filter((row) => row !== own).flatMap(partsInTable) : [],
+  );
   return (/** @type {Element} */ element) => !!closestWhere(element, (box) => others.has(box));
 }
 
@@ -88,7 +90,7 @@ function usableFromRow(locator, rowOnly, matches) {
   const isPerItem = matches.some(isInOtherRow);
   const isRaised = (/** @type {Element} */ element) =>
     !!dialogOf(element) ||
-    !!closestWhere(element, (box) => box.matches(`${POPUPS}, ${LIVE_REGIONS}`));
+    !!closestWhere(element, (box) => fits(box, `${POPUPS}, ${LIVE_REGIONS}`));
   return (/** @type {Element} */ element) =>
     !isInOtherRow(element) && (!isPerItem || isInOwnRow(element) || isRaised(element));
 }
@@ -127,7 +129,7 @@ const describePagerControl = (control) => ({
   role: roleOf(control),
   label: labelOf(control),
   href: control instanceof HTMLAnchorElement ? control.href : '',
-  is_rel_next: control.matches('[rel~=next]'),
+  is_rel_next: fits(control, '[rel~=next]'),
   is_inert: isDisabled(control) || getComputedStyle(control).pointerEvents === 'none',
   classes: [...control.classList, ...(parentOf(control)?.classList ?? [])],
 });
@@ -140,7 +142,7 @@ function describePager(nextPage) {
   const matches = candidates(nextPage);
   const mayTurnPage = (/** @type {Element} */ control) =>
     isShown(control) &&
-    (control.matches('[rel~=next]') || labelOf(control).length <= LONGEST_PAGER_LABEL);
+    (fits(control, '[rel~=next]') || labelOf(control).length <= LONGEST_PAGER_LABEL);
   const others = matches.length ? [] : queryAll(CONTROLS).filter(mayTurnPage);
 
   return {

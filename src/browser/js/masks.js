@@ -16,8 +16,8 @@ function maskableText(element) {
   }
   if (element instanceof HTMLSelectElement) return element.textContent.toWellFormed();
 
-  const isContent = hasOwnText(element) && !NOT_CONTENT.has(element.localName);
-  return isContent ? element.textContent.toWellFormed() : '';
+  const isContent = hasOwnText(element) && !NOT_CONTENT.has(tagOf(element));
+  return isContent ? rawTextOf(element).toWellFormed() : '';
 }
 
 const maskableTexts = () => [...new Set(queryAll('*').map(maskableText))];

@@ -7,7 +7,7 @@ const MOST_COVER_CONTROLS = 30;
 
 /** @param {Element} box */
 function isFolded(box) {
-  if (!isRendered(box) || box.ariaHidden === 'true' || box.matches('details:not([open])')) {
+  if (!isRendered(box) || box.ariaHidden === 'true' || fits(box, 'details:not([open])')) {
     return true;
   }
   return box.clientHeight === 0 && (box.clientWidth === 0 || box.scrollHeight > 0);

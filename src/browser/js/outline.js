@@ -68,7 +68,7 @@ function detailsOf(element, role) {
   if (isDisabled(element)) details.push('disabled');
   if (element.ariaExpanded)
     details.push(element.ariaExpanded === 'true' ? 'expanded' : 'collapsed');
-  if (element.matches('[type=file]')) details.push('file');
+  if (fits(element, '[type=file]')) details.push('file');
 
   const value = FIELD_ROLES.has(role) ? readElement(numberOf(element)) : '';
   if (value) details.push(isSecret(element) ? 'filled' : `value=${quotedDetail(value)}`);
@@ -116,7 +116,7 @@ function itemOf(element, depth) {
  * @param {Element} row
  */
 function shortRowName(row) {
-  const first = cellElements(row).find((cell) => tidy(cell.textContent));
+  const first = cellElements(row).find((cell) => tidy(rawTextOf(cell)));
   if (!first || first.querySelector('a')) return '';
   return cut(cellText(first), LONGEST_ITEM_HINT);
 }
@@ -150,7 +150,7 @@ function groupItemOf(element, role, depth, whole) {
  */
 function showsProse(element, style) {
   if (style.visibility !== 'visible') return false;
-  if (isEditor(element) || element.matches('textarea')) return false;
+  if (isEditor(element) || fits(element, 'textarea')) return false;
   return !(element instanceof HTMLLabelElement && element.control);
 }
 
@@ -169,7 +169,7 @@ function outlineOwnItem(items, element, { role, cursor }, context, whole) {
   // The cursor is inherited, so only the outermost element that has it counts as clickable.
   const startsPointer = cursor === 'pointer' && context.cursor !== 'pointer';
   const isClickable =
-    startsPointer && !textListed && !element.matches('label') && !element.querySelector(CONTROLS);
+    startsPointer && !textListed && !fits(element, 'label') && !element.querySelector(CONTROLS);
   const isInteractive = CONTROL_ROLES.has(role) || isClickable || role === 'canvas';
 
   if (isInteractive || OUTLINED_CONTENT_ROLES.has(role)) {
@@ -199,12 +199,12 @@ function outlineOwnItem(items, element, { role, cursor }, context, whole) {
  */
 function outlineSubtree(items, element, context, whole) {
   const isInsideSvg = element instanceof SVGElement && element.ownerSVGElement;
-  if (NOT_CONTENT.has(element.localName) || element.localName === 'option' || isInsideSvg) return;
+  if (NOT_CONTENT.has(tagOf(element)) || tagOf(element) === 'option' || isInsideSvg) return;
 
   const style = getComputedStyle(element);
   const role = roleOf(element);
   // A hidden checkbox or file input may still be worked through its label.
-  if (style.display === 'none' && !TOGGLE_ROLES.has(role) && !element.matches('[type=file]')) {
+  if (style.display === 'none' && !TOGGLE_ROLES.has(role) && !fits(element, '[type=file]')) {
     return;
   }
 
@@ -217,7 +217,7 @@ function outlineSubtree(items, element, context, whole) {
 
   for (const child of childrenOf(element)) {
     if (child instanceof Element) {
-      if (!isCollapsed || child.localName === 'summary') outlineSubtree(items, child, inner, whole);
+      if (!isCollapsed || tagOf(child) === 'summary') outlineSubtree(items, child, inner, whole);
     } else if (listsText && child instanceof Text) {
       const text = tidy(child.data);
       if (text)
@@ -275,7 +275,7 @@ function itemAt(x, y) {
 /** The element that has the focus, unless the focus is in another frame. */
 function itemInFocus() {
   const element = focusedElement() ?? document.documentElement;
-  const isInChildFrame = element.matches('iframe, frame');
+  const isInChildFrame = fits(element, 'iframe, frame');
   const isOutsideThisFrame = window !== top && !document.hasFocus();
   return flatOutlineOf(isInChildFrame || isOutsideThisFrame ? [] : [element]);
 }
@@ -294,7 +294,7 @@ function readableText(node) {
   // `innerText` does not reach into shadow roots.
   const inShadowRoots = allRoots(element)
     .filter((root) => root instanceof ShadowRoot)
-    .flatMap((root) => [...root.children]);
+    .flatMap((root) => childElementsOf(root));
   const texts = [];
   for (const part of [element, ...inShadowRoots]) {
     if (part instanceof HTMLElement && part.checkVisibility()) texts.push(part.innerText);
@@ -337,18 +337,18 @@ function compressed(node, outermost) {
     const text = node.data.replace(/\s+/g, ' ');
     return text === ' ' ? '' : escapedForHtml(text);
   }
-  if (!(node instanceof Element) || NOT_CONTENT.has(node.localName)) return '';
-  if (node.matches('svg *, input[type=hidden]')) return '';
+  if (!(node instanceof Element) || NOT_CONTENT.has(tagOf(node))) return '';
+  if (fits(node, 'svg *, input[type=hidden]')) return '';
 
   const attributes = compressedAttributes(node);
   const inner = childrenOf(node)
     .map((child) => compressed(child, outermost))
     .join('');
-  const isBareWrapper = !attributes && node.matches('div, span, slot, svg');
+  const isBareWrapper = !attributes && fits(node, 'div, span, slot, svg');
   if (isBareWrapper && node !== outermost) return inner;
 
-  const startTag = `<${node.localName}${attributes}>`;
-  return node.matches('input, img, br, hr') ? startTag : `${startTag}${inner}</${node.localName}>`;
+  const startTag = `<${tagOf(node)}${attributes}>`;
+  return fits(node, 'input, img, br, hr') ? startTag : `${startTag}${inner}</${tagOf(node)}>`;
 }
 
 /** @param {string} css */

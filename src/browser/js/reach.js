@@ -45,12 +45,23 @@ function pointOn(element, at) {
   }
 
   for (const surface of [element, ...labelsOf(element)]) {
-    const inner = [...surface.children].map((child) => child.getBoundingClientRect());
+    const inner = childElementsOf(surface).map((child) => child.getBoundingClientRect());
     const boxes = [...surface.getClientRects(), ...inner].slice(0, MOST_BOXES);
     const point = boxes.flatMap(pointsIn).find(reachesIt);
     if (point) return point;
   }
-  return null;
+  const isDrawn = element instanceof SVGElement || element instanceof HTMLAreaElement;
+  return (isDrawn && pointsOfDrawn(element).find(reachesIt)) || null;
+}
+
+/**
+ * The element that stands for another on the screen: its label if it is hidden, or an area's
+ * picture.
+ * @param {Element} element
+ */
+function surfaceOf(element) {
+  if (element instanceof HTMLAreaElement) return pictureOf(element) ?? element;
+  return isRendered(element) ? element : (labelsOf(element)[0] ?? element);
 }
 
 /**
@@ -61,7 +72,7 @@ function pointOn(element, at) {
 function reachablePoint(element, at) {
   let point = pointOn(element, at);
   if (point) return { point, scrolled: false };
-  const surface = isRendered(element) ? element : (labelsOf(element)[0] ?? element);
+  const surface = surfaceOf(element);
   for (const block of /** @type {const} */ (['center', 'end', 'start', 'center'])) {
     surface.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
     point = pointOn(element, at);
@@ -92,7 +103,7 @@ function isAnimated(element) {
  * @param {Element} element
  */
 function coverOf(element) {
-  const box = element.getBoundingClientRect();
+  const box = shownBoxOf(element);
   const hit = elementAt(box.x + box.width / 2, box.y + box.height / 2);
   const modal = topModal();
   if (modal && !holds(modal, element)) return modal;

@@ -16,7 +16,7 @@ let lastAim = { element: /** @type {Element | null} */ (null), popups: new Set()
 /** @param {Element} element */
 function rememberAim(element) {
   // A click inside a menu still belongs to whatever opened the menu.
-  if (closestWhere(element, (box) => box.matches(POPUPS))) return;
+  if (closestWhere(element, (box) => fits(box, POPUPS))) return;
 
   const open = [...document.querySelectorAll(POPUPS)].filter(isRendered);
   lastAim = { element, popups: new Set(open) };
@@ -27,7 +27,7 @@ function rememberAim(element) {
  * @param {Element} element
  */
 const standsApart = (element) =>
-  element.matches('small, time') ||
+  fits(element, 'small, time') ||
   /(^|[-_\s])(badge|chip|pill|tag|muted)($|[-_\s])/i.test(attribute(element, 'class'));
 
 /**
@@ -35,7 +35,7 @@ const standsApart = (element) =>
  * Holdings" is one.
  * @param {Element} element
  */
-const ownRun = (element) => tidy([...element.childNodes].map(textInRun).join(''));
+const ownRun = (element) => tidy(childNodesOf(element).map(textInRun).join(''));
 
 /**
  * What a child adds to its parent's run of text.
@@ -44,7 +44,7 @@ const ownRun = (element) => tidy([...element.childNodes].map(textInRun).join('')
 function textInRun(node) {
   if (node instanceof Text) return node.data;
   if (!(node instanceof Element)) return '';
-  if (isControl(node) || standsApart(node) || node.localName === 'br') return ' ';
+  if (isControl(node) || standsApart(node) || tagOf(node) === 'br') return ' ';
   return /^(inline|contents)$/.test(getComputedStyle(node).display) ? shownText(node) : ' ';
 }
 
@@ -57,7 +57,7 @@ function textInRun(node) {
  * @returns {Cell[]}
  */
 function cellsOf(element, inRun = false) {
-  if (NOT_CONTENT.has(element.localName) || element.matches('select, textarea, svg')) return [];
+  if (NOT_CONTENT.has(tagOf(element)) || fits(element, 'select, textarea, svg')) return [];
   if (isEditor(element)) return [];
   const { display } = getComputedStyle(element);
   if (display === 'none') return [];
@@ -77,8 +77,8 @@ function cellsOf(element, inRun = false) {
  * @param {Element | null} other
  */
 function areAlike(one, other) {
-  if (!other || one.localName !== other.localName) return false;
-  if (one.firstElementChild?.localName !== other.firstElementChild?.localName) return false;
+  if (!other || tagOf(one) !== tagOf(other)) return false;
+  if (tagOf(one.firstElementChild) !== tagOf(other.firstElementChild)) return false;
 
   const sharesClass = one.classList.length
     ? [...one.classList].some((name) => other.classList.contains(name))
@@ -92,7 +92,7 @@ function areAlike(one, other) {
  * @param {Element} box
  */
 function isRepeatedBox(box) {
-  if (box.matches('td, th, tbody, [role=cell], [role=gridcell]') || isControl(box)) return false;
+  if (fits(box, 'td, th, tbody, [role=cell], [role=gridcell]') || isControl(box)) return false;
   const siblings = [box.nextElementSibling, box.previousElementSibling];
   const twin = siblings.find((sibling) => areAlike(box, sibling));
   if (!twin || !(box.querySelector(CONTROLS) || twin.querySelector(CONTROLS))) return false;
@@ -103,8 +103,8 @@ function isRepeatedBox(box) {
 
 /** 'table', 'list' or 'repeat' for a row; '' for anything else. */
 const rowKind = perPass((element) => {
-  if (element.matches(TABLE_ROWS)) return 'table';
-  if (element.matches(LIST_ROWS)) return 'list';
+  if (fits(element, TABLE_ROWS)) return 'table';
+  if (fits(element, LIST_ROWS)) return 'list';
   return isRepeatedBox(element) ? 'repeat' : '';
 });
 
@@ -131,9 +131,8 @@ function elementsContaining(words) {
   const found = [];
   /** @param {ParentNode} parent */
   function descend(parent) {
-    for (const child of parent.children) {
-      if (NOT_CONTENT.has(child.localName) || !squash(child.textContent ?? '').includes(wanted))
-        continue;
+    for (const child of childElementsOf(parent)) {
+      if (NOT_CONTENT.has(tagOf(child)) || !squash(rawTextOf(child)).includes(wanted)) continue;
       found.push(child);
       descend(child);
     }
@@ -148,10 +147,10 @@ function elementsContaining(words) {
  * @param {Element} element
  */
 function belongsTo(scope, element) {
-  if (holds(scope, element)) return true;
+  if (rowHolds(scope, element)) return true;
 
-  const popup = closestWhere(element, (box) => box.matches(POPUPS));
-  if (!popup || !holds(scope, lastAim.element)) return false;
+  const popup = closestWhere(element, (box) => fits(box, POPUPS));
+  if (!popup || !rowHolds(scope, lastAim.element)) return false;
   const isNew = !lastAim.popups.has(popup);
   return isNew && isRendered(popup) && !rowOf(popup);
 }
@@ -177,11 +176,13 @@ const MOST_ROW_CELLS = 12;
  * @param {Element[]} twins
  */
 function peersOf(row, texts, twins) {
-  const isLikeRow = (/** @type {Element} */ box) => box.localName === row.localName && rowKind(box);
+  const isLikeRow = (/** @type {Element} */ box) => tagOf(box) === tagOf(row) && rowKind(box);
   const twinsRows = twins.flatMap((twin) => lineage(twin).filter(isLikeRow));
-  const others = [...new Set([...(row.parentElement?.children ?? []), ...twinsRows])];
+  const others = [...new Set([...childElementsOf(parentElementOf(row)), ...twinsRows])];
   // Raw text is a quick first test. Working out every row's cells would take seconds.
-  const contents = others.map((other) => other.textContent ?? '');
+  const contents = others.map((other) =>
+    [...partsOfRow(other).map(rawTextOf), ...undrawnTextsOf(other)].join(' '),
+  );
 
   /** @type {Set<Element>} */
   const peers = new Set();
@@ -189,7 +190,7 @@ function peersOf(row, texts, twins) {
     const words = text.split(' ');
     const mayHoldText = (/** @type {Element} */ other, /** @type {number} */ index) =>
       words.every((word) => contents[index].includes(word)) &&
-      !holds(other, row) &&
+      !rowHolds(other, row) &&
       !holds(row, other);
     for (const peer of others.values().filter(mayHoldText).take(MOST_PEERS)) peers.add(peer);
   }
@@ -203,9 +204,16 @@ function peersOf(row, texts, twins) {
  * @param {Element[]} twins
  */
 function describeRow(row, element, twins) {
+  const parts = partsOfRow(row);
   const mayBeAnchor = (/** @type {Cell} */ cell) =>
-    cell.text.length <= LONGEST_LABEL && rowOf(cell.element) === row && isRendered(cell.element);
-  const cells = cellsOf(row).filter(mayBeAnchor).slice(0, MOST_ROW_CELLS);
+    cell.text.length <= LONGEST_LABEL &&
+    parts.some((part) => part === rowOf(cell.element)) &&
+    isRendered(cell.element);
+  const withUndrawn = (/** @type {Element} */ each) => [
+    ...undrawnTextsOf(each).map((text) => ({ element: each, text })),
+    ...cellsAcross(each),
+  ];
+  const cells = withUndrawn(row).filter(mayBeAnchor).slice(0, MOST_ROW_CELLS);
   const texts = new Set(cells.map((cell) => cell.text));
 
   const describeCell = (/** @type {Cell} */ cell) => {
@@ -213,18 +221,19 @@ function describeRow(row, element, twins) {
     return {
       text: cell.text,
       own: element !== row && holds(element, cell.element),
-      control: control && holds(row, control) ? roleOf(control) : '',
+      control: control && rowHolds(row, control) ? roleOf(control) : '',
     };
   };
   const position = () => columnCellsOf(row).findIndex(({ text }) => text === labelOf(element)) + 1;
   const sharedTexts = (/** @type {Element} */ peer) =>
-    cellsOf(peer).flatMap(({ text }) => (texts.has(text) ? text : []));
+    withUndrawn(peer).flatMap(({ text }) => (texts.has(text) ? text : []));
 
   return {
-    kind: rowKind(row),
-    list: listName(row.closest(TABLES) ?? row.parentElement ?? row),
+    kind: useOfRow(row) === 'line' ? 'line' : rowKind(row),
+    list: listName(closestTo(row, TABLES) ?? parentElementOf(row) ?? row),
     column: columnOf(element) || String(position()),
-    twins_inside: twins.filter((twin) => holds(row, twin)).length,
+    heading: roleOf(element) === 'gridcell' ? headingOfCell(element) : '',
+    twins_inside: twins.filter((twin) => rowHolds(row, twin)).length,
     cells: cells.map(describeCell),
     peers: peersOf(row, texts, twins).map(sharedTexts),
   };
@@ -236,6 +245,8 @@ function describeRow(row, element, twins) {
  * @param {Element[]} twins
  */
 function rowsAround(element, twins) {
-  const rows = lineage(element).filter((row) => rowKind(row) && !row.matches('thead > tr'));
+  const rows = lineage(element).filter(
+    (row) => rowKind(row) && !fits(row, 'thead > tr') && useOfRow(row) !== 'frame',
+  );
   return rows.slice(0, MOST_ROWS_AROUND).map((row) => describeRow(row, element, twins));
 }

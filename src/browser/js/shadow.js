@@ -17,10 +17,10 @@ const MOST_HOSTS = 200;
  */
 function mayHideRoot(element) {
   if (probedHosts.has(element) || shadowOf(element)) return false;
-  if (plainTags.has(element.localName) || element.localName === TOOLBAR_TAG) return false;
-  if (element.localName.includes('-')) return element.matches(':defined');
+  if (plainTags.has(tagOf(element)) || tagOf(element) === TOOLBAR_TAG) return false;
+  if (tagOf(element).includes('-')) return fits(element, ':defined');
 
-  const isEmpty = element.matches('div:empty, span:empty');
+  const isEmpty = fits(element, 'div:empty, span:empty');
   return isEmpty && element.clientHeight > 16 && element.clientWidth > 40;
 }
 
@@ -37,5 +37,5 @@ function adoptRoot(host, root) {
     closedRoots.set(host, root);
     pageCache.clear();
     watchRoot(root);
-  } else if (host.localName.includes('-')) plainTags.add(host.localName);
+  } else if (tagOf(host).includes('-')) plainTags.add(tagOf(host));
 }

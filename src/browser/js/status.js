@@ -19,14 +19,14 @@ const pageInputs = perPage(() => queryAll('input'));
  * @param {Element} element
  */
 function noticeOf(element) {
-  const isInvalid = element.matches(INVALID);
-  if (element.matches('html, body, form, a, button')) return null;
-  if (!isInvalid && element.matches('input, select, textarea')) return null;
+  const isInvalid = fits(element, INVALID);
+  if (fits(element, 'html, body, form, a, button')) return null;
+  if (!isInvalid && fits(element, 'input, select, textarea')) return null;
   // Text for screen readers alone is a pixel high.
   if (!isRendered(element) || element.getBoundingClientRect().height < 3) return null;
 
   if (isInvalid) {
-    if (!element.matches(FIELDS)) return null;
+    if (!fits(element, FIELDS)) return null;
     const reason = String(Reflect.get(element, 'validationMessage') ?? '').toWellFormed();
     return { kind: 'invalid_field', label: labelOf(element), reason };
   }
@@ -76,7 +76,7 @@ function redLines() {
   };
 
   const texts = queryAll('div, p, span, li, strong').filter(
-    (element) => hasOwnText(element) && !element.closest('a, button, td') && isInRed(element),
+    (element) => hasOwnText(element) && !closestTo(element, 'a, button, td') && isInRed(element),
   );
   const lines = texts.filter(isRendered).map((element) => tidy(shownText(element)).toWellFormed());
   return lines.filter((line) => /\p{L}/u.test(line));
@@ -84,7 +84,7 @@ function redLines() {
 
 /** @param {Element} input */
 const asksPassword = (input) =>
-  input.matches('[type=password], [autocomplete~=one-time-code]') && isRendered(input);
+  fits(input, '[type=password], [autocomplete~=one-time-code]') && isRendered(input);
 
 /** Mirrors `PageStatus` in Rust. */
 function pageStatus() {
@@ -101,7 +101,7 @@ function pageFacts() {
   const headings = queryAll(HEADINGS).filter(isRendered).map(shownText);
   // The boxes of one code ask for one thing.
   const fields = pageInputs().filter(asksPassword);
-  const isOneCode = fields.length > 1 && fields.every((field) => field.matches('[maxlength="1"]'));
+  const isOneCode = fields.length > 1 && fields.every((field) => fits(field, '[maxlength="1"]'));
 
   return {
     status: navigation instanceof PerformanceNavigationTiming ? navigation.responseStatus : 0,

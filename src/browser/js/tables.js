@@ -11,7 +11,7 @@ function cellElements(row) {
   const all =
     row instanceof HTMLTableRowElement
       ? [...row.cells]
-      : [...row.querySelectorAll(CELLS)].filter((cell) => cell.closest(TABLE_ROWS) === row);
+      : [...row.querySelectorAll(CELLS)].filter((cell) => closestTo(cell, TABLE_ROWS) === row);
   const shown = all.filter((cell) => getComputedStyle(cell).display !== 'none');
   return shown.length ? shown : all;
 }
@@ -25,16 +25,18 @@ function isBoldHeading(row) {
   if (row.rowIndex !== 0 || !row.nextElementSibling || row.cells.length < 2) return false;
 
   const isBoldWord = (/** @type {Element} */ cell) =>
-    !/\d/.test(cell.textContent ?? '') &&
-    tidy(cell.textContent) === tidy(cell.querySelector('b, strong')?.textContent);
+    !/\d/.test(rawTextOf(cell)) &&
+    tidy(rawTextOf(cell)) === tidy(rawTextOf(cell.querySelector('b, strong')));
   return [...row.cells].every(isBoldWord) && !!row.querySelector('b, strong');
 }
 
 /** @param {Element} row */
 function isHeadingRow(row) {
   const isHeadingOrEmpty = (/** @type {Element} */ cell) =>
-    roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(cell.textContent));
-  return !!row.closest('thead') || isBoldHeading(row) || cellElements(row).every(isHeadingOrEmpty);
+    roleOf(cell) === 'columnheader' || (!cell.childElementCount && !tidy(rawTextOf(cell)));
+  return (
+    !!closestTo(row, 'thead') || isBoldHeading(row) || cellElements(row).every(isHeadingOrEmpty)
+  );
 }
 
 /**
@@ -50,11 +52,11 @@ const spanOf = (cell, direction) => Reflect.get(cell, direction) ?? 1;
  * @param {Element} row
  */
 function isDataRow(row) {
-  if (!row.matches(TABLE_ROWS)) return !!rowKind(row) && !row.closest('nav');
+  if (!fits(row, TABLE_ROWS)) return !!rowKind(row) && !closestTo(row, 'nav');
 
   const cells = cellElements(row);
   const isNote = cells.length === 1 && spanOf(cells[0], 'colSpan') > 1;
-  return !isNote && !row.closest('tfoot') && !isHeadingRow(row);
+  return !isNote && !closestTo(row, 'tfoot') && !isHeadingRow(row);
 }
 
 /**
@@ -69,10 +71,14 @@ function dataRows(top) {
   for (const selector of [TABLE_ROWS, LIST_ROWS, '*']) {
     const rows = new Set(queryAll(selector, top).filter(isShownRow));
     if (rows.size) {
-      return [...rows].filter((row) => !closestWhere(parentOf(row), (box) => rows.has(box)));
+      const isOutermost = (/** @type {Element} */ row) =>
+        !closestWhere(parentOf(row), (box) => rows.has(box));
+      const isFirstPart = (/** @type {Element} */ row) =>
+        partsInTable(row).find((part) => rows.has(part)) === row;
+      return [...rows].filter((row) => isOutermost(row) && isFirstPart(row));
     }
     // A table with no rows is empty, whatever else is in it.
-    if (top?.matches(TABLES)) break;
+    if (fits(top, TABLES)) break;
   }
   return [];
 }
@@ -85,7 +91,7 @@ function markOf(cell) {
   const mark = cell.querySelector(
     'input[type=checkbox]:disabled, img[alt], :is(svg, [role=img])[aria-label]',
   );
-  if (!mark || mark.closest('a, button')) return '';
+  if (!mark || closestTo(mark, 'a, button')) return '';
   return mark instanceof HTMLInputElement
     ? String(mark.checked)
     : tidy(attribute(mark, 'alt') || mark.ariaLabel);
@@ -116,10 +122,10 @@ function cellText(cell) {
  * @returns {ListedCell[]}
  */
 function columnCellsOf(row) {
-  if (row.matches(TABLE_ROWS)) return tableCellsOf(row);
+  if (fits(row, TABLE_ROWS)) return tableCellsOf(row);
   return cellsOf(row).map(({ element, text }) => ({
     text: text.toWellFormed(),
-    control: !!element.closest('button, [role=button]'),
+    control: !!closestTo(element, 'button, [role=button]'),
   }));
 }
 
@@ -141,7 +147,7 @@ function tableCellsOf(row) {
     }
   }
 
-  for (const cell of cellElements(row)) {
+  for (const cell of partsInTable(row).flatMap(cellElements)) {
     addCellsFromAbove();
     columns.push({ text: cellText(cell), control: !!cell.querySelector(CELL_CONTROLS) });
     for (let extra = 1; extra < spanOf(cell, 'colSpan'); extra++) {
@@ -160,7 +166,7 @@ const spansIn = perPass((section) => {
   const spans = new Map();
   if (!section.querySelector(':scope > * > [rowspan]')) return spans;
 
-  const rows = [...section.children];
+  const rows = childElementsOf(section);
   for (const [index, row] of rows.entries()) {
     let column = 0;
     for (const cell of cellElements(row)) {
@@ -182,7 +188,13 @@ const spansIn = perPass((section) => {
  * @param {Element} row
  * @returns {Map<number, Element>}
  */
-const spansInto = (row) => (row.parentElement && spansIn(row.parentElement).get(row)) || new Map();
+function spansInto(row) {
+  const section = parentElementOf(row);
+  return (section && spansIn(section).get(row)) || new Map();
+}
+
+/** @param {string} heading */
+const withoutSortArrows = (heading) => tidy(heading.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, ''));
 
 /**
  * A table's column names, without the arrows that show its order.
@@ -195,7 +207,7 @@ function columnsOf(table) {
   for (const row of table?.querySelectorAll(TABLE_ROWS) ?? []) {
     if (isDataRow(row)) break;
     const cells = isHeadingRow(row) ? columnCellsOf(row) : [];
-    const own = cells.map(({ text }) => tidy(text.replace(/[▲▼△▽▴▾↑↓↕⇅]/g, '')));
+    const own = cells.map(({ text }) => withoutSortArrows(text));
     const filled = own.filter(Boolean);
 
     // A row of filters says one word in every column.
@@ -215,11 +227,13 @@ function columnsOf(table) {
 function listingOf(rows, around) {
   if (rows.length > MOST_ROWS)
     throw new Error(`it has ${rows.length} rows, and the limit is ${MOST_ROWS}`);
-  const tables = new Set(rows.map((row) => (row.matches(TABLE_ROWS) ? row.closest(TABLES) : null)));
+  const tables = new Set(
+    rows.map((row) => (fits(row, TABLE_ROWS) ? closestTo(row, TABLES) : null)),
+  );
   const table = rows.length ? [...tables][0] : around;
   return {
     lists: tables.size || 1,
-    columns: columnsOf(table?.matches(TABLES) ? table : null),
+    columns: columnsOf(fits(table, TABLES) ? table : null),
     claimed: Number(table?.ariaRowCount ?? 0) || 0,
     rows: rows.map((row) => ({ node: numberOf(row), cells: columnCellsOf(row) })),
   };

@@ -52,7 +52,11 @@ function latenessOf(at) {
 }
 
 /** @param {Event} event */
-function noteEventAsCause({ type }) {
+function noteEventAsCause(event) {
+  // A script's own event is the effect of something else, unless it stands for a step's input.
+  const { type, isTrusted } = event;
+  if (!isTrusted && !ownEvents.has(event)) return;
+
   noteTimerCause(performance.now());
   if (type === 'keydown' || type === 'input') typedAt = performance.now();
 }

@@ -10,23 +10,29 @@ use serde_json::{Value, json};
 use crate::browser::cdp::CdpSession;
 use crate::browser::events::{DialogAnswerer, DialogReply, PageEvent};
 use crate::domain::json::TextFields;
+use crate::domain::question::LEAVE_SITE;
 use crate::domain::words::excerpt;
 
 struct OpenDialog {
     kind: String,
     message: String,
+    /// Whether the page was about to leave by itself, and not by the browser's own buttons.
+    is_page_leaving: bool,
 }
 
 #[derive(Default)]
 pub struct Dialogs {
     /// The answers to the dialogs that are to come, in order.
     pub planned: VecDeque<DialogAnswerer>,
+    /// Whether "Leave site?" is to be answered with no.
+    pub stays: bool,
     open: Option<OpenDialog>,
 }
 
 impl Dialogs {
-    pub fn opened(&mut self, params: &Value) {
+    pub fn opened(&mut self, params: &Value, is_page_leaving: bool) {
         self.open = Some(OpenDialog {
+            is_page_leaving,
             kind: params.text("type").to_owned(),
             message: params.text("message").to_owned(),
         });
@@ -48,9 +54,9 @@ impl Dialogs {
     }
 
     fn decide(&mut self, kind: &str, message: &str) -> Result<DialogReply, String> {
-        // "Leave site?" is never recorded, so it has no place in the plan.
+        // Whether "Leave site?" is asked depends on timing, so it has no place in the order.
         if kind == "beforeunload" {
-            return Ok(Some(String::new()));
+            return Ok((!self.stays).then(String::new));
         }
         // An alert has its place, but only one possible answer.
         let planned = self.planned.pop_front();
@@ -69,12 +75,20 @@ impl Dialogs {
 
     /// Takes in how a dialog was answered, by retread or by a person.
     pub fn closed(&mut self, params: &Value) -> Option<PageEvent> {
-        let OpenDialog { kind, message } = self.open.take()?;
-        if kind == "beforeunload" {
-            return None;
-        }
-
+        let OpenDialog {
+            kind,
+            mut message,
+            is_page_leaving,
+        } = self.open.take()?;
         let reply = (params["result"] == true).then(|| params.text("userInput").to_owned());
+
+        // Leaving is what a replay does anyway, so only staying is worth telling.
+        if kind == "beforeunload" {
+            if reply.is_some() || !is_page_leaving {
+                return None;
+            }
+            LEAVE_SITE.clone_into(&mut message);
+        }
         Some(PageEvent::Dialog {
             message,
             reply,

@@ -2,13 +2,14 @@
 
 use std::time::Instant;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::data::{Download, DownloadProgress, JsonReply, State, StorageChanges};
 use super::{decorations, requests, targets};
 use crate::browser::cdp::{CLOSED, Event};
 use crate::browser::events::{PageEvent, ScriptMessage};
-use crate::browser::page_script::WORLD;
+use crate::browser::page_script::{CALL_API, WORLD};
+use crate::browser::tabs::Frame;
 use crate::domain::json::TextFields;
 
 const MOST_JSON_REPLIES: usize = 20;
@@ -144,6 +145,7 @@ fn page_event(state: &mut State, event: TabEvent<'_>) {
             state.network.forget(|pending| pending.frame == id);
             state.exchanges.on_page_gone(|_, frame| frame == id);
         }
+        "documentOpened" => document_rewritten(state, params["frame"].text("id")),
         "fileChooserOpened" => {
             let backend_node = params["backendNodeId"].as_i64().unwrap_or_default();
             state.publish(
@@ -158,6 +160,24 @@ fn page_event(state: &mut State, event: TabEvent<'_>) {
     }
 }
 
+/// A popup keeps its window and swaps its first document, so the page script can't see by itself
+/// that the second is being rewritten.
+fn document_rewritten(state: &State, id: &str) {
+    let Some(frame) = state.tabs.frames.get(id) else {
+        return;
+    };
+    if let Some(context) = frame.context {
+        let call = json!({
+            "functionDeclaration": CALL_API,
+            "executionContextId": context,
+            "arguments": [{ "value": "reattach" }],
+        });
+        state
+            .session(&frame.session)
+            .post("Runtime.callFunctionOn", call);
+    }
+}
+
 fn navigation_event(state: &mut State, event: TabEvent<'_>) {
     let TabEvent {
         name, tab, params, ..
@@ -167,6 +187,9 @@ fn navigation_event(state: &mut State, event: TabEvent<'_>) {
     match name {
         "frameRequestedNavigation" if params.text("disposition") == "currentTab" => {
             state.tabs.frame(id, tab).navigation_asked = Some(Instant::now());
+            if state.tabs.is_main(id) {
+                state.publish(tab, PageEvent::Leaving(params.text("url").to_owned()));
+            }
         }
         "frameStartedNavigating" if state.tabs.is_main(id) => {
             state
@@ -246,7 +269,8 @@ fn dialog_event(state: &mut State, event: TabEvent<'_>) {
     let event = if name == "javascriptDialogClosed" {
         state.dialogs.closed(params)
     } else {
-        state.dialogs.opened(params);
+        let is_page_leaving = state.tabs.is_about_to_navigate(params.text("frameId"));
+        state.dialogs.opened(params, is_page_leaving);
         let person_answers = state.subscriber.is_some() && state.dialogs.planned.is_empty();
         if person_answers {
             return;
@@ -281,15 +305,34 @@ fn runtime_event(state: &mut State, event: TabEvent<'_>) {
                 .forget_contexts(session, params["executionContextId"].as_i64());
         }
         "bindingCalled" => script_message(state, event),
-        "exceptionThrown" => {
-            let description = params["exceptionDetails"]["exception"].text("description");
-            let summary = description.lines().next().unwrap_or("an exception");
-            state.note_error(&format!("script: {summary}"));
-        }
+        "exceptionThrown" => exception_thrown(state, event),
         "consoleAPICalled" if params.text("type") == "error" => {
             state.note_error(&format!("console: {}", params["args"][0].text("value")));
         }
         _ => {}
+    }
+}
+
+fn exception_thrown(state: &mut State, event: TabEvent<'_>) {
+    let details = &event.params["exceptionDetails"];
+    let description = details["exception"].text("description");
+    let summary = description.lines().next().unwrap_or("an exception");
+
+    let context = details["executionContextId"].as_i64();
+    let mut frames = state.tabs.frames.iter();
+    let own = frames.find(|(_, frame)| {
+        frame.session == event.session && context.is_some() && frame.context == context
+    });
+    match own.map(|(id, _)| Frame(id.clone())) {
+        Some(frame) if state.setup.records => {
+            let text =
+                format!("what you just did, since retread's own page code failed ({summary})");
+            state.publish(
+                event.tab,
+                PageEvent::Message(frame, ScriptMessage::Warning { text }),
+            );
+        }
+        _ => state.note_error(&format!("script: {summary}")),
     }
 }
 

@@ -27,20 +27,44 @@ sparse! {
         pub question: String,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
+        /// The grid around it, if that is scrolled sideways.
+        pub sideways: Option<Scroll>,
+        /// How long ago it came into view, if that was since the gesture before.
+        pub came_ms_ago: Option<u64>,
+        /// Its page's main heading or title.
+        pub page_name: String,
+        /// What trying its target has shown.
+        pub trial: Trial,
         /// Its frame's origin.
         pub origin: String,
     }
 }
 
+/// How an element's target fared when a replay's look-up was tried on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trial {
+    /// It was found, or the page moved on first.
+    #[default]
+    NoObjection,
+    /// Its role and name don't find it, and its markup does.
+    NeedsSelector,
+    /// Nothing finds it.
+    Failed,
+}
+
 sparse! {
     /// A row around an element.
     pub struct Row {
-        /// `table`, `list`, or `repeat` for look-alike siblings.
+        /// `table`, `list`, `repeat` for look-alike siblings, or `line` in a table that lays out
+        /// a form.
         pub kind: String,
         /// The role and name of the table or list that it is in, or `css` and a selector.
         pub list: (String, String),
         /// The name or position of the element's column.
         pub column: String,
+        /// For a grid's cell: its column's heading.
+        pub heading: String,
         /// How many of the element's twins are in this row too.
         pub twins_inside: usize,
         /// Its pieces of text.
@@ -69,5 +93,7 @@ sparse! {
         pub selector: String,
         /// Pixels from its top.
         pub top: i64,
+        /// Pixels from its left edge.
+        pub left: i64,
     }
 }

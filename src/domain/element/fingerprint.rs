@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::description::Scroll;
 use super::{Description, Element, sparse};
 use crate::domain::evidence::Effect;
+use crate::domain::routine::{Caret, Offset};
 use crate::domain::words::{self, REDACTED, lexicon::Actions};
 
 /// A query value this long, with no spaces, is taken for a token that differs on each visit.
@@ -23,6 +24,18 @@ pub enum ListenerScope {
     Ancestor,
     /// On the element itself.
     Own,
+}
+
+sparse! {
+    /// How the person made a gesture, for when the tidy step does not have its effect.
+    pub struct Manner {
+        /// Where in the element they pressed first, if they did.
+        pub pressed: Option<Offset>,
+        /// Whether they typed its text key by key.
+        pub keyed: bool,
+        /// Whether they left it with Tab.
+        pub tabbed: bool,
+    }
 }
 
 sparse! {
@@ -51,10 +64,18 @@ sparse! {
         pub page: String,
         /// The scrolled box around it.
         pub scroll: Option<Scroll>,
+        /// The grid around it, if that was scrolled sideways.
+        pub sideways: Option<Scroll>,
         /// For a secret: the origin on which it was typed.
         pub origin: String,
         /// Where in it the pointer pressed, if that matters.
         pub at: Option<(i32, i32)>,
+        /// CSS for the part of it that was pressed, if that matters.
+        pub part: String,
+        /// For an editor: the place in its text that was pressed.
+        pub caret: Option<Caret>,
+        /// How the person did it.
+        pub manner: Manner,
         /// How long the pointer was held down on it, where that was longer than a click.
         pub held_ms: u64,
         /// Whether it reformats what is typed.
@@ -87,6 +108,7 @@ impl Fingerprint {
             rivals: description.rivals.clone(),
             names_record: description.element.role == "option",
             scroll: description.scroll.clone(),
+            sideways: description.sideways.clone(),
             origin: description.origin.clone(),
             ..Self::default()
         };
@@ -110,6 +132,8 @@ impl Fingerprint {
             self.selector.clear();
         }
 
+        self.caret
+            .take_if(|caret| caret.words().is_some_and(|words| is_echo(words, values)));
         for text in [&mut self.page, &mut self.question] {
             if words::echoes(text, values) {
                 text.clear();
@@ -173,7 +197,8 @@ fn label_names_its_row(description: &Description) -> bool {
     let Some(row) = description.rows.first() else {
         return false;
     };
-    let is_cell = row.kind != "list" && row.cells.iter().any(|cell| cell.own);
+    let is_cell =
+        !matches!(row.kind.as_str(), "list" | "line") && row.cells.iter().any(|cell| cell.own);
     is_cell && Actions::of(&description.element.label).is_empty()
 }
 

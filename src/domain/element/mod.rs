@@ -13,6 +13,6 @@ pub mod naming;
 pub mod query;
 
 pub(crate) use defaults::{is_default, sparse};
-pub use description::{Cell, Description, Row, Scroll};
+pub use description::{Cell, Description, Row, Scroll, Trial};
 pub use facts::{Element, Kind, Snapshot};
-pub use fingerprint::{Evidence, Fingerprint, ListenerScope};
+pub use fingerprint::{Evidence, Fingerprint, ListenerScope, Manner};

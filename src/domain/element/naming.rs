@@ -2,7 +2,7 @@
 
 use super::cells::identifying;
 pub use super::cells::{is_state, is_transient};
-use super::{Cell, Description, Element, Fingerprint, Kind, Row};
+use super::{Cell, Description, Element, Fingerprint, Kind, Row, Trial};
 use crate::domain::routine::{Target, Template};
 use crate::domain::words::{self, fold};
 
@@ -32,6 +32,10 @@ pub fn name(description: &Description) -> Naming {
 
     let element = &description.element;
     let row = row_scope(description);
+    if let Some(naming) = row.as_ref().and_then(|row| name_as_cell(description, row)) {
+        return naming;
+    }
+
     let is_unique = match &row {
         Some(row) => row.twins_inside == 0,
         None => description.twins.is_empty(),
@@ -40,7 +44,8 @@ pub fn name(description: &Description) -> Naming {
     // With no label, the role alone will do for the only field or canvas there.
     let role_is_telling =
         !matches!(element.kind(), Kind::Button | Kind::Content) || element.role == "canvas";
-    let by_role = !element.label.is_empty() || (is_unique && role_is_telling);
+    let has_words = !element.label.is_empty() || (is_unique && role_is_telling);
+    let by_role = has_words && description.trial != Trial::NeedsSelector;
     let target = if by_role {
         Target::named(&element.role, &element.label)
     } else if row.is_some() {
@@ -62,11 +67,63 @@ pub fn name(description: &Description) -> Naming {
     }
 }
 
+/// Names an element for a step that reads it, or else for one that acts on it.
+pub fn name_for(description: &Description, is_read: bool) -> Naming {
+    if is_read || is_value_cell(description) {
+        name_value(description)
+    } else {
+        name(description)
+    }
+}
+
+/// Changes a description so that it is named in another way than now: by other cells of its row, or
+/// by its markup. Returns `false` if there is no other way.
+pub fn rule_out(description: &mut Description, is_read: bool) -> bool {
+    let Naming { target, within, .. } = name_for(description, is_read);
+    let is_found_by_name = description.place.0 >= 0;
+    let row = within
+        .iter()
+        .chain([&target])
+        .find(|each| each.role == "row");
+
+    match row {
+        Some(row) if is_found_by_name || target.role == "row" || target.is_selector() => {
+            let anchors: Vec<_> = row.names.iter().filter_map(Template::as_text).collect();
+            for row in &mut description.rows {
+                row.cells
+                    .retain(|cell| !anchors.contains(&cell.text.as_str()));
+            }
+            true
+        }
+        _ if target.is_selector() => false,
+        _ => {
+            description.trial = Trial::NeedsSelector;
+            true
+        }
+    }
+}
+
+/// Names a grid's cell by its column, since what it holds may change.
+fn name_as_cell(description: &Description, row: &RowScope) -> Option<Naming> {
+    let own_row = description.rows.first()?;
+    if own_row.heading.is_empty() || is_calendar_week(own_row) {
+        return None;
+    }
+
+    let mut fingerprint = Fingerprint::new(description, true);
+    fingerprint.element.label.clear();
+    Some(Naming {
+        target: Target::named("column", &own_row.heading),
+        within: Some(row.target.clone()),
+        fingerprint,
+    })
+}
+
 /// Names an element whose text is a value, and so can't be its name.
 pub fn name_value(description: &Description) -> Naming {
     let mut naming = name(description);
     naming.fingerprint.element.text.clear();
-    if has_label_besides_its_text(&description.element) {
+    if has_label_besides_its_text(&description.element) || naming.target.role == "column" {
         return naming;
     }
 
@@ -86,13 +143,15 @@ pub fn name_value(description: &Description) -> Naming {
     naming.fingerprint.twins.clear();
     naming.fingerprint.place = None;
     naming.fingerprint.names_record = false;
-    naming.fingerprint.element.label.clear();
+    if description.element.kind() == Kind::Content {
+        naming.fingerprint.element.label.clear();
+    }
     naming
 }
 
 /// Whether it is a cell of a record's row that holds an amount or a time, and so is known by its
 /// column.
-pub fn is_value_cell(description: &Description) -> bool {
+fn is_value_cell(description: &Description) -> bool {
     let element = &description.element;
     let label = &element.label;
 
@@ -107,7 +166,12 @@ fn has_label_besides_its_text(element: &Element) -> bool {
     // `text` is empty where it is the same as the label.
     let is_labelled_message =
         matches!(element.role.as_str(), "status" | "alert") && !element.text.is_empty();
-    element.kind() != Kind::Content || element.is_collection() || is_labelled_message
+    match element.kind() {
+        // A link that is read mostly says the number of a record that has just been made.
+        Kind::Button => !element.text.is_empty() || !element.label.contains(char::is_numeric),
+        Kind::Content => element.is_collection() || is_labelled_message,
+        Kind::Text | Kind::Choice | Kind::Toggle => true,
+    }
 }
 
 /// Names an element that is itself a row, by its identifying cells.
@@ -189,8 +253,19 @@ fn depends_on_row(description: &Description, row: &Row, depth: usize) -> bool {
 
 /// A calendar's week is not a record: each of its days is known by its own number.
 fn is_calendar_week(row: &Row) -> bool {
-    let is_day = |cell: &Cell| cell.text.parse::<u8>().is_ok_and(|day| day < 32);
-    row.cells.len() == 7 && row.cells.iter().all(is_day)
+    let numbers: Option<Vec<u8>> = row
+        .cells
+        .iter()
+        .map(|cell| cell.text.parse().ok())
+        .collect();
+    let Some(numbers) = numbers.filter(|numbers| (2..=8).contains(&numbers.len())) else {
+        return false;
+    };
+
+    // The week's own number may come first, and the month may end within it.
+    let follows = |pair: &&[u8]| pair[0].checked_add(1) == Some(pair[1]) || pair[1] == 1;
+    let breaks = numbers.len() - 1 - numbers.windows(2).filter(follows).count();
+    breaks <= usize::from(numbers.len() > 2) && numbers[1..].iter().all(|day| *day < 32)
 }
 
 /// A dialog or a section that the element is in, and none of its twins.
@@ -261,6 +336,12 @@ mod tests {
         let week = ["11", "12", "13", "14", "15", "16", "17"];
 
         assert_eq!(scope_in_row(&week, &[]), None);
+    }
+
+    #[test]
+    fn nor_is_it_in_a_short_week_or_one_with_a_number() {
+        assert_eq!(scope_in_row(&["1", "2", "3"], &[]), None);
+        assert_eq!(scope_in_row(&["44", "29", "30", "31", "1"], &[]), None);
     }
 
     #[test]

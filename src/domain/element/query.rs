@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::domain::element::{Element, Fingerprint, Kind, sparse};
-use crate::domain::routine::{Target, Values};
+use crate::domain::routine::{Caret, Target, Values};
 
 sparse! {
     /// What the page looks for. `find.js` says what each part means.
@@ -25,6 +25,8 @@ sparse! {
         pub required: Map<String, Value>,
         pub marks: Option<Map<String, Value>>,
         pub place: Option<(u32, u32)>,
+        pub part: String,
+        pub caret: Option<Caret>,
     }
 }
 
@@ -90,11 +92,18 @@ impl Query {
             return query;
         };
         query.selector.clone_from(&fingerprint.selector);
+        query.part.clone_from(&fingerprint.part);
         // With a variable or a position, the element differs from run to run by design.
         if target.variables().next().is_some() || target.nth.is_some() {
             return query;
         }
 
+        // A cell is known by its row and its column alone.
+        if target.role == "column" {
+            return query;
+        }
+
+        query.caret.clone_from(&fingerprint.caret);
         let element = &fingerprint.element;
         let is_scoped = within.is_some() || values.row.is_some();
         query.dialog = match &element.dialog {
@@ -120,6 +129,16 @@ impl Query {
             }
         }
         query
+    }
+
+    /// Whether nothing but its position tells the element from its twins.
+    pub fn rests_on_position(&self) -> bool {
+        let is_counted = self
+            .css
+            .as_ref()
+            .is_some_and(|css| css.contains(":nth-child"));
+        let has_no_mark = self.marks.as_ref().is_some_and(Map::is_empty);
+        self.place.is_some() && has_no_mark && (self.css.is_none() || is_counted)
     }
 }
 

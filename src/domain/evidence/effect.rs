@@ -26,6 +26,8 @@ sparse! {
         pub opens_tab: bool,
         /// Whether its tab closed.
         pub closes_tab: bool,
+        /// Whether a page printed itself.
+        pub prints: bool,
         /// What the dialogs that it raised said.
         pub dialogs: Vec<String>,
         /// How long after the step the last of these began.

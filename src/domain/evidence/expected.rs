@@ -47,6 +47,8 @@ pub struct Expected<'a> {
     pub allows_autosave: bool,
     /// Whether healing could answer a new confirmation, if the recorded write is not sent.
     pub may_confirm: bool,
+    /// Whether the step could still be done as the person did it.
+    pub may_redo: bool,
 }
 
 impl<'a> Expected<'a> {
@@ -74,6 +76,7 @@ impl<'a> Expected<'a> {
             marker_was_absent: false,
             allows_autosave: true,
             may_confirm: false,
+            may_redo: false,
         }
     }
 

@@ -152,6 +152,10 @@ impl Case<'_> {
             if let Some(objection) = self.page_objection() {
                 return objection;
             }
+            // A write may be on a timer, so a step that changes data gets all its time first.
+            if self.is_worth_redoing() && !self.expected.step.is_changing() {
+                return Verdict::Waiting(Awaited::Redo);
+            }
             if fault.is_none() {
                 return Verdict::Passed(self.proof());
             }
@@ -166,10 +170,30 @@ impl Case<'_> {
             None => Duration::ZERO,
         };
         if self.now.since_in_flight > self.expected.timeout.saturating_add(recorded_delay) {
+            if self.unsent_write().is_some() && self.is_worth_redoing() {
+                return Verdict::Waiting(Awaited::Redo);
+            }
             return fault.map_or(Verdict::Passed(None), Verdict::Failed);
         }
 
         Verdict::Waiting(Awaited::Effect)
+    }
+
+    /// Whether the step plainly lacks its recorded effect, and doing it again can't do it twice.
+    fn is_worth_redoing(&self) -> bool {
+        let has_sent = self.observed.loaded
+            || self.observed.used_socket
+            || self.writes.accepted.is_some()
+            || self.writes.denied.is_some()
+            || self.writes.held.is_some();
+        // A value can be entered twice. A click can't be made twice once the page has taken it.
+        let was_taken = self.expected.step.triggers() && self.page_reacted();
+
+        let lacks_marker = self.expected.marker.is_some() && !self.now.document.shows_marker;
+        let lacks_activity = !has_recorded_activity(self.expected, &self.now.activity);
+        let lacks_effect = lacks_marker || (lacks_activity && !self.observed.has_activity());
+
+        self.expected.may_redo && lacks_effect && !has_sent && !was_taken
     }
 
     fn is_as_recorded(&self) -> bool {

@@ -51,6 +51,10 @@ pub struct Observed {
     /// Why a dialog was dismissed against the plan.
     pub unanswered_dialog: Option<String>,
     pub downloading: bool,
+    /// The tab that has printed itself.
+    pub printing: Option<usize>,
+    /// Whether a WebSocket's message has left.
+    pub used_socket: bool,
     /// The writes that began, each as it stands now. A socket's messages are not among them.
     pub writes: Vec<Exchange>,
     /// The origins that a tab was kept from.
@@ -102,5 +106,6 @@ impl Observed {
             || self.opened_tab.is_some()
             || self.closed_tab
             || self.downloading
+            || self.printing.is_some()
     }
 }

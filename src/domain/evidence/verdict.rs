@@ -33,6 +33,8 @@ pub enum Awaited {
     Effect,
     /// Healing to look for a new confirmation: the page is idle, and the recorded write unsent.
     Confirmation,
+    /// The step to be done again as the person did it: its effect is missing, and nothing was sent.
+    Redo,
     /// One frame, in which the page can render the data that it has just fetched.
     Frame,
     /// The page's error messages, which cost a round trip and so are read only when they decide.

@@ -1,5 +1,7 @@
 //! What a step does: one variant for each verb of the format.
 
+use std::time::Duration;
+
 use super::{Check, Each, Http, KeyPress, Modifiers, Pairs, Reading, Save, Target, Template};
 
 /// Which click.
@@ -42,6 +44,38 @@ impl Go {
 /// Pixels from an element's top left corner.
 pub type Offset = (i32, i32);
 
+/// A place in a field's or an editor's text.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Caret {
+    /// Before all of it.
+    Start,
+    /// After all of it.
+    End,
+    /// Right after these words.
+    After(String),
+    /// Right before these words.
+    Before(String),
+}
+
+impl Caret {
+    /// The words by which it is known, if any.
+    pub fn words(&self) -> Option<&str> {
+        match self {
+            Self::Start | Self::End => None,
+            Self::After(words) | Self::Before(words) => Some(words),
+        }
+    }
+
+    /// The same, to be changed.
+    pub fn words_mut(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Start | Self::End => None,
+            Self::After(words) | Self::Before(words) => Some(words),
+        }
+    }
+}
+
 /// What is done to an element.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gesture {
@@ -53,6 +87,8 @@ pub enum Gesture {
     Fill(Template),
     /// Type key by key at its caret.
     Type(Template),
+    /// Add text at a place in what it holds.
+    Add(Template, Caret),
     /// Press a key in it.
     Press(KeyPress),
     /// Choose options by their labels.
@@ -69,6 +105,8 @@ pub enum Gesture {
     Read(Reading),
     /// Take the steps inside if it is on show.
     If,
+    /// Take the steps inside, at this interval, until it is on show.
+    RepeatUntil(Option<Duration>),
 }
 
 impl Gesture {
@@ -81,6 +119,7 @@ impl Gesture {
             Self::Hover => "hover",
             Self::Fill(_) => "fill",
             Self::Type(_) => "type",
+            Self::Add(..) => "add",
             Self::Press(_) => "press",
             Self::Select(_) => "select",
             Self::Check(true) => "check",
@@ -90,6 +129,7 @@ impl Gesture {
             Self::Expect(_) => "expect",
             Self::Read(_) => "read",
             Self::If => "if",
+            Self::RepeatUntil(_) => "repeat_until",
         }
     }
 }
@@ -162,7 +202,9 @@ impl Action {
     /// The values that it enters in the page or sends to the site. Only these can hold secrets.
     pub(super) fn entries(&self) -> Vec<&Template> {
         match self {
-            Self::On(_, Gesture::Fill(value) | Gesture::Type(value)) => vec![value],
+            Self::On(_, Gesture::Fill(value) | Gesture::Type(value) | Gesture::Add(value, _)) => {
+                vec![value]
+            }
             Self::On(_, Gesture::Select(values) | Gesture::Upload(values)) => {
                 values.iter().collect()
             }

@@ -11,6 +11,11 @@ const IMPERATIVES: &str = "add apply approve archive assign attach cancel clear 
     pay place print publish reject remove rename request reset run save search send share show \
     sign start submit subscribe try unpublish unsubscribe update upload use view";
 
+/// Words with which a field's label tells the person what to do.
+const INSTRUCTIONS: &str = "add choose describe enter find pick please search select tell type \
+    write how what when where which who why";
+const MOST_WORDS_OF_NOUN: usize = 5;
+
 /// Words in classes and ids that say nothing about an element's purpose.
 const GENERIC_MARKUP: &str =
     "btn button icon fa js el ui div span input id container wrapper default primary";
@@ -87,11 +92,19 @@ fn describe_gesture(step: &Step, target: &Target, gesture: &Gesture, name: &str)
         Gesture::Hover => format!("Point at {name}"),
         Gesture::Fill(value) if value.as_text() == Some("") => format!("Clear {the_name}"),
         Gesture::Fill(_) if is_search => "Enter what to search for".to_owned(),
+        Gesture::Fill(_) | Gesture::Select(_) if is_question(name) => format!("Answer “{name}”"),
+        Gesture::Fill(_) if !is_noun(name) => format!("Fill in “{name}”"),
         Gesture::Fill(_) => format!("Enter {the_name}"),
+        Gesture::Add(..) if !is_noun(name) => format!("Add to “{name}”"),
+        Gesture::Add(..) => format!("Add to {the_name}"),
         Gesture::Type(_) if is_phrase => format!("Type in “{name}”"),
         Gesture::Type(_) => format!("Type in {the_name}"),
         Gesture::Press(pressed) if step.sign_in && pressed.is("Enter") => "Sign in".to_owned(),
+        Gesture::Press(_) if let Some(option) = &step.picks => {
+            format!("Pick {}", name_of(option, None))
+        }
         Gesture::Press(pressed) => format!("Press {pressed} in {name}"),
+        Gesture::Select(_) if !is_noun(name) => format!("Choose in “{name}”"),
         Gesture::Select(_) => format!("Choose {the_name}"),
         Gesture::Check(true) if target.role == "radio" => format!("Choose {name}"),
         Gesture::Check(true) => format!("Tick {name}"),
@@ -110,6 +123,7 @@ fn describe_gesture(step: &Step, target: &Target, gesture: &Gesture, name: &str)
         Gesture::Expect(Check::Count(count)) => format!("Count {the_name}: {count}"),
         Gesture::Expect(_) => format!("Check {the_name}"),
         Gesture::If => format!("If {name} is there"),
+        Gesture::RepeatUntil(_) => format!("Repeat until {name} is there"),
         Gesture::Read(reading) => format!("Read the {}", reading.name.replace('_', " ")),
     }
 }
@@ -132,12 +146,13 @@ fn describe_click(step: &Step, target: &Target, name: &str) -> String {
         return capitalized(name);
     }
     if first_word == "yes" || first_word == "ok" {
-        return "Confirm".to_owned();
+        return describe_confirmation(step);
     }
 
     let opens_something = step.fingerprint().is_some_and(|known| known.element.opens);
     match target.role.as_str() {
-        "link" => format!("Open {}", in_sentence(name)),
+        _ if is_command(step, target, name) => capitalized(name),
+        "link" if leads_to_page(step) => format!("Open {}", in_sentence(name)),
         "combobox" => {
             let subject = name.trim_start_matches("the ").trim_end_matches(" list");
             format!("Open the {} list", in_sentence(subject))
@@ -145,6 +160,51 @@ fn describe_click(step: &Step, target: &Target, name: &str) -> String {
         _ if opens_something => format!("Open {name}"),
         _ => format!("Click {name}"),
     }
+}
+
+/// Whether a label says what is done, as that of a button which changes data mostly does.
+fn is_command(step: &Step, target: &Target, name: &str) -> bool {
+    let actions = Actions::of(name);
+    let changes = step.effect().is_some() && step.is_changing();
+    let is_named = !target.is_selector() && !target.names.is_empty() && is_noun(name);
+    let only_goes_on = actions.includes("proceed") || words::fold(name) == "done";
+
+    changes && is_named && !only_goes_on && (target.role == "button" || !actions.is_empty())
+}
+
+/// "Yes" says nothing without its question.
+fn describe_confirmation(step: &Step) -> String {
+    let asked = step.fingerprint().and_then(|known| {
+        let title = known.element.dialog.as_ref();
+        [title, Some(&known.question)]
+            .into_iter()
+            .flatten()
+            .find(|text| text.contains(' '))
+    });
+    match asked {
+        Some(question) => format!("Confirm “{}”", excerpt(question, LONGEST_NAME)),
+        None => "Confirm".to_owned(),
+    }
+}
+
+/// Whether a link is followed, as far as is known, and is no button in a link's markup.
+fn leads_to_page(step: &Step) -> bool {
+    step.effect().is_none_or(|effect| {
+        let moves = effect.loads || effect.opens_tab || !effect.address.is_empty();
+        moves && !step.is_changing()
+    })
+}
+
+fn is_question(name: &str) -> bool {
+    name.ends_with(['?', '？'])
+}
+
+/// Whether a field's name can follow "the". A placeholder is often a sentence or an example.
+pub fn is_noun(name: &str) -> bool {
+    let all = words::words(name);
+    let is_instruction = all.len() > 1 && INSTRUCTIONS.split(' ').any(|verb| verb == all[0]);
+    let is_prose = all.len() > MOST_WORDS_OF_NOUN || name.contains(['?', '？', '!', '…', '@', ':']);
+    !is_instruction && !is_prose && !name.ends_with("...") && name.contains(char::is_alphabetic)
 }
 
 /// Whether a link's one word names the page that it loads, even if it can be a verb, as `Archive`.
@@ -159,7 +219,11 @@ fn name_of(target: &Target, fingerprint: Option<&Fingerprint>) -> String {
     if !target.is_selector()
         && let Some(name) = target.names.first()
     {
-        return excerpt(&name.to_string(), LONGEST_NAME);
+        let name = excerpt(&name.to_string(), LONGEST_NAME);
+        return match target.role.as_str() {
+            "column" => format!("{} cell", with_article(&name)),
+            _ => name,
+        };
     }
 
     let element = fingerprint.map(|fingerprint| &fingerprint.element);
@@ -227,7 +291,7 @@ fn short_address(address: &Template) -> String {
 }
 
 /// A name as it stands in a sentence, after `the` unless it has such a word of its own.
-fn with_article(name: &str) -> String {
+pub fn with_article(name: &str) -> String {
     let lowercase = name.to_lowercase();
     let has_determiner = ["the ", "your ", "a "]
         .iter()
@@ -238,7 +302,7 @@ fn with_article(name: &str) -> String {
 }
 
 /// Lowers a label's first letter, unless further capitals mark it as an acronym or a name.
-fn in_sentence(label: &str) -> String {
+pub fn in_sentence(label: &str) -> String {
     let mut letters = label.chars();
     let first = letters.next();
     let rest = letters.as_str();
@@ -251,7 +315,7 @@ fn in_sentence(label: &str) -> String {
     }
 }
 
-fn capitalized(label: &str) -> String {
+pub fn capitalized(label: &str) -> String {
     let mut letters = label.chars();
     match letters.next() {
         Some(first) => format!("{}{}", first.to_uppercase(), letters.as_str()),

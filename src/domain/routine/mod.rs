@@ -28,7 +28,7 @@ mod values;
 mod variables;
 mod yaml;
 
-pub use action::{Action, Click, Gesture, Go, Offset};
+pub use action::{Action, Caret, Click, Gesture, Go, Offset};
 pub use condition::Condition;
 pub use data::{Body, Check, Each, Http, Pairs, Reading, Save};
 pub use dates::parse_date;

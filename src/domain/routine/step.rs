@@ -39,6 +39,8 @@ pub struct Step {
     pub within: Option<Target>,
     /// The frame in which it stands.
     pub frame: Option<String>,
+    /// The suggestion that its key must pick.
+    pub picks: Option<Target>,
     /// What must follow.
     pub then: Then,
     /// The answers to the dialogs that it raises.
@@ -71,6 +73,7 @@ impl Step {
             action,
             within: None,
             frame: None,
+            picks: None,
             then: Then::default(),
             dialogs: Vec::new(),
             changes: None,
@@ -134,7 +137,11 @@ impl Step {
     pub fn only_checks(&self) -> bool {
         matches!(
             self.action,
-            Action::ExpectAddress(_) | Action::On(_, Gesture::Expect(_) | Gesture::If)
+            Action::ExpectAddress(_)
+                | Action::On(
+                    _,
+                    Gesture::Expect(_) | Gesture::If | Gesture::RepeatUntil(_)
+                )
         )
     }
 
@@ -209,10 +216,15 @@ impl Step {
 
     /// Every template in it.
     pub fn templates(&self) -> Vec<&Template> {
-        let targets = [self.target(), self.within.as_ref(), self.then.see.as_ref()]
-            .into_iter()
-            .flatten()
-            .chain(self.action.other_targets());
+        let targets = [
+            self.target(),
+            self.within.as_ref(),
+            self.picks.as_ref(),
+            self.then.see.as_ref(),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(self.action.other_targets());
         let awaited = [&self.then.address, &self.then.download];
 
         let mut templates = self.entries();

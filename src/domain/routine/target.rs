@@ -6,15 +6,15 @@ use super::{Template, TemplateError, Values};
 use crate::domain::words;
 
 /// The words that a target can start with: ARIA roles, and a few of retread's own.
-const ROLES: &str = "alert application article banner button canvas cell checkbox columnheader \
-    combobox complementary contentinfo control css dialog figure form grid gridcell group heading \
-    img link list listbox listitem log main menu menubar menuitem menuitemcheckbox menuitemradio \
-    meter navigation option progressbar radio radiogroup region row rowheader search searchbox \
-    section separator slider spinbutton status switch tab table tablist tabpanel text textbox \
-    timer toolbar tooltip tree treegrid treeitem xpath";
+const ROLES: &str = "alert application article banner button canvas cell checkbox column \
+    columnheader combobox complementary contentinfo control css dialog figure form grid gridcell \
+    group heading img link list listbox listitem log main menu menubar menuitem menuitemcheckbox \
+    menuitemradio meter navigation option progressbar radio radiogroup region row rowheader search \
+    searchbox section separator slider spinbutton status switch tab table tablist tabpanel text \
+    textbox timer toolbar tooltip tree treegrid treeitem xpath";
 
 /// The roles that say nothing without a name.
-const NEED_A_NAME: [&str; 5] = ["css", "xpath", "control", "text", "section"];
+const NEED_A_NAME: [&str; 6] = ["css", "xpath", "control", "text", "section", "column"];
 
 /// What people write by mistake, each with the role to suggest.
 const MISTAKEN_ROLES: [(&str, &str); 7] = [

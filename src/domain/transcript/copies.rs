@@ -12,6 +12,11 @@ use crate::domain::routine::{Action, Gesture, Part, Reading, Template};
 use crate::domain::words;
 
 const SELECT_AND_COPY_SHORTCUTS: [&str; 4] = ["control+a", "control+c", "meta+a", "meta+c"];
+pub const PASTE: &str = if cfg!(target_os = "macos") {
+    "Meta+V"
+} else {
+    "Control+V"
+};
 
 /// Replaces the gestures that selected and copied `text` with a `read`. `whole` is all the
 /// element's text.
@@ -23,13 +28,10 @@ pub fn copied(
     whole: &str,
     context: &Context,
 ) {
-    let mut reading = Reading::default();
-    if text != whole {
-        let Some(pattern) = pattern_for(&text, whole) else {
-            return;
-        };
-        reading.pattern = Some(pattern);
-    }
+    drafts.unseen_copy = None;
+    let Some(mut reading) = reading_of(&text, whole) else {
+        return;
+    };
 
     let last_kept = drafts
         .list
@@ -40,6 +42,47 @@ pub fn copied(
     reading.name = variables.unused_name(&target.element, "copied", drafts.steps());
     let draft = drafts.add_on(target, Gesture::Read(reading), context);
     draft.copied_text = Some(text);
+}
+
+/// Adds a `read` of what a Copy button has copied, if the page shows it.
+pub fn copied_by_page(
+    drafts: &mut Drafts,
+    variables: &Variables,
+    source: Option<&Description>,
+    text: String,
+    whole: &str,
+    context: &Context,
+) {
+    let Some((source, mut reading)) = source.zip(reading_of(&text, whole)) else {
+        drafts.unseen_copy = Some(text);
+        return;
+    };
+    drafts.unseen_copy = None;
+
+    // The button may put "Copied" in the value's place, so the value is read first, unless the
+    // click had to fetch it.
+    let click = drafts
+        .list
+        .pop_if(|last| last.is_pointer_press() && !last.had_consequence());
+    reading.name = variables.unused_name(&source.element, "copied", drafts.steps());
+    drafts
+        .add_on(source, Gesture::Read(reading), context)
+        .copied_text = Some(text);
+    drafts.list.extend(click);
+}
+
+/// Whether the page copied this text last, and does not show it.
+pub fn is_unseen(drafts: &Drafts, pasted: &str) -> bool {
+    drafts.unseen_copy.as_deref() == Some(pasted)
+}
+
+/// How to read `text` out of an element that says `whole`.
+fn reading_of(text: &str, whole: &str) -> Option<Reading> {
+    let mut reading = Reading::default();
+    if text != whole {
+        reading.pattern = Some(pattern_for(text, whole)?);
+    }
+    Some(reading)
 }
 
 /// `value` with a variable in place of `pasted`, if that is the last text that was copied.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use super::doubts::Doubt;
 use super::event::{Context, Rows};
+use super::repeat::Repeat;
 use super::variables::{SecretPurpose, Variable};
 use crate::domain::element::{Description, Fingerprint, Row};
 use crate::domain::evidence::Effect;
@@ -36,6 +38,8 @@ pub struct DraftWrite {
     pub cause: Cause,
     /// How long after the step's last input.
     pub after_ms: u64,
+    /// Whether it came long after all else that the step did.
+    pub is_late: bool,
     /// What the page's controls held just before.
     pub form: Arc<FormState>,
     /// The same for each sending of one message.
@@ -62,6 +66,14 @@ pub struct Draft {
     pub intent: Intent,
     /// Where in the target the pointer pressed, if it began with a press.
     pub pressed_at: Option<Offset>,
+    /// When its target came into view, if that was since the gesture before.
+    pub came_at_ms: Option<u64>,
+    /// What the page said and held as it began.
+    pub form: Arc<FormState>,
+    pub page_name: String,
+    /// Whether the person is still typing its value.
+    pub is_being_typed: bool,
+    pub doubts: Vec<Doubt>,
 
     /// When its last input came.
     pub input_at_ms: u64,
@@ -88,6 +100,8 @@ pub struct Draft {
     pub stands_for: Option<Rows>,
     /// Whether it is the last step of a loop.
     pub ends_loop: bool,
+    /// What it is repeated for, if it is a refresh.
+    pub repeat: Option<Repeat>,
 }
 
 impl Draft {
@@ -98,6 +112,11 @@ impl Draft {
             node: 0,
             intent: Intent::Act,
             pressed_at: None,
+            came_at_ms: None,
+            form: Arc::default(),
+            page_name: String::new(),
+            is_being_typed: false,
+            doubts: Vec::new(),
             input_at_ms: at_ms,
             effect_at_ms: at_ms,
             revealed_at_ms: at_ms,
@@ -111,6 +130,7 @@ impl Draft {
             row: None,
             stands_for: None,
             ends_loop: false,
+            repeat: None,
         }
     }
 
@@ -127,6 +147,16 @@ impl Draft {
         self.pressed_at.is_some()
     }
 
+    pub fn is_tab(&self) -> bool {
+        matches!(self.step.gesture(), Some(Gesture::Press(key_press)) if key_press.name == "Tab")
+    }
+
+    pub fn doubt_if(&mut self, applies: bool, doubt: Doubt) {
+        if applies && !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+        }
+    }
+
     /// Whether anything followed that dropping the draft would lose. A redraw or an error message
     /// doesn't count, since moving the focus can cause either.
     pub fn had_consequence(&self) -> bool {
@@ -135,9 +165,11 @@ impl Draft {
             complained: false,
             ..self.effect.clone()
         };
-        !lasting.is_empty()
-            || self.step.then.download.is_some()
-            || self.writes.iter().any(DraftWrite::is_consequence)
+        !lasting.is_empty() || self.step.then.download.is_some() || self.may_have_changed_data()
+    }
+
+    pub fn may_have_changed_data(&self) -> bool {
+        self.writes.iter().any(DraftWrite::is_consequence)
     }
 
     /// Whether it was perhaps only meant to move the focus, and nothing came of it.

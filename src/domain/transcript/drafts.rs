@@ -3,13 +3,17 @@
 use std::mem::discriminant;
 use std::sync::Arc;
 
+use super::doubts::{Doubt, Gap};
 use super::draft::Draft;
 use super::event::{Context, Event};
 use super::tabs::Tabs;
-use crate::domain::element::{Description, Evidence, naming};
+use crate::domain::element::{Description, Evidence, Trial, naming};
 use crate::domain::question;
 use crate::domain::routine::{Action, Gesture, Step};
 use crate::domain::write::FormState;
+
+/// A page that keeps doing things by itself must not bury the rest of the summary.
+const MOST_GAPS: usize = 20;
 
 /// The first key in a field, whose step has no draft until its value is reported. The requests that
 /// it causes wait here, or they would be taken for the earlier step's.
@@ -34,6 +38,10 @@ pub struct Drafts {
     /// What the page last said that its controls hold.
     pub form: Arc<FormState>,
     pub first_key: Option<FirstKey>,
+    /// What a page's script has copied last, if the page does not show it.
+    pub unseen_copy: Option<String>,
+    /// What happened that no step stands for, and when.
+    pub gaps: Vec<(u64, Gap)>,
 }
 
 impl Drafts {
@@ -51,6 +59,19 @@ impl Drafts {
         self.form = Arc::new(form);
     }
 
+    pub fn note_gap(&mut self, at_ms: u64, gap: Gap) {
+        if self.gaps.len() < MOST_GAPS && self.gaps.iter().all(|(_, known)| *known != gap) {
+            self.gaps.push((at_ms, gap));
+        }
+    }
+
+    /// Takes in that the person has come to a field anew.
+    pub fn end_typing(&mut self) {
+        for draft in &mut self.list {
+            draft.is_being_typed = false;
+        }
+    }
+
     /// The last draft, if it is on this very element.
     pub fn last_on(&mut self, target: &Description, context: &Context) -> Option<&mut Draft> {
         let last = self.list.last_mut()?;
@@ -66,7 +87,10 @@ impl Drafts {
         }
 
         let index = self.list.len();
-        self.list.push(Draft::new(step, at_ms, tab));
+        self.list.push(Draft {
+            form: self.form.clone(),
+            ..Draft::new(step, at_ms, tab)
+        });
         &mut self.list[index]
     }
 
@@ -86,6 +110,11 @@ impl Drafts {
 
         let draft = self.add(step, context.at_ms, context.tab);
         draft.node = target.element.node;
+        draft.came_at_ms = target
+            .came_ms_ago
+            .map(|ago| context.at_ms.saturating_sub(ago));
+        draft.page_name.clone_from(&target.page_name);
+        draft.doubt_if(target.trial == Trial::Failed, Doubt::NotFoundAgain);
         if scoped_to_row || names_record {
             draft.row = target.rows.first().cloned();
         }
@@ -103,17 +132,19 @@ impl Drafts {
         // The fingerprint says whether the page itself gave the control the focus. That is not so
         // if the person clicked into it.
         let mut focused_by_page = target.element.focused;
+        let (mut pressed_at, mut came_at_ms) = (None, None);
         while let Some(dropped) = self.list.pop_if(|last| only_reached(last, target, context)) {
-            if dropped.is_pointer_press() {
-                focused_by_page = false;
-            }
+            focused_by_page &= !dropped.is_pointer_press();
+            pressed_at = dropped.pressed_at.or(pressed_at);
+            came_at_ms = dropped.came_at_ms.or(came_at_ms);
         }
 
         let continues_last = self
             .last_on(target, context)
             .and_then(|last| last.step.gesture())
             .is_some_and(|earlier| discriminant(earlier) == discriminant(&gesture));
-        if continues_last {
+        // A further addition is made to a text that has the earlier one in it.
+        if continues_last && !matches!(gesture, Gesture::Add(..)) {
             let index = self.list.len() - 1;
             let last = &mut self.list[index];
             last.revise(gesture, context.at_ms);
@@ -121,20 +152,34 @@ impl Drafts {
         }
 
         let draft = self.add_on(target, gesture, context);
+        draft.is_being_typed = true;
+        draft.came_at_ms = came_at_ms.or(draft.came_at_ms);
         if let Some(fingerprint) = draft.fingerprint_mut() {
             fingerprint.element.focused = focused_by_page;
+            fingerprint.manner.pressed = pressed_at;
         }
         draft
+    }
+
+    /// The same for a further key. That can turn an addition into a replacement, or back.
+    pub fn continue_value(
+        &mut self,
+        target: &Description,
+        gesture: Gesture,
+        context: &Context,
+    ) -> &mut Draft {
+        let last = self.last_on(target, context);
+        let Some(last) = last.filter(|last| last.is_being_typed) else {
+            return self.set_value(target, gesture, context);
+        };
+        last.revise(gesture, context.at_ms);
+        let index = self.list.len() - 1;
+        &mut self.list[index]
     }
 }
 
 fn step_on(target: &Description, gesture: Gesture, context: &Context) -> Step {
-    let text_is_value = matches!(gesture, Gesture::Read(_)) || naming::is_value_cell(target);
-    let mut naming = if text_is_value {
-        naming::name_value(target)
-    } else {
-        naming::name(target)
-    };
+    let mut naming = naming::name_for(target, matches!(gesture, Gesture::Read(_)));
     naming.fingerprint.listener = context.listener;
     naming.fingerprint.question = question::to_keep(&target.question).to_owned();
 

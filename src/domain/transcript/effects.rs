@@ -4,10 +4,12 @@
 //! The browser does not report causes. So the cause is taken to be the last step that acted, as
 //! long as that step's effects have followed one another without a long gap.
 
+use super::doubts::Gap;
 use super::draft::{Draft, DraftWrite, Revealed};
 use super::drafts::Drafts;
 use super::event::{Context, Event, EventKind, Seen};
 use super::writes;
+use crate::domain::address::address_pattern;
 use crate::domain::routine::{Action, Gesture, Template};
 use crate::domain::write::learn::Cause;
 use crate::domain::write::{Channel, Exchange, Request};
@@ -50,6 +52,14 @@ pub fn observe(drafts: &mut Drafts, event: Event) {
         EventKind::Arrived { address, .. } => {
             new_address = drafts.tabs.navigated(event.tab, address);
         }
+        EventKind::Missed(what) => return drafts.note_gap(event.at_ms, Gap::Missed(what.clone())),
+        EventKind::Leaving(address) if !is_explained(drafts, event.at_ms) => {
+            drafts.note_gap(event.at_ms, Gap::Navigation(address_pattern(address)));
+        }
+        EventKind::Printed if !is_explained(drafts, event.at_ms) => {
+            let what = "printing from the browser's own menu";
+            return drafts.note_gap(event.at_ms, Gap::Missed(what.into()));
+        }
         EventKind::Write(exchange) => return observe_write(drafts, exchange.clone(), event.at_ms),
         _ => {}
     }
@@ -57,6 +67,10 @@ pub fn observe(drafts: &mut Drafts, event: Event) {
     if let Some(draft) = last_acting(&mut drafts.list) {
         attach(draft, event, new_address);
     }
+}
+
+fn is_explained(drafts: &mut Drafts, at_ms: u64) -> bool {
+    last_acting(&mut drafts.list).is_some_and(|draft| follows_closely(draft, at_ms))
 }
 
 /// A write is kept however late it comes, since the person may have waited for it.
@@ -72,7 +86,8 @@ fn observe_write(drafts: &mut Drafts, exchange: Exchange, at_ms: u64) {
         return;
     };
 
-    let cause = match (draft.effect.loads, follows_closely(draft, at_ms)) {
+    let is_late = !follows_closely(draft, at_ms);
+    let cause = match (draft.effect.loads, !is_late) {
         (true, _) => Cause::Load,
         (false, true) => Cause::Input,
         (false, false) => Cause::Delay,
@@ -85,6 +100,7 @@ fn observe_write(drafts: &mut Drafts, exchange: Exchange, at_ms: u64) {
         exchange,
         cause,
         after_ms: at_ms.saturating_sub(draft.input_at_ms),
+        is_late,
         form,
         signature,
     };
@@ -175,6 +191,10 @@ fn attach(draft: &mut Draft, event: Event, new_address: Option<String>) {
             draft.input_at_ms = at_ms;
         }
         EventKind::Download => draft.step.then.download = Some(Template::default()),
+        EventKind::Printed => {
+            draft.effect.prints = true;
+            draft.step.then.download = Some(Template::default());
+        }
         _ => return,
     }
 

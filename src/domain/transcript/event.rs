@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::domain::element::{Description, ListenerScope};
 use crate::domain::evidence::PageStatus;
-use crate::domain::routine::{Answer, Gesture, Go, KeyPress, Offset};
+use crate::domain::routine::{Answer, Caret, Gesture, Go, KeyPress, Offset};
 use crate::domain::write::{Exchange, FormState, Request};
 
 /// Something that came into view.
@@ -44,7 +44,8 @@ pub struct Seen {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Input {
     /// A pointer button went down. `editor` is set where the target is a rich-text or code editor,
-    /// and `on_keypad` where it is a key of an on-screen pad.
+    /// and `on_keypad` where it is a key of an on-screen pad. `part` is CSS for the part of it that
+    /// was pressed, and `caret` the place in an editor.
     Press {
         target: Description,
         button: u8,
@@ -53,9 +54,14 @@ pub enum Input {
         editor: bool,
         #[serde(default)]
         on_keypad: bool,
+        #[serde(default)]
+        part: String,
+        caret: Option<Caret>,
     },
     /// That press was the second of a double click.
     Double,
+    /// The same, on this option of a native list.
+    DoubleOnOption { target: Description },
     /// That press was held down for this long.
     Held { ms: u64 },
     /// That press became a drag.
@@ -65,21 +71,34 @@ pub enum Input {
     /// Resting the pointer here revealed the next target.
     Hover { target: Description },
     /// A key press that is not part of filling a field. `listing` is set where Tab does more than
-    /// move the focus: in an open list of suggestions, or in an editor.
+    /// move the focus: in an open list of suggestions, or in an editor. `picks` is the suggestion
+    /// that was active.
     Key {
         target: Option<Description>,
         key: String,
         listing: bool,
+        #[serde(default)]
+        picks: String,
     },
+    /// The page kept the Tab just pressed from moving the focus, and did something of its own.
+    TabTaken,
     /// Typing has begun to change a field, whose value is about to be reported.
     Typing,
     /// The Enter just pressed broke a line in a field.
     LineBreak,
     /// A field's value. Where an input mask reshaped it, `typed` is what the key presses alone
-    /// spelled. `first` is set for the first change since typing began in the field.
+    /// spelled. `first` is set for the first change since typing began in the field. `original` is
+    /// what it held then, for as long as none of that has been deleted. `edited` is set where a
+    /// good part of that is still there.
     Value {
         target: Description,
         value: String,
+        #[serde(default)]
+        original: String,
+        #[serde(default)]
+        edited: bool,
+        #[serde(default)]
+        keyed: bool,
         typed: Option<String>,
         masked: bool,
         first: bool,
@@ -112,6 +131,14 @@ pub enum Input {
         text: String,
         whole: String,
     },
+    /// The page's own script copied text, as a Copy button does. `source` shows it within `whole`.
+    CopiedByPage {
+        source: Option<Description>,
+        text: String,
+        whole: String,
+    },
+    /// A field changed with no input to explain it.
+    Unexplained { target: Description },
     /// The options that are chosen in a select.
     Chosen {
         target: Description,
@@ -136,6 +163,32 @@ pub enum Input {
 }
 
 impl Input {
+    /// The element for which it may begin a step, and whether that step reads it.
+    pub fn new_target(&mut self) -> Option<(&mut Description, bool)> {
+        match self {
+            Self::Press { target, .. }
+            | Self::DoubleOnOption { target }
+            | Self::Hover { target }
+            | Self::Chosen { target, .. }
+            | Self::Key {
+                target: Some(target),
+                ..
+            }
+            | Self::Value {
+                target,
+                first: true,
+                ..
+            } => Some((target, false)),
+            Self::Picked { target, tool } => Some((target, *tool == Tool::Read)),
+            Self::Copied { target, .. }
+            | Self::CopiedByPage {
+                source: Some(target),
+                ..
+            } => Some((target, true)),
+            _ => None,
+        }
+    }
+
     /// The elements that it describes, and its other texts that could repeat a secret.
     pub(super) fn page_texts(&mut self) -> (Vec<&mut Description>, Vec<&mut String>) {
         match self {
@@ -143,18 +196,31 @@ impl Input {
             | Self::Held { .. }
             | Self::Selected
             | Self::Typing
+            | Self::TabTaken
             | Self::LineBreak
             | Self::Form(_) => (Vec::new(), Vec::new()),
-            Self::Press { target, .. }
+            Self::Press { target, caret, .. } => {
+                let words = caret.as_mut().and_then(Caret::words_mut);
+                (vec![target], words.into_iter().collect())
+            }
+            Self::DoubleOnOption { target }
+            | Self::Unexplained { target }
             | Self::Drag { to: target, .. }
             | Self::Hover { target }
-            | Self::Value { target, .. }
             | Self::Secret { target, .. }
             | Self::SecretKey { target, .. }
             | Self::Checked { target, .. }
             | Self::Files { target, .. }
             | Self::Picked { target, .. } => (vec![target], Vec::new()),
-            Self::Key { target, .. } => (target.iter_mut().collect(), Vec::new()),
+            Self::Value {
+                target, original, ..
+            } => (vec![target], vec![original]),
+            Self::Key { target, picks, .. } => (target.iter_mut().collect(), vec![picks]),
+            Self::CopiedByPage {
+                source,
+                text,
+                whole,
+            } => (source.iter_mut().collect(), vec![text, whole]),
             Self::Text { target, text, .. } => (vec![target], vec![text]),
             Self::Copied {
                 target,
@@ -200,6 +266,8 @@ pub enum EventKind {
     Opened(String),
     /// The person used the browser's own buttons.
     Went(Go),
+    /// The page began to leave for this address.
+    Leaving(String),
     /// The tab's address changed, with a new document or not.
     Arrived {
         address: String,
@@ -219,6 +287,10 @@ pub enum EventKind {
     Dialog(String, Answer),
     /// A download began.
     Download,
+    /// The page printed itself.
+    Printed,
+    /// The recorder missed something, which this says.
+    Missed(String),
     /// An agent did this to an element, in a frame that is named unless it is the main one.
     Did(Box<Description>, Gesture, Option<String>, ListenerScope),
     /// An agent pressed a key with the focus on nothing.

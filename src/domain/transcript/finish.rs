@@ -2,12 +2,14 @@
 //! another day, and adds effects and goals.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use super::draft::{Draft, Revealed};
 use super::variables::{Variable, Variables};
-use super::{rows, sign_in, writes};
+use super::{job, refreshes, rows, sign_in, writes};
+use crate::domain::element::Manner;
 use crate::domain::evidence::Effect;
-use crate::domain::routine::{Action, Gesture, Step, Target, Template, goal};
+use crate::domain::routine::{Action, Gesture, LONGEST_TIMEOUT, Step, Target, Template, goal};
 use crate::domain::words;
 use crate::domain::write::Request;
 use crate::domain::write::learn::Cause;
@@ -18,14 +20,39 @@ const ANNOUNCING_ROLES: [&str; 3] = ["heading", "status", "alert"];
 /// A label with more bytes is prose, which is likely to be edited.
 const LONGEST_EXPECTED_LABEL: usize = 60;
 
+/// A wait this long would use up a step's usual time on a day that is a few times slower.
+const LONG_WAIT_MS: u64 = 4000;
+const WAIT_FACTOR: u64 = 6;
+
 /// Something for a replay to wait for after a step.
 struct Expected {
     target: Target,
     after_ms: u64,
 }
 
-/// The steps that the drafts amount to.
-pub fn steps(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>) -> Vec<Step> {
+/// What the drafts amount to.
+pub struct Finished {
+    pub steps: Vec<Step>,
+    /// The draft of each step, but for the loops around them.
+    drafts: Vec<Draft>,
+}
+
+impl Finished {
+    /// Each step that has a draft, with its number. The first step has this one.
+    pub fn numbered(&self, first_number: usize) -> Vec<(usize, &Draft, &Step)> {
+        let all = (first_number..).zip(&self.steps);
+        let drafted = all.filter(|(_, step)| step.inner == 0).zip(&self.drafts);
+        drafted
+            .map(|((number, step), draft)| (number, draft, step))
+            .collect()
+    }
+
+    pub fn goal(&self, variables: &Variables) -> Option<String> {
+        job::goal(&self.numbered(1), &entered_values(&self.drafts, variables))
+    }
+}
+
+pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>) -> Finished {
     // A request is known to be polling only once it has recurred, so drafts may still list it.
     let mut drafts = drafts.to_vec();
     for draft in &mut drafts {
@@ -35,7 +62,11 @@ pub fn steps(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>
             .retain(|request| !polling.contains(request));
     }
 
-    let drafts = without_needless(&drafts);
+    let mut drafts = refreshes::folded(&without_needless(&drafts));
+    for index in 1..drafts.len() {
+        let (earlier, later) = drafts.split_at_mut(index);
+        relate(&mut earlier[index - 1], &mut later[0]);
+    }
     let entered = entered_values(&drafts, variables);
 
     // A step can use the inputs, and what was copied before it.
@@ -55,27 +86,38 @@ pub fn steps(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>
         step.goal = Some(goal::describe(step));
         step.changes = step.is_changing().then_some(true);
     }
-    rows::with_loops(steps, &drafts)
+    Finished {
+        steps: rows::with_loops(steps, &drafts),
+        drafts,
+    }
 }
 
-/// The routine's goal is that of its last step that changes or fetches something.
-pub fn overall_goal(steps: &[Step]) -> Option<String> {
-    let main_step = steps.iter().rfind(|step| {
-        step.is_changing()
-            || step.then.download.is_some()
-            || matches!(step.gesture(), Some(Gesture::Read(_)))
-    });
-    let step = main_step.or(steps.last())?;
-    let goal = step.goal.clone()?;
+/// Settles what a draft can only be given once the one next to it is known.
+fn relate(draft: &mut Draft, next: &mut Draft) {
+    // The person waited for the target, and a slower day must have time for that too.
+    let waited_ms = next
+        .came_at_ms
+        .unwrap_or(0)
+        .saturating_sub(draft.input_at_ms);
+    if waited_ms > LONG_WAIT_MS && draft.repeat.is_none() {
+        let seconds = (waited_ms * WAIT_FACTOR).div_ceil(10_000) * 10;
+        next.step.timeout = Some(Duration::from_secs(seconds).min(LONGEST_TIMEOUT));
+    }
 
-    // One word, such as "Save", says too little without the heading that it stands under.
-    let section = step
-        .fingerprint()
-        .map_or("", |known| &known.element.section);
-    if section.is_empty() || goal.contains(' ') {
-        Some(goal)
-    } else {
-        Some(format!("{section}: {}", goal.to_lowercase()))
+    // Another value has other suggestions.
+    let typed = draft.step.entries();
+    if typed.iter().any(|value| value.as_text().is_none()) {
+        next.step.picks = None;
+    }
+
+    let moves_caret_anyway = match next.step.gesture() {
+        Some(Gesture::Press(key)) => {
+            key.modifiers.is_command() && matches!(key.name.as_str(), "A" | "a" | "Home" | "End")
+        }
+        _ => false,
+    };
+    if moves_caret_anyway && let Some(fingerprint) = draft.fingerprint_mut() {
+        fingerprint.caret = None;
     }
 }
 
@@ -83,9 +125,17 @@ fn without_needless(drafts: &[Draft]) -> Vec<Draft> {
     let mut kept = Vec::new();
     for (index, draft) in drafts.iter().enumerate() {
         let later = &drafts[index + 1..];
-        let is_needless = is_needless_focus(draft, later.first()) || is_unused_copy(draft, later);
+        let is_needless = is_needless_focus(draft, later.first())
+            || is_unused_copy(draft, later)
+            || adds_nothing(draft);
         if !is_needless || draft.ends_loop {
             kept.push(draft.clone());
+        } else if let Some(last) = kept
+            .last_mut()
+            .filter(|last: &&mut Draft| last.node == draft.node)
+            && let Some(fingerprint) = last.fingerprint_mut()
+        {
+            fingerprint.manner.tabbed |= draft.is_tab();
         }
     }
     kept
@@ -101,8 +151,9 @@ fn is_needless_focus(draft: &Draft, next: Option<&Draft>) -> bool {
         return draft.is_pointer_press();
     };
 
-    let opened_for_next =
-        draft.is_pointer_press() && !draft.revealed.is_empty() && next.step.triggers();
+    let uses_what_came = next.came_at_ms.is_some() && next.node != draft.node;
+    let opened_for_next = uses_what_came
+        || (draft.is_pointer_press() && !draft.revealed.is_empty() && next.step.triggers());
     let next_had_focus = next
         .step
         .fingerprint()
@@ -111,6 +162,10 @@ fn is_needless_focus(draft: &Draft, next: Option<&Draft>) -> bool {
         next.step.target().is_none() || (next.node == draft.node && next_had_focus);
 
     !opened_for_next && !next_needs_focus
+}
+
+fn adds_nothing(draft: &Draft) -> bool {
+    matches!(draft.step.gesture(), Some(Gesture::Add(text, _)) if text.as_text() == Some(""))
 }
 
 /// Whether a draft copied text that was never pasted.
@@ -155,7 +210,10 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
 
     if let Action::On(target, gesture) = &mut step.action {
         // A field's label that contains an input's value does so by chance.
-        if !matches!(gesture, Gesture::Fill(_) | Gesture::Select(_)) {
+        if !matches!(
+            gesture,
+            Gesture::Fill(_) | Gesture::Add(..) | Gesture::Select(_)
+        ) {
             substitute_variables(target, variables);
         }
         if let Some(within) = &mut step.within {
@@ -175,8 +233,10 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
         if !writes {
             fingerprint.question.clear();
         }
-        // Only a secret is tied to the origin on which it was recorded.
-        if !enters_secret {
+        // Only a secret is tied to the origin on which it was recorded. It is never typed twice.
+        if enters_secret {
+            fingerprint.manner = Manner::default();
+        } else {
             fingerprint.origin.clear();
         }
     }
@@ -256,7 +316,7 @@ fn is_lasting(label: &str, entered: &[&str]) -> bool {
 
 /// Where a target's name holds a variable's value, writes the variable instead.
 fn substitute_variables(target: &mut Target, variables: &[Variable]) {
-    if target.role == "css" {
+    if matches!(target.role.as_str(), "css" | "column") {
         return;
     }
 

@@ -1,11 +1,13 @@
 //! Hands each input that a page reports to the code for its kind.
 
+use super::doubts::Gap;
 use super::drafts::{Drafts, FirstKey};
 use super::event::{Context, Input};
-use super::keyboard::{FieldValue, SecretValue};
+use super::fields::FieldValue;
+use super::keyboard::{Key, SecretValue};
 use super::pointer::Press;
 use super::variables::{SecretPurpose, Variables};
-use super::{controls, copies, effects, keyboard, keypad, picks, pointer};
+use super::{controls, copies, effects, fields, keyboard, keypad, picks, pointer};
 use crate::domain::routine::Gesture;
 
 /// Adds to the drafts or revises them. Returns something to tell the person, if there is anything.
@@ -23,6 +25,8 @@ pub fn apply(
             at,
             editor,
             on_keypad,
+            part,
+            caret,
         } => {
             let press = Press {
                 button,
@@ -30,10 +34,13 @@ pub fn apply(
                 at,
                 in_editor: editor,
                 on_keypad,
+                part,
+                caret,
             };
             pointer::pressed(drafts, &target, &press, context);
         }
         Input::Double => pointer::doubled(drafts),
+        Input::DoubleOnOption { target } => pointer::doubled_on_option(drafts, &target, context),
         Input::Held { ms } => pointer::held(drafts, ms),
         Input::Drag { to, at } => pointer::dragged(drafts, &to, at, context),
         Input::Selected => pointer::selected_text(drafts),
@@ -45,26 +52,40 @@ pub fn apply(
             target,
             key,
             listing,
+            picks,
         } => {
-            return keyboard::pressed(drafts, target.as_ref(), &key, listing, context);
+            let key = Key {
+                name: key,
+                tab_acts: listing,
+                picks,
+            };
+            return keyboard::pressed(drafts, target.as_ref(), &key, context);
         }
+        Input::TabTaken => keyboard::tab_taken(drafts),
         Input::Typing => drafts.first_key = Some(FirstKey::at(context.at_ms)),
         Input::LineBreak => keyboard::broke_line(drafts),
         Input::Value {
             target,
             value,
+            original,
+            edited,
+            keyed,
             typed,
             masked,
+            first,
             pasted,
-            ..
         } => {
             let value = FieldValue {
                 shown: value,
+                original,
+                keeps_earlier_text: edited,
+                keyed,
+                first,
                 typed,
                 masked,
                 pasted,
             };
-            keyboard::filled(drafts, &target, &value, context);
+            fields::filled(drafts, &target, &value, context);
         }
         Input::Secret {
             target,
@@ -102,7 +123,15 @@ pub fn apply(
         } => {
             copies::copied(drafts, variables, &target, text, &whole, context);
         }
+        Input::CopiedByPage {
+            source,
+            text,
+            whole,
+        } => copies::copied_by_page(drafts, variables, source.as_ref(), text, &whole, context),
 
+        Input::Unexplained { target } => {
+            drafts.note_gap(context.at_ms, Gap::ChangedField(target.element.to_string()));
+        }
         Input::Chosen { target, options } => controls::chose(drafts, &target, options, context),
         Input::Checked { target, checked } => controls::toggled(drafts, &target, checked, context),
         Input::Files { target, paths, .. } => {

@@ -1,17 +1,14 @@
-//! Keyboard input. A field is recorded by the value that it reaches. An editor has no such value,
+//! Key presses, secrets, and typing in an editor. An editor has no value that could be set again,
 //! so it is recorded by the text that was typed.
 
 use super::copies;
+use super::doubts::Doubt;
 use super::draft::Intent;
 use super::drafts::Drafts;
 use super::event::Context;
 use super::variables::{SecretPurpose, Variables};
 use crate::domain::element::Description;
-use crate::domain::routine::{Action, Gesture, KeyPress, Part, Step, Template};
-use crate::domain::words;
-
-/// An input mask adds no more letters and digits of its own than a country code has.
-const MOST_ADDED_BY_MASK: usize = 3;
+use crate::domain::routine::{Action, Gesture, KeyPress, Part, Step, Target, Template};
 
 /// These work the browser and not the page. Any navigation that follows is recorded by itself.
 const BROWSER_SHORTCUTS: [&str; 8] = [
@@ -25,35 +22,13 @@ const BROWSER_SHORTCUTS: [&str; 8] = [
     "Control+W",
 ];
 
-/// What a field holds, and how that got there.
-pub struct FieldValue {
-    pub shown: String,
-    /// What the key presses alone spelled, where an input mask reshaped them.
-    pub typed: Option<String>,
-    /// Whether the field has an input mask.
-    pub masked: bool,
-    pub pasted: Option<String>,
-}
-
-impl FieldValue {
-    /// What a replay should enter. A mask will add its punctuation again, so that is what was
-    /// typed, as long as it accounts for what is shown.
-    fn text_to_enter(&self) -> &str {
-        let Some(typed) = &self.typed else {
-            return &self.shown;
-        };
-
-        let shown_letters = words::squash(&self.shown);
-        let typed_letters = words::squash(typed);
-        let accounts_for_shown = !typed_letters.is_empty()
-            && shown_letters.contains(&typed_letters)
-            && shown_letters.len() - typed_letters.len() <= MOST_ADDED_BY_MASK;
-        if accounts_for_shown {
-            typed
-        } else {
-            &self.shown
-        }
-    }
+/// A key press that is not part of filling a field.
+pub struct Key {
+    pub name: String,
+    /// Whether Tab does more there than move the focus.
+    pub tab_acts: bool,
+    /// The suggestion that was active, if any.
+    pub picks: String,
 }
 
 /// All that a step needs to know about a secret field's value.
@@ -63,23 +38,21 @@ pub struct SecretValue {
     pub empty: bool,
 }
 
-/// Adds a key press that is not part of filling a field. `tab_acts` says that Tab does more there
-/// than move the focus. Returns something to tell the person, if there is anything.
+/// Adds a key press. Returns something to tell the person, if there is anything.
 pub fn pressed(
     drafts: &mut Drafts,
     target: Option<&Description>,
-    key_press: &str,
-    tab_acts: bool,
+    key: &Key,
     context: &Context,
 ) -> Option<&'static str> {
-    let Ok(key_press) = KeyPress::parse(key_press) else {
+    let Ok(key_press) = KeyPress::parse(&key.name) else {
         return Some("That key can't be recorded.");
     };
     if is_browser_shortcut(&key_press) {
         return None;
     }
 
-    let moves_focus = key_press.name == "Tab" && !tab_acts;
+    let moves_focus = key_press.name == "Tab" && !key.tab_acts;
     let in_select = target.is_some_and(|target| target.element.tag == "select");
     let draft = match target {
         Some(target) => drafts.add_on(target, Gesture::Press(key_press), context),
@@ -92,6 +65,9 @@ pub fn pressed(
         }
     };
 
+    if !key.picks.is_empty() {
+        draft.step.picks = Some(Target::named("option", &key.picks));
+    }
     if moves_focus || in_select {
         draft.intent = Intent::Focus;
     }
@@ -112,16 +88,10 @@ pub fn broke_line(drafts: &mut Drafts) {
     });
 }
 
-pub fn filled(drafts: &mut Drafts, target: &Description, value: &FieldValue, context: &Context) {
-    let from_copy = value
-        .pasted
-        .as_ref()
-        .and_then(|pasted| copies::with_variable(drafts, &value.shown, pasted));
-    let template = from_copy.unwrap_or_else(|| Template::text(value.text_to_enter()));
-
-    let draft = drafts.set_value(target, Gesture::Fill(template), context);
-    if let Some(fingerprint) = draft.fingerprint_mut() {
-        fingerprint.masked = value.masked;
+/// Keeps the Tab just pressed.
+pub fn tab_taken(drafts: &mut Drafts) {
+    if let Some(last) = drafts.list.last_mut().filter(|last| last.is_tab()) {
+        last.intent = Intent::Act;
     }
 }
 
@@ -184,5 +154,8 @@ pub fn pasted_in_editor(drafts: &mut Drafts, target: &Description, text: &str, c
         drafts.add_on(target, Gesture::Type(template), context);
     } else {
         typed_in_editor(drafts, target, text, context);
+        if let Some(last) = drafts.list.last_mut() {
+            last.doubt_if(true, Doubt::PastedFromOutside);
+        }
     }
 }

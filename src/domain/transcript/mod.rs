@@ -12,16 +12,21 @@
 mod agent;
 mod controls;
 mod copies;
+mod doubts;
 mod draft;
 mod drafts;
 mod effects;
 mod event;
+mod fields;
 mod finish;
 mod input;
+mod job;
 mod keyboard;
 mod keypad;
 mod picks;
 mod pointer;
+mod refreshes;
+mod repeat;
 mod rows;
 mod secrets;
 mod sign_in;
@@ -29,11 +34,14 @@ mod tabs;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod warnings;
 mod writes;
 
 use std::collections::HashSet;
 
 pub use event::{Event, EventKind, Input, Rows, Tool};
+pub use job::sendings;
+pub use warnings::Warning;
 
 use crate::domain::routine::http_login::credentials_for;
 use crate::domain::routine::{self, Action, Credentials, Routine, Step, Template};
@@ -42,6 +50,7 @@ use crate::domain::write::Request;
 use draft::Draft;
 use drafts::Drafts;
 use event::Context;
+use finish::Finished;
 use variables::{Variable, Variables};
 
 /// What the toolbar can do with rows.
@@ -164,6 +173,32 @@ impl Transcript {
     /// Takes in an event that makes no step. A secret that it enters is hidden all the same.
     pub fn pass_over(&mut self, mut event: Event) {
         self.variables.secrets.take_in(&mut event.kind);
+        if let Some(gap) = warnings::gap_in_pause(&event.kind) {
+            self.drafts.note_gap(event.at_ms, gap);
+        }
+    }
+
+    /// What may keep the routine from doing what the person did.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let finished = self.finished(self.drafts_to_show());
+        let numbered = finished.numbered(self.base.steps.len() + 1);
+        let mut warnings = warnings::gather(&numbered, &self.drafts.gaps);
+        for warning in &mut warnings {
+            warning.text = self.secrets().text(&warning.text);
+        }
+        warnings
+    }
+
+    /// The secrets that were typed, by name, for a replay that follows at once.
+    pub fn typed_secrets(&self) -> Vec<(String, String)> {
+        let typed = |draft: &Draft| {
+            let name = draft.step.secrets().first()?.to_string();
+            Some((
+                name,
+                self.variables.secrets.typed_into(draft.node)?.to_owned(),
+            ))
+        };
+        self.drafts.list.iter().filter_map(typed).collect()
     }
 
     /// Which of the toolbar's buttons for rows are of use, if any.
@@ -184,11 +219,13 @@ impl Transcript {
 
     /// The same, without a last click that may yet turn out to be a character of a secret.
     pub fn routine_to_show(&self) -> Routine {
+        self.routine_of(self.drafts_to_show())
+    }
+
+    fn drafts_to_show(&self) -> &[Draft] {
         match self.drafts.list.split_last() {
-            Some((last, earlier)) if last.may_spell_secret && !last.effect.loads => {
-                self.routine_of(earlier)
-            }
-            _ => self.routine(),
+            Some((last, earlier)) if last.may_spell_secret && !last.effect.loads => earlier,
+            _ => &self.drafts.list,
         }
     }
 
@@ -197,22 +234,23 @@ impl Transcript {
         for Variable { name, value } in &self.variables.inputs {
             routine.inputs.push(routine::Input::new(name, Some(value)));
         }
-        routine.steps.extend(self.steps_of(drafts));
 
+        let finished = self.finished(drafts);
         if routine.goal.is_none() {
-            routine.goal = finish::overall_goal(&routine.steps);
+            routine.goal = finished.goal(&self.variables);
         }
+        routine.steps.extend(finished.steps);
         routine
     }
 
     fn steps(&self) -> Vec<Step> {
-        self.steps_of(&self.drafts.list)
+        self.finished(&self.drafts.list).steps
     }
 
-    fn steps_of(&self, drafts: &[Draft]) -> Vec<Step> {
-        let mut steps = finish::steps(drafts, &self.variables, &self.polling);
-        self.secrets().clean_evidence(&mut steps);
-        steps
+    fn finished(&self, drafts: &[Draft]) -> Finished {
+        let mut finished = finish::finish(drafts, &self.variables, &self.polling);
+        self.secrets().clean_evidence(&mut finished.steps);
+        finished
     }
 
     /// Takes back the last step that the person can see, and any later drafts that make no step.

@@ -67,7 +67,7 @@ fn make_input(
     variables.inputs.push(Variable { name, value });
 
     match drafts.list[index].gesture_mut()? {
-        Gesture::Fill(value) | Gesture::Type(value) => *value = template,
+        Gesture::Fill(value) | Gesture::Type(value) | Gesture::Add(value, _) => *value = template,
         Gesture::Select(values) | Gesture::Upload(values) => *values.first_mut()? = template,
         _ => return Some(NOT_TYPED_TEXT),
     }
@@ -88,7 +88,9 @@ fn make_secret(
     variables.secrets.add(&value);
 
     match drafts.list[index].gesture_mut()? {
-        Gesture::Fill(value) | Gesture::Type(value) => *value = Template::of(Part::Secret(name)),
+        Gesture::Fill(value) | Gesture::Type(value) | Gesture::Add(value, _) => {
+            *value = Template::of(Part::Secret(name))
+        }
         _ => return Some(NOT_TYPED_TEXT),
     }
     None

@@ -5,7 +5,7 @@ use super::draft::Intent;
 use super::drafts::Drafts;
 use super::event::Context;
 use crate::domain::element::{Description, Element, Fingerprint, Kind, naming};
-use crate::domain::routine::{Click, Gesture, Modifiers, Offset};
+use crate::domain::routine::{Caret, Click, Gesture, Modifiers, Offset};
 
 // The values of `MouseEvent.button`.
 const LEFT_BUTTON: u8 = 0;
@@ -23,6 +23,9 @@ const NEW_TAB_MODIFIER: &str = if cfg!(target_os = "macos") {
 const LARGEST_ICON_WIDTH: i32 = 80;
 const LARGEST_ICON_HEIGHT: i32 = 60;
 
+/// A shape of a drawing is one thing, wherever it is pressed.
+const SHAPES: &str = "rect circle ellipse path polygon polyline line image use";
+
 /// A pointer button going down.
 pub struct Press {
     pub button: u8,
@@ -32,6 +35,9 @@ pub struct Press {
     pub in_editor: bool,
     /// Whether the target is a key of an on-screen pad.
     pub on_keypad: bool,
+    /// CSS for the part of the target that was pressed, if that matters.
+    pub part: String,
+    pub caret: Option<Caret>,
 }
 
 impl Press {
@@ -53,7 +59,8 @@ impl Press {
 fn is_surface(element: &Element) -> bool {
     let [.., width, height] = element.rect;
     let is_picture = matches!(element.role.as_str(), "canvas" | "img" | "element");
-    is_picture && width > LARGEST_ICON_WIDTH && height > LARGEST_ICON_HEIGHT
+    let is_shape = SHAPES.split(' ').any(|tag| tag == element.tag);
+    is_picture && !is_shape && width > LARGEST_ICON_WIDTH && height > LARGEST_ICON_HEIGHT
 }
 
 fn is_native_field(element: &Element) -> bool {
@@ -75,9 +82,26 @@ pub fn pressed(drafts: &mut Drafts, target: &Description, press: &Press, context
     }
 
     let point_matters = press.in_editor || element.role == "slider";
-    if point_matters && let Some(fingerprint) = draft.fingerprint_mut() {
-        fingerprint.at = Some(press.at);
+    if let Some(fingerprint) = draft.fingerprint_mut() {
+        fingerprint.at = point_matters.then_some(press.at);
+        fingerprint.manner.pressed = Some(press.at);
+        fingerprint.part.clone_from(&press.part);
+        fingerprint.caret.clone_from(&press.caret);
     }
+}
+
+/// Replaces the clicks in a native list, and the choice that the first of them made, with a double
+/// click on the option. A page gives that a meaning of its own, such as moving it to another list.
+pub fn doubled_on_option(drafts: &mut Drafts, option: &Description, context: &Context) {
+    let list = drafts.list.last().map(|last| last.node);
+    // The second click, and then the first or its choice.
+    for _ in 0..2 {
+        drafts
+            .list
+            .pop_if(|last| Some(last.node) == list && !last.had_consequence());
+    }
+    let double_click = Gesture::Click(Click::Double, Modifiers::NONE, None);
+    drafts.add_on(option, double_click, context);
 }
 
 /// Merges the last two clicks into a double click.

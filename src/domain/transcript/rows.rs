@@ -77,14 +77,15 @@ fn first_text(row: &Row) -> Option<&str> {
     row.cells.first().map(|cell| cell.text.as_str())
 }
 
-/// The steps, with a `for_each` before those that the person made a loop of. `drafts` has the
-/// draft of each step.
+/// The steps, with a `for_each` before those that the person made a loop of, and a
+/// `repeat_until` before a refresh. `drafts` has the draft of each step.
 pub fn with_loops(steps: Vec<Step>, drafts: &[Draft]) -> Vec<Step> {
     let mut all = Vec::new();
+    let following: Vec<Step> = steps.iter().skip(1).cloned().collect();
     // The index in `all` of the `for_each` that is open.
     let mut open_loop = None;
 
-    for (mut step, draft) in steps.into_iter().zip(drafts) {
+    for (index, (mut step, draft)) in steps.into_iter().zip(drafts).enumerate() {
         let starts_loop = open_loop.is_none() && draft.stands_for == Some(Rows::Every);
         if starts_loop && let Some(row) = &draft.row {
             open_loop = Some(all.len());
@@ -94,10 +95,12 @@ pub fn with_loops(steps: Vec<Step>, drafts: &[Draft]) -> Vec<Step> {
         if let Some(rows) = draft.stands_for {
             rewrite_for_any_row(&mut step, draft, rows);
         }
+        let repeat = draft.repeat.as_ref().zip(following.get(index));
+        all.extend(repeat.and_then(|(repeat, next)| repeat.step(next)));
         all.push(step);
 
-        if let Some(index) = open_loop {
-            all[index].inner += 1;
+        if let Some(start) = open_loop {
+            all[start].inner = all.len() - start - 1;
         }
         if draft.ends_loop {
             open_loop = None;

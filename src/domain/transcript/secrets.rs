@@ -47,6 +47,12 @@ impl TypedSecrets {
         self.entries.iter().map(|entry| entry.value.as_str())
     }
 
+    /// What was typed last into the field with this number.
+    pub fn typed_into(&self, node: u32) -> Option<&str> {
+        let entry = self.entries.iter().rfind(|entry| entry.node == node)?;
+        Some(&entry.value)
+    }
+
     pub fn distinctive(&self) -> &KnownSecrets {
         &self.distinctive
     }
@@ -76,6 +82,7 @@ impl TypedSecrets {
                 }
                 self.hide(entered);
             }
+            EventKind::Leaving(text) | EventKind::Missed(text) => self.hide(text),
             EventKind::Arrived { loads: true, .. } => {
                 for entry in &mut self.entries {
                     entry.is_open = false;

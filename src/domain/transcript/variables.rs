@@ -98,7 +98,12 @@ impl Variables {
             SecretPurpose::CardNumber => "card_number".to_owned(),
             SecretPurpose::CardSecurityCode => "card_security_code".to_owned(),
             SecretPurpose::NewPassword | SecretPurpose::Other => {
-                words::identifier(&target.element.label, "password")
+                let name = words::identifier(&target.element.label, "password");
+                // What follows the word is advice, such as "forgotten?".
+                match name.split_once("password_") {
+                    Some((kind, _)) if purpose == SecretPurpose::Other => format!("{kind}password"),
+                    _ => name,
+                }
             }
         };
 

@@ -97,6 +97,26 @@ pub fn decide(write: &Outgoing, now: &Situation<'_>) -> Decision {
     case.within_limits(decision)
 }
 
+/// For a write that a dry run drops: stops it if a real run would, and says whether a real run would
+/// have released it as the one that the step is for.
+pub fn rehearse(write: &Outgoing, now: &Situation<'_>) -> (Decision, bool) {
+    let for_real = Situation {
+        dry_run: false,
+        ..*now
+    };
+    match decide(write, &for_real) {
+        stop @ Decision::Stop(_) => (stop, false),
+        Decision::Release(Identity::Recorded(index)) => {
+            let shape = now.shapes.and_then(|shapes| shapes.get(index));
+            (
+                Decision::Hold,
+                shape.is_some_and(|shape| shape.role == Role::Change),
+            )
+        }
+        _ => (Decision::Hold, false),
+    }
+}
+
 struct Case<'a> {
     write: &'a Outgoing,
     now: &'a Situation<'a>,

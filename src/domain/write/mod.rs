@@ -29,7 +29,7 @@ mod tests;
 
 pub use body::structured_json;
 pub use carried::Known;
-pub use decide::{Decision, Identity, Purpose, Situation, decide};
+pub use decide::{Decision, Identity, Purpose, Situation, decide, rehearse};
 pub use entries::{Destination, Entries};
 pub use form::FormState;
 pub use objection::{LostEntry, Objection};

@@ -15,7 +15,7 @@ pub const LARGEST_COMPARED_BODY: usize = 2 << 20;
 /// The same for a body with more values than this.
 const MOST_COMPARED_FIELDS: usize = 20_000;
 /// The method of a WebSocket's message.
-const SOCKET_METHOD: &str = "WS";
+pub(super) const SOCKET_METHOD: &str = "WS";
 
 /// How a write travels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

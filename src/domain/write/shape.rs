@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::outgoing::SOCKET_METHOD;
 use super::request::Request;
 use crate::domain::element::sparse;
 
@@ -103,6 +104,10 @@ impl Shape {
 
     pub fn changes_data(&self) -> bool {
         self.role != Role::Background
+    }
+
+    pub fn is_socket_message(&self) -> bool {
+        self.request.method() == SOCKET_METHOD
     }
 
     /// Whether both describe the same write, perhaps at different stages of the typing.

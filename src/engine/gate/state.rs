@@ -9,7 +9,7 @@ use crate::domain::routine::{Action, Step};
 use crate::domain::write::learn::{self, Cause, Witnessed};
 use crate::domain::write::{
     Channel, Decision, Entries, Exchange, FormState, Identity, Known, Objection, Passage, Purpose,
-    Role, Shape, Situation, Tally, decide, describe, tally, title, turn_down,
+    Request, Role, Shape, Situation, Tally, decide, describe, rehearse, tally, title, turn_down,
 };
 
 /// A step that is about to send its input.
@@ -32,12 +32,17 @@ pub struct Stop {
 #[derive(Default)]
 pub struct State {
     pub dry_run: bool,
+    pub rehearses: bool,
+    /// Whether a rehearsal has dropped the armed step's recorded write.
+    pub has_rehearsed: bool,
     /// Every recorded write of the routine, and what this run's pages have sent as they loaded.
     pub others: Vec<Shape>,
     pub entries: Entries,
     pub armed: Option<Arming>,
     /// The purpose of a detour that is being made, in place of the armed step's.
     pub detour: Option<Purpose>,
+    /// What has been dropped during detours.
+    pub dropped_in_detours: Vec<Request>,
     /// The writes since the step was armed.
     pub passages: Vec<Passage>,
     /// How many of them are in the report already.
@@ -67,6 +72,7 @@ impl State {
     pub fn arm(&mut self, arming: Arming) {
         self.earlier_changes = self.changes();
         self.may_change_unseen = false;
+        self.has_rehearsed = false;
         self.passages.clear();
         self.reported = 0;
         self.armed = Some(arming);
@@ -108,10 +114,14 @@ impl State {
         };
 
         // After a stop, the page may try again or report its own failure.
-        let decision = match self.stop {
+        let mut decision = match self.stop {
             Some(_) if write.channel != Channel::Socket => Decision::Hold,
             _ => decide(&write, &situation),
         };
+        let mut is_rehearsed = false;
+        if self.rehearses && self.stop.is_none() && decision == Decision::Hold {
+            (decision, is_rehearsed) = rehearse(&write, &situation);
+        }
         tracing::debug!("{}: {}", write.request, decision.word());
         let identity = match &decision {
             Decision::Release(identity) => Some(*identity),
@@ -126,6 +136,7 @@ impl State {
                 self.others.push(shape);
             }
         }
+        self.has_rehearsed |= is_rehearsed;
         if let Decision::Stop(objection) = decision {
             self.object(
                 &objection,
@@ -138,6 +149,9 @@ impl State {
             for owed in self.owed.iter_mut().filter(is_for_it) {
                 owed.sent = Some(exchange.id);
             }
+        }
+        if identity.is_none() && self.detour.is_some() {
+            self.dropped_in_detours.push(write.request.clone());
         }
         if identity != Some(Identity::Background) || write.channel != Channel::Socket {
             self.passages.push(Passage {

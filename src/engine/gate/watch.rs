@@ -15,6 +15,7 @@ use crate::domain::write::{
     Entries, FormState, Identity, LostEntry, Objection, Passage, Purpose, Request, Role, Shape,
     Tally,
 };
+use crate::engine::mode::Mode;
 use crate::store::ledger::Marks;
 use crate::sys::sync::lock;
 
@@ -102,10 +103,11 @@ impl Gate {
     // For the runner.
 
     /// Starts to hold the page's writes. `recorded` are those that the routine knows of.
-    pub fn hold<'a>(&self, page: &'a Page, recorded: Vec<Shape>, dry_run: bool) -> Hold<'a> {
+    pub fn hold<'a>(&self, page: &'a Page, recorded: Vec<Shape>, mode: Mode) -> Hold<'a> {
         let mut state = self.state();
         state.others = recorded;
-        state.dry_run = dry_run;
+        state.dry_run = mode.dry_run;
+        state.rehearses = mode.rehearses;
         Hold {
             page,
             before: page.set_write_policy(WritePolicy::Hold),
@@ -232,6 +234,11 @@ impl Gate {
         tally
     }
 
+    /// Whether a rehearsal has dropped the armed step's recorded write.
+    pub fn has_rehearsed(&self) -> bool {
+        self.state().has_rehearsed
+    }
+
     /// The writes since the last input.
     pub fn passages(&self, page: &Page) -> Vec<Passage> {
         self.current_state(page).passages.clone()
@@ -278,18 +285,16 @@ impl Gate {
     ) -> (T, Vec<Request>) {
         let (outer, before) = {
             let mut state = self.state();
-            (state.detour.replace(purpose), state.passages.len())
+            (
+                state.detour.replace(purpose),
+                state.dropped_in_detours.len(),
+            )
         };
         let result = work.await;
 
         let mut state = self.state();
         state.detour = outer;
-        let meanwhile = state.passages.iter().skip(before);
-        let dropped = meanwhile.filter(|passage| passage.identity.is_none());
-        let requests = dropped
-            .map(|each| each.exchange.write.request.clone())
-            .collect();
-        (result, requests)
+        (result, state.dropped_in_detours[before..].to_vec())
     }
 
     // Keys.

@@ -355,6 +355,7 @@ impl<'a> Healer<'a> {
         let entry = Entry {
             text: &text,
             masked: false,
+            keyed: false,
             secret: false,
         };
         let (readiness, action, did) = match detour.action {

@@ -29,6 +29,7 @@ mod notices;
 pub mod place;
 mod resolution;
 mod resolver;
+mod scrolling;
 mod target;
 
 pub use resolution::{Found, Resolution};

@@ -9,14 +9,18 @@ use super::healer::Healer;
 use super::matcher::{self, Exploring};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
-use super::{absence, explore, miss, model, place};
+use super::{absence, explore, miss, model, place, scrolling};
 use crate::browser::dom::inspect::{self, Events};
-use crate::browser::dom::{Blocked, Obstacle};
-use crate::browser::{Dom, Located, OrMoved, Readiness, ReadyElement, history, input};
+use crate::browser::dom::{Blocked, Changes, Obstacle};
+use crate::browser::{
+    Delivery, Dom, InputAction, Located, OrMoved, Readiness, ReadyElement, history, input,
+};
 use crate::domain::element::ListenerScope;
+use crate::domain::element::query::Query;
 use crate::domain::report::{Failure, FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Offset};
-use crate::domain::timing::IDLE_TO_READ;
+use crate::domain::timing::{IDLE_TO_READ, SLOW_SERVER_FACTOR};
+use crate::domain::write::Purpose;
 use crate::engine::context::StepContext;
 use crate::engine::dialogs;
 use crate::engine::outcome::Skip;
@@ -24,10 +28,6 @@ use crate::model::Model;
 
 /// A document this old has attached all the listeners that it will, so none is waited for.
 const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
-/// A call that takes a minute counts as hung, so scrolling through a list stays under that.
-const LONGEST_SCROLL: Duration = Duration::from_secs(50);
-/// Scrolling leaves the rest of the step's time for the other tiers.
-const SCROLL_SHARE: f32 = 0.7;
 
 /// The search for one step's element.
 pub struct Resolver<'a> {
@@ -43,6 +43,7 @@ pub struct Resolver<'a> {
     /// Scrolling and asking the model are slow, so each is done once for a step.
     has_scrolled: bool,
     has_asked_model: bool,
+    has_clicked: bool,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
 }
@@ -66,6 +67,7 @@ impl<'a> Resolver<'a> {
             escalation: Escalation::default(),
             has_scrolled: false,
             has_asked_model: false,
+            has_clicked: false,
             doubt: None,
         }
     }
@@ -94,13 +96,12 @@ impl<'a> Resolver<'a> {
         loop {
             place::check_record(self.context)?;
             let at = at.or(self.recorded_point(readiness));
+            let asked = Instant::now();
             let (lookup, frame) = self.exact.look(readiness, at, wait).await?;
             if let Some(frame) = frame {
                 self.healer.frame = frame;
             }
-            let network_idle = self.context.page.idle_for();
-            let idle =
-                escalation::idle_time(network_idle, lookup.changes.quiet(), self.began.elapsed());
+            let idle = self.take_in_activity(lookup.changes, asked.elapsed(), wait);
 
             let resolution = match &lookup.located {
                 Located::Ready(element) => self.accept_if_usable(element, readiness).await?,
@@ -126,6 +127,28 @@ impl<'a> Resolver<'a> {
                 .checked_sub(idle)
                 .map_or(LOOK_FOR, |rest| rest.min(LOOK_FOR));
         }
+    }
+
+    /// Gives how long the page has been idle, after a look that was to take `wait` at most.
+    ///
+    /// A page that is loading, drawing more and more, or too busy to answer is slow and not broken.
+    /// Its time does not count against the step, up to a limit.
+    fn take_in_activity(&mut self, changes: Changes, took: Duration, wait: Duration) -> Duration {
+        let page = self.context.page;
+        let patience = self.context.timeout() * SLOW_SERVER_FACTOR;
+        let is_drawing = changes.is_growing && self.began.elapsed() < patience / 2;
+
+        let excused = if is_drawing || page.is_busy() {
+            took
+        } else {
+            took.saturating_sub(wait + LOOK_FOR)
+        };
+        self.deadline = (self.deadline + excused).min(self.deadline.max(self.began + patience));
+
+        if is_drawing {
+            return Duration::ZERO;
+        }
+        escalation::idle_time(page.idle_for(), changes.quiet(), self.began.elapsed())
     }
 
     /// Whether [`Resolver::confirm`] has anything to try.
@@ -288,6 +311,9 @@ impl<'a> Resolver<'a> {
             (Obstacle::OutOfReach, _) if stage >= Stage::Explore && self.heals() => {
                 explore::reveal(&mut self.healer, blocked.node).await?
             }
+            (Obstacle::ReadOnly | Obstacle::Unfocusable, _) if stage == Stage::Match => {
+                self.click_as_person_did(blocked.node).await?
+            }
             // "Accept" may be disabled until its text has been scrolled through.
             (Obstacle::Disabled, _) => self.scroll_to_target().await?,
             _ => false,
@@ -297,6 +323,29 @@ impl<'a> Resolver<'a> {
         } else {
             Proposal::Nothing
         })
+    }
+
+    /// Some fields take text only once they have been clicked.
+    async fn click_as_person_did(&mut self, node: u32) -> Outcome<bool> {
+        if self.target.fingerprint.manner.pressed.is_none() || self.has_clicked {
+            return Ok(false);
+        }
+        let (dom, query) = (self.healer.dom(), [Query::node(node)]);
+        let Some(field) = dom
+            .ready(&query, Readiness::Pointer, Duration::ZERO)
+            .await?
+        else {
+            return Ok(false);
+        };
+
+        self.has_clicked = true;
+        let clicking = input::perform(self.context.page, &field, &InputAction::CLICK);
+        let (clicked, _) = self
+            .context
+            .gate
+            .during_detour(Purpose::Detour, clicking)
+            .await;
+        Ok(clicked.or_moved()? == Some(Delivery::Sent))
     }
 
     async fn uncover(&mut self, cover: u32, stage: Stage) -> Outcome<bool> {
@@ -329,28 +378,17 @@ impl<'a> Resolver<'a> {
 
     /// Scrolls through a list that was scrolled when the step was recorded.
     async fn scroll_to_target(&mut self) -> Outcome<bool> {
-        let Some(scroll) = &self.target.fingerprint.scroll else {
-            return Ok(false);
-        };
-        if self.has_scrolled {
+        if std::mem::replace(&mut self.has_scrolled, true) {
             return Ok(false);
         }
-        self.has_scrolled = true;
-
-        // With its row in view, a target that has changed can still be healed.
-        let sought = match self.target.scope() {
-            Some(row) if row.role == "row" => vec![row],
-            _ => self.exact.queries().to_vec(),
-        };
         let time_left = self.deadline.saturating_duration_since(Instant::now());
-        let limit = time_left.min(LONGEST_SCROLL).mul_f32(SCROLL_SHARE);
-        Ok(self
-            .healer
-            .dom()
-            .scroll_to_find(&sought, scroll, limit)
-            .await
-            .or_moved()?
-            == Some(true))
+        scrolling::search(
+            &self.healer.dom(),
+            self.target,
+            self.exact.queries(),
+            time_left,
+        )
+        .await
     }
 
     /// Whether the target is absent because the step is not needed.
@@ -412,7 +450,9 @@ impl<'a> Resolver<'a> {
         // With no evidence, nothing can tell one of several matches from the others.
         let is_open_choice =
             !self.target.has_evidence && matches!(located, Located::Ambiguous { .. });
-        if !self.heals() || self.target.step.optional || is_open_choice {
+        // Nothing but its column's heading says which of a row's cells is meant.
+        let is_cell = self.target.written.role == "column";
+        if !self.heals() || self.target.step.optional || is_open_choice || is_cell {
             return Ok(Proposal::Nothing);
         }
 

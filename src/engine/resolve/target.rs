@@ -110,7 +110,7 @@ impl<'a> StepTarget<'a> {
     /// What the matcher looks for.
     pub fn wanted(&self) -> Wanted<'_> {
         let purpose = match self.step.gesture() {
-            Some(Gesture::Fill(_) | Gesture::Type(_)) => Purpose::Enter,
+            Some(Gesture::Fill(_) | Gesture::Type(_) | Gesture::Add(..)) => Purpose::Enter,
             Some(Gesture::Select(_)) => Purpose::Choose,
             Some(Gesture::Check(_)) => Purpose::Toggle,
             Some(Gesture::Read(_)) => Purpose::Read,
@@ -142,7 +142,9 @@ impl<'a> StepTarget<'a> {
     /// The exact look-up.
     pub fn query(&self) -> Query {
         // An expectation is about its words, whichever element has them.
-        let is_identified = self.has_evidence && !self.step.only_checks();
+        // So is a hand-written selector about its markup, whatever that held in an earlier run.
+        let is_own_selector = self.written.is_selector() && self.step.fingerprint().is_none();
+        let is_identified = self.has_evidence && !self.step.only_checks() && !is_own_selector;
         let fingerprint = is_identified.then_some(&self.fingerprint);
 
         let mut query = Query::recorded(
@@ -336,6 +338,7 @@ fn fingerprint_for_run(
         },
         selector: recorded.selector,
         scroll: recorded.scroll,
+        part: recorded.part,
         listener: recorded.listener,
         in_loop_row: recorded.in_loop_row,
         names_record: true,

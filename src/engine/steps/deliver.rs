@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{expect, read};
 use crate::browser::input::{self, Entry};
 use crate::browser::{Delivery, Dom, InputAction, OrMoved, PageError, ReadyElement};
+use crate::domain::element::Manner;
 use crate::domain::element::query::Query;
 use crate::domain::failures::CHECK_BY_HAND;
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -13,12 +14,15 @@ use crate::engine::context::StepContext;
 use crate::engine::outcome::StepOutcome;
 use crate::engine::resolve::StepTarget;
 
+/// With a `manner`, it is done as the person did it.
+///
 /// A step that only reads counts as `NotSent` while it can't, so that it is tried again.
 pub async fn to_element(
     context: &StepContext<'_>,
     target: &StepTarget<'_>,
     gesture: &Gesture,
     element: &ReadyElement,
+    manner: Option<&Manner>,
     outcome: &mut StepOutcome,
 ) -> Outcome<Delivery> {
     let step = context.step();
@@ -30,19 +34,28 @@ pub async fn to_element(
         .map(|entry| entry.render(values))
         .collect();
     let files = context.run.files(step)?;
+    let picks = step.picks.iter().flat_map(|option| &option.names);
+    let pick = picks.map(|name| name.render(values)).next();
+    let entry = || Entry {
+        text: &texts[0],
+        masked: fingerprint.masked,
+        keyed: false,
+        secret: !step.secrets().is_empty(),
+    };
 
     let action = match gesture {
+        Gesture::Click(..) if manner.is_some() => InputAction::ClickByHand,
+        Gesture::Fill(_) if let Some(manner) = manner => InputAction::FillByHand(entry(), manner),
+        Gesture::Select(_) if manner.is_some() => InputAction::ChooseByHand(&texts[0]),
         Gesture::Click(Click::Single, Modifiers(0), _) if fingerprint.held_ms > 0 => {
             InputAction::Hold(Duration::from_millis(fingerprint.held_ms).min(context.timeout()))
         }
         Gesture::Click(click, held, _) => InputAction::Click(*click, *held),
         Gesture::Hover => InputAction::Hover,
-        Gesture::Fill(value) => InputAction::Fill(Entry {
-            text: &texts[0],
-            masked: fingerprint.masked,
-            secret: value.secrets().next().is_some(),
-        }),
+        Gesture::Fill(_) => InputAction::Fill(entry()),
+        Gesture::Add(_, caret) => InputAction::Add(&texts[0], caret),
         Gesture::Type(_) => InputAction::Type(&texts[0], Duration::ZERO),
+        Gesture::Press(press) if let Some(label) = &pick => InputAction::Pick(press, label),
         Gesture::Press(press) => InputAction::Press(press),
         Gesture::Select(labels) => InputAction::Choose(&texts[..labels.len()]),
         Gesture::Check(wanted) => InputAction::Check(*wanted),
@@ -63,7 +76,9 @@ pub async fn to_element(
             };
             InputAction::Drag(point)
         }
-        Gesture::Expect(Check::Present) | Gesture::If => return Ok(Delivery::Sent),
+        Gesture::Expect(Check::Present) | Gesture::If | Gesture::RepeatUntil(_) => {
+            return Ok(Delivery::Sent);
+        }
         Gesture::Expect(check) => return expect::of_element(context, check, element).await,
         Gesture::Read(reading) => return read::run(context, reading, element, outcome).await,
     };

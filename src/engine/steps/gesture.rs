@@ -2,12 +2,14 @@
 
 use std::time::Instant;
 
-use super::{deliver, download};
+use super::{by_hand, deliver, download};
 use crate::browser::{Delivery, Dom, OrMoved, Readiness, ReadyElement, input, screenshot};
 use crate::domain::address::origin_of;
+use crate::domain::element::Manner;
+use crate::domain::options::NamedBy;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::Gesture;
-use crate::domain::timing::POLL_INTERVAL;
+use crate::domain::timing::{IDLE_TO_GIVE_UP, POLL_INTERVAL};
 use crate::domain::write::Purpose;
 use crate::engine::arming;
 use crate::engine::context::StepContext;
@@ -36,7 +38,7 @@ pub async fn run(
 
     let trace = resolver.finish();
     outcome.heal = trace.heal;
-    outcome.notes = trace.notes;
+    outcome.notes.splice(0..0, trace.notes);
     result
 }
 
@@ -67,12 +69,38 @@ impl<'a> GestureStep<'a> {
             input::flush_editor(self.context.page).await?;
         }
 
-        let Some(Sent { found, mut wait }) = self.find_and_send(resolver, outcome).await? else {
-            return Ok(());
+        let manner = by_hand::manner_of(step);
+        let first_way = manner.filter(|_| self.context.is_by_hand);
+        let mut ending = self.send_and_wait(resolver, first_way, outcome).await?;
+        if matches!(ending, Some(Ending::EffectMissing)) {
+            arming::not_sent(self.context);
+            outcome.notes.push(by_hand::NOTE.to_owned());
+            ending = self.send_and_wait(resolver, manner, outcome).await?;
+        }
+
+        if let Some(ending) = ending {
+            ending.note_in(outcome);
+        }
+        Ok(())
+    }
+
+    /// Gives nothing for a step that was skipped, or that only reads.
+    async fn send_and_wait(
+        &self,
+        resolver: &mut Resolver<'_>,
+        manner: Option<&Manner>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<Option<Ending>> {
+        let sent = self.find_and_send(resolver, manner, outcome).await?;
+        let Some(Sent { found, mut wait }) = sent else {
+            return Ok(None);
         };
         download::collect(self.context, &found.element.frame, outcome).await?;
         wait.expected.site_differs |= found.differs_from_recording();
 
+        // On a site that has changed, an effect may rightly be missing.
+        let has_other_way = manner.is_none() && by_hand::manner_of(self.context.step()).is_some();
+        wait.expected.may_redo = has_other_way && !wait.expected.site_differs;
         wait.expected.may_confirm = resolver.may_confirm();
         let mut ending = wait.until_ended().await?;
         if matches!(ending, Ending::WriteMissing) {
@@ -80,11 +108,10 @@ impl<'a> GestureStep<'a> {
                 outcome.found_by = Some(FoundBy::Agent);
             }
             wait.expected.may_confirm = false;
+            wait.expected.may_redo = false;
             ending = wait.until_ended().await?;
         }
-
-        ending.note_in(outcome);
-        Ok(())
+        Ok(Some(ending))
     }
 
     /// Tries until the input has been sent, which is once. Gives nothing for a step that was
@@ -92,14 +119,22 @@ impl<'a> GestureStep<'a> {
     async fn find_and_send(
         &self,
         resolver: &mut Resolver<'_>,
+        manner: Option<&Manner>,
         outcome: &mut StepOutcome,
     ) -> Outcome<Option<Sent<'a>>> {
-        let ends_dry_run = self.context.mode.dry_run && self.context.step().is_changing();
+        let ends_dry_run = self.context.ends_dry_run();
         let (readiness, at) = if ends_dry_run {
             (Readiness::Reading, None)
         } else {
             Readiness::of(self.gesture)
         };
+        let pressed = manner.and_then(|manner| manner.pressed);
+        let at = at.or(pressed.filter(|_| readiness == Readiness::Pointer));
+
+        // Some lists get their options only as they are opened.
+        let is_choice = readiness == Readiness::Choice && manner.is_none();
+        let mut opening = by_hand::manner_of(self.context.step()).filter(|_| is_choice);
+        let began = Instant::now();
 
         loop {
             let found = match resolver.resolve(readiness, at).await? {
@@ -122,11 +157,15 @@ impl<'a> GestureStep<'a> {
             }
             let wait = self.begin_wait(&found).await?;
 
+            let is_due = began.elapsed() > IDLE_TO_GIVE_UP && !self.context.page.is_busy();
+            let lacks_option = self.lacks_option(&found.element);
+            let manner = manner.or(opening.take_if(|_| is_due && lacks_option));
             let delivery = deliver::to_element(
                 self.context,
                 self.target,
                 self.gesture,
                 &found.element,
+                manner,
                 outcome,
             )
             .await?;
@@ -143,6 +182,15 @@ impl<'a> GestureStep<'a> {
             }
             tokio::time::sleep(POLL_INTERVAL).await;
         }
+    }
+
+    fn lacks_option(&self, element: &ReadyElement) -> bool {
+        let labels = self.context.step().entries().into_iter();
+        let labels: Vec<_> = labels
+            .map(|label| label.render(self.context.values()))
+            .collect();
+        let select = element.select.as_ref();
+        select.is_some_and(|select| select.choose(&labels, NamedBy::Label).is_none())
     }
 
     /// A secret is typed only on the origin that it was recorded on, or one that the routine opens.

@@ -1,5 +1,6 @@
 //! What each verb does. A step reads its [`StepContext`], and writes into its [`StepOutcome`].
 
+pub mod by_hand;
 pub mod cookies;
 mod deliver;
 mod download;
@@ -9,6 +10,7 @@ mod gesture;
 pub mod http;
 mod navigate;
 mod read;
+pub mod repeat;
 pub mod save;
 pub mod task;
 

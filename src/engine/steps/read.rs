@@ -2,8 +2,8 @@
 
 use regex_lite::Regex;
 
-use crate::browser::{Delivery, Dom, OrMoved, PageError, ReadyElement};
-use crate::domain::report::Outcome;
+use crate::browser::{Delivery, Dom, Frame, OrMoved, PageError, ReadyElement, idle};
+use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{DataRow, Reading, cell};
 use crate::domain::rows::listing::Listing;
 use crate::domain::words::excerpt;
@@ -24,6 +24,10 @@ pub async fn run(
     element: &ReadyElement,
     outcome: &mut StepOutcome,
 ) -> Outcome<Delivery> {
+    if element.is_collection {
+        await_whole_list(context, &element.frame).await?;
+    }
+
     Ok(match attempt(context, reading, element).await.or_moved()? {
         Some(Ok(output)) => {
             outcome.outputs.push((reading.name.clone(), output));
@@ -32,6 +36,16 @@ pub async fn run(
         Some(Err(why)) => Delivery::NotSent(why),
         None => Delivery::NotSent(REDRAWN.to_owned()),
     })
+}
+
+/// Half a list would pass for a whole one, so it is read only once all of it has come.
+pub async fn await_whole_list(context: &StepContext<'_>, frame: &Frame) -> Outcome<()> {
+    if idle::until_whole(context.page, frame, context.timeout()).await? {
+        return Ok(());
+    }
+    let message = "the page has not arrived whole, so its list may lack rows";
+    Err(Failure::new(FailureKind::SiteDown, message)
+        .hint("If the site is just slow, give the step a longer `timeout`."))
 }
 
 async fn attempt(

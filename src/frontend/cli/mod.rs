@@ -18,6 +18,7 @@ mod output_file;
 mod print;
 mod progress;
 mod record;
+mod rehearse;
 mod review;
 mod run;
 mod schedule;
@@ -101,6 +102,7 @@ async fn dispatch(command: Command) -> Outcome<u8> {
     match command {
         // These print their own failures, and choose their exit code.
         Command::Run(args) => return run::run(args).await,
+        Command::Rehearse(args) => return Ok(rehearse::rehearse(&args, Vec::new()).await),
         Command::Check { routines } => return review::check(&workspace, routines),
         Command::Doctor => return Ok(doctor::examine(&workspace).await),
         Command::Browser(args) => return browser::call_tool(args).await,

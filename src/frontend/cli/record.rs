@@ -1,17 +1,19 @@
 //! `record`: makes a routine from what a person does in the browser.
 
+use std::io::{IsTerminal, stderr, stdin};
 use std::sync::Arc;
 
-use super::args::RecordArgs;
-use super::print;
+use super::args::{RecordArgs, RehearseArgs};
 use super::signals::interruption;
-use super::terminal::{DIM, paint, printable, say, warning};
-use crate::app::record::{Notice, Record};
+use super::terminal::{DIM, YELLOW, paint, printable, say, warning};
+use super::{print, rehearse};
+use crate::app::record::{Notice, Record, Recorded};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::DEVICES;
 use crate::store::secrets;
 
 pub async fn record(args: RecordArgs) -> Outcome<()> {
+    let common = args.common.clone();
     let mut stop = std::pin::pin!(interruption());
     let mut recording = tokio::select! {
         started = configure(args).start() => started?,
@@ -23,18 +25,77 @@ pub async fn record(args: RecordArgs) -> Outcome<()> {
 
     // What was recorded is saved even if watching failed.
     let watched = recording.watch_until(stop).await;
-    let (path, routine) = recording.end().await?;
+    let recorded = recording.end().await?;
     watched?;
+    sum_up(&recorded);
 
-    print::saved_routine(routine.steps.len(), &path);
+    let path = recorded.path.display().to_string();
+    if is_rehearsal_wanted().await {
+        let args = RehearseArgs {
+            routine: recorded.path,
+            headed: false,
+            base_url: None,
+            json: false,
+            common,
+        };
+        // The recording is saved, whatever its rehearsal shows.
+        rehearse::rehearse(&args, recorded.secrets).await;
+    } else {
+        say(format!(
+            "Try it, with nothing sent, with `retread rehearse {path}`."
+        ));
+    }
+    say(format!("Replay it with `retread run {path}`."));
+    Ok(())
+}
+
+/// Says what the routine will send, what is in doubt, and what it needs.
+fn sum_up(recorded: &Recorded) {
+    let Recorded {
+        path,
+        routine,
+        sendings,
+        doubts,
+        ..
+    } = recorded;
+    print::saved_routine(routine.steps.len(), path);
+
+    let list = |heading: String, lines: &[String]| {
+        say(heading);
+        for line in lines {
+            say(format!("  {}", printable(line)));
+        }
+    };
+    if sendings.is_empty() {
+        say("Nothing that was recorded sent a write.");
+    } else {
+        list("On each run:".into(), sendings);
+    }
+    if !doubts.is_empty() {
+        list(paint(YELLOW, "retread is unsure of this:"), doubts);
+    }
+
     for name in routine.secrets() {
         let variable = secrets::variable_name(name);
         say(format!(
             "It needs the secret `{name}`: set {variable}, or run `retread secret set {name}`."
         ));
     }
-    say(format!("Replay it with `retread run {}`.", path.display()));
-    Ok(())
+}
+
+/// Asks, if there is someone to answer.
+async fn is_rehearsal_wanted() -> bool {
+    if !stdin().is_terminal() || !stderr().is_terminal() {
+        return false;
+    }
+    say("Rehearse it now? That replays it with its writes held back. [Y/n]");
+
+    let reading = tokio::task::spawn_blocking(|| stdin().lines().next());
+    let answer = tokio::select! {
+        line = reading => line.ok().flatten().and_then(Result::ok),
+        () = interruption() => None,
+    };
+    answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
 }
 
 fn configure(args: RecordArgs) -> Record {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::args::RunArgs;
+use super::args::{CommonArgs, RunArgs};
 use super::batch::{self, Tally};
 use super::signals::interruption;
 use super::terminal::result;
@@ -27,22 +27,30 @@ pub async fn run(args: RunArgs) -> Outcome<u8> {
     outcome
 }
 
-fn configure(args: &RunArgs) -> Run {
-    let mut run = Run::new(&args.routine);
-    for (name, value) in &args.common.inputs {
+/// A run with the flags that `run` and `rehearse` share.
+pub fn run_with(routine: &Path, base_url: Option<&str>, common: &CommonArgs) -> Run {
+    let mut run = Run::new(routine);
+    for (name, value) in &common.inputs {
         run = run.input(name, value);
     }
 
-    if let Some(address) = &args.base_url {
+    if let Some(address) = base_url {
         run = run.base_url(address);
     }
-    if let Some(endpoint) = &args.common.cdp {
+    if let Some(endpoint) = &common.cdp {
         run = run.cdp(endpoint);
     }
-    if let Some(name) = &args.common.profile {
+    if let Some(name) = &common.profile {
         run = run.profile(name);
     }
+    if common.no_agent {
+        run = run.no_agent();
+    }
+    run
+}
 
+fn configure(args: &RunArgs) -> Run {
+    let mut run = run_with(&args.routine, args.base_url.as_deref(), &args.common);
     if args.headed {
         run = run.headed();
     }
@@ -51,9 +59,6 @@ fn configure(args: &RunArgs) -> Run {
     }
     if args.no_heal {
         run = run.no_heal();
-    }
-    if args.common.no_agent {
-        run = run.no_agent();
     }
     run.options.skips_media = args.skip_media;
     run

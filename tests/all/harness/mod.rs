@@ -15,7 +15,7 @@ mod workspace;
 pub use pages::{FILL_AND_SAVE, FORM, SEND, form_with, invoices};
 pub use person::{Person, Point};
 pub use process::{Finished, Running};
-pub use recorder::Recorder;
+pub use recorder::{Recorder, assert_replays, site_with};
 pub use site::{Gate, Reply, Request, Site};
 pub use text::{assert_contains, assert_lacks, dedent, list, text};
 pub use wait::{block_on, until, until_some};

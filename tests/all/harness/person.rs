@@ -285,6 +285,15 @@ impl Person {
         pause();
     }
 
+    /// Turns the wheel sideways over something.
+    #[track_caller]
+    pub fn scroll_sideways(&mut self, name: &str, pixels: f64) {
+        let Point { x, y } = self.find(name);
+        let event = json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": pixels, "deltaY": 0 });
+        self.call("Input.dispatchMouseEvent", event);
+        pause();
+    }
+
     /// Drags one thing on to another.
     #[track_caller]
     pub fn drag(&mut self, name: &str, destination: &str) {
@@ -352,6 +361,15 @@ impl Person {
             });
         }
         pause();
+    }
+
+    /// Opens a native select, and takes the option below the chosen one.
+    #[track_caller]
+    pub fn choose_next(&mut self, name: &str) {
+        self.click(name);
+        self.waits_for("document.querySelector('select:open')");
+        self.press(json!({ "key": "ArrowDown", "windowsVirtualKeyCode": 40 }));
+        self.types("\n");
     }
 
     /// Enters text with no key presses, as an input method does.

@@ -2,9 +2,11 @@
 
 use rustix::process::Signal;
 
+use super::pages::SEND;
 use super::person::Person;
 use super::process::{Finished, Running};
 use super::site::Site;
+use super::text::assert_contains;
 use super::workspace::{JOB, Workspace};
 
 /// A recording of `job` in progress.
@@ -41,4 +43,33 @@ impl Recorder {
         recorder.stop();
         workspace
     }
+}
+
+/// A site with this front page, which can `send`.
+pub fn site_with(page: &str) -> Site {
+    Site::with(&format!("{SEND}{page}"))
+}
+
+/// Records what a person does, and replays it. The routine must have each of the `written` parts,
+/// and the site must get these `posts` both times.
+#[track_caller]
+pub fn assert_replays(
+    site: &Site,
+    act: impl FnOnce(&mut Person),
+    written: &[&str],
+    posts: &[&str],
+) {
+    let workspace = Recorder::record(site, |person| {
+        act(person);
+        site.await_posts(posts.len());
+    });
+    assert_eq!(site.take_posts(), posts, "while recording");
+
+    let steps = workspace.steps();
+    for part in written {
+        assert_contains(&steps, part);
+    }
+
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.take_posts(), posts, "{steps}");
 }

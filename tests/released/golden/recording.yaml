@@ -1,5 +1,5 @@
 retread: 1
-goal: 'New order: save'
+goal: 'New order: enter the customer, then save'
 steps:
   - goal: Open site.test:80
     open: http://site.test:80/
@@ -14,6 +14,6 @@ steps:
 
 # How retread recognises these elements after a redesign. No need to edit.
 fingerprints:
-  - { for: 'http://site.test:80/', step: 'open', effect: { loads: true, address: '/', see: 'heading "New order"', after_ms: 139 } }
-  - { for: 'textbox "Customer"', step: 'fill', element: { role: 'textbox', label: 'Customer', tag: 'input', type: 'text', field: 'customer', section: 'New order', form: 'form', path: '/form/label/input', rect: [91, 81, 179, 21] }, selector: 'input[name=customer]', near: [{ role: 'button', label: 'Save', tag: 'button', path: '/form/button', rect: [275, 81, 49, 21] }], rivals: ['Save'] }
-  - { for: 'button "Save"', step: 'click', effect: { loads: true, address: '/save', requests: ['POST /save'], writes: [{ request: 'POST /save', fields: ['customer'], carries: [{ from: 'textbox "Customer"', fields: ['customer'] }], page: '/' }], see: 'heading "Saved"', after_ms: 530 }, element: { role: 'button', label: 'Save', tag: 'button', section: 'New order', form: 'form', submits: true, path: '/form/button', rect: [275, 81, 49, 21] }, selector: 'button', near: [{ role: 'textbox', label: 'Customer', tag: 'input', field: 'customer', path: '/form/label/input', rect: [91, 81, 179, 21] }], rivals: ['Customer'] }
+  - { for: 'http://site.test:80/', step: 'open', effect: { loads: true, address: '/', see: 'heading "New order"', after_ms: 40 } }
+  - { for: 'textbox "Customer"', step: 'fill', element: { role: 'textbox', label: 'Customer', tag: 'input', type: 'text', field: 'customer', section: 'New order', form: 'form', path: '/form/label/input', rect: [91, 81, 179, 21] }, selector: 'input[name=customer]', near: [{ role: 'button', label: 'Save', tag: 'button', path: '/form/button', rect: [275, 81, 49, 21] }], rivals: ['Save'], manner: { pressed: [90, 11], keyed: true } }
+  - { for: 'button "Save"', step: 'click', effect: { loads: true, address: '/save', requests: ['POST /save'], writes: [{ request: 'POST /save', fields: ['customer'], carries: [{ from: 'textbox "Customer"', fields: ['customer'] }], page: '/' }], see: 'heading "Saved"', after_ms: 83 }, element: { role: 'button', label: 'Save', tag: 'button', section: 'New order', form: 'form', submits: true, path: '/form/button', rect: [275, 81, 49, 21] }, selector: 'button', near: [{ role: 'textbox', label: 'Customer', tag: 'input', field: 'customer', path: '/form/label/input', rect: [91, 81, 179, 21] }], rivals: ['Customer'], manner: { pressed: [24, 11] } }

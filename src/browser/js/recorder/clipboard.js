@@ -1,4 +1,4 @@
-// Records where copied text came from, and what is pasted.
+// Records what is taken out of a page: where copied text came from, what is pasted, and printing.
 
 /** An element with more text than this is prose, and no source for a value. */
 const LONGEST_SOURCE = 300;
@@ -17,14 +17,73 @@ function selectedText() {
   if (isTextField(focused)) return holdsSecret(focused) ? null : { element: focused, text };
 
   const { startContainer } = selection.getRangeAt(0);
-  const start = startContainer instanceof Element ? startContainer : startContainer.parentElement;
+  const start =
+    startContainer instanceof Element ? startContainer : parentElementOf(startContainer);
   const element = closestWhere(start, (at) => tidy(shownText(at)).includes(text));
   return element && { element, text };
+}
+
+/**
+ * The element that shows a text, or else null. Of several, it is the nearest to the last click.
+ * @param {string} text
+ */
+function sourceOf(text) {
+  const isOnScreen = (/** @type {Element} */ element) => {
+    const { right, bottom, width } = element.getBoundingClientRect();
+    const isVisible = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+    return isVisible && width > 2 && right + scrollX > 0 && bottom + scrollY > 0;
+  };
+  // A page copies out of a field that it adds for that moment, and that has never been scanned.
+  const fields = queryAll('input, textarea').filter(
+    (field) => view.shown.has(field) && isTextField(field) && !holdsSecret(field),
+  );
+  const showing = [...fields, ...elementsContaining(text).filter(hasOwnText)].filter((element) => {
+    const whole = tidy(readElement(numberOf(element)));
+    return whole.includes(text) && whole.length <= LONGEST_SOURCE && isOnScreen(element);
+  });
+
+  const innermost = showing.filter((one) => !showing.some((to) => to !== one && holds(one, to)));
+  const around = closestWhere(lastAim.element, (at) => innermost.some((one) => holds(at, one)));
+  return innermost.find((element) => !around || holds(around, element)) ?? null;
+}
+
+/**
+ * Reports text that the page's own script has put on the clipboard.
+ * @param {string} text
+ */
+function reportCopiedByPage(text) {
+  if (!text) return;
+  const source = sourceOf(text);
+  const whole = source ? readElement(numberOf(source)) : '';
+  report({ kind: 'copied_by_page', source: source && describe(source), text, whole });
+}
+
+/** Whether the page copies in answer to a click, as a Copy button does. */
+let isClickUnderWay = false;
+
+function noteClick() {
+  isClickUnderWay = true;
+  setTimeout(() => (isClickUnderWay = false));
+}
+
+/**
+ * Runs after the page's listeners, which may have put other text in place of the selection.
+ * @param {ClipboardEvent} event
+ */
+function recordReplacedCopy(event) {
+  if (isClickUnderWay && event.defaultPrevented) {
+    reportCopiedByPage(tidy(event.clipboardData?.getData('text/plain')));
+  }
 }
 
 /** @param {ClipboardEvent} event */
 function recordCopy(event) {
   if (!isPersonsInput(event)) return;
+  if (isClickUnderWay) {
+    const focused = focusedElement();
+    const isSecretField = isTextField(focused) && holdsSecret(focused);
+    return reportCopiedByPage(isSecretField ? '' : tidy(getSelection()?.toString()));
+  }
   const selected = selectedText();
   if (!selected) return;
 
@@ -52,5 +111,14 @@ function recordPaste(event) {
   }
 }
 
+listen('click', noteClick, true);
+listen('retread-copy', (event) => reportCopiedByPage(tidy(Reflect.get(event, 'detail'))), true);
 listen('copy', recordCopy, true);
+listen('copy', recordReplacedCopy);
 listen('paste', recordPaste, true);
+
+// A page that prints itself has a document to give, though it downloads none.
+listen('beforeprint', () => {
+  if (window === top) emit({ kind: 'printing' });
+  else if (document.hasFocus()) reportUnrecordable('printing a frame');
+});

@@ -17,6 +17,9 @@ const PLAIN_TEXT_INPUT_TYPES = wordSet('text search email url tel password');
  * @property {HTMLInputElement | HTMLTextAreaElement} field
  * @property {ReturnType<typeof describe>} target The field as it was before the typing.
  * @property {string} reported The value that was last reported, or the one that it began with.
+ * @property {string} original What it began with, unless some of that has been deleted since.
+ * @property {string[]} ends The start and the end of what it began with.
+ * @property {boolean} keyed Whether any of the text was typed with keys.
  * @property {boolean} pending Whether there has been input since the value was last read.
  * @property {boolean} first Whether no value has been reported yet.
  * @property {string} character The character of the pending key press, if it has one.
@@ -40,6 +43,8 @@ let fieldTyping = null;
 let editorTyping = null;
 /** Whether the person has moved the focus with Tab, so that it was not the page that did. */
 let focusedByTab = false;
+/** @type {WeakSet<Element>} */
+const typedInEditors = new WeakSet();
 
 /**
  * The files that were chosen. Only the protocol can tell their paths, so Rust asks for each.
@@ -61,7 +66,7 @@ function isConcealedTextArea(area) {
   const isTiny = (/** @type {Element} */ box) => box.clientHeight < 4 || box.clientWidth < 4;
   if (isTiny(area) || getComputedStyle(area).opacity === '0') return true;
 
-  const parent = area.parentElement;
+  const parent = parentElementOf(area);
   return parent !== null && isTiny(parent) && getComputedStyle(parent).overflow === 'hidden';
 }
 
@@ -80,7 +85,7 @@ function takesRawKeys(element) {
  * @param {Element} element
  */
 function describeFocused(element) {
-  const target = describe(element);
+  const target = describeTarget(element);
   if (focusedByTab || lastAim.element === element) target.element.focused = false;
   return target;
 }
@@ -107,6 +112,7 @@ function reportValue() {
   if (state.expected !== null && state.expected !== field.value) state.masked = true;
   state.expected = null;
   if (field.value === state.reported) return;
+  if (field.value.length < state.original.length) state.original = '';
 
   report(holdsSecret(field) ? secretEventFor(state) : valueEventFor(state));
   state.reported = field.value;
@@ -120,11 +126,14 @@ function secretEventFor({ field, target }) {
 }
 
 /** @param {FieldTyping} state */
-function valueEventFor({ field, target, typed, masked, first, pasted }) {
+function valueEventFor({ field, target, original, ends, keyed, typed, masked, first, pasted }) {
   return {
     kind: 'value',
     target,
     value: field.value,
+    original,
+    edited: ends.some((end) => field.value.includes(end)),
+    keyed,
     typed: masked ? typed : null,
     masked,
     first,
@@ -139,6 +148,15 @@ function endTyping() {
   editorTyping = null;
   focusedByTab = false;
 }
+
+/** A text that keeps this many characters from one end of an earlier one is an edit of that. */
+const CHARACTERS_OF_END = 12;
+
+/** @param {string} text */
+const endsOf = (text) =>
+  text.length > CHARACTERS_OF_END
+    ? [text.slice(0, CHARACTERS_OF_END), text.slice(-CHARACTERS_OF_END)]
+    : [];
 
 /**
  * Notes input in a field, and has its value reported once the page has handled that.
@@ -156,6 +174,9 @@ function typingIn(field) {
       field,
       target: describeFocused(field),
       reported: field.value,
+      original: field.value,
+      ends: endsOf(field.value),
+      keyed: false,
       pending: false,
       first: true,
       character: '',
@@ -185,6 +206,7 @@ function typeInEditor(element, text, source) {
   }
 
   editorTyping.keyReported = source === 'key';
+  typedInEditors.add(element);
   report({ kind: 'text', target: editorTyping.target, text, pasted: source === 'paste' });
 }
 
@@ -228,6 +250,7 @@ function followFieldEdit(field, event) {
 
   if (isPrintablePress(event)) {
     state.character = key;
+    state.keyed = true;
     if (state.typed !== null) state.typed += key;
 
     const { value, selectionStart, selectionEnd } = field;
@@ -244,6 +267,15 @@ function followFieldEdit(field, event) {
 }
 
 /**
+ * Tab mostly just moves the focus. A page that takes it for itself, as a grid does, needs it.
+ * @param {KeyboardEvent} event
+ */
+function followTab(event) {
+  focusedByTab = true;
+  setTimeout(() => event.defaultPrevented && report({ kind: 'tab_taken' }));
+}
+
+/**
  * Reports a key press as a step of its own.
  * @param {Element} element
  * @param {KeyboardEvent} event
@@ -251,6 +283,8 @@ function followFieldEdit(field, event) {
 function reportKeyPress(element, event) {
   reportValue();
   beginGesture(element);
+  const listing = element.ariaExpanded === 'true' || takesRawKeys(element);
+  const picked = listing && /^(Enter|Tab)$/.test(event.key) ? activeSuggestion(element) : null;
 
   // A character has Shift in it already.
   const modifiers = modifiersOf(event).filter(
@@ -260,11 +294,12 @@ function reportKeyPress(element, event) {
     kind: 'key',
     target: element === document.body ? null : describeFocused(element),
     key: [...modifiers, keyPressName(event.key)].join('+'),
-    listing: element.ariaExpanded === 'true' || takesRawKeys(element),
+    listing,
+    picks: picked ? labelOf(picked) : '',
   });
 
   editorTyping = null;
-  if (event.key === 'Tab') focusedByTab = true;
+  if (event.key === 'Tab') followTab(event);
   if (event.key === ' ') watchToggle(element);
 }
 
@@ -278,7 +313,7 @@ function recordKeyInEditor(editor, event) {
 
   if (isPrintablePress(event)) {
     typeInEditor(editor, event.key, 'key');
-  } else if (event.key === 'Enter' && !modifiersOf(event).length) {
+  } else if (event.key === 'Enter' && !modifiersOf(event).length && !hasRaisedSomething(editor)) {
     typeInEditor(editor, '\n', 'key');
   } else {
     reportKeyPress(editor, event);
@@ -378,6 +413,7 @@ function recordInput(event) {
     const state = typingIn(element);
     state.typed = null;
     state.reported = `${element.value}\0`;
+    if (state.first) state.original = '';
   }
 
   // The page may send a request for this input before its value has been reported.

@@ -57,7 +57,9 @@ function concealedCount(countsDots) {
 
 /** @param {Element} element */
 const ownTextOf = (element) =>
-  [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
+  childNodesOf(element)
+    .map((node) => (node instanceof Text ? node.data : ''))
+    .join('');
 
 /**
  * The smallest box that has all the keys around this one. A row of a keyboard has only some.

@@ -18,10 +18,15 @@ const TOGGLE_REDRAW_MS = 40;
 
 /** @type {PointerPress | null} */
 let currentPress = null;
+/**
+ * The option of a native list that was pressed last. One click on it only chooses it.
+ * @type {ReturnType<typeof describeTarget> | null}
+ */
+let pressedOption = null;
 
 /** @param {Event} event */
 const isInToolbar = (event) =>
-  event.composedPath().some((node) => node instanceof Element && node.localName === TOOLBAR_TAG);
+  event.composedPath().some((node) => node instanceof Element && tagOf(node) === TOOLBAR_TAG);
 
 /**
  * Whether an event is the person's input to the page: not a script's, and not for the toolbar.
@@ -47,7 +52,7 @@ function controlPressedAt(hit) {
   // What matters in a list is the item, even if that has no role.
   if (role === 'listbox') return null;
   // A scripted select may show its choice in a box that has the role of a textbox.
-  if (role === 'textbox' && !control.matches(FIELDS)) {
+  if (role === 'textbox' && !fits(control, FIELDS)) {
     return closestWhere(control, (at) => roleOf(at) === 'combobox') ?? control;
   }
   return control;
@@ -63,8 +68,7 @@ function fieldPressedAt(hit) {
     .flatMap((wrapper) => [...wrapper.querySelectorAll(FIELDS)].slice(0, 2));
 
   return nearby.find((field) => {
-    if (field.matches('select, textarea') || !isRendered(field) || !reaches(field, hit))
-      return false;
+    if (fits(field, 'select, textarea') || !isRendered(field) || !reaches(field, hit)) return false;
     if (getComputedStyle(hit).cursor === 'text') return true;
     return holds(hit, field) && !tidy(shownText(hit));
   });
@@ -86,6 +90,37 @@ function clickablePressedAt(hit) {
 }
 
 /**
+ * The grid's cell that shows nothing but this text.
+ * @param {Element} text
+ */
+function gridCellOfText(text) {
+  const cell = closestTo(text, '[role=gridcell]');
+  const isAll = cell && tidy(shownText(cell)) === tidy(shownText(text));
+  return isAll && getComputedStyle(text).cursor === getComputedStyle(cell).cursor ? cell : null;
+}
+
+/**
+ * CSS for the part of an element that was pressed, if that may do something else than its middle:
+ * the arrow that unfolds a tree's item, the cross that closes a tab, a node's port.
+ * @param {Element} element
+ * @param {Element} hit
+ */
+function partPressed(element, hit) {
+  const isOnePiece = fits(element, 'button, summary, input, select, textarea') || isEditor(element);
+  const inside = lineage(hit).slice(0, Math.max(0, lineage(hit).indexOf(element)));
+  const part = inside.findLast((at) => !tidy(shownText(at)));
+  if (isOnePiece || !part || rootOf(part) !== rootOf(element)) return '';
+
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const { left, right, top, bottom } = part.getBoundingClientRect();
+  const [across, down] = [x + width / 2, y + height / 2];
+  if (left <= across && across <= right && top <= down && down <= bottom) return '';
+
+  const way = inside.slice(inside.indexOf(part)).reverse();
+  return [':scope', ...way.map(selectorAmongSiblings)].join(' > ');
+}
+
+/**
  * What a person means by pressing on `hit`.
  * @param {Element} hit
  * @returns {Element}
@@ -102,9 +137,12 @@ function gestureTarget(hit) {
 
   const field = fieldPressedAt(hit);
   if (field) return field;
-  if (hasOwnText(hit) || hit.matches('canvas')) return hit;
+  const drawn = drawnThingAt(hit);
+  if (drawn) return drawn;
+  if (hasOwnText(hit)) return gridCellOfText(hit) ?? hit;
+  if (fits(hit, 'canvas')) return hit;
 
-  // Failing all else, a part of an SVG stands for the HTML element around it.
+  // Failing all else, a part of an icon stands for the HTML element around it.
   return clickablePressedAt(hit) ?? closestWhere(hit, (at) => at instanceof HTMLElement) ?? hit;
 }
 
@@ -140,7 +178,7 @@ function isOnScrollBar(hit, event) {
  * @param {Element} element
  */
 function describePressed(element) {
-  const target = describe(element);
+  const target = describeTarget(element);
 
   const box = view.scrolled?.box;
   if (box?.isConnected && box !== document.scrollingElement && !holds(box, element)) {
@@ -151,9 +189,10 @@ function describePressed(element) {
 
 /**
  * @param {Element} element
+ * @param {Element} hit What is under the pointer.
  * @param {PointerEvent} event
  */
-function beginPress(element, event) {
+function beginPress(element, hit, event) {
   endPadPress();
   beginGesture(element);
 
@@ -163,7 +202,8 @@ function beginPress(element, event) {
     return;
   }
   if (padPress) watchPadPress(padPress);
-  reportHovers(element);
+  const part = partPressed(element, hit);
+  reportHovers(part ? hit : element);
 
   const start = { x: event.clientX, y: event.clientY };
   currentPress = { element, startedAt: event.timeStamp, start, end: start, layout: null };
@@ -173,12 +213,24 @@ function beginPress(element, event) {
     button: event.button,
     modifiers: modifiersOf(event),
     at: offsetIn(element.getBoundingClientRect(), start),
+    part,
     editor: isEditor(element),
+    caret: isEditor(element) ? lastingCaretAt(element, start) : null,
     on_keypad: padPress !== null,
   });
 
   view.scrolled = null;
   rememberAim(element);
+}
+
+/**
+ * The place of a press in an editor. Words that the person has typed must not be kept.
+ * @param {Element} editor
+ * @param {Point} point
+ */
+function lastingCaretAt(editor, point) {
+  const caret = caretAt(editor, point);
+  return caret === 'end' || !typedInEditors.has(editor) ? caret : null;
 }
 
 /** @param {PointerEvent} event */
@@ -192,7 +244,7 @@ function recordPointerDown(event) {
     reportUnrecordable('a gesture with several fingers');
     return;
   }
-  if (hit.matches('embed, object')) {
+  if (fits(hit, 'embed, object')) {
     reportUnrecordable('a click inside an embedded viewer');
     return;
   }
@@ -201,7 +253,8 @@ function recordPointerDown(event) {
 
   endTyping();
   const isOption = hit instanceof HTMLOptionElement;
-  beginPress(isOption ? (hit.closest('select') ?? hit) : gestureTarget(hit), event);
+  pressedOption = isOption && fits(hit, LISTED_OPTIONS) ? describeTarget(hit) : null;
+  beginPress(isOption ? (closestTo(hit, 'select') ?? hit) : gestureTarget(hit), hit, event);
 }
 
 /**
@@ -209,7 +262,8 @@ function recordPointerDown(event) {
  * @param {MouseEvent} event
  */
 function recordDoubleClick(event) {
-  if (currentPress && event.isTrusted && event.detail === 2) report({ kind: 'double' });
+  if (!currentPress || !event.isTrusted || event.detail !== 2) return;
+  report(pressedOption ? { kind: 'double_on_option', target: pressedOption } : { kind: 'double' });
 }
 
 /** The box of every visible element. */
@@ -235,12 +289,13 @@ function followPress(event) {
  */
 function dropTargetOf({ element: dragged, end: { x, y }, layout }) {
   // Nothing is dropped on itself, but a stroke on a canvas begins and ends there.
-  const canEndOnItself = dragged.matches('canvas');
+  const canEndOnItself = fits(dragged, 'canvas');
   let smallest = null;
 
   for (const [element, box] of layout ?? []) {
     const isUnderPointer = x >= box.left && x < box.right && y >= box.top && y < box.bottom;
-    if (!isUnderPointer || !(element instanceof HTMLElement) || !element.isConnected) continue;
+    const canBeNamed = element instanceof HTMLElement || nodeLabelOf(element);
+    if (!isUnderPointer || !canBeNamed || !element.isConnected) continue;
     if (!canEndOnItself && holds(dragged, element)) continue;
     if (dialogOf(element) !== dialogOf(dragged)) continue;
 
@@ -257,7 +312,9 @@ function dropTargetOf({ element: dragged, end: { x, y }, layout }) {
  */
 function onlySelectedText(element) {
   if (getSelection()?.isCollapsed) return false;
-  return !element.closest('[draggable=true]') && !isEditor(element) && roleOf(element) !== 'slider';
+  return (
+    !closestTo(element, '[draggable=true]') && !isEditor(element) && roleOf(element) !== 'slider'
+  );
 }
 
 /** @param {PointerPress} drag */
@@ -287,7 +344,7 @@ function recordRelease(event) {
   const duration = event.timeStamp - press.startedAt;
 
   // A drag in a native control is recorded by the value that it sets, if any.
-  if (hasMoved && !element.matches('input, textarea, select')) {
+  if (hasMoved && !fits(element, 'input, textarea, select')) {
     reportDrag(press);
   } else if (duration > HELD_MS && checkedState(element) === null) {
     report({ kind: 'held', ms: Math.round(duration) });

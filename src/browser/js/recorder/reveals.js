@@ -52,6 +52,11 @@ const view = {
 
   /** When the last gesture had its latest input. */
   gestureAt: -Infinity,
+  /**
+   * When its target came into view, if that was since the gesture before it.
+   * @type {number | null}
+   */
+  targetCameAt: null,
   /** Whether the page changed at once after that. */
   changedAtOnce: false,
   /** The longest debounce that the gesture has set going. */
@@ -198,7 +203,7 @@ function noteAppearances(elements) {
 
     // A container's text is compared in its children.
     const isContainer = element.childElementCount > 2;
-    const text = isContainer ? '' : (element.textContent ?? '').slice(0, LONGEST_LABEL);
+    const text = isContainer ? '' : rawTextOf(element).slice(0, LONGEST_LABEL);
     shown.set(element, text);
     if (view.shown.get(element) === text) continue;
 
@@ -248,7 +253,7 @@ function mostTelling(fresh) {
 
   const chosen = REPORTED_KINDS.flatMap((selector) =>
     fresh
-      .filter((element) => element.matches(selector))
+      .filter((element) => fits(element, selector))
       .slice(0, EXAMINED_PER_KIND)
       .filter(couldBeTarget)
       .slice(0, REPORTED_PER_KIND),
@@ -261,7 +266,7 @@ function reportAppearances() {
   const fresh = [...view.appeared.keys()].filter(
     (element) =>
       view.shown.has(element) &&
-      !element.closest('[contenteditable], [role=tooltip]') &&
+      !closestTo(element, '[contenteditable], [role=tooltip]') &&
       !isTicker(element),
   );
   const telling = mostTelling(fresh);
@@ -322,6 +327,8 @@ function beginGesture(target) {
   reportAppearances();
 
   noteSecretFields();
+  const fresh = closestWhere(target, (at) => view.appeared.has(at) && !isTicker(at));
+  view.targetCameAt = fresh && (view.appeared.get(fresh) ?? null);
   view.appeared.clear();
   view.debounce = 0;
   noteComplaints();
@@ -330,6 +337,33 @@ function beginGesture(target) {
 
   // Focus and `:checked` can show things with no change to the markup.
   scanSoon();
+}
+
+/**
+ * Describes the target of the gesture that has just begun.
+ * @param {Element} element
+ */
+function describeTarget(element) {
+  const { targetCameAt } = view;
+  return {
+    ...describe(element),
+    came_ms_ago: targetCameAt && Math.round(performance.now() - targetCameAt),
+    page_name: pageName(),
+  };
+}
+
+/** What the page calls itself: its main heading, or else its title. */
+function pageName() {
+  const heading = [...document.querySelectorAll('h1')].findLast(isRendered);
+  return cut(tidy(heading && shownText(heading)) || tidy(document.title), LONGEST_HEADING);
+}
+
+/** Whether the gesture has brought up something outside of an element, such as suggestions. */
+function hasRaisedSomething(/** @type {Element} */ element) {
+  if (view.stale) scanPage();
+  return [...view.appeared.keys()].some(
+    (other) => view.shown.has(other) && areDisjoint(other, element) && !isTicker(other),
+  );
 }
 
 /**
@@ -401,7 +435,7 @@ function notePointerPosition(event) {
 }
 
 /**
- * Takes in a timer that `debounces.js` saw.
+ * Takes in a timer that `probes.js` saw.
  * @param {Event} event
  */
 function noteTypingTimer(event) {
@@ -427,5 +461,6 @@ listen('transitionend', scanSoon, true);
 listen('animationend', scanSoon, true);
 listen('DOMContentLoaded', () => {
   scanPage();
+  reportForm();
   reportPossibleHosts();
 });

@@ -38,7 +38,7 @@ function noteSecretFields() {
     for (const identity of identitiesOf(field)) secretIdentities.add(identity);
 
     // Of the boxes for a code, often only the first is declared to be secret.
-    if (field.matches('[maxlength="1"]')) {
+    if (fits(field, '[maxlength="1"]')) {
       for (const box of codeBoxes(field)) secretFields.add(box);
     }
   }
@@ -49,7 +49,7 @@ function noteSecretFields() {
  * @param {Element} field
  */
 function replacesSecretField(field) {
-  const placeOf = (/** @type {Element} */ element) => pathOf(element.parentElement ?? element);
+  const placeOf = (/** @type {Element} */ element) => pathOf(parentElementOf(element) ?? element);
   return [...knownSecretFields].some(
     (old) => old !== field && !isRendered(old) && placeOf(old) === placeOf(field),
   );

@@ -253,18 +253,18 @@ function placeToolbar() {
   const parent = [...document.querySelectorAll('dialog:modal')].at(-1) ?? document.documentElement;
   if (!host || !parent) return;
 
-  if (host.parentNode !== parent) {
+  if (parentNodeOf(host) !== parent) {
     parent.append(host);
     host.style.cssText = 'all: initial; position: fixed; z-index: 2147483647';
     host.showPopover();
-  } else if (host.matches(':hover') && host.dataset.corner === String(toolbarState.corner)) {
+  } else if (fits(host, ':hover') && host.dataset.corner === String(toolbarState.corner)) {
     return;
   }
 
   // Under the pointer, it moves only to where the person has sent it.
   const emptiest = emptiestCorner(host);
   const requested = toolbarState.corner % TOOLBAR_CORNERS.length;
-  moveToolbarTo(host, host.matches(':hover') ? requested : emptiest);
+  moveToolbarTo(host, fits(host, ':hover') ? requested : emptiest);
 }
 
 function placeToolbarSoon() {
@@ -319,7 +319,10 @@ function pickTarget(event) {
 
   // A column's heading stands for its whole table.
   if (picking.tool === 'read') {
-    const table = closestWhere(hit, (at) => roleOf(at) === 'columnheader')?.closest(TABLES);
+    const table = closestTo(
+      closestWhere(hit, (at) => roleOf(at) === 'columnheader'),
+      TABLES,
+    );
     if (table) return table;
   }
   return gestureTarget(hit);

@@ -45,9 +45,10 @@ pub fn of_awaited(target: &Target, values: &Values) -> Option<Value> {
     Some(json!([[own_selector(&target, values)?]]))
 }
 
-/// The selector that says what the target says. The Recorder has none for a position.
+/// The selector that says what the target says. The Recorder has none for a position, or
+/// for a column.
 fn own_selector(target: &Target, values: &Values) -> Option<String> {
-    if target.nth.is_some() {
+    if target.nth.is_some() || target.role == "column" {
         return None;
     }
 

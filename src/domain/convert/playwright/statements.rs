@@ -4,7 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::expressions::{address, element, literal, locator, text, texts};
 use crate::domain::routine::{
-    Action, Answer, Check, Click, Gesture, Go, Modifiers, Offset, Reading, Step, Target, Template,
+    Action, Answer, Caret, Check, Click, Gesture, Go, Modifiers, Offset, Reading, Step, Target,
+    Template,
 };
 
 const SWITCH_TO_LAST_OPEN_TAB: &str = "page = tabs.findLast((tab) => !tab.isClosed());";
@@ -105,6 +106,9 @@ fn action(step: &Step) -> Option<String> {
 }
 
 fn gesture(step: &Step, target: &Target, gesture: &Gesture) -> Option<String> {
+    if target.role == "column" {
+        return None;
+    }
     let element = element(step, target);
 
     Some(match gesture {
@@ -126,7 +130,11 @@ fn gesture(step: &Step, target: &Target, gesture: &Gesture) -> Option<String> {
                 literal(&reading.name)
             )
         }
-        Gesture::Read(_) | Gesture::If => return None,
+        Gesture::Add(value, Caret::End) => format!(
+            "await {element}.fill((await {element}.inputValue()) + {});",
+            text(value)
+        ),
+        Gesture::Read(_) | Gesture::If | Gesture::Add(..) | Gesture::RepeatUntil(_) => return None,
     })
 }
 

@@ -198,7 +198,17 @@ const fn page_verb(name: &'static str, meaning: &'static str, own: &'static [Pro
     }
 }
 
-const PRESS: &[Property] = &[text("on", "The target that gets it")];
+const PRESS: &[Property] = &[
+    text("on", "The target that gets it"),
+    text("picks", "The suggestion that it must pick"),
+];
+
+const ADD: &[Property] = &[
+    WITH,
+    text("to", "start or end. By default, the end"),
+    text("after", "Add it right after these words"),
+    text("before", "Add it right before these words"),
+];
 
 const DRAG: &[Property] = &[
     AT,
@@ -221,6 +231,13 @@ const READ: &[Property] = &[
 ];
 
 const IF: &[Property] = &[INNER_STEPS, IN, FRAME];
+
+const REPEAT_UNTIL: &[Property] = &[
+    INNER_STEPS,
+    IN,
+    FRAME,
+    text("every", "How long to wait between two tries"),
+];
 
 const FOR_EACH: &[Property] = &[
     INNER_STEPS,
@@ -256,7 +273,7 @@ const SAVE: &[Property] = &[
     text("key", "The column that must not repeat"),
 ];
 
-/// Every verb of the format.
+/// Every verb of the format. A new one goes last, so that references into the JSON Schema hold.
 pub const VERBS: &[Verb] = &[
     page_verb("open", "Go to an address", &[]),
     page_verb("go", "back, forward or reload", &[]),
@@ -293,6 +310,12 @@ pub const VERBS: &[Verb] = &[
         "do",
         "A goal in words: the agent does it once, and later runs replay that",
         &[CHANGES],
+    ),
+    page_verb("add", "Add text to what a field holds", ADD),
+    verb(
+        "repeat_until",
+        "Take the steps inside again and again, until a target is on show",
+        REPEAT_UNTIL,
     ),
 ];
 

@@ -13,6 +13,7 @@ use crate::domain::rows::tracker::RowTracker;
 use crate::domain::timing::{IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR};
 use crate::engine::context::StepContext;
 use crate::engine::resolve::{absence, place};
+use crate::engine::steps::read;
 
 /// A pager may be drawn a moment after its rows, so a missing one is looked for again after this.
 const PAGER_FOLLOWS_WITHIN: Duration = Duration::from_millis(350);
@@ -62,6 +63,7 @@ impl List {
         let Some(frame) = frames::one_named(page, context.step().frame.as_deref()).await? else {
             return Ok(None);
         };
+        read::await_whole_list(context, &frame).await?;
         let Some(listing) = Dom::new(page, &frame)
             .list_items(&self.items)
             .await

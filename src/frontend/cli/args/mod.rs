@@ -17,7 +17,7 @@ use clap::{Parser, Subcommand};
 #[cfg(feature = "fleet")]
 pub use fleet::{FleetCommand, SubmitArgs};
 pub use record::{DemoArgs, LoginArgs, RecordArgs, SecretCommand};
-pub use run::{RowArgs, RunArgs};
+pub use run::{CommonArgs, RehearseArgs, RowArgs, RunArgs};
 pub use tool_call::ToolCommand;
 pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs};
 pub use workspace::{AllowArgs, ExportArgs, ImportArgs, KeysArgs, ReviewArgs};
@@ -41,6 +41,8 @@ pub enum Command {
     Record(RecordArgs),
     /// Replay a routine
     Run(RunArgs),
+    /// Replay a routine with its writes held back, and compare them with what you sent
+    Rehearse(RehearseArgs),
     /// Validate routines, with no browser
     Check {
         /// Paths, or names in routines/. With none, every routine there

@@ -1,4 +1,4 @@
-//! The flags of `run`.
+//! The flags of `run` and `rehearse`.
 
 use std::path::PathBuf;
 
@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::values::{job_count, name_and_value};
 
-/// What `record` and `run` both take.
-#[derive(Args)]
+/// What `record`, `rehearse` and `run` all take.
+#[derive(Args, Clone)]
 pub struct CommonArgs {
     /// Give an input its value
     #[arg(short, long = "input", value_name = "NAME=VALUE", value_parser = name_and_value)]
@@ -50,6 +50,23 @@ pub struct RunArgs {
     pub junit: Option<PathBuf>,
     #[command(flatten)]
     pub rows: RowArgs,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct RehearseArgs {
+    /// A path, or a name in routines/
+    pub routine: PathBuf,
+    /// Show the browser's window
+    #[arg(long, conflicts_with = "cdp")]
+    pub headed: bool,
+    /// Rehearse against another copy of the site
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Print the report as JSON on standard output
+    #[arg(long)]
+    pub json: bool,
     #[command(flatten)]
     pub common: CommonArgs,
 }

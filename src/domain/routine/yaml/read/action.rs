@@ -1,10 +1,10 @@
 //! Reads what a step does, from its verb's value and the properties of that verb.
 
 use super::data;
-use super::value::{address, pairs, positive_number, public_template, target, template};
+use super::value::{address, duration, pairs, positive_number, public_template, target, template};
 use crate::domain::routine::yaml::tree::{Fields, Node};
 use crate::domain::routine::{
-    Action, Check, Click, Gesture, Go, KeyPress, Modifiers, Offset, Problem,
+    Action, Caret, Check, Click, Gesture, Go, KeyPress, Modifiers, Offset, Problem,
 };
 
 /// The action of a step whose `verb`, which is one of the schema's, has `value`.
@@ -45,6 +45,7 @@ fn gesture(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Gesture, Prob
         "hover" => Gesture::Hover,
         "fill" => Gesture::Fill(template(required("with", "Acme Ltd")?)?),
         "type" => Gesture::Type(template(required("with", "Hello")?)?),
+        "add" => Gesture::Add(template(required("with", "Hello")?)?, caret(value, fields)?),
         "select" => Gesture::Select(required("with", "Billing")?.list(public_template)?),
         "upload" => Gesture::Upload(required("with", "receipt.pdf")?.list(public_template)?),
         "check" => Gesture::Check(true),
@@ -55,10 +56,26 @@ fn gesture(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Gesture, Prob
             fields.read("to_at", offset)?,
         ),
         "if" => Gesture::If,
+        "repeat_until" => Gesture::RepeatUntil(fields.read("every", duration)?),
         "expect" => Gesture::Expect(data::check(value, fields)?),
         // `read` is the only verb left.
         _ => Gesture::Read(data::reading(required("as", "total")?, fields)?),
     })
+}
+
+fn caret(value: &Node, fields: Fields<'_>) -> Result<Caret, Problem> {
+    let edge = |node: &Node| node.one_of(&[("start", Caret::Start), ("end", Caret::End)]);
+    let places = [
+        fields.read("to", edge)?,
+        fields.string("after")?.map(Caret::After),
+        fields.string("before")?.map(Caret::Before),
+    ];
+
+    let mut given = places.into_iter().flatten();
+    match (given.next(), given.next()) {
+        (place, None) => Ok(place.unwrap_or(Caret::End)),
+        _ => Err(value.problem("`add` takes only one of `to`, `after` and `before`")),
+    }
 }
 
 fn click(kind: Click, fields: Fields<'_>) -> Result<Gesture, Problem> {

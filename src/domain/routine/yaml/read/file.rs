@@ -5,7 +5,7 @@ use super::{evidence, header};
 use crate::domain::routine::variables::{undefined_in_browser, undefined_variables};
 use crate::domain::routine::yaml::tree::{Fields, Node, Shape};
 use crate::domain::routine::yaml::{schema, syntax};
-use crate::domain::routine::{Action, MOST_STEPS, Problem, Routine, Step, VERSION};
+use crate::domain::routine::{Action, Gesture, MOST_STEPS, Problem, Routine, Step, VERSION};
 
 /// Reads a routine, or says what is wrong with each of its parts.
 pub fn parse(source: &str) -> Result<Routine, Vec<Problem>> {
@@ -35,6 +35,7 @@ pub fn parse(source: &str) -> Result<Routine, Vec<Problem>> {
         }
     }
     check_variables(&routine, &step_nodes, &mut problems);
+    check_repeats(&routine, &step_nodes, &mut problems);
 
     if let Some(fingerprints) = fields.get("fingerprints")
         && let Err(problem) = evidence::attach(&mut routine, fingerprints)
@@ -106,6 +107,27 @@ fn check_version(node: &Node) -> Result<(), Problem> {
     Err(node.problem(format!(
         "this retread reads format {VERSION}, not `{written}`; upgrade retread"
     )))
+}
+
+/// Adds a problem for each step that would change data over and over.
+fn check_repeats(routine: &Routine, step_nodes: &[&Node], problems: &mut Vec<Problem>) {
+    let repeats = |outer: usize| {
+        matches!(
+            routine.steps[outer].gesture(),
+            Some(Gesture::RepeatUntil(_))
+        )
+    };
+
+    for (index, step) in routine.steps.iter().enumerate() {
+        let is_call = matches!(step.action, Action::Http(_));
+        let changes = step.changes == Some(true) || (is_call && step.is_changing());
+        if changes && routine.enclosing(index).any(repeats) {
+            problems.push(step_nodes[index].problem(
+                "a step inside `repeat_until` may not change data; move it before that, or give \
+                 it `changes: false` if it only asks",
+            ));
+        }
+    }
 }
 
 /// Adds a problem for each step that is known to use an undefined variable.

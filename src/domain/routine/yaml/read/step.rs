@@ -6,7 +6,7 @@ use super::action::action;
 use super::value::{duration, public_template, target};
 use crate::domain::routine::yaml::schema::{self, VERBS, Verb};
 use crate::domain::routine::yaml::tree::{Entry, Fields, Node, Shape};
-use crate::domain::routine::{Answer, Problem, Step, Template, Then};
+use crate::domain::routine::{Answer, Problem, Step, Target, Template, Then};
 
 /// Reads a step, without the steps inside it.
 pub fn step(node: &Node) -> Result<Step, Problem> {
@@ -18,7 +18,7 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
     let verb = verb.name;
     node.fields(&format!("a `{verb}` step"), &allowed)?;
 
-    if matches!(verb, "if" | "for_each") && inner_steps(node).is_empty() {
+    if matches!(verb, "if" | "for_each" | "repeat_until") && inner_steps(node).is_empty() {
         return Err(node.problem(format!(
             "`{verb}` needs `steps`, with at least one step that starts with `- `"
         )));
@@ -28,6 +28,7 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
         goal: fields.string("goal")?,
         within: fields.read("in", target)?,
         frame: fields.string("frame")?,
+        picks: fields.read("picks", suggestion)?,
         then: fields.read_or_default("then", then)?,
         dialogs: fields.read_or_default("dialog", |node| node.list(answer))?,
         changes: fields.read("changes", Node::flag)?,
@@ -45,7 +46,19 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
         let message = "`in` needs a target to look for, and this step has none";
         return Err(within.name.problem(message));
     }
+    if !has_target && let Some(picks) = fields.entry("picks") {
+        let message = "`picks` needs the field whose list it is; name that with `on`";
+        return Err(picks.name.problem(message));
+    }
     Ok(step)
+}
+
+fn suggestion(node: &Node) -> Result<Target, Problem> {
+    let option = target(node)?;
+    if option.role != "option" || option.names.is_empty() || option.nth.is_some() {
+        return Err(node.problem("`picks` names an option, such as option \"Acme Ltd\""));
+    }
+    Ok(option)
 }
 
 /// A step's one verb, with its value.

@@ -2,7 +2,9 @@
 
 use super::properties::Properties;
 use super::quoting::{Style, flow_json, flow_list};
-use crate::domain::routine::{Action, Answer, Body, Check, Gesture, Http, Modifiers, Step, Then};
+use crate::domain::routine::{
+    Action, Answer, Body, Caret, Check, Gesture, Http, Modifiers, Step, Then,
+};
 
 /// Steps, each followed by those inside it, as lines that start `indent` spaces in.
 pub fn steps(all: &[Step], indent: usize) -> String {
@@ -37,6 +39,7 @@ pub fn step(step: &Step, indent: usize) -> String {
     out.optional("in", step.within.as_ref());
     out.optional("frame", step.frame.as_ref());
     add_action(&mut out, &step.action);
+    out.optional("picks", step.picks.as_ref());
 
     match step.dialogs.as_slice() {
         [] => {}
@@ -96,6 +99,16 @@ fn add_gesture(out: &mut Properties, gesture: &Gesture) {
             }
         }
         Gesture::Fill(value) | Gesture::Type(value) => out.text("with", value),
+        Gesture::Add(value, caret) => {
+            out.text("with", value);
+            match caret {
+                Caret::End => {}
+                Caret::Start => out.raw("to", "start"),
+                Caret::After(words) => out.text("after", words),
+                Caret::Before(words) => out.text("before", words),
+            }
+        }
+        Gesture::RepeatUntil(every) => out.duration("every", *every),
         Gesture::Select(values) | Gesture::Upload(values) => out.list("with", values),
         Gesture::Drag(at, to, to_at) => {
             out.offset("at", *at);
