@@ -1,6 +1,7 @@
 //! Which requests are on their way, and which of those mean that the page is busy.
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -68,7 +69,7 @@ impl Pending {
     }
 }
 
-/// How often an address has been asked for.
+/// How often the same thing has been asked for.
 struct Recurrence {
     /// The number of inputs when it was last asked for.
     inputs: u64,
@@ -88,7 +89,7 @@ pub struct Answer {
 pub struct Network {
     pending: HashMap<String, Pending>,
     inputs: u64,
-    recurrences: HashMap<String, Recurrence>,
+    recurrences: HashMap<u64, Recurrence>,
     /// When the last request that counts began or ended, or the last input came.
     pub last_active: Option<Instant>,
 }
@@ -176,24 +177,15 @@ impl Network {
         if is_tracking(address) {
             return None;
         }
-        if kind == Kind::Data && self.count_unprompted(method, address) >= POLLS_AFTER {
+        let identity = identity_of(method, address, params["request"].text("postData"));
+        if kind == Kind::Data && self.count_unprompted(identity) >= POLLS_AFTER {
             return Some(Kind::Polling);
         }
         Some(kind)
     }
 
     /// Counts a request, and gives how often it has come again with no input in between.
-    fn count_unprompted(&mut self, method: &str, address: &str) -> u32 {
-        let is_time_stamp = |part: &&str| {
-            !part.contains('/')
-                && part.chars().filter(char::is_ascii_digit).count() >= TIME_STAMP_DIGITS
-        };
-        let stable: String = address
-            .split(['?', '&'])
-            .filter(|part| !is_time_stamp(part))
-            .collect();
-        let identity = format!("{method} {stable}");
-
+    fn count_unprompted(&mut self, identity: u64) -> u32 {
         let Some(known) = self.recurrences.get_mut(&identity) else {
             self.recurrences.insert(
                 identity,
@@ -268,4 +260,26 @@ impl Network {
             self.last_active = Some(Instant::now());
         }
     }
+}
+
+/// What two sendings of one poll share. At an address that serves everything, only the body tells a
+/// poll from the calls that a step is waiting for.
+fn identity_of(method: &str, address: &str, body: &str) -> u64 {
+    let is_time_stamp = |part: &&str| {
+        !part.contains('/')
+            && part.chars().filter(char::is_ascii_digit).count() >= TIME_STAMP_DIGITS
+    };
+    let lasting_address = address
+        .split(['?', '&'])
+        .filter(|part| !is_time_stamp(part));
+    // Counters and tokens have digits in them.
+    let lasting_words = body
+        .split(|letter: char| !letter.is_alphanumeric() && letter != '-')
+        .filter(|word| !word.contains(char::is_numeric));
+
+    let mut hasher = DefaultHasher::new();
+    for part in lasting_address.chain(lasting_words).chain([method]) {
+        part.hash(&mut hasher);
+    }
+    hasher.finish()
 }

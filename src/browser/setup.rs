@@ -12,6 +12,9 @@ use crate::domain::routine::Settings;
 /// How much of one reply the browser keeps for the recorder, which looks for a value's source.
 const KEPT_REPLY_BYTES: usize = 2 << 20;
 
+/// A body up to this size comes with the news of its request, to tell polling from other calls.
+const TOLD_BODY_BYTES: usize = 8 << 10;
+
 /// A user name and password, and the origins that may have them. It has no `Debug`.
 #[derive(Clone)]
 pub struct Login {
@@ -92,7 +95,7 @@ impl Setup {
         let buffers = json!({
             "maxTotalBufferSize": kept * 10,
             "maxResourceBufferSize": kept,
-            "maxPostDataSize": 1,
+            "maxPostDataSize": TOLD_BODY_BYTES,
         });
         session.post("Network.enable", buffers);
         session.post(

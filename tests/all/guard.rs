@@ -134,3 +134,15 @@ fn typing_follows_the_focus_through_the_boxes_of_one_value() {
 
     assert_eq!(site.posts(), ["/code d=1&d=2&d=3"]);
 }
+
+#[test]
+fn enter_submits_its_form_whatever_is_in_the_pages_corner() {
+    let corner = "<a href=/home style='position: fixed; top: 0; left: 0'>Home</a>";
+    let site = Site::with(&format!("{corner}{FORM}"));
+    let steps = r#"- { fill: textbox "Customer", with: Acme }
+- { press: Enter, on: textbox "Customer" }"#;
+
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(site.posts(), ["/save customer=Acme"]);
+}

@@ -26,6 +26,7 @@ mod manual;
 mod mcp;
 mod model_healing;
 mod mutations;
+mod one_address;
 mod other_pages;
 mod recording;
 mod remote;

@@ -164,3 +164,23 @@ fn a_window_that_its_opener_writes_and_writes_again() {
 
     assert_eq!(site.posts(), ["/did 2"]);
 }
+
+#[test]
+fn a_name_outlasts_a_script_that_takes_the_title_away_on_hover() {
+    let site = site_with(
+        "<input type=checkbox title='Check all' onmouseover='title = ``' onchange='send(1)'>",
+    );
+    let act = |person: &mut Person| person.click("Check all");
+    assert_replays(&site, act, &[r#"check: checkbox "Check all""#], &["/did 1"]);
+}
+
+#[test]
+fn a_twin_is_counted_among_those_that_nothing_else_tells_from_it() {
+    let site = site_with(
+        "<button onclick='send(0)'>Pick</button>
+         <dialog open><button onclick='send(1)'>Pick</button>
+           <button onclick='send(2)'>Pick</button></dialog>",
+    );
+    let act = |person: &mut Person| person.click_css("dialog button + button");
+    assert_replays(&site, act, &[r#"click: button "Pick""#], &["/did 2"]);
+}

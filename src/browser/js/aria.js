@@ -223,8 +223,8 @@ function contentName(element, walk) {
  * @param {HTMLInputElement} input
  */
 function inputButtonName(input) {
-  if (input.type === 'file') return input.title ? '' : 'Choose File';
-  if (input.type === 'image') return input.alt || input.value || input.title || 'Submit';
+  if (input.type === 'file') return titleOf(input) ? '' : 'Choose File';
+  if (input.type === 'image') return input.alt || input.value || titleOf(input) || 'Submit';
   if (input.hasAttribute('value')) return input.value;
   if (input.type === 'submit') return 'Submit';
   return input.type === 'reset' ? 'Reset' : '';
@@ -273,7 +273,7 @@ function labelledByName(element) {
  * @param {string} role
  */
 function hintName(element, role) {
-  const title = attribute(element, 'title');
+  const title = titleOf(element);
   // A tooltip that repeats a text box's text is its value, and no name.
   const isValue = role === 'textbox' && tidy(title) === tidy(rawTextOf(element));
   if (title && !isValue) return title;

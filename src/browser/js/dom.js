@@ -82,6 +82,27 @@ const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element) ?? 
 const attribute = (element, name) => element.getAttribute(name) ?? '';
 
 /**
+ * The titles that elements had as the pointer or the focus came to them.
+ * @type {WeakMap<Element, string>}
+ */
+const titlesAtRest = new WeakMap();
+
+/**
+ * An element's tooltip. A script that draws its own takes the attribute away while it does.
+ * @param {Element} element
+ */
+const titleOf = (element) => attribute(element, 'title') || (titlesAtRest.get(element) ?? '');
+
+/** @param {Event} event */
+function noteTitles(event) {
+  for (const node of event.composedPath()) {
+    const title = node instanceof Element && attribute(node, 'title');
+    if (title) titlesAtRest.set(node, title);
+  }
+}
+for (const type of ['pointerover', 'focus']) listen(type, noteTitles, true);
+
+/**
  * The document or shadow root in which an element's ids resolve.
  * @param {Element} element
  */

@@ -112,7 +112,7 @@ function iconOf(element) {
   if (!icon) return '';
 
   const source = icon.getAttribute('src') ?? icon.querySelector('use')?.getAttribute('href') ?? '';
-  const file = source.startsWith('data:') ? '' : source.split('?')[0].split(/[/#]/).at(-1);
+  const file = /^(data|blob):/.test(source) ? '' : source.split('?')[0].split(/[/#]/).at(-1);
   const name =
     file ||
     attribute(icon, 'data-icon') ||
@@ -200,7 +200,7 @@ function otherTextsOf(element, role, label) {
   }
 
   const columns = fits(element, TABLES) ? columnsOf(element).join(' ') : '';
-  const fullHint = columns || attribute(element, 'placeholder') || attribute(element, 'title');
+  const fullHint = columns || attribute(element, 'placeholder') || titleOf(element);
   const hint = cut(tidy(fullHint), LONGEST_LABEL);
 
   return {
@@ -284,7 +284,9 @@ function ownSelector(element) {
   if (identifying) return `${tag}[${identifying}=${attribute(element, identifying)}]`;
 
   const classes = classesOf(element).slice(0, 3);
-  return tag + classes.map((name) => `.${CSS.escape(name)}`).join('');
+  const type = tag === 'input' ? attribute(element, 'type') : '';
+  const kind = isDurable(type) && type !== 'text' ? `${tag}[type=${type}]` : tag;
+  return kind + classes.map((name) => `.${CSS.escape(name)}`).join('');
 }
 
 /**

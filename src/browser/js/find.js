@@ -293,7 +293,7 @@ function recordedTwin(found, query) {
 
   // A selector may find just one of the twins, but its position is among them all.
   const isOneOfMore = query.css !== undefined && !query.within && found.length === 1;
-  const twins = isOneOfMore ? alikeOf(found[0]) : found;
+  const twins = isOneOfMore ? alikeOf(found[0]).filter((each) => isIdentical(each, query)) : found;
   const [index, count] = query.place ?? [];
   return found.filter((element) => twins.length === count && twins.indexOf(element) === index);
 }

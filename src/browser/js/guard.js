@@ -202,6 +202,8 @@ function strays(event, aim, key) {
   };
 
   if (event instanceof MouseEvent) {
+    // Enter in a field clicks its form's button, with no pointer behind that.
+    if (key) return false;
     if (event.target instanceof Element && holds(aim.element, event.target)) return false;
     const hit = elementAt(event.clientX, event.clientY);
     return isOtherControl(hit) && !nextForPointer(aim, hit);

@@ -181,7 +181,7 @@ function withoutCount(element, name) {
   const endsInBadge = /^\d{1,3}\+?$/.test(badge) && name.endsWith(badge);
   const rest = endsInBadge
     ? name.slice(0, -badge.length)
-    : name.replace(/\s*[([]\s*\d{1,3}\+?\s*[)\]]$/, '');
+    : name.replace(/\s*[([]\s*\d{1,3}(\+|\/\d{1,3})?\s*[)\]]$/, '');
 
   return /\p{L}/u.test(rest) ? rest.trim() : name;
 }
@@ -280,7 +280,7 @@ function stableNameOf(element, role) {
 function fallbackNameOf(element, role) {
   if (isFieldRole(role)) return captionOf(element);
   // An icon font's glyph counts as content, and so keeps the tooltip out of the accessible name.
-  if (NAMED_BY_CONTENT.has(role)) return tidy(attribute(element, 'title'));
+  if (NAMED_BY_CONTENT.has(role)) return tidy(titleOf(element));
   if (COLLECTIONS.has(role)) return sectionOf(element);
   if (role === 'dialog') return tidy(rawTextOf(element.querySelector(HEADINGS)));
   if (role === 'status' || role === 'alert' || role === 'listitem') return tidy(shownText(element));

@@ -232,7 +232,7 @@ function describeRow(row, element, twins) {
     kind: useOfRow(row) === 'line' ? 'line' : rowKind(row),
     list: listName(closestTo(row, TABLES) ?? parentElementOf(row) ?? row),
     column: columnOf(element) || String(position()),
-    heading: roleOf(element) === 'gridcell' ? headingOfCell(element) : '',
+    heading: /^(grid)?cell$/.test(roleOf(element)) ? headingOfCell(element) : '',
     twins_inside: twins.filter((twin) => rowHolds(row, twin)).length,
     cells: cells.map(describeCell),
     peers: peersOf(row, texts, twins).map(sharedTexts),

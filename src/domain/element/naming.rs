@@ -106,7 +106,10 @@ pub fn rule_out(description: &mut Description, is_read: bool) -> bool {
 /// Names a grid's cell by its column, since what it holds may change.
 fn name_as_cell(description: &Description, row: &RowScope) -> Option<Naming> {
     let own_row = description.rows.first()?;
-    if own_row.heading.is_empty() || is_calendar_week(own_row) {
+    let element = &description.element;
+    // A plain table's cell is known by its words, unless those are its row's state.
+    let may_change = element.role == "gridcell" || is_state(&element.label);
+    if own_row.heading.is_empty() || is_calendar_week(own_row) || !may_change {
         return None;
     }
 

@@ -121,12 +121,11 @@ impl Query {
         }
 
         query.required = required_facts(fingerprint, is_scoped);
-        if has_indistinct_twin(fingerprint, &query.required) {
+        let indistinct = indistinct_twins(fingerprint, &query.required);
+        if !indistinct.is_empty() {
             query.marks = Some(distinguishing_marks(fingerprint));
             // A position is the last resort, for twins that differ in nothing that has a meaning.
-            if query.required.is_empty() {
-                query.place = fingerprint.place;
-            }
+            query.place = place_among(&indistinct, fingerprint);
         }
         query
     }
@@ -183,16 +182,34 @@ fn required_facts(fingerprint: &Fingerprint, is_scoped: bool) -> Map<String, Val
     required
 }
 
-/// Whether a twin on show has all of the required facts too.
-fn has_indistinct_twin(fingerprint: &Fingerprint, required: &Map<String, Value>) -> bool {
+/// The indexes of the twins on show that have all of the required facts too.
+fn indistinct_twins(fingerprint: &Fingerprint, required: &Map<String, Value>) -> Vec<usize> {
     let meets =
         |(fact, value): &(&str, &str)| required.get(*fact).is_none_or(|wanted| wanted == value);
-
-    fingerprint.twins.iter().any(|twin| {
+    let is_indistinct = |twin: &Element| {
         !twin.hidden
             && twin.dialog == fingerprint.element.dialog
             && twin.meanings().iter().all(meets)
-    })
+    };
+
+    let twins = fingerprint.twins.iter().enumerate();
+    twins
+        .filter_map(|(index, twin)| is_indistinct(twin).then_some(index))
+        .collect()
+}
+
+/// The element's index among those twins and itself, and their number. The recorded place counts
+/// all look-alikes, of which a fingerprint may keep only the first.
+fn place_among(indistinct: &[usize], fingerprint: &Fingerprint) -> Option<(u32, u32)> {
+    let (index, count) = fingerprint.place?;
+    let shown = fingerprint.twins.iter().filter(|twin| !twin.hidden).count();
+    if indistinct.len() == shown {
+        return Some((index, count));
+    }
+
+    let before = indistinct.iter().filter(|twin| **twin < index as usize);
+    let are_all_known = shown + 1 == count as usize;
+    are_all_known.then(|| (before.count() as u32, indistinct.len() as u32 + 1))
 }
 
 /// The facts with no meaning, such as an id, that the element had and none of its twins did.

@@ -88,6 +88,7 @@ fn has_recorded_activity(expected: &Expected<'_>, activity: &Activity) -> bool {
     navigated
         && has_written_address
         && activity.writes.missing.is_none()
+        && !activity.writes.awaits_answer
         && effect.awaited_requests().all(is_answered)
         && (observed.opened_tab.is_some() || !effect.opens_tab)
         && (observed.closed_tab || !effect.closes_tab)
@@ -335,6 +336,12 @@ impl Case<'_> {
 
         if !step.triggers() || self.now.document.shows_marker {
             return None;
+        }
+        // The next steps would work on the whole list, where the person had narrowed it.
+        if !self.observed.has_activity()
+            && let Some(search) = &self.writes.unasked
+        {
+            return Some(Fault::NoWrite(search.clone()));
         }
         if step.is_changing() && self.observed.loaded && self.stayed_on_page() {
             return Some(Fault::SamePage(effect.address.clone()));

@@ -1,7 +1,7 @@
 //! Makes up a step's goal in plain words, with no model.
 
 use super::{Action, Check, Click, Gesture, Go, Step, Target, Template};
-use crate::domain::element::{Element, Fingerprint};
+use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{self, excerpt};
 
@@ -132,6 +132,13 @@ fn describe_gesture(step: &Step, target: &Target, gesture: &Gesture, name: &str)
 fn describe_click(step: &Step, target: &Target, name: &str) -> String {
     if step.then.download.is_some() && !Actions::of(name).includes("download") {
         return format!("Download {}", in_sentence(name));
+    }
+
+    let is_field = step
+        .fingerprint()
+        .is_some_and(|known| known.element.kind() == Kind::Text);
+    if is_field {
+        return format!("Click into {name}");
     }
 
     match target.role.as_str() {

@@ -40,6 +40,8 @@ pub struct DraftWrite {
     pub after_ms: u64,
     /// Whether it came long after all else that the step did.
     pub is_late: bool,
+    /// Whether it was answered before the next input.
+    pub is_answered_in_step: bool,
     /// What the page's controls held just before.
     pub form: Arc<FormState>,
     /// The same for each sending of one message.

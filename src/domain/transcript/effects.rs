@@ -101,6 +101,7 @@ fn observe_write(drafts: &mut Drafts, exchange: Exchange, at_ms: u64) {
         cause,
         after_ms: at_ms.saturating_sub(draft.input_at_ms),
         is_late,
+        is_answered_in_step: false,
         form,
         signature,
     };

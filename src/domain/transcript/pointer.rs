@@ -113,12 +113,13 @@ pub fn doubled(drafts: &mut Drafts) {
         return;
     };
 
-    // Two quick clicks that each do something, as on "next month", stay two clicks.
-    let is_toggle = first
-        .step
-        .fingerprint()
-        .is_some_and(|known| known.element.kind() == Kind::Toggle);
-    if is_toggle || first.had_consequence() {
+    // Two quick clicks that each do something, as on "next month", stay two clicks. On a row, the
+    // first may fetch something as it selects, and the pair still means "open".
+    let element = first.step.fingerprint().map(|known| &known.element);
+    let is_toggle = element.is_some_and(|element| element.kind() == Kind::Toggle);
+    let is_button = element.is_some_and(|element| matches!(&*element.role, "button" | "link"));
+    let has_left = first.effect.loads || first.effect.opens_tab;
+    if is_toggle || has_left || (is_button && first.had_consequence()) {
         return;
     }
 

@@ -107,7 +107,7 @@ fn position_doubt(step: &Step) -> Option<Doubt> {
         Some(fingerprint),
         &Values::default(),
     );
-    let (_, count) = fingerprint.place?;
+    let (_, count) = query.place?;
     (query.rests_on_position() && count > 1).then_some(Doubt::KnownByPosition(count))
 }
 

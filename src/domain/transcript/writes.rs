@@ -33,13 +33,13 @@ pub fn is_new(exchange: &Exchange) -> bool {
 
 /// Takes in a write's answer.
 pub fn update(drafts: &mut Drafts, exchange: Exchange) {
-    let mut all = drafts
-        .list
-        .iter_mut()
-        .rev()
-        .flat_map(|draft| &mut draft.writes);
-    if let Some(known) = all.find(|known| known.exchange.id == exchange.id) {
-        known.exchange = exchange;
+    for (age, draft) in drafts.list.iter_mut().rev().enumerate() {
+        let mut writes = draft.writes.iter_mut();
+        if let Some(known) = writes.find(|known| known.exchange.id == exchange.id) {
+            known.is_answered_in_step |= age == 0 && exchange.reply().is_some();
+            known.exchange = exchange;
+            return;
+        }
     }
 }
 
@@ -125,6 +125,7 @@ fn witness<'a>(
                 && draft.step.subject() != own_subject
         }),
         is_followed_up: is_followed_up(index, drafts, known),
+        is_answered_in_step: write.is_answered_in_step,
     }
 }
 

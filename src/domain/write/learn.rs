@@ -42,6 +42,8 @@ pub struct Witnessed<'a> {
     pub is_shared: bool,
     /// Whether a later step's write carries what this one does, or picks from what it brought.
     pub is_followed_up: bool,
+    /// Whether it was answered before the next input.
+    pub is_answered_in_step: bool,
 }
 
 /// The shapes of the writes that came during a step.
@@ -61,7 +63,12 @@ pub fn shapes(step: &Step, writes: &[Witnessed<'_>]) -> Vec<Shape> {
         } else {
             Role::Change
         };
-        let shape = shape_of(seen.exchange, role, known);
+        let is_prompted = seen.cause == Cause::Input && !seen.comes_unprompted;
+        let is_question = role == Role::Background && !is_named_as_tracking(write);
+        let shape = Shape {
+            awaited: is_question && is_prompted && seen.is_answered_in_step,
+            ..shape_of(seen.exchange, role, known)
+        };
         // Of the saves that follow each key, the last has the whole value.
         all.retain(|(earlier, _)| !replaces(&shape, earlier));
         all.push((shape, seen));

@@ -4,7 +4,7 @@ use super::outgoing::{Channel, Outgoing, is_id};
 use super::request::{Request, is_named_for_tracking, is_tracking};
 use super::shape::Shape;
 use crate::domain::words::lexicon::{self, Actions};
-use crate::domain::words::{stems, words};
+use crate::domain::words::{squash, stems, words};
 
 /// Verbs that name a request which only asks.
 const ASKING_VERBS: [&str; 12] = [
@@ -56,8 +56,14 @@ pub fn is_named_as_question(write: &Outgoing) -> bool {
         .collect();
     let acts_on_record = !has_operation && write.names_record();
 
+    // Some systems put the verb last, as in `default_get`. The other asking words are nouns there.
+    let ends_in_get = has_operation && named.last().is_some_and(|word| word == "get");
+    // Such a call works out the rest of a form that is yet to be saved.
+    let method = write.operation.name.rsplit(['.', '/']).next();
+    let recomputes = squash(method.unwrap_or_default()).starts_with("onchange");
+
     write.method == "POST"
-        && named.first().is_some_and(asks)
+        && (named.first().is_some_and(asks) || ends_in_get || recomputes)
         && !commits(&others.join(" "))
         && !acts_on_record
         && !write.operation.name.starts_with("mutation")

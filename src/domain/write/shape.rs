@@ -86,6 +86,8 @@ sparse! {
         pub reply: BTreeMap<String, String>,
         /// Whether its reply looked like a refusal even then, so that such a reply is none.
         pub denied: bool,
+        /// For one that only asks: whether the step brought it about, and the person saw its answer.
+        pub awaited: bool,
         /// Whether only its method and path are known.
         pub bare: bool,
     }

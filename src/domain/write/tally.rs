@@ -42,6 +42,25 @@ impl Passage {
         }
     }
 
+    fn is_named_like(&self, shape: &Shape) -> bool {
+        let write = &self.exchange.write;
+        shape.request.covers(&write.request) && shape.operation == write.operation.name
+    }
+
+    /// Whether the recorded write had such an answer too, as where a site asks for the password by
+    /// turning down a user name alone.
+    fn was_denied_then(&self, shapes: &[Shape]) -> bool {
+        let is_its = |shape: &&Shape| self.is_named_like(shape);
+        match self.recorded_index() {
+            Some(index) => shapes[index].denied,
+            None if self.identity == Some(Identity::SignIn) => shapes
+                .iter()
+                .rfind(is_its)
+                .is_some_and(|shape| shape.denied),
+            None => false,
+        }
+    }
+
     fn denial(&self) -> Option<Denial> {
         // A sign-in may well lead on to a page that asks for a code.
         let is_next_stage =
@@ -73,6 +92,10 @@ pub struct Tally {
     pub denied: Option<(Request, Denial)>,
     /// A recorded write that has not come.
     pub missing: Option<Request>,
+    /// Whether a question that the recorded step asked has yet to be asked or answered.
+    pub awaits_answer: bool,
+    /// Such a question that carried an entered value, as a search does, and that has not been asked.
+    pub unasked: Option<Request>,
     /// The write that shows the step to have worked.
     pub accepted: Option<Request>,
     /// Whether that counts only if the page says so too: the write has a new name, was accepted for
@@ -94,9 +117,7 @@ pub fn tally(shapes: Option<&[Shape]>, passages: &[Passage]) -> Tally {
     let shapes = shapes.unwrap_or_default();
     let deciding = deciding(shapes, passages);
     let is_accepted = |passage: &Passage| {
-        let was_denied_then = passage
-            .recorded_index()
-            .is_some_and(|index| shapes[index].denied);
+        let was_denied_then = passage.was_denied_then(shapes);
         passage.has_landed(shapes) && (was_denied_then || passage.denial().is_none())
     };
 
@@ -141,6 +162,8 @@ pub fn tally(shapes: Option<&[Shape]>, passages: &[Passage]) -> Tally {
             .any(|passage| passage.is_awaited(shapes) && may_decide(shapes, passage)),
         denied,
         missing: missing(shapes, &accepted),
+        unasked: unasked(shapes, passages),
+        awaits_answer: awaits_answer(shapes, passages),
         accepted: main.map(|passage| passage.exchange.write.request.clone()),
         needs_witness: is_renamed
             || is_unlike
@@ -221,6 +244,25 @@ fn deciding<'a>(shapes: &[Shape], passages: &'a [Passage]) -> Vec<&'a Passage> {
         all.retain(|passage| passage.denial().is_none() || is_recorded(passage));
     }
     all
+}
+
+/// Where one address serves everything, its path can't say which answer a step is waiting for.
+fn awaits_answer(shapes: &[Shape], passages: &[Passage]) -> bool {
+    shapes.iter().filter(|shape| shape.awaited).any(|shape| {
+        let mut asked = passages
+            .iter()
+            .filter(|passage| passage.is_named_like(shape))
+            .peekable();
+        asked.peek().is_none() || asked.any(|passage| passage.exchange.is_open())
+    })
+}
+
+fn unasked(shapes: &[Shape], passages: &[Passage]) -> Option<Request> {
+    let mut searches = shapes
+        .iter()
+        .filter(|shape| shape.awaited && !shape.carries.is_empty());
+    let search = searches.next().filter(|_| passages.is_empty())?;
+    Some(search.request.clone())
 }
 
 fn missing(shapes: &[Shape], accepted: &[&Passage]) -> Option<Request> {

@@ -237,6 +237,7 @@ impl State {
                 comes_unprompted: passage.identity == Some(Identity::Background),
                 is_shared: false,
                 is_followed_up: false,
+                is_answered_in_step: false,
             })
             .collect();
         learn::shapes(&armed.step, &witnessed)

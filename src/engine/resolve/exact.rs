@@ -79,6 +79,13 @@ impl<'a> ExactSearch<'a> {
         self.sources.push(Source::Proposed);
     }
 
+    /// Has later looks give this element for as long as it is there. What was done to it may have
+    /// added others like it.
+    pub fn prefer(&mut self, node: u32) {
+        self.queries.insert(0, Query::node(node));
+        self.sources.insert(0, Source::Written);
+    }
+
     /// Lets later looks go beyond the frames that the step names.
     pub fn widen(&mut self) {
         if matches!(self.frames, Frames::Named) {

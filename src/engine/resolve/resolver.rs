@@ -76,6 +76,11 @@ impl<'a> Resolver<'a> {
         self.deadline
     }
 
+    /// Stays with an element that was found exactly, for a second input.
+    pub fn stay_with(&mut self, element: &ReadyElement) {
+        self.exact.prefer(element.node);
+    }
+
     pub fn finish(self) -> Trace {
         self.healer.finish()
     }

@@ -111,6 +111,9 @@ impl<'a> GestureStep<'a> {
             wait.expected.may_redo = false;
             ending = wait.until_ended().await?;
         }
+        if matches!(ending, Ending::EffectMissing) {
+            resolver.stay_with(&found.element);
+        }
         Ok(Some(ending))
     }
 

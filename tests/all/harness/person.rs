@@ -246,6 +246,16 @@ impl Person {
         self.finish_gesture(release);
     }
 
+    /// The same, with time for the page to answer the first click.
+    #[track_caller]
+    pub fn double_click_slowly(&mut self, name: &str) {
+        let point = self.find(name);
+        self.click_at(point);
+        self.send_mouse("mousePressed", point, "left", 2);
+        let release = self.send_mouse("mouseReleased", point, "left", 2);
+        self.finish_gesture(release);
+    }
+
     /// Right-clicks something.
     #[track_caller]
     pub fn right_click(&mut self, name: &str) {

@@ -355,7 +355,7 @@ function describeTarget(element) {
 /** What the page calls itself: its main heading, or else its title. */
 function pageName() {
   const heading = [...document.querySelectorAll('h1')].findLast(isRendered);
-  return cut(tidy(heading && shownText(heading)) || tidy(document.title), LONGEST_HEADING);
+  return cut((heading && labelOf(heading)) || tidy(document.title), LONGEST_HEADING);
 }
 
 /** Whether the gesture has brought up something outside of an element, such as suggestions. */
