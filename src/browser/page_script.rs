@@ -53,7 +53,8 @@ const RECORDER: &str = joined!(
     "recorder/pointer",
     "recorder/keyboard",
     "recorder/clipboard",
-    "recorder/unexplained"
+    "recorder/unexplained",
+    "recorder/carets"
 );
 
 /// Runs in the page's own world, and only while recording.

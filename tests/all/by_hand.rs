@@ -108,3 +108,12 @@ fn a_click_that_changed_a_value_is_never_made_again() {
 
     assert_eq!(site.posts(), ["/did 2"; 2]);
 }
+
+#[test]
+fn a_button_that_a_script_renames_under_the_pointer() {
+    let site = site_with(
+        "<button onmouseover='textContent = `Unfollow`' onclick='send(1)'>Following</button>",
+    );
+    let act = |person: &mut Person| person.click("Following");
+    assert_replays(&site, act, &[r#"button "Unfollow""#], &["/did 1"]);
+}

@@ -51,6 +51,40 @@ fn add_takes_a_place_in_a_field_or_an_editor() {
     );
 }
 
+#[test]
+fn a_word_that_was_changed_in_a_long_text_is_all_that_is_replaced() {
+    let site = Site::with(&log_page("Boiler checked on Monday"));
+    let workspace = Recorder::record(&site, |person| {
+        person.click("Log");
+        person.select_back(6);
+        person.types("Friday");
+        person.click("Save");
+    });
+    site.take_posts();
+
+    site.page("/", &log_page("Boiler checked on Monday\nLift serviced"));
+    workspace.run().passed();
+
+    assert_eq!(
+        site.posts(),
+        ["/did Boiler checked on Friday\nLift serviced"]
+    );
+}
+
+#[test]
+fn a_toolbars_button_gets_the_selection_that_the_person_made() {
+    let bold = "<button onclick=\"log.focus();
+        document.execCommand('insertText', false, `*${getSelection()}*`)\">Bold</button>";
+    let site = Site::with(&(log_page("Boiler checked") + bold));
+    let act = |person: &mut Person| {
+        person.click("Log");
+        person.select_back(7);
+        person.click("Bold");
+        person.click("Save");
+    };
+    assert_replays(&site, act, &["over: checked"], &["/did Boiler *checked*"]);
+}
+
 fn editor_page(lines: &[&str]) -> String {
     let lines: String = lines.iter().map(|line| format!("<p>{line}</p>")).collect();
     format!(

@@ -184,3 +184,26 @@ fn a_twin_is_counted_among_those_that_nothing_else_tells_from_it() {
     let act = |person: &mut Person| person.click_css("dialog button + button");
     assert_replays(&site, act, &[r#"click: button "Pick""#], &["/did 2"]);
 }
+
+#[test]
+fn twins_in_a_row_are_counted_there() {
+    let buttons =
+        |row| format!("<button>Pick</button> <button onclick='send({row})'>Pick</button>");
+    let site = site_with(&format!(
+        "<table><tr><th>Name<th><tr><td>Ada<td>{}<tr><td>Bo<td id=bo>{}</table>",
+        buttons(1),
+        buttons(2)
+    ));
+    let act = |person: &mut Person| person.click_css("#bo button + button");
+    assert_replays(&site, act, &[r#"in: row "Bo""#], &["/did 2"]);
+}
+
+#[test]
+fn an_icon_whose_label_shows_only_under_the_pointer() {
+    let site = site_with(
+        "<style>span { display: none } button:hover > span { display: inline }</style>
+         <button title='Edit [e]' onclick='send(1)' style='padding: 20px'><span>Edit</span></button>",
+    );
+    let act = |person: &mut Person| person.click_css("button");
+    assert_replays(&site, act, &[r#"click: button "Edit""#], &["/did 1"]);
+}

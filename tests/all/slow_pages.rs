@@ -133,3 +133,19 @@ fn a_target_that_the_person_waited_long_for_gets_more_time() {
     };
     assert_replays(&site, act, &["timeout: "], &["/did 1"]);
 }
+
+#[test]
+fn a_panel_that_is_sliding_away_is_not_taken_for_a_notice() {
+    let site = site_with(
+        "<style>@keyframes out { 90% { translate: 0 } to { translate: 0 -100% } }
+           aside { position: fixed; inset: 0; background: white; animation: out 1.5s forwards }</style>
+         <button onclick='send(1)'>Sync</button>
+         <aside>Welcome back <button onclick='parentNode.remove()'>Close</button></aside>",
+    );
+
+    let report = Workspace::with_steps(&site, r#"- click: button "Sync""#)
+        .run()
+        .passed();
+
+    assert_eq!(report["healed"], 0);
+}

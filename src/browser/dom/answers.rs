@@ -40,7 +40,9 @@ impl Readiness {
             Gesture::Check(_) => (Self::Pointer, None),
             Gesture::Hover => (Self::Hover, None),
             Gesture::Fill(_) => (Self::Fill, None),
-            Gesture::Type(_) | Gesture::Add(..) | Gesture::Press(_) => (Self::Keys, None),
+            Gesture::Type(_) | Gesture::Add(..) | Gesture::Caret(_) | Gesture::Press(_) => {
+                (Self::Keys, None)
+            }
             Gesture::Select(_) => (Self::Choice, None),
             Gesture::Upload(_) => (Self::File, None),
             Gesture::Expect(Check::Present) | Gesture::If | Gesture::RepeatUntil(_) => {

@@ -47,6 +47,23 @@ pub async fn fill(
     recover(page, field, entry).await
 }
 
+pub async fn put_caret(
+    page: &Page,
+    field: &ReadyElement,
+    caret: &Caret,
+) -> Result<Delivery, PageError> {
+    if Dom::new(page, &field.frame)
+        .put_caret(field.node, caret)
+        .await?
+    {
+        return Ok(Delivery::Sent);
+    }
+    let words = excerpt(caret.words().unwrap_or_default(), 60);
+    Ok(Delivery::NotSent(format!(
+        "it does not have {words:?} exactly once"
+    )))
+}
+
 /// Adds text at a place in what a focused field or editor holds.
 pub async fn add(
     page: &Page,
@@ -55,22 +72,22 @@ pub async fn add(
     caret: &Caret,
 ) -> Result<Delivery, PageError> {
     let dom = Dom::new(page, &field.frame);
-    if !dom.put_caret(field.node, caret).await? {
-        let words = excerpt(caret.words().unwrap_or_default(), 60);
-        return Ok(Delivery::NotSent(format!(
-            "it does not have {words:?} exactly once"
-        )));
-    }
-    if text.is_empty() {
+    let placed = put_caret(page, field, caret).await?;
+    let replaced = match caret {
+        Caret::Over(words) => words,
+        _ => "",
+    };
+    if placed != Delivery::Sent || (text.is_empty() && replaced.is_empty()) {
         send::disarm(page, field).await;
-        return Ok(Delivery::Sent);
+        return Ok(placed);
     }
 
     let before = dom.typed_value(field.node).await?.unwrap_or_default();
     let delivery = send::guarded(page, field, keyboard::replace_selection(text)).await?;
     let after = dom.typed_value(field.node).await.or_moved()?.flatten();
     let length = |text: &str| squash(text).len();
-    let is_short = after.is_some_and(|after| length(&after) < length(&before) + length(text));
+    let is_short = after
+        .is_some_and(|after| length(&after) + length(replaced) < length(&before) + length(text));
     if delivery == Delivery::Sent && is_short && !page.observed().has_activity() {
         return Ok(Delivery::Refused(
             "the field did not keep both its text and the addition".into(),

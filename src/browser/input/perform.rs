@@ -32,6 +32,7 @@ pub enum InputAction<'a> {
     /// Types key by key, with a pause after each.
     Type(&'a str, Duration),
     Add(&'a str, &'a Caret),
+    PutCaret(&'a Caret),
     Press(&'a KeyPress),
     /// Presses a key once the suggestion with this label is active.
     Pick(&'a KeyPress, &'a str),
@@ -86,6 +87,10 @@ pub async fn perform(
         }
         InputAction::Press(press) => send::guarded(page, element, keyboard::press(press)).await,
         InputAction::Add(text, caret) => fill::add(page, element, text, caret).await,
+        InputAction::PutCaret(caret) => {
+            send::disarm(page, element).await;
+            fill::put_caret(page, element, caret).await
+        }
         InputAction::Pick(press, label) => choose::pick(page, element, press, label).await,
         InputAction::Choose(labels) => choose::choose(page, element, labels).await,
         InputAction::Check(wanted) => choose::check(page, element, wanted).await,

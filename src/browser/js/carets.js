@@ -5,7 +5,7 @@ const CHARACTERS_OF_PLACE = 30;
 
 /**
  * Mirrors `Caret` in Rust.
- * @typedef {'start' | 'end' | { after: string } | { before: string }} Caret
+ * @typedef {'start' | 'end' | { after: string } | { before: string } | { over: string }} Caret
  */
 
 /**
@@ -94,7 +94,7 @@ function offsetOfCaret(editor, caret, recorded) {
     const box = editor.getBoundingClientRect();
     return /** @type {[number, number]} */ ([x - box.x, y - box.y]);
   };
-  if (caret === 'start') return recorded;
+  if (caret === 'start' || (caret !== 'end' && 'over' in caret)) return recorded;
 
   if (caret === 'end') {
     const { x, y } = editor.getBoundingClientRect();
@@ -125,18 +125,21 @@ function offsetOfCaret(editor, caret, recorded) {
  */
 function putCaretInField(field, caret) {
   let index = caret === 'start' ? 0 : field.value.length;
+  let selected = 0;
   if (typeof caret === 'object') {
-    const words = 'after' in caret ? caret.after : caret.before;
+    const [words] = Object.values(caret);
     index = onlyIndexOf(field.value, words);
     if (index < 0) return false;
     if ('after' in caret) index += words.length;
+    if ('over' in caret) selected = words.length;
   }
 
   // A field for an email address or a number lets no script set its selection.
   if (field.selectionStart === null) {
+    if (typeof caret === 'object') return false;
     getSelection()?.modify('move', index ? 'forward' : 'backward', 'documentboundary');
   } else {
-    field.setSelectionRange(index, index);
+    field.setSelectionRange(index, index + selected);
   }
   return true;
 }
@@ -154,6 +157,12 @@ async function putCaret(node, caret) {
 
   if (typeof caret === 'string') {
     getSelection()?.modify('move', caret === 'end' ? 'forward' : 'backward', 'documentboundary');
+  } else if ('over' in caret) {
+    const first = characterBeside(element, { before: caret.over });
+    const last = characterBeside(element, { after: caret.over });
+    if (!first || !last) return false;
+    getSelection()?.collapse(first.startContainer, first.startOffset);
+    getSelection()?.extend(last.endContainer, last.endOffset);
   } else {
     const character = characterBeside(element, caret);
     if (!character) return false;

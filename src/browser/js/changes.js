@@ -185,8 +185,19 @@ function nextChange(ms) {
   });
 }
 
+/** A longer animation is a countdown or a decoration, and no change of scene. */
+const LONGEST_TRANSITION_MS = 2000;
+
+/** Whether something is sliding or fading in or out, which no mutation tells. */
+const isInTransition = () =>
+  document.getAnimations().some(({ playState, effect }) => {
+    const length = Number(effect?.getComputedTiming().endTime);
+    return playState === 'running' && length <= LONGEST_TRANSITION_MS;
+  });
+
 /** For how many milliseconds the page has been idle. */
-const quietFor = () => (isParsed() ? Math.round(performance.now() - changes.last) : 0);
+const quietFor = () =>
+  isParsed() && !isInTransition() ? Math.round(performance.now() - changes.last) : 0;
 
 // Observing would slow parsing down, so it starts afterwards. The listener is on the window because
 // a popup keeps its window and swaps its document.

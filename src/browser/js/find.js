@@ -38,7 +38,18 @@ function topModal() {
 function isNamed(element, name) {
   if (name === undefined) return true;
   const wanted = fold(name);
-  return fold(labelOf(element)) === wanted || (wanted !== '' && fold(nameOf(element)) === wanted);
+  if (fold(labelOf(element)) === wanted) return true;
+  return wanted !== '' && [nameOf(element), nameOnHover(element)].map(fold).includes(wanted);
+}
+
+/**
+ * The words of a control that shows none, such as an icon whose label slides out under the pointer.
+ * @param {Element} element
+ */
+function nameOnHover(element) {
+  const isIcon = isControl(element) && element.firstElementChild && !tidy(shownText(element));
+  if (!isIcon || !NAMED_BY_CONTENT.has(roleOf(element))) return '';
+  return tidy(contentName(element, { visited: new Set([element]), includesHidden: true }));
 }
 
 /**

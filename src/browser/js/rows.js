@@ -234,6 +234,7 @@ function describeRow(row, element, twins) {
     column: columnOf(element) || String(position()),
     heading: /^(grid)?cell$/.test(roleOf(element)) ? headingOfCell(element) : '',
     twins_inside: twins.filter((twin) => rowHolds(row, twin)).length,
+    twins: twins.slice(0, MOST_TWINS).flatMap((twin, index) => (rowHolds(row, twin) ? index : [])),
     cells: cells.map(describeCell),
     peers: peersOf(row, texts, twins).map(sharedTexts),
   };

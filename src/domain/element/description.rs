@@ -67,6 +67,8 @@ sparse! {
         pub heading: String,
         /// How many of the element's twins are in this row too.
         pub twins_inside: usize,
+        /// The indexes of those, as far as the description lists them.
+        pub twins: Vec<usize>,
         /// Its pieces of text.
         pub cells: Vec<Cell>,
         /// For each other row, which of this row's texts it has too.

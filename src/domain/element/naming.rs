@@ -22,6 +22,8 @@ struct RowScope {
     target: Target,
     /// How many of the element's twins are in that row too.
     twins_inside: usize,
+    /// The indexes of those in the description.
+    twins: Vec<usize>,
 }
 
 /// Names an element for a step that acts on it.
@@ -54,7 +56,10 @@ pub fn name(description: &Description) -> Naming {
         Target::named("css", &description.selector)
     };
 
-    let fingerprint = Fingerprint::new(description, row.is_some() && is_unique);
+    let fingerprint = match &row {
+        Some(row) if !is_unique => Fingerprint::new(&seen_from(row, description), false),
+        _ => Fingerprint::new(description, row.is_some()),
+    };
     let within = match row {
         Some(row) => Some(row.target),
         None if by_role => container(description),
@@ -64,6 +69,27 @@ pub fn name(description: &Description) -> Naming {
         target,
         within,
         fingerprint,
+    }
+}
+
+/// The description with only the twins in its row, which are all that a look-up there will meet.
+fn seen_from(row: &RowScope, description: &Description) -> Description {
+    let Ok(index) = usize::try_from(description.place.0) else {
+        return description.clone();
+    };
+    if row.twins.len() < row.twins_inside {
+        return description.clone();
+    }
+
+    let twins = row
+        .twins
+        .iter()
+        .filter_map(|twin| description.twins.get(*twin));
+    let before = row.twins.iter().filter(|twin| **twin < index).count();
+    Description {
+        twins: twins.cloned().collect(),
+        place: (before as i32, row.twins.len() as u32 + 1),
+        ..description.clone()
     }
 }
 
@@ -225,6 +251,7 @@ fn row_scope(description: &Description) -> Option<RowScope> {
             return Some(RowScope {
                 target: row_target(&cells),
                 twins_inside: row.twins_inside,
+                twins: row.twins.clone(),
             });
         }
 

@@ -56,6 +56,8 @@ pub enum Caret {
     After(String),
     /// Right before these words.
     Before(String),
+    /// These words themselves, selected.
+    Over(String),
 }
 
 impl Caret {
@@ -63,7 +65,7 @@ impl Caret {
     pub fn words(&self) -> Option<&str> {
         match self {
             Self::Start | Self::End => None,
-            Self::After(words) | Self::Before(words) => Some(words),
+            Self::After(words) | Self::Before(words) | Self::Over(words) => Some(words),
         }
     }
 
@@ -71,7 +73,7 @@ impl Caret {
     pub fn words_mut(&mut self) -> Option<&mut String> {
         match self {
             Self::Start | Self::End => None,
-            Self::After(words) | Self::Before(words) => Some(words),
+            Self::After(words) | Self::Before(words) | Self::Over(words) => Some(words),
         }
     }
 }
@@ -89,6 +91,8 @@ pub enum Gesture {
     Type(Template),
     /// Add text at a place in what it holds.
     Add(Template, Caret),
+    /// Put the caret at a place in what it holds.
+    Caret(Caret),
     /// Press a key in it.
     Press(KeyPress),
     /// Choose options by their labels.
@@ -120,6 +124,7 @@ impl Gesture {
             Self::Fill(_) => "fill",
             Self::Type(_) => "type",
             Self::Add(..) => "add",
+            Self::Caret(_) => "caret",
             Self::Press(_) => "press",
             Self::Select(_) => "select",
             Self::Check(true) => "check",

@@ -1,6 +1,6 @@
 //! Makes up a step's goal in plain words, with no model.
 
-use super::{Action, Check, Click, Gesture, Go, Step, Target, Template};
+use super::{Action, Caret, Check, Click, Gesture, Go, Step, Target, Template};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{self, excerpt};
@@ -95,6 +95,11 @@ fn describe_gesture(step: &Step, target: &Target, gesture: &Gesture, name: &str)
         Gesture::Fill(_) | Gesture::Select(_) if is_question(name) => format!("Answer “{name}”"),
         Gesture::Fill(_) if !is_noun(name) => format!("Fill in “{name}”"),
         Gesture::Fill(_) => format!("Enter {the_name}"),
+        Gesture::Add(_, Caret::Over(words)) => {
+            format!("Replace “{}”", excerpt(words, LONGEST_ITEM))
+        }
+        Gesture::Caret(Caret::Over(words)) => format!("Select “{}”", excerpt(words, LONGEST_ITEM)),
+        Gesture::Caret(_) => format!("Put the caret in {name}"),
         Gesture::Add(..) if !is_noun(name) => format!("Add to “{name}”"),
         Gesture::Add(..) => format!("Add to {the_name}"),
         Gesture::Type(_) if is_phrase => format!("Type in “{name}”"),

@@ -88,15 +88,12 @@ pub enum Input {
     LineBreak,
     /// A field's value. Where an input mask reshaped it, `typed` is what the key presses alone
     /// spelled. `first` is set for the first change since typing began in the field. `original` is
-    /// what it held then, for as long as none of that has been deleted. `edited` is set where a
-    /// good part of that is still there.
+    /// what it held then, unless that has been typed over.
     Value {
         target: Description,
         value: String,
         #[serde(default)]
         original: String,
-        #[serde(default)]
-        edited: bool,
         #[serde(default)]
         keyed: bool,
         typed: Option<String>,
@@ -139,6 +136,12 @@ pub enum Input {
     },
     /// A field changed with no input to explain it.
     Unexplained { target: Description },
+    /// The page changed a field's text, in which the person had left the caret here so long ago.
+    Rewritten {
+        target: Description,
+        caret: Caret,
+        ms_ago: u64,
+    },
     /// The options that are chosen in a select.
     Chosen {
         target: Description,
@@ -202,6 +205,9 @@ impl Input {
             Self::Press { target, caret, .. } => {
                 let words = caret.as_mut().and_then(Caret::words_mut);
                 (vec![target], words.into_iter().collect())
+            }
+            Self::Rewritten { target, caret, .. } => {
+                (vec![target], caret.words_mut().into_iter().collect())
             }
             Self::DoubleOnOption { target }
             | Self::Unexplained { target }

@@ -3,6 +3,7 @@
 
 use super::copies;
 use super::doubts::Doubt;
+use super::draft::Draft;
 use super::drafts::Drafts;
 use super::event::Context;
 use crate::domain::element::Description;
@@ -18,10 +19,8 @@ const CHARACTERS_OF_PLACE: usize = 30;
 /// What a field holds, and how that got there.
 pub struct FieldValue {
     pub shown: String,
-    /// What it held before, unless some of that has been deleted.
+    /// What it held before, unless that has been typed over.
     pub original: String,
-    /// Whether it still begins or ends with a good part of what it held before.
-    pub keeps_earlier_text: bool,
     /// Whether any of it was typed with keys.
     pub keyed: bool,
     /// Whether this is the first change since the person came to the field.
@@ -66,6 +65,7 @@ pub fn filled(drafts: &mut Drafts, target: &Description, value: &FieldValue, con
     let is_long = target.element.tag == "textarea";
     let is_own_text = has_filled(drafts, target, context);
     let addition = addition(&value.original, &value.shown, is_long)
+        .or_else(|| replacement(&value.original, &value.shown).filter(|_| is_long))
         .filter(|_| !value.masked && !is_own_text && !target.element.secret);
 
     let shown = addition.as_ref().map_or(&*value.shown, |(added, _)| added);
@@ -76,7 +76,7 @@ pub fn filled(drafts: &mut Drafts, target: &Description, value: &FieldValue, con
         None => Gesture::Fill(from_copy.unwrap_or_else(|| Template::text(value.text_to_enter()))),
     };
 
-    let is_edit = is_long && !is_own_text && value.keeps_earlier_text;
+    let is_edit = is_long && !is_own_text && value.original.len() > CHARACTERS_OF_PLACE;
     let draft = drafts.continue_value(target, gesture, context);
     draft.doubt_if(is_from_outside, Doubt::PastedFromOutside);
     draft.doubt_if(is_edit, Doubt::ReplacesText);
@@ -84,6 +84,28 @@ pub fn filled(drafts: &mut Drafts, target: &Description, value: &FieldValue, con
         fingerprint.masked = value.masked;
         fingerprint.manner.keyed |= value.keyed;
     }
+}
+
+/// Puts a step for the caret's place before the gesture that had the page change the text.
+pub fn rewritten(
+    drafts: &mut Drafts,
+    target: &Description,
+    caret: Caret,
+    ms_ago: u64,
+    context: &Context,
+) {
+    let left_at_ms = context.at_ms.saturating_sub(ms_ago);
+    let is_later = |draft: &&Draft| draft.input_at_ms > left_at_ms && draft.step.triggers();
+    let count = drafts.list.iter().rev().take_while(is_later).count();
+    if count == 0 || context.tab != drafts.tabs.current {
+        return;
+    }
+
+    let later = drafts.list.split_off(drafts.list.len() - count);
+    drafts
+        .add_on(target, Gesture::Caret(caret), context)
+        .input_at_ms = left_at_ms;
+    drafts.list.extend(later);
 }
 
 /// What a page copies without showing it can't be read, so the replay pastes too.
@@ -142,6 +164,40 @@ fn addition<'a>(original: &str, value: &'a str, is_long: bool) -> Option<(&'a st
     latest.filter_map(fits).last().filter(|_| is_long)
 }
 
+/// The whole words that took the place of others in `original`, if most of it stayed as it was.
+fn replacement<'a>(original: &str, value: &'a str) -> Option<(&'a str, Caret)> {
+    let same = |(old, new): &(char, char)| old == new;
+    let length = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+        pairs.take_while(same).map(|(old, _)| old.len_utf8()).sum()
+    };
+    let head = &original[..length(&mut original.chars().zip(value.chars()))];
+    let mut head = head.trim_end_matches(|letter: char| !letter.is_whitespace());
+    let (old_rest, new_rest) = (&original[head.len()..], &value[head.len()..]);
+    let tail = &old_rest
+        [old_rest.len() - length(&mut old_rest.chars().rev().zip(new_rest.chars().rev()))..];
+    let tail = tail.trim_start_matches(|letter: char| !letter.is_whitespace());
+
+    // Words that stand twice take in those before them, until they are told apart.
+    loop {
+        let old = &original[head.len()..original.len() - tail.len()];
+        if old.len() * 2 > original.len() {
+            return None;
+        }
+        if !old.trim().is_empty() && original.matches(old).count() == 1 {
+            return Some((
+                &value[head.len()..value.len() - tail.len()],
+                Caret::Over(old.to_owned()),
+            ));
+        }
+        if head.is_empty() {
+            return None;
+        }
+        head = head
+            .trim_end()
+            .trim_end_matches(|letter: char| !letter.is_whitespace());
+    }
+}
+
 /// Whether one text ends a word where the next begins.
 fn are_apart(first: &str, second: &str) -> bool {
     !(first.ends_with(char::is_alphanumeric) && second.starts_with(char::is_alphanumeric))
@@ -185,6 +241,21 @@ mod tests {
         ] {
             assert_eq!(addition(original, value, true), None, "{value}");
         }
+    }
+
+    #[test]
+    fn a_changed_word_in_a_long_text_replaces_only_itself() {
+        let original = "Ann: room 12\nBo: room 12\nCy: room 9, until May";
+        let over = |words: &str| Caret::Over(words.to_owned());
+
+        let once = original.replace("May", "June");
+        assert_eq!(replacement(original, &once), Some(("June", over("May"))));
+        let twice = original.replace("Bo: room 12", "Bo: room 14");
+        assert_eq!(
+            replacement(original, &twice),
+            Some(("Bo: room 14", over("Bo: room 12")))
+        );
+        assert_eq!(replacement(original, "All new"), None);
     }
 
     #[test]

@@ -9,7 +9,9 @@ use super::variables::{Variable, Variables};
 use super::{job, refreshes, rows, sign_in, writes};
 use crate::domain::element::Manner;
 use crate::domain::evidence::Effect;
-use crate::domain::routine::{Action, Gesture, LONGEST_TIMEOUT, Step, Target, Template, goal};
+use crate::domain::routine::{
+    Action, Caret, Gesture, LONGEST_TIMEOUT, Step, Target, Template, goal,
+};
 use crate::domain::words;
 use crate::domain::write::Request;
 use crate::domain::write::learn::Cause;
@@ -165,7 +167,7 @@ fn is_needless_focus(draft: &Draft, next: Option<&Draft>) -> bool {
 }
 
 fn adds_nothing(draft: &Draft) -> bool {
-    matches!(draft.step.gesture(), Some(Gesture::Add(text, _)) if text.as_text() == Some(""))
+    matches!(draft.step.gesture(), Some(Gesture::Add(text, caret)) if text.as_text() == Some("") && !matches!(caret, Caret::Over(_)))
 }
 
 /// Whether a draft copied text that was never pasted.
@@ -212,7 +214,7 @@ fn finished(draft: &Draft, entered: &[&str], variables: &[Variable]) -> Step {
         // A field's label that contains an input's value does so by chance.
         if !matches!(
             gesture,
-            Gesture::Fill(_) | Gesture::Add(..) | Gesture::Select(_)
+            Gesture::Fill(_) | Gesture::Add(..) | Gesture::Caret(_) | Gesture::Select(_)
         ) {
             substitute_variables(target, variables);
         }

@@ -68,7 +68,6 @@ pub fn apply(
             target,
             value,
             original,
-            edited,
             keyed,
             typed,
             masked,
@@ -78,7 +77,6 @@ pub fn apply(
             let value = FieldValue {
                 shown: value,
                 original,
-                keeps_earlier_text: edited,
                 keyed,
                 first,
                 typed,
@@ -129,6 +127,11 @@ pub fn apply(
             whole,
         } => copies::copied_by_page(drafts, variables, source.as_ref(), text, &whole, context),
 
+        Input::Rewritten {
+            target,
+            caret,
+            ms_ago,
+        } => fields::rewritten(drafts, &target, caret, ms_ago, context),
         Input::Unexplained { target } => {
             drafts.note_gap(context.at_ms, Gap::ChangedField(target.element.to_string()));
         }

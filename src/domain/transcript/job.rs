@@ -60,7 +60,8 @@ fn confirms(step: &Step) -> bool {
     let asks = step
         .fingerprint()
         .is_some_and(|known| !known.question.is_empty());
-    asks || goal::of(step).starts_with("Confirm")
+    let goal = goal::of(step);
+    asks || goal == "Confirm" || goal.starts_with("Confirm “")
 }
 
 fn chooses_record(step: &Step) -> bool {

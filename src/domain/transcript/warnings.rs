@@ -7,6 +7,7 @@ use super::draft::{Draft, DraftWrite};
 use super::event::{EventKind, Input};
 use super::writes;
 use crate::domain::address::address_pattern;
+use crate::domain::element::Element;
 use crate::domain::element::query::Query;
 use crate::domain::routine::{Gesture, Step, Values};
 use crate::domain::write::learn::{Cause, only_asks};
@@ -108,7 +109,17 @@ fn position_doubt(step: &Step) -> Option<Doubt> {
         &Values::default(),
     );
     let (_, count) = query.place?;
-    (query.rests_on_position() && count > 1).then_some(Doubt::KnownByPosition(count))
+
+    // A long form may have its button at the top and at the bottom.
+    let own = &fingerprint.element;
+    let does_the_same = |twin: &Element| {
+        twin.submits
+            && (&twin.form, &twin.field, &twin.value) == (&own.form, &own.field, &own.value)
+    };
+    let is_named_form = own.submits && own.form != "form";
+    let is_any_right = is_named_form && fingerprint.twins.iter().all(does_the_same);
+    (query.rests_on_position() && count > 1 && !is_any_right)
+        .then_some(Doubt::KnownByPosition(count))
 }
 
 /// The writes that came long after a step. One that keeps coming is a timer's.

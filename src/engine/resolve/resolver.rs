@@ -353,6 +353,31 @@ impl<'a> Resolver<'a> {
         Ok(clicked.or_moved()? == Some(Delivery::Sent))
     }
 
+    /// The recorder saw the target under the pointer, where it may have another name or icon.
+    async fn point_as_person_did(&self) -> Outcome<bool> {
+        let recorded = &self.target.fingerprint;
+        if recorded.manner.pressed.is_none() || recorded.selector.is_empty() {
+            return Ok(false);
+        }
+        let in_its_place = [Query {
+            css: Some(recorded.selector.clone()),
+            required: [("path".to_owned(), recorded.element.path.clone().into())]
+                .into_iter()
+                .collect(),
+            ..Query::default()
+        }];
+
+        let dom = self.healer.dom();
+        let Some(element) = dom
+            .ready(&in_its_place, Readiness::Hover, Duration::ZERO)
+            .await?
+        else {
+            return Ok(false);
+        };
+        let pointing = input::perform(self.context.page, &element, &InputAction::Hover);
+        Ok(pointing.await.or_moved()? == Some(Delivery::Sent))
+    }
+
     async fn uncover(&mut self, cover: u32, stage: Stage) -> Outcome<bool> {
         if self.heals() && explore::clear_notice(&mut self.healer, cover).await? {
             return Ok(true);
@@ -375,6 +400,9 @@ impl<'a> Resolver<'a> {
             return Ok(true);
         }
         if self.scroll_to_target().await? {
+            return Ok(true);
+        }
+        if is_first_try && self.point_as_person_did().await? {
             return Ok(true);
         }
         // The search has just been widened to other frames.

@@ -110,7 +110,9 @@ impl<'a> StepTarget<'a> {
     /// What the matcher looks for.
     pub fn wanted(&self) -> Wanted<'_> {
         let purpose = match self.step.gesture() {
-            Some(Gesture::Fill(_) | Gesture::Type(_) | Gesture::Add(..)) => Purpose::Enter,
+            Some(Gesture::Fill(_) | Gesture::Type(_) | Gesture::Add(..) | Gesture::Caret(_)) => {
+                Purpose::Enter
+            }
             Some(Gesture::Select(_)) => Purpose::Choose,
             Some(Gesture::Check(_)) => Purpose::Toggle,
             Some(Gesture::Read(_)) => Purpose::Read,

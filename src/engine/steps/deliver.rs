@@ -53,6 +53,7 @@ pub async fn to_element(
         Gesture::Click(click, held, _) => InputAction::Click(*click, *held),
         Gesture::Hover => InputAction::Hover,
         Gesture::Fill(_) => InputAction::Fill(entry()),
+        Gesture::Caret(caret) => InputAction::PutCaret(caret),
         Gesture::Add(_, caret) => InputAction::Add(&texts[0], caret),
         Gesture::Type(_) => InputAction::Type(&texts[0], Duration::ZERO),
         Gesture::Press(press) if let Some(label) = &pick => InputAction::Pick(press, label),

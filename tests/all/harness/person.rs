@@ -13,8 +13,9 @@ use super::wait::{until, until_some};
 const PAUSE: Duration = Duration::from_millis(150);
 /// A browser starts a native drag only after several moves.
 const DRAG_MOVES: u32 = 10;
-/// The protocol's bit for the Control modifier.
+/// The protocol's bits for the modifiers.
 const CONTROL: u8 = 2;
+const SHIFT: u8 = 8;
 
 /// A place in the tab's viewport.
 #[derive(Clone, Copy)]
@@ -380,6 +381,16 @@ impl Person {
         self.waits_for("document.querySelector('select:open')");
         self.press(json!({ "key": "ArrowDown", "windowsVirtualKeyCode": 40 }));
         self.types("\n");
+    }
+
+    /// Selects this many characters before the caret.
+    pub fn select_back(&mut self, characters: usize) {
+        for _ in 0..characters {
+            self.press(
+                json!({ "key": "ArrowLeft", "windowsVirtualKeyCode": 37, "modifiers": SHIFT }),
+            );
+        }
+        pause();
     }
 
     /// Enters text with no key presses, as an input method does.

@@ -8,6 +8,7 @@ const MODIFIER_KEYS = wordSet(
 );
 const CARET_KEYS = wordSet('ArrowLeft ArrowRight Home End Backspace Delete Insert');
 const NON_TEXT_INPUT_TYPES = wordSet('button checkbox radio file submit reset image');
+const SCRIPTED_INPUT = /^(insert(Text|LineBreak|Paragraph)|deleteContent)/;
 /** In inputs of other types, such as numbers and dates, the up and down arrows change the value. */
 const PLAIN_TEXT_INPUT_TYPES = wordSet('text search email url tel password');
 
@@ -17,7 +18,7 @@ const PLAIN_TEXT_INPUT_TYPES = wordSet('text search email url tel password');
  * @property {HTMLInputElement | HTMLTextAreaElement} field
  * @property {ReturnType<typeof describe>} target The field as it was before the typing.
  * @property {string} reported The value that was last reported, or the one that it began with.
- * @property {string} original What it began with, unless some of that has been deleted since.
+ * @property {string} original What it began with, unless that has been typed over since.
  * @property {string[]} ends The start and the end of what it began with.
  * @property {boolean} keyed Whether any of the text was typed with keys.
  * @property {boolean} pending Whether there has been input since the value was last read.
@@ -100,6 +101,7 @@ function reportValue() {
   const { field, target, character } = state;
   state.pending = false;
   state.character = '';
+  noteCaret(field);
 
   // The page took the text out of the field at this character, as a list of tags does at a comma.
   const wasEmptied = character && !field.value && state.reported && !state.first;
@@ -112,7 +114,8 @@ function reportValue() {
   if (state.expected !== null && state.expected !== field.value) state.masked = true;
   state.expected = null;
   if (field.value === state.reported) return;
-  if (field.value.length < state.original.length) state.original = '';
+  const isEdit = state.ends.some((end) => field.value.includes(end));
+  if (field.value.length < state.original.length && !isEdit) state.original = '';
 
   report(holdsSecret(field) ? secretEventFor(state) : valueEventFor(state));
   state.reported = field.value;
@@ -126,13 +129,12 @@ function secretEventFor({ field, target }) {
 }
 
 /** @param {FieldTyping} state */
-function valueEventFor({ field, target, original, ends, keyed, typed, masked, first, pasted }) {
+function valueEventFor({ field, target, original, keyed, typed, masked, first, pasted }) {
   return {
     kind: 'value',
     target,
     value: field.value,
     original,
-    edited: ends.some((end) => field.value.includes(end)),
     keyed,
     typed: masked ? typed : null,
     masked,
@@ -407,6 +409,9 @@ function recordInput(event) {
     report({ kind: 'checked', target: describe(element), checked: element.checked });
   } else if (isTextField(element) && !takesRawKeys(element) && !fieldTyping?.pending) {
     if (lastPressWasOnPad && holdsSecret(element)) return;
+    // A person's typing announces itself first. This is a script's, by `execCommand`.
+    const isCommand = event instanceof InputEvent && SCRIPTED_INPUT.test(event.inputType);
+    if (isCommand) return reportRewriting();
 
     // A picker or autofill changed it, with no key press. The old value is gone already, so
     // `reported` is set to something that is sure to differ from the new one.
@@ -430,6 +435,8 @@ function reportScriptedTraversal(event) {
 
 listen('keydown', recordKeyDown, true);
 listen('keyup', recordKeyUp, true);
+// The next gesture is in another frame, which this one does not hear of.
+listen('blur', endTyping);
 listen('beforeinput', recordBeforeInput, true);
 listen('compositionend', recordComposedText, true);
 listen('input', recordInput, true);

@@ -317,6 +317,7 @@ listen('change', reportForm, true);
  * @param {Element | null} target
  */
 function beginGesture(target) {
+  reportRewriting();
   // A shadow root can be attached with no mutation.
   if (target && !pageRoots().includes(rootOf(target))) view.stale = true;
 

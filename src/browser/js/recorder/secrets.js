@@ -12,6 +12,11 @@ const secretIdentities = new Set();
  * @type {Set<Element>}
  */
 const knownSecretFields = new Set();
+/**
+ * Those that have yet to be shown, as in a sign-in that asks for the name first.
+ * @type {WeakSet<Element>}
+ */
+const waitingSecretFields = new WeakSet();
 
 /**
  * A field's id, name and label, each with a prefix that keeps the three apart.
@@ -32,7 +37,10 @@ function identitiesOf(field) {
 /** Notes every secret field, before the page can change its type or replace it. */
 function noteSecretFields() {
   for (const field of pageInputs()) {
-    if (!isSecret(field) || knownSecretFields.has(field)) continue;
+    if (!isSecret(field)) continue;
+    if (!isRendered(field) && !knownSecretFields.has(field)) waitingSecretFields.add(field);
+    if (isRendered(field)) waitingSecretFields.delete(field);
+    if (knownSecretFields.has(field)) continue;
 
     knownSecretFields.add(field);
     for (const identity of identitiesOf(field)) secretIdentities.add(identity);
@@ -51,7 +59,11 @@ function noteSecretFields() {
 function replacesSecretField(field) {
   const placeOf = (/** @type {Element} */ element) => pathOf(parentElementOf(element) ?? element);
   return [...knownSecretFields].some(
-    (old) => old !== field && !isRendered(old) && placeOf(old) === placeOf(field),
+    (old) =>
+      old !== field &&
+      !waitingSecretFields.has(old) &&
+      !isRendered(old) &&
+      placeOf(old) === placeOf(field),
   );
 }
 

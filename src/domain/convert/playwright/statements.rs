@@ -134,7 +134,11 @@ fn gesture(step: &Step, target: &Target, gesture: &Gesture) -> Option<String> {
             "await {element}.fill((await {element}.inputValue()) + {});",
             text(value)
         ),
-        Gesture::Read(_) | Gesture::If | Gesture::Add(..) | Gesture::RepeatUntil(_) => return None,
+        Gesture::Read(_)
+        | Gesture::If
+        | Gesture::Add(..)
+        | Gesture::Caret(_)
+        | Gesture::RepeatUntil(_) => return None,
     })
 }
 

@@ -203,12 +203,12 @@ const PRESS: &[Property] = &[
     text("picks", "The suggestion that it must pick"),
 ];
 
-const ADD: &[Property] = &[
-    WITH,
-    text("to", "start or end. By default, the end"),
-    text("after", "Add it right after these words"),
-    text("before", "Add it right before these words"),
-];
+const TO_EDGE: Property = text("to", "start or end. By default, the end");
+const AFTER: Property = text("after", "The place is right after these words");
+const BEFORE: Property = text("before", "The place is right before these words");
+const OVER: Property = text("over", "These words are selected");
+const ADD: &[Property] = &[WITH, TO_EDGE, AFTER, BEFORE, OVER];
+const CARET: &[Property] = &[TO_EDGE, AFTER, BEFORE, OVER];
 
 const DRAG: &[Property] = &[
     AT,
@@ -317,6 +317,7 @@ pub const VERBS: &[Verb] = &[
         "Take the steps inside again and again, until a target is on show",
         REPEAT_UNTIL,
     ),
+    page_verb("caret", "Put the caret in a field's text", CARET),
 ];
 
 /// The names of some properties, in order.

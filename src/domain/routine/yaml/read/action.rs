@@ -46,6 +46,7 @@ fn gesture(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Gesture, Prob
         "fill" => Gesture::Fill(template(required("with", "Acme Ltd")?)?),
         "type" => Gesture::Type(template(required("with", "Hello")?)?),
         "add" => Gesture::Add(template(required("with", "Hello")?)?, caret(value, fields)?),
+        "caret" => Gesture::Caret(caret(value, fields)?),
         "select" => Gesture::Select(required("with", "Billing")?.list(public_template)?),
         "upload" => Gesture::Upload(required("with", "receipt.pdf")?.list(public_template)?),
         "check" => Gesture::Check(true),
@@ -69,12 +70,13 @@ fn caret(value: &Node, fields: Fields<'_>) -> Result<Caret, Problem> {
         fields.read("to", edge)?,
         fields.string("after")?.map(Caret::After),
         fields.string("before")?.map(Caret::Before),
+        fields.string("over")?.map(Caret::Over),
     ];
 
     let mut given = places.into_iter().flatten();
     match (given.next(), given.next()) {
         (place, None) => Ok(place.unwrap_or(Caret::End)),
-        _ => Err(value.problem("`add` takes only one of `to`, `after` and `before`")),
+        _ => Err(value.problem("a place is only one of `to`, `after`, `before` and `over`")),
     }
 }
 

@@ -101,13 +101,9 @@ fn add_gesture(out: &mut Properties, gesture: &Gesture) {
         Gesture::Fill(value) | Gesture::Type(value) => out.text("with", value),
         Gesture::Add(value, caret) => {
             out.text("with", value);
-            match caret {
-                Caret::End => {}
-                Caret::Start => out.raw("to", "start"),
-                Caret::After(words) => out.text("after", words),
-                Caret::Before(words) => out.text("before", words),
-            }
+            add_caret(out, caret);
         }
+        Gesture::Caret(caret) => add_caret(out, caret),
         Gesture::RepeatUntil(every) => out.duration("every", *every),
         Gesture::Select(values) | Gesture::Upload(values) => out.list("with", values),
         Gesture::Drag(at, to, to_at) => {
@@ -125,6 +121,16 @@ fn add_gesture(out: &mut Properties, gesture: &Gesture) {
             }
         }
         Gesture::Hover | Gesture::Press(_) | Gesture::Check(_) | Gesture::If => {}
+    }
+}
+
+fn add_caret(out: &mut Properties, caret: &Caret) {
+    match caret {
+        Caret::End => {}
+        Caret::Start => out.raw("to", "start"),
+        Caret::After(words) => out.text("after", words),
+        Caret::Before(words) => out.text("before", words),
+        Caret::Over(words) => out.text("over", words),
     }
 }
 
