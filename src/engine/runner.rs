@@ -411,7 +411,8 @@ impl<'a> Runner<'a> {
             self.perform(planned, &mut outcome).await
         };
 
-        if self.position.lacks_answer && result.is_err() {
+        // A step that came as far as a write of its own has had all that it needs.
+        if self.position.lacks_answer && result.is_err() && outcome.writes.is_empty() {
             self.gate.take_stop();
             (result, outcome.skipped) = (Ok(()), Some(Skip::NeedsAnswer));
         }
@@ -565,6 +566,11 @@ impl<'a> Runner<'a> {
         }) else {
             return false;
         };
+
+        let observed = self.page.observed();
+        if observed.used_socket || !observed.writes.is_empty() {
+            return false;
+        }
 
         let subject = previous.step.subject();
         let was_entered = self

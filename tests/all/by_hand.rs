@@ -117,3 +117,20 @@ fn a_button_that_a_script_renames_under_the_pointer() {
     let act = |person: &mut Person| person.click("Following");
     assert_replays(&site, act, &[r#"button "Unfollow""#], &["/did 1"]);
 }
+
+#[test]
+fn a_click_that_changes_data_is_never_made_again() {
+    let page = |onclick: &str| format!("{SEND}<button onclick='{onclick}'>Pay</button>");
+    let site = Site::with(&page("send(1)"));
+    let workspace = Recorder::record(&site, |person| person.click("Pay")).with_short_timeout();
+    site.take_posts();
+
+    // The page keeps its first write to itself, until there is a second.
+    site.page(
+        "/",
+        &page("if (window.queued) send(2); window.queued = true"),
+    );
+    workspace.run().failed("no_effect");
+
+    assert_eq!(site.posts(), [""; 0]);
+}

@@ -117,3 +117,25 @@ fn the_rows_of_a_layout_are_no_anchors() {
     assert_contains(&steps, r#"fill: textbox "Title""#);
     assert_lacks(&steps, "in: row");
 }
+
+#[test]
+fn two_tables_that_touch_are_not_one_for_that() {
+    let table = |names: [&str; 2], button: &str| {
+        let row = |name| {
+            format!("<tr><td>{name}<td><button onclick=\"send('{name}')\">{button}</button>")
+        };
+        format!(
+            "<table style='border-spacing: 0'>{}</table>",
+            names.map(row).concat()
+        )
+    };
+    let both = table(["Ann", "Cy"], "Add") + &table(["Bo", "Di"], "Remove");
+    let site = site_with(&format!("<div style='display: flex'>{both}</div>"));
+    let steps = r#"- { click: button "Remove", in: row "Ann", timeout: 1s }"#;
+
+    Workspace::with_steps(&site, steps)
+        .run()
+        .failed("target_gone");
+
+    assert_eq!(site.posts(), [""; 0]);
+}

@@ -392,3 +392,41 @@ fn a_list_that_only_fends_off_autofill_holds_no_secret() {
     };
     assert_replays(&site, act, &["with: Valve"], &["/did Valve"]);
 }
+
+#[test]
+fn a_field_that_is_called_a_secret_stays_one_though_it_suggests() {
+    let site = site_with("<input role=combobox autocomplete=new-password aria-label='API token'>");
+    let workspace = Recorder::record(&site, |person| {
+        person.click("API token");
+        person.types("plum-Heron-52");
+    });
+
+    workspace.assert_nowhere("plum-Heron-52");
+}
+
+#[test]
+fn words_to_replace_are_not_found_within_longer_ones() {
+    let site = Site::with(&log_page("Owner: Annette"));
+    let steps = r#"- { add: textbox "Log", with: Claire, over: Ann, timeout: 1s }"#;
+
+    Workspace::with_steps(&site, steps)
+        .run()
+        .failed("target_blocked");
+}
+
+#[test]
+fn clicks_that_count_something_up_are_no_refreshes() {
+    let site = site_with(
+        "<button onclick='fetch(`/price`).then(() => go.hidden = ++count.textContent < 3)'>+</button>
+         <b id=count>0</b> <button id=go hidden onclick='send(count.textContent)'>Order</button>",
+    );
+    let workspace = Recorder::record(&site, |person| {
+        for count in 1..=3 {
+            person.click("+");
+            person.waits_for(&format!("count.textContent == {count}"));
+        }
+        person.click("Order");
+    });
+
+    assert_lacks(&workspace.steps(), "repeat_until");
+}

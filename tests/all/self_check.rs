@@ -174,3 +174,26 @@ fn a_rehearsal_ends_where_a_step_needs_the_answer_to_a_write() {
     assert_contains(&said, "It got through step 2 of 3; the rest is untried.");
     assert_eq!(site.posts(), [""; 0]);
 }
+
+#[test]
+fn a_rehearsal_fails_on_a_second_write_that_differs() {
+    let page = |action: &str| {
+        format!(
+            "{SEND}<button onclick='send(1)'>Note</button>
+             <button onclick='fetch(`/accounts/7/{action}`, {{ method: `POST` }})'>Go on</button>"
+        )
+    };
+    let site = Site::with(&page("suspend"));
+    let workspace = Recorder::record(&site, |person| {
+        person.click("Note");
+        person.click("Go on");
+    });
+    site.take_posts();
+    site.page("/", &page("delete"));
+
+    workspace
+        .retread(&["rehearse", JOB, "--json"])
+        .failed("write_differs");
+
+    assert_eq!(site.posts(), [""; 0]);
+}

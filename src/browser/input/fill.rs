@@ -9,7 +9,7 @@ use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::domain::element::query::Query;
 use crate::domain::entry::is_kept;
-use crate::domain::routine::Caret;
+use crate::domain::routine::{Caret, KeyPress};
 use crate::domain::words::{excerpt, squash};
 
 /// Text for a field.
@@ -92,6 +92,24 @@ pub async fn add(
         return Ok(Delivery::Refused(
             "the field did not keep both its text and the addition".into(),
         ));
+    }
+    Ok(delivery)
+}
+
+/// Presses the key that pastes. A plain field that stays empty shows that nothing had been copied.
+pub async fn paste(
+    page: &Page,
+    field: &ReadyElement,
+    key: &KeyPress,
+) -> Result<Delivery, PageError> {
+    let delivery = send::guarded(page, field, keyboard::press(key)).await?;
+    let dom = Dom::new(page, &field.frame);
+    let changes = dom.next_frame().await.or_moved()?.unwrap_or_default();
+    let value = dom.typed_value(field.node).await.or_moved()?.flatten();
+
+    let was_taken = changes.changed || page.observed().has_activity();
+    if delivery == Delivery::Sent && value.as_deref() == Some("") && !was_taken {
+        return Ok(Delivery::Refused("there was nothing to paste".into()));
     }
     Ok(delivery)
 }

@@ -85,6 +85,7 @@ pub async fn perform(
             };
             send::one_by_one(page, element, text.chars().map(press).collect(), pause).await
         }
+        InputAction::Press(press) if press.is_paste() => fill::paste(page, element, press).await,
         InputAction::Press(press) => send::guarded(page, element, keyboard::press(press)).await,
         InputAction::Add(text, caret) => fill::add(page, element, text, caret).await,
         InputAction::PutCaret(caret) => {

@@ -2,6 +2,8 @@
 
 /** A place is known by this many characters next to it. */
 const CHARACTERS_OF_PLACE = 30;
+/** A press this many pixels from a box's edge is surely inside it. */
+const INSIDE_EDGE = 3;
 
 /**
  * Mirrors `Caret` in Rust.
@@ -25,22 +27,62 @@ function textRunsOf(editor) {
 }
 
 /**
- * Where words stand in a text, or -1 unless they do so exactly once.
+ * Mirrors `TextPlace` in Rust: a place in an editor, without its words, which may be anything. With
+ * no length it is the end.
+ * @typedef {{ digest?: number, length?: number, is_before?: boolean }} TextPlace
+ */
+
+/**
+ * Where words stand in a text, or -1 unless they do so exactly once, and not within longer words.
  * @param {string} text
  * @param {string} words
  */
 function onlyIndexOf(text, words) {
-  const index = text.indexOf(words);
-  return words.trim() && index === text.lastIndexOf(words) ? index : -1;
+  const joins = (/** @type {number} */ index) =>
+    index > 0 && /^[\p{L}\p{N}]{2}$/u.test(text.slice(index - 1, index + 1));
+
+  const found = [];
+  for (let at = text.indexOf(words); words && at >= 0; at = text.indexOf(words, at + 1)) {
+    if (!joins(at) && !joins(at + words.length)) found.push(at);
+  }
+  return words.trim() && found.length === 1 ? found[0] : -1;
 }
 
 /**
- * The place in an editor at which a press puts the caret, if words can tell it.
+ * FNV-1a of a part of a text.
+ * @param {string} text
+ * @param {number} start
+ * @param {number} length
+ */
+function digestOf(text, start, length) {
+  let hash = 0x811c9dc5;
+  for (let index = start; index < start + length; index++) {
+    hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  }
+  return hash >>> 0;
+}
+
+/**
+ * The index of the character that a place is next to, or -1 unless the text has it exactly once.
+ * @param {string} text
+ * @param {TextPlace} place
+ */
+function indexOfPlace(text, { digest, length = 0, is_before }) {
+  const starts = [];
+  for (let start = 0; start + length <= text.length; start++) {
+    if (digestOf(text, start, length) === digest) starts.push(start);
+  }
+  if (starts.length !== 1) return -1;
+  return is_before ? starts[0] : starts[0] + length - 1;
+}
+
+/**
+ * The place in an editor at which a press puts the caret, if its text can tell it.
  * @param {Element} editor
  * @param {Point} point
- * @returns {Caret | null}
+ * @returns {TextPlace | null}
  */
-function caretAt(editor, { x, y }) {
+function placeAt(editor, { x, y }) {
   const position = document.caretPositionFromPoint(x, y);
   if (!position || !editor.contains(position.offsetNode)) return null;
   const { offsetNode, offset } = position;
@@ -48,7 +90,7 @@ function caretAt(editor, { x, y }) {
   const rest = new Range();
   rest.selectNodeContents(editor);
   rest.setStart(offsetNode, offset);
-  if (!tidy(rest.toString())) return 'end';
+  if (!tidy(rest.toString())) return {};
 
   const { runs, text } = textRunsOf(editor);
   const run = runs.find(({ node }) => node === offsetNode);
@@ -56,24 +98,26 @@ function caretAt(editor, { x, y }) {
 
   // At the start of a line, the words before the caret are those that end the line above.
   const index = run.start + offset;
-  const words = offset
-    ? text.slice(Math.max(0, index - CHARACTERS_OF_PLACE), index)
-    : text.slice(index, index + CHARACTERS_OF_PLACE);
-  if (onlyIndexOf(text, words) < 0 || !words.isWellFormed()) return null;
-  return offset ? { after: words } : { before: words };
+  const start = offset ? Math.max(run.start, index - CHARACTERS_OF_PLACE) : index;
+  const length = offset ? index - start : Math.min(run.node.length, CHARACTERS_OF_PLACE);
+  const own = { digest: digestOf(text, start, length), length, is_before: !offset };
+  if (length && indexOfPlace(text, own) >= 0) return own;
+
+  // A code editor has a node for each token, and a short one stands there many times.
+  const wider = Math.min(index, CHARACTERS_OF_PLACE);
+  const place = { digest: digestOf(text, index - wider, wider), length: wider };
+  return offset && indexOfPlace(text, place) >= 0 ? place : null;
 }
 
 /**
- * The character of an editor that a place is next to.
+ * A character of an editor's text.
  * @param {Element} editor
- * @param {{ after: string } | { before: string }} caret
+ * @param {(text: string) => number} find Gives its index, or less than 0.
  */
-function characterBeside(editor, caret) {
+function characterAt(editor, find) {
   const { runs, text } = textRunsOf(editor);
-  const words = 'after' in caret ? caret.after : caret.before;
-  const start = onlyIndexOf(text, words);
-  const index = 'after' in caret ? start + words.length - 1 : start;
-  const run = start >= 0 && runs.findLast((each) => each.start <= index && each.node.length);
+  const index = find(text);
+  const run = index >= 0 && runs.findLast((each) => each.start <= index && each.node.length);
   if (!run) return null;
 
   const character = new Range();
@@ -83,40 +127,40 @@ function characterBeside(editor, caret) {
 }
 
 /**
- * Where in an editor to press for a place, from its corner. Null if its words are not there.
+ * Where in an editor to press for its end, from its corner.
  * @param {Element} editor
- * @param {Caret} caret
  * @param {[number, number] | null} recorded
  * @returns {[number, number] | null}
  */
-function offsetOfCaret(editor, caret, recorded) {
-  const fromCorner = (/** @type {number} */ x, /** @type {number} */ y) => {
-    const box = editor.getBoundingClientRect();
-    return /** @type {[number, number]} */ ([x - box.x, y - box.y]);
-  };
-  if (caret === 'start' || (caret !== 'end' && 'over' in caret)) return recorded;
+function offsetOfEnd(editor, recorded) {
+  const { x, y } = editor.getBoundingClientRect();
+  const there = recorded && placeAt(editor, { x: x + recorded[0], y: y + recorded[1] });
+  if (!tidy(rawTextOf(editor)) || (there && !there.length)) return recorded;
 
-  if (caret === 'end') {
-    const { x, y } = editor.getBoundingClientRect();
-    const point = recorded && { x: x + recorded[0], y: y + recorded[1] };
-    if (!tidy(rawTextOf(editor)) || (point && caretAt(editor, point) === 'end')) return recorded;
+  const last = editor.lastElementChild;
+  const lastLine = last && isBlock(last) ? last : editor;
+  lastLine.scrollIntoView({ block: 'end', inline: 'nearest', behavior: 'instant' });
+  const { right, bottom } = lastLine.getBoundingClientRect();
+  const corner = editor.getBoundingClientRect();
+  return [right - corner.x - INSIDE_EDGE, bottom - corner.y - INSIDE_EDGE];
+}
 
-    const last = editor.lastElementChild;
-    const isBlock = last && getComputedStyle(last).display !== 'inline';
-    const lastLine = isBlock ? last : editor;
-    lastLine.scrollIntoView({ block: 'end', inline: 'nearest', behavior: 'instant' });
-    const { right, bottom } = lastLine.getBoundingClientRect();
-    return fromCorner(right - 3, bottom - 3);
-  }
-
-  const character = characterBeside(editor, caret);
+/**
+ * The same for a place in its text. Null if that is not there.
+ * @param {Element} editor
+ * @param {TextPlace} place
+ * @returns {[number, number] | null}
+ */
+function offsetOfPlace(editor, place) {
+  const character = characterAt(editor, (text) => indexOfPlace(text, place));
   if (!character) return null;
-  parentElementOf(character.startContainer)?.scrollIntoView({
-    block: 'nearest',
-    behavior: 'instant',
-  });
+  const line = parentElementOf(character.startContainer);
+  line?.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+
   const box = character.getBoundingClientRect();
-  return fromCorner('after' in caret ? box.right - 1 : box.left + 1, box.y + box.height / 2);
+  const corner = editor.getBoundingClientRect();
+  const x = place.is_before ? box.left + 1 : box.right - 1;
+  return [x - corner.x, box.y + box.height / 2 - corner.y];
 }
 
 /**
@@ -157,17 +201,16 @@ async function putCaret(node, caret) {
 
   if (typeof caret === 'string') {
     getSelection()?.modify('move', caret === 'end' ? 'forward' : 'backward', 'documentboundary');
-  } else if ('over' in caret) {
-    const first = characterBeside(element, { before: caret.over });
-    const last = characterBeside(element, { after: caret.over });
-    if (!first || !last) return false;
-    getSelection()?.collapse(first.startContainer, first.startOffset);
-    getSelection()?.extend(last.endContainer, last.endOffset);
   } else {
-    const character = characterBeside(element, caret);
-    if (!character) return false;
-    const offset = 'after' in caret ? character.endOffset : character.startOffset;
-    getSelection()?.collapse(character.startContainer, offset);
+    const [words] = Object.values(caret);
+    const first = characterAt(element, (text) => onlyIndexOf(text, words));
+    const last =
+      first && characterAt(element, (text) => onlyIndexOf(text, words) + words.length - 1);
+    if (!first || !last) return false;
+
+    if ('after' in caret) getSelection()?.collapse(last.endContainer, last.endOffset);
+    else getSelection()?.collapse(first.startContainer, first.startOffset);
+    if ('over' in caret) getSelection()?.extend(last.endContainer, last.endOffset);
   }
   // An editor follows the selection by an event that comes later.
   await nextFrame();

@@ -21,8 +21,10 @@ const DECLARED_SECRET =
 const SUGGESTING =
   '[role=combobox], [role=combobox] *, [aria-autocomplete=list], [aria-autocomplete=both], ' +
   '[aria-haspopup=listbox], [list], [type=search], [role=searchbox]';
-/** A form has at most this many fields for a new password: one, and one to repeat it. */
-const MOST_NEW_PASSWORDS = 2;
+/** A form has at most this many fields for a new password: the old one, and the new one twice. */
+const MOST_NEW_PASSWORDS = 3;
+/** These only ever keep a secret a secret. */
+const SECRET_WORDS = /pass|pwd|secret|token|\bpin\b|\bkey\b|kennwort|contrase|senha/i;
 const SUBMIT_BUTTONS =
   'input:is([type=submit], [type=image]), button:not([type=button], [type=reset])';
 const DECLARED_OPENERS =
@@ -65,12 +67,17 @@ const secretFields = new WeakSet();
  * @param {Element} field
  */
 function onlyFendsOffAutofill(field) {
+  const claim = 'input[autocomplete=new-password]:not([type=password])';
+  if (!fits(field, claim) || isCalledSecret(field)) return false;
   if (fits(field, SUGGESTING)) return true;
 
-  const claim = 'input[autocomplete=new-password]:not([type=password])';
-  const others = fits(field, claim) ? [...rootOf(field).querySelectorAll(claim)] : [];
-  return others.filter((other) => !secretFields.has(other)).length > MOST_NEW_PASSWORDS;
+  const others = [...rootOf(field).querySelectorAll(claim)];
+  return others.filter((other) => !isCalledSecret(other)).length > MOST_NEW_PASSWORDS;
 }
+
+/** @param {Element} field */
+const isCalledSecret = (field) =>
+  SECRET_WORDS.test(`${labelOf(field)} ${attribute(field, 'name')} ${attribute(field, 'id')}`);
 
 /** @param {Element} element */
 function isSecret(element) {

@@ -20,7 +20,7 @@
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
  * @property {string} [part] CSS for the part of it to press, if it has that.
- * @property {Caret} [caret] The place in an editor to press.
+ * @property {TextPlace} [caret] The place in an editor to press.
  */
 
 /** The dialog that keeps a person from the rest of the page, if any. */

@@ -10,6 +10,9 @@ const PANE_SLACK = 2;
 /** A table with more rows than this is a list, whatever is in them. */
 const MOST_LAYOUT_ROWS = 100;
 
+/** A taller cell with links in it is a side bar or the like, unless every row has one. */
+const TALLEST_RECORD = 240;
+
 // Layout tables.
 
 /**
@@ -36,11 +39,14 @@ const isPlainlyList = perPass((table) => {
  * @returns {'record' | 'line' | 'frame'}
  */
 function useOfRow(row) {
-  const table = row instanceof HTMLTableRowElement && closestTo(row, 'table');
+  if (!(row instanceof HTMLTableRowElement)) return 'record';
+  const table = closestTo(row, 'table');
   if (!table || isPlainlyList(table)) return 'record';
   const rows = [...table.rows];
 
-  const holdsPart = (/** @type {Element} */ each) => each.querySelector('table, h1, h2, nav');
+  const holdsPart = (/** @type {HTMLTableRowElement} */ each) =>
+    each.querySelector('table, h1, h2, nav') ||
+    [...each.cells].some((cell) => cell.offsetHeight > TALLEST_RECORD && cell.querySelector('a'));
   if (holdsPart(row)) return rows.length > 1 && rows.every(holdsPart) ? 'record' : 'frame';
 
   const kinds = rows.map(fieldKindsOf).filter(Boolean);
@@ -73,33 +79,55 @@ function rowLevelWith(pane, row) {
   return rows.get(top) ?? rows.get(top - 1) ?? rows.get(top + 1);
 }
 
-const pagePanes = perPage(() => {
+/** The page's lists of rows, by where their first rows are. */
+const panesByTop = perPass(() => {
   const ofGrids = queryAll('[role=row]').flatMap((row) => parentElementOf(row) ?? []);
-  return [...new Set([...queryAll('tbody'), ...ofGrids])];
+  const panes = [...new Set([...queryAll('tbody'), ...ofGrids])];
+  const shown = panes.filter((pane) => rowsOfPane(pane).length && pane.checkVisibility());
+  return Map.groupBy(shown, (pane) => topOf(rowsOfPane(pane)[0]));
 });
 
 /**
- * Whether two lists of rows show the same records: they are level row for row, and are in one grid
- * or touch.
+ * Whether a pane can't stand alone: it has no words, or it scrolls sideways under a pinned one.
+ * @param {Element} pane
+ */
+function needsOtherPane(pane) {
+  const scrolls = (/** @type {Element} */ box) =>
+    box.scrollWidth > box.clientWidth + PANE_SLACK && getComputedStyle(box).overflowX !== 'visible';
+  return !/\p{L}/u.test(rawTextOf(pane)) || lineage(pane).slice(0, 4).some(scrolls);
+}
+
+/**
+ * Whether two lists of rows show the same records. They must be level row for row, and be in one
+ * grid, or else touch and not be two tables in their own right.
  * @param {Element} pane
  * @param {Element} other
  */
 function areSideBySide(pane, other) {
   const rows = rowsOfPane(pane);
   if (rows.length !== rowsOfPane(other).length || !areDisjoint(pane, other)) return false;
-  const shown = [rows[0], rows[rows.length - 1]].filter((row) => row && isRendered(row));
-  const partners = shown.flatMap((row) => rowLevelWith(other, row) ?? []).filter(isRendered);
-  if (!shown.length || partners.length < shown.length) return false;
+  const last = rows[rows.length - 1];
+  const partner = rowLevelWith(other, last);
+  if (!partner || !isRendered(last) || !isRendered(partner)) return false;
 
   const grid = closestTo(pane, GRIDS);
   if (grid && grid === closestTo(other, GRIDS)) return true;
-  const [one, two] = [shown[0].getBoundingClientRect(), partners[0].getBoundingClientRect()];
+
+  const [one, two] = [last.getBoundingClientRect(), partner.getBoundingClientRect()];
   const touch = Math.max(one.left - two.right, two.left - one.right) <= PANE_SLACK;
-  return touch && rows.length > 1 && dialogOf(pane) === dialogOf(other);
+  const panes = [pane, other];
+  const areCaptioned = panes.every((each) => closestTo(each, 'table')?.caption);
+  const areOne = panes.some(needsOtherPane) && !areCaptioned && dialogOf(pane) === dialogOf(other);
+  return touch && rows.length > 1 && areOne;
 }
 
 /** @type {(pane: Element) => Element[]} */
-const panesBeside = perPass((pane) => pagePanes().filter((other) => areSideBySide(pane, other)));
+const panesBeside = perPass((pane) => {
+  const top = topOf(rowsOfPane(pane)[0]);
+  const all = panesByTop(document.documentElement);
+  const level = [top - 1, top, top + 1].flatMap((each) => all.get(each) ?? []);
+  return level.filter((other) => areSideBySide(pane, other));
+});
 
 /**
  * A row, with its parts in other panes, from left to right.
@@ -180,7 +208,7 @@ const cellsInColumn = (heading, top) =>
  * For a grid that numbers its rows and columns: what each cell said when it was last drawn.
  * @type {WeakMap<Element, Map<string, Map<string, string>>>}
  */
-const drawnCells = new WeakMap();
+let drawnCells = new WeakMap();
 
 /**
  * What a row's cells say, by the numbers of their columns.
@@ -252,4 +280,15 @@ function noteCellsBeforeScroll({ target }) {
 /** @param {Element} box */
 const gridScrolledBy = (box) => closestTo(box, GRIDS) ?? box.querySelector(GRIDS);
 
+/**
+ * Input outside the cells may sort or filter a grid with nothing in view to show it.
+ * @param {Event} event
+ */
+function forgetCells(event) {
+  const [target] = event.composedPath();
+  const isInCell = target instanceof Element && closestTo(target, '[role=gridcell], [role=cell]');
+  if (!isInCell) drawnCells = new WeakMap();
+}
+
 listen('scroll', noteCellsBeforeScroll, true);
+for (const type of ['click', 'input']) listen(type, forgetCells, true);

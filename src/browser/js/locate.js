@@ -177,9 +177,10 @@ async function ready(element, { readiness, at, token }, { part, caret }) {
   /** @type {Point | null} */
   let point = null;
   if (!needsNoPoint(element, readiness)) {
-    const isPlaced = readiness === 'pointer' && caret && isEditor(element);
-    const offset = isPlaced ? offsetOfCaret(element, caret, at) : at;
-    if (isPlaced && !offset && typeof caret === 'object') return blocked(element, 'rewritten');
+    const place = readiness === 'pointer' && isEditor(element) ? caret : null;
+    let offset = at;
+    if (place) offset = place.length ? offsetOfPlace(element, place) : offsetOfEnd(element, at);
+    if (place?.length && !offset) return blocked(element, 'rewritten');
 
     const reached = pointToPress(element, part, offset);
     point = reached.point;

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::description::Scroll;
 use super::{Description, Element, sparse};
 use crate::domain::evidence::Effect;
-use crate::domain::routine::{Caret, Offset};
+use crate::domain::routine::Offset;
 use crate::domain::words::{self, REDACTED, lexicon::Actions};
 
 /// A query value this long, with no spaces, is taken for a token that differs on each visit.
@@ -35,6 +35,18 @@ sparse! {
         pub keyed: bool,
         /// Whether they left it with Tab.
         pub tabbed: bool,
+    }
+}
+
+sparse! {
+    /// A place in an editor's text. Its words are not kept, since they may be anything.
+    pub struct TextPlace {
+        /// A digest of the characters next to it.
+        pub digest: u32,
+        /// How many those are. With none, it is the text's end.
+        pub length: usize,
+        /// Whether it is before them.
+        pub is_before: bool,
     }
 }
 
@@ -73,7 +85,7 @@ sparse! {
         /// CSS for the part of it that was pressed, if that matters.
         pub part: String,
         /// For an editor: the place in its text that was pressed.
-        pub caret: Option<Caret>,
+        pub caret: Option<TextPlace>,
         /// How the person did it.
         pub manner: Manner,
         /// How long the pointer was held down on it, where that was longer than a click.
@@ -132,8 +144,6 @@ impl Fingerprint {
             self.selector.clear();
         }
 
-        self.caret
-            .take_if(|caret| caret.words().is_some_and(|words| is_echo(words, values)));
         for text in [&mut self.page, &mut self.question] {
             if words::echoes(text, values) {
                 text.clear();

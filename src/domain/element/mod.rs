@@ -15,4 +15,4 @@ pub mod query;
 pub(crate) use defaults::{is_default, sparse};
 pub use description::{Cell, Description, Row, Scroll, Trial};
 pub use facts::{Element, Kind, Snapshot};
-pub use fingerprint::{Evidence, Fingerprint, ListenerScope, Manner};
+pub use fingerprint::{Evidence, Fingerprint, ListenerScope, Manner, TextPlace};

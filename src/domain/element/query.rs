@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::domain::element::{Element, Fingerprint, Kind, sparse};
-use crate::domain::routine::{Caret, Target, Values};
+use crate::domain::element::{Element, Fingerprint, Kind, TextPlace, sparse};
+use crate::domain::routine::{Target, Values};
 
 sparse! {
     /// What the page looks for. `find.js` says what each part means.
@@ -26,7 +26,7 @@ sparse! {
         pub marks: Option<Map<String, Value>>,
         pub place: Option<(u32, u32)>,
         pub part: String,
-        pub caret: Option<Caret>,
+        pub caret: Option<TextPlace>,
     }
 }
 

@@ -153,7 +153,7 @@ impl Case<'_> {
             if let Some(objection) = self.page_objection() {
                 return objection;
             }
-            // A write may be on a timer, so a step that changes data gets all its time first.
+            // A field's save may be on a timer, so it gets all its time first.
             if self.is_worth_redoing() && !self.expected.step.is_changing() {
                 return Verdict::Waiting(Awaited::Redo);
             }

@@ -151,6 +151,11 @@ impl KeyPress {
     pub fn is(&self, name: &str) -> bool {
         self.modifiers == Modifiers::NONE && self.name == name
     }
+
+    /// Whether it is the shortcut that pastes.
+    pub fn is_paste(&self) -> bool {
+        self.modifiers.is_command() && self.name.eq_ignore_ascii_case("v")
+    }
 }
 
 impl fmt::Display for KeyPress {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::domain::element::{Description, ListenerScope};
+use crate::domain::element::{Description, ListenerScope, TextPlace};
 use crate::domain::evidence::PageStatus;
 use crate::domain::routine::{Answer, Caret, Gesture, Go, KeyPress, Offset};
 use crate::domain::write::{Exchange, FormState, Request};
@@ -56,7 +56,7 @@ pub enum Input {
         on_keypad: bool,
         #[serde(default)]
         part: String,
-        caret: Option<Caret>,
+        caret: Option<TextPlace>,
     },
     /// That press was the second of a double click.
     Double,
@@ -202,14 +202,11 @@ impl Input {
             | Self::TabTaken
             | Self::LineBreak
             | Self::Form(_) => (Vec::new(), Vec::new()),
-            Self::Press { target, caret, .. } => {
-                let words = caret.as_mut().and_then(Caret::words_mut);
-                (vec![target], words.into_iter().collect())
-            }
             Self::Rewritten { target, caret, .. } => {
                 (vec![target], caret.words_mut().into_iter().collect())
             }
-            Self::DoubleOnOption { target }
+            Self::Press { target, .. }
+            | Self::DoubleOnOption { target }
             | Self::Unexplained { target }
             | Self::Drag { to: target, .. }
             | Self::Hover { target }

@@ -13,7 +13,7 @@ use crate::domain::words;
 /// An input mask adds no more letters and digits of its own than a country code has.
 const MOST_ADDED_BY_MASK: usize = 3;
 
-/// A place inside a text is known by at most this many characters before it.
+/// A place inside a text is known by about this many characters before it.
 const CHARACTERS_OF_PLACE: usize = 30;
 
 /// What a field holds, and how that got there.
@@ -171,12 +171,16 @@ fn replacement<'a>(original: &str, value: &'a str) -> Option<(&'a str, Caret)> {
         pairs.take_while(same).map(|(old, _)| old.len_utf8()).sum()
     };
     let head = &original[..length(&mut original.chars().zip(value.chars()))];
-    let mut head = head.trim_end_matches(|letter: char| !letter.is_whitespace());
+    let mut head = without_last_word(head);
     let (old_rest, new_rest) = (&original[head.len()..], &value[head.len()..]);
     let tail = &old_rest
         [old_rest.len() - length(&mut old_rest.chars().rev().zip(new_rest.chars().rev()))..];
     let tail = tail.trim_start_matches(|letter: char| !letter.is_whitespace());
 
+    // The word before them on their line says which of several figures, say, is meant.
+    if !head.ends_with('\n') {
+        head = without_last_word(head.trim_end());
+    }
     // Words that stand twice take in those before them, until they are told apart.
     loop {
         let old = &original[head.len()..original.len() - tail.len()];
@@ -192,9 +196,7 @@ fn replacement<'a>(original: &str, value: &'a str) -> Option<(&'a str, Caret)> {
         if head.is_empty() {
             return None;
         }
-        head = head
-            .trim_end()
-            .trim_end_matches(|letter: char| !letter.is_whitespace());
+        head = without_last_word(head.trim_end());
     }
 }
 
@@ -208,7 +210,13 @@ fn last_line_of(text: &str) -> &str {
     let line_start = text.trim_end().rfind('\n').map_or(0, |index| index + 1);
     let line = &text[line_start..];
     let start = line.char_indices().rev().nth(CHARACTERS_OF_PLACE - 1);
-    &line[start.map_or(0, |(index, _)| index)..]
+    let cut = start.map_or(0, |(index, _)| index);
+    &line[without_last_word(&line[..cut]).len()..]
+}
+
+/// A text up to its last white space.
+fn without_last_word(text: &str) -> &str {
+    text.trim_end_matches(|letter: char| !letter.is_whitespace())
 }
 
 #[cfg(test)]
@@ -249,7 +257,10 @@ mod tests {
         let over = |words: &str| Caret::Over(words.to_owned());
 
         let once = original.replace("May", "June");
-        assert_eq!(replacement(original, &once), Some(("June", over("May"))));
+        assert_eq!(
+            replacement(original, &once),
+            Some(("until June", over("until May")))
+        );
         let twice = original.replace("Bo: room 12", "Bo: room 14");
         assert_eq!(
             replacement(original, &twice),

@@ -97,12 +97,18 @@ pub fn apply(
                 SecretPurpose::from_autocomplete(&purpose)
             };
             let empty = value.is_empty();
-            let value = SecretValue { purpose, empty };
-            keyboard::filled_secret(drafts, variables, &target, value, context);
+            let secret = SecretValue { purpose, empty };
+            keyboard::filled_secret(drafts, variables, &target, secret, context);
+            name_last_secret(drafts, variables, value);
         }
         Input::SecretKey {
-            target, continues, ..
-        } => keypad::entered(drafts, variables, &target, continues, context),
+            target,
+            value,
+            continues,
+        } => {
+            keypad::entered(drafts, variables, &target, continues, context);
+            name_last_secret(drafts, variables, value);
+        }
         Input::Text {
             target,
             text,
@@ -148,4 +154,14 @@ pub fn apply(
         }
     }
     None
+}
+
+/// A one-time code is left out, since it would not work again.
+fn name_last_secret(drafts: &Drafts, variables: &mut Variables, value: String) {
+    let last = drafts.list.last();
+    if let Some(last) = last.filter(|last| !last.secret_purpose.is_one_time_code())
+        && let Some(name) = last.step.secrets().first()
+    {
+        variables.secrets.by_name.insert((*name).to_owned(), value);
+    }
 }

@@ -191,14 +191,7 @@ impl Transcript {
 
     /// The secrets that were typed, by name, for a replay that follows at once.
     pub fn typed_secrets(&self) -> Vec<(String, String)> {
-        let typed = |draft: &Draft| {
-            let name = draft.step.secrets().first()?.to_string();
-            Some((
-                name,
-                self.variables.secrets.typed_into(draft.node)?.to_owned(),
-            ))
-        };
-        self.drafts.list.iter().filter_map(typed).collect()
+        self.variables.secrets.by_name.clone().into_iter().collect()
     }
 
     /// Which of the toolbar's buttons for rows are of use, if any.

@@ -86,6 +86,7 @@ fn make_secret(
 
     let name = variables.secret_name(target, SecretPurpose::Other, drafts.steps());
     variables.secrets.add(&value);
+    variables.secrets.by_name.insert(name.clone(), value);
 
     match drafts.list[index].gesture_mut()? {
         Gesture::Fill(value) | Gesture::Type(value) | Gesture::Add(value, _) => {

@@ -4,8 +4,8 @@
 use super::draft::Intent;
 use super::drafts::Drafts;
 use super::event::Context;
-use crate::domain::element::{Description, Element, Fingerprint, Kind, naming};
-use crate::domain::routine::{Caret, Click, Gesture, Modifiers, Offset};
+use crate::domain::element::{Description, Element, Fingerprint, Kind, TextPlace, naming};
+use crate::domain::routine::{Click, Gesture, Modifiers, Offset};
 
 // The values of `MouseEvent.button`.
 const LEFT_BUTTON: u8 = 0;
@@ -37,7 +37,7 @@ pub struct Press {
     pub on_keypad: bool,
     /// CSS for the part of the target that was pressed, if that matters.
     pub part: String,
-    pub caret: Option<Caret>,
+    pub caret: Option<TextPlace>,
 }
 
 impl Press {

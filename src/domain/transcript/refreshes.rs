@@ -1,7 +1,10 @@
 //! Refreshing until something is ready. How often that took says nothing about another day, so the
 //! refreshes become one `repeat_until`.
 
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex_lite::Regex;
 
 use super::draft::Draft;
 use super::repeat::Repeat;
@@ -18,6 +21,10 @@ const PATIENCE: u32 = 10;
 const SHORTEST_WAIT: Duration = Duration::from_secs(60);
 /// A longer text is prose, and no sign that something is ready.
 const LONGEST_SIGN: usize = 40;
+
+/// A page that says when it was last checked has brought nothing new by that.
+static CLOCK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d+:\d\d(:\d\d)?").expect("the pattern is valid"));
 
 /// The drafts, with one in place of each series of refreshes that ended when something came.
 pub fn folded(drafts: &[Draft]) -> Vec<Draft> {
@@ -84,10 +91,10 @@ fn repeat_of(series: &[Draft], next: &Draft) -> Option<Repeat> {
 /// person made it again when nothing had come of it.
 fn is_meant_as_refresh(series: &[Draft]) -> bool {
     let step = &series[0].step;
-    let without_figures = |draft: &Draft| draft.form.text.replace(char::is_numeric, "");
+    let without_clock = |draft: &Draft| CLOCK.replace_all(&draft.form.text, "").into_owned();
     let names_move =
         ["proceed", "back", "more"].map(|kind| Actions::of(&step.subject()).includes(kind));
-    let brought_nothing = |pair: &[Draft]| without_figures(&pair[0]) == without_figures(&pair[1]);
+    let brought_nothing = |pair: &[Draft]| without_clock(&pair[0]) == without_clock(&pair[1]);
 
     step.target().is_none()
         || Actions::of(&step.subject()).includes("refresh")

@@ -3,6 +3,8 @@
 //! Echoes are taken out of each event before anything is made of it. Targets and goals are built
 //! from pieces of text, in which a secret might no longer be recognised.
 
+use std::collections::BTreeMap;
+
 use super::event::{EventKind, Input};
 use crate::domain::address_login::{AddressLogin, take_login};
 use crate::domain::element::Description;
@@ -27,6 +29,8 @@ struct Entry {
 #[derive(Clone, Default)]
 pub struct TypedSecrets {
     entries: Vec<Entry>,
+    /// What each of the routine's secrets was, by its name.
+    pub by_name: BTreeMap<String, String>,
     /// The user name and password of the first address that was entered with them.
     pub login: Option<AddressLogin>,
     /// Those that can't stand in a page by chance, and so are hidden wherever they are.
@@ -45,12 +49,6 @@ impl std::fmt::Debug for TypedSecrets {
 impl TypedSecrets {
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| entry.value.as_str())
-    }
-
-    /// What was typed last into the field with this number.
-    pub fn typed_into(&self, node: u32) -> Option<&str> {
-        let entry = self.entries.iter().rfind(|entry| entry.node == node)?;
-        Some(&entry.value)
     }
 
     pub fn distinctive(&self) -> &KnownSecrets {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carried::Known;
 use super::compare::names_asked_record;
 use super::entries::Entry;
-use super::naming::{commits, is_named_as_question, is_named_as_tracking};
+use super::naming::{commits, is_named_as_question, is_named_as_tracking, may_only_recompute};
 use super::outgoing::{Channel, Outgoing};
 use super::presets;
 use super::reply::{Exchange, Reply};
@@ -133,6 +133,9 @@ fn is_background(step: &Step, seen: &Witnessed<'_>, carries: bool, is_alone: boo
     {
         // The only thing that a button such as "Pay" sends is no report on the visitor.
         return !(step_commits && is_alone && !write.operation.is_query);
+    }
+    if may_only_recompute(write) && reply.is_some_and(Reply::brings_content) {
+        return true;
     }
     match seen.cause {
         // A page between two others may do what the click asked for.

@@ -4,7 +4,7 @@ use super::outgoing::{Channel, Outgoing, is_id};
 use super::request::{Request, is_named_for_tracking, is_tracking};
 use super::shape::Shape;
 use crate::domain::words::lexicon::{self, Actions};
-use crate::domain::words::{squash, stems, words};
+use crate::domain::words::{stems, words};
 
 /// Verbs that name a request which only asks.
 const ASKING_VERBS: [&str; 12] = [
@@ -31,11 +31,16 @@ const ROUTING_WORDS: [&str; 14] = [
     "mutation", "cgi",
 ];
 
+/// The last part of a write's operation.
+fn method_of(write: &Outgoing) -> &str {
+    let mut parts = write.operation.name.rsplit(['.', '/']);
+    parts.next().unwrap_or_default()
+}
+
 /// The words of the operation, or else of the path's last part.
 fn action_words(write: &Outgoing) -> Vec<String> {
     if !write.operation.name.is_empty() {
-        let method = write.operation.name.rsplit(['.', '/']).next();
-        return stems(method.unwrap_or_default());
+        return stems(method_of(write));
     }
     stems(write.request.segments().last().unwrap_or(&""))
 }
@@ -57,16 +62,21 @@ pub fn is_named_as_question(write: &Outgoing) -> bool {
     let acts_on_record = !has_operation && write.names_record();
 
     // Some systems put the verb last, as in `default_get`. The other asking words are nouns there.
-    let ends_in_get = has_operation && named.last().is_some_and(|word| word == "get");
-    // Such a call works out the rest of a form that is yet to be saved.
-    let method = write.operation.name.rsplit(['.', '/']).next();
-    let recomputes = squash(method.unwrap_or_default()).starts_with("onchange");
+    let subject = method_of(write).strip_suffix("_get");
+    let ends_in_get = subject.is_some_and(|subject| !subject.ends_with("_and"));
 
     write.method == "POST"
-        && (named.first().is_some_and(asks) || ends_in_get || recomputes)
+        && (named.first().is_some_and(asks) || ends_in_get)
         && !commits(&others.join(" "))
         && !acts_on_record
         && !write.operation.name.starts_with("mutation")
+}
+
+/// Whether it is named like the call by which business systems work out the rest of an unsaved
+/// form. A field may as well save itself under that name, so a recorded reply must bear it out.
+pub fn may_only_recompute(write: &Outgoing) -> bool {
+    let method = method_of(write);
+    write.method == "POST" && (method == "onchange" || method.starts_with("on_change"))
 }
 
 /// Whether its name leaves it open that it only checks what it carries.

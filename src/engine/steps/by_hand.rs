@@ -14,7 +14,10 @@ pub const NOTE: &str = "the quick way had no effect, so it was done as you did i
 pub fn manner_of(step: &Step) -> Option<&Manner> {
     let fingerprint = step.fingerprint()?;
     let has_other_way = match step.gesture()? {
-        Gesture::Click(Click::Single, Modifiers::NONE, _) => fingerprint.held_ms == 0,
+        // A page may keep a write to itself for any time, and a canvas changes unseen.
+        Gesture::Click(Click::Single, Modifiers::NONE, _) => {
+            fingerprint.held_ms == 0 && !step.is_changing() && fingerprint.element.tag != "canvas"
+        }
         Gesture::Fill(_) => step.secrets().is_empty() && fingerprint.element.tag != "select",
         Gesture::Select(labels) => labels.len() == 1 && fingerprint.element.tag == "select",
         _ => false,

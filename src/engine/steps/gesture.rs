@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::{by_hand, deliver, download};
-use crate::browser::{Delivery, Dom, OrMoved, Readiness, ReadyElement, input, screenshot};
+use crate::browser::{Delivery, Dom, OrMoved, Readiness, ReadyElement, frames, input, screenshot};
 use crate::domain::address::origin_of;
 use crate::domain::element::Manner;
 use crate::domain::options::NamedBy;
@@ -100,7 +100,10 @@ impl<'a> GestureStep<'a> {
 
         // On a site that has changed, an effect may rightly be missing.
         let has_other_way = manner.is_none() && by_hand::manner_of(self.context.step()).is_some();
-        wait.expected.may_redo = has_other_way && !wait.expected.site_differs;
+        // Nor does a frame's script see what a click has done in another.
+        let has_frames = frames::of_current_tab(self.context.page).len() > 1;
+        let may_act_unseen = self.context.step().triggers() && has_frames;
+        wait.expected.may_redo = has_other_way && !wait.expected.site_differs && !may_act_unseen;
         wait.expected.may_confirm = resolver.may_confirm();
         let mut ending = wait.until_ended().await?;
         if matches!(ending, Ending::WriteMissing) {

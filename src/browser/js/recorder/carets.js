@@ -26,7 +26,9 @@ function placeOfSelection({ text, start, end }) {
   if (start === end && start === text.length) return 'end';
   if (start === end && start === 0) return 'start';
 
-  const from = start < end ? start : Math.max(0, end - CHARACTERS_OF_PLACE);
+  // Only whole words are kept, so that a secret among them is recognised.
+  const near = text.slice(0, Math.max(0, end - CHARACTERS_OF_PLACE));
+  const from = start < end ? start : Math.max(near.lastIndexOf(' '), near.lastIndexOf('\n')) + 1;
   const words = text.slice(from, end);
   if (onlyIndexOf(text, words) < 0) return null;
   return start < end ? { over: words } : { after: words };
@@ -45,7 +47,7 @@ function reportRewriting() {
   const caret = placeOfSelection(noted);
   const ms_ago = Math.round(performance.now() - noted.at);
   if (caret) report({ kind: 'rewritten', target: describe(noted.field), caret, ms_ago });
-  else reportUnrecordable('the place of the caret, since the words there stand twice in the text');
+  else reportUnrecordable('the place of the caret, since no whole words tell it');
 }
 
 listen(

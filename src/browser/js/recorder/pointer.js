@@ -224,13 +224,13 @@ function beginPress(element, hit, event) {
 }
 
 /**
- * The place of a press in an editor. Words that the person has typed must not be kept.
+ * The place of a press in an editor. Words that the person has typed may differ on the next run.
  * @param {Element} editor
  * @param {Point} point
  */
 function lastingCaretAt(editor, point) {
-  const caret = caretAt(editor, point);
-  return caret === 'end' || !typedInEditors.has(editor) ? caret : null;
+  const place = placeAt(editor, point);
+  return !place?.length || !typedInEditors.has(editor) ? place : null;
 }
 
 /** @param {PointerEvent} event */

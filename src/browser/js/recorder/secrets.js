@@ -58,12 +58,14 @@ function noteSecretFields() {
  */
 function replacesSecretField(field) {
   const placeOf = (/** @type {Element} */ element) => pathOf(parentElementOf(element) ?? element);
+  // A field with a name of its own, before a password that has never been shown, is the user's.
+  const hasOwnName = labelOf(field) !== '' && !isCalledSecret(field);
+  const comesLater = (/** @type {Element} */ old) =>
+    waitingSecretFields.has(old) && hasOwnName && labelOf(old) !== labelOf(field);
+
   return [...knownSecretFields].some(
     (old) =>
-      old !== field &&
-      !waitingSecretFields.has(old) &&
-      !isRendered(old) &&
-      placeOf(old) === placeOf(field),
+      old !== field && !comesLater(old) && !isRendered(old) && placeOf(old) === placeOf(field),
   );
 }
 
