@@ -207,3 +207,68 @@ fn an_icon_whose_label_shows_only_under_the_pointer() {
     let act = |person: &mut Person| person.click_css("button");
     assert_replays(&site, act, &[r#"click: button "Edit""#], &["/did 1"]);
 }
+
+#[test]
+fn twins_in_a_row_are_counted_there_on_a_page_with_many_more() {
+    let row = |number| {
+        format!(
+            "<tr><td>Item {number}<td id=cell{number}><button>Pick</button>
+             <button onclick='send({number})'>Pick</button>"
+        )
+    };
+    let table = |last| {
+        let rows: String = (1..=last).map(row).collect();
+        format!("{SEND}<table><tr><th>Name<th>{rows}</table>")
+    };
+    let site = Site::with(&table(12));
+    let workspace = Recorder::record(&site, |person| person.click_css("#cell12 button + button"));
+
+    site.page("/", &table(13));
+    workspace.run().passed();
+
+    assert_eq!(site.posts(), ["/did 12", "/did 12"]);
+}
+
+#[test]
+fn a_twin_in_a_named_container_is_found_however_many_others_there_are() {
+    let page = |saved: usize| {
+        let line = |id| format!("<p><span onclick='send(`{id}`)'>Categorize</span></p>");
+        let (saved, new) = (line("saved").repeat(saved), line("new"));
+        format!("{SEND}<div>{saved}</div><div data-testid=new-entry>{new}</div>")
+    };
+    let site = Site::with(&page(2));
+    let workspace = Recorder::record(&site, |person| person.click_css("[data-testid] span"));
+
+    site.page("/", &page(3));
+    workspace.run().passed();
+
+    assert_eq!(site.posts(), ["/did new", "/did new"]);
+}
+
+#[test]
+fn an_unseen_copy_that_keeps_room_for_bold_type_is_no_part_of_a_name() {
+    let site = site_with(
+        "<style>b::before { content: 'Issues'; display: block; height: 0; visibility: hidden }</style>
+         <button onclick='send(1)'><b>Issues</b></button>",
+    );
+    let act = |person: &mut Person| person.click_css("button");
+    assert_replays(&site, act, &[r#"click: button "Issues""#], &["/did 1"]);
+}
+
+#[test]
+fn a_menu_that_opens_under_a_transparent_control() {
+    let site = site_with(
+        "<style>
+           nav { position: relative; width: 80px } ul { visibility: hidden; position: absolute; margin: 0 }
+           input { position: absolute; opacity: 0; width: 100%; height: 100%; margin: 0 }
+           nav:hover ul { visibility: visible }
+         </style>
+         <nav><input type=checkbox role=button aria-label=More>More
+           <ul><li><button onclick='send(1)'>Move</button></ul></nav>",
+    );
+    let act = |person: &mut Person| {
+        person.hover("More");
+        person.click("Move");
+    };
+    assert_replays(&site, act, &[r#"hover: button "More""#], &["/did 1"]);
+}

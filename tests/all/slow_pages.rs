@@ -149,3 +149,34 @@ fn a_panel_that_is_sliding_away_is_not_taken_for_a_notice() {
 
     assert_eq!(report["healed"], 0);
 }
+
+#[test]
+fn a_draft_that_came_with_the_form_when_recorded_need_not_come_again() {
+    let page = |on_submit: &str| {
+        format!(
+            "{SEND}<form method=post action=/save onsubmit='{on_submit}'>
+             <input aria-label=Note name=note onchange='send(value)'>
+             <input aria-label=Title name=heading> <button>Save</button></form>"
+        )
+    };
+    let site = Site::with(&page(
+        "event.preventDefault(); send(heading.value); setTimeout(() => submit(), 100)",
+    ));
+    let workspace = Recorder::record(&site, |person| {
+        person.click("Note");
+        person.types("Receipts");
+        person.click("Title");
+        person.types("Travel");
+        person.click("Save");
+        person.waits_for("location.pathname === '/save'");
+    });
+    site.take_posts();
+
+    site.page("/", &page(""));
+    workspace.run().passed();
+
+    assert_eq!(
+        site.posts(),
+        ["/did Receipts", "/save note=Receipts&heading=Travel"]
+    );
+}

@@ -311,7 +311,7 @@ function selectorAmongSiblings(element) {
 
 /**
  * CSS that matches only this element in its document or shadow root. It names as few ancestors as
- * that takes.
+ * that takes, and no position if it can do without.
  * @param {Element} element
  */
 function selectorOf(element) {
@@ -322,7 +322,11 @@ function selectorOf(element) {
     selector = selector ? `${part} > ${selector}` : part;
     if (root.querySelectorAll(selector).length === 1) break;
   }
-  return selector;
+
+  const byMarkup = selector.replace(/:nth-child\(\d+\)/g, '');
+  return byMarkup !== selector && root.querySelectorAll(byMarkup).length === 1
+    ? byMarkup
+    : selector;
 }
 
 /** @param {Element} element */

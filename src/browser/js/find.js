@@ -19,6 +19,7 @@
  * @property {Record<string, string>} [required] Facts that must all hold.
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
+ * @property {boolean} [by_markup] Whether the cached selector tells it from its twins.
  * @property {string} [part] CSS for the part of it to press, if it has that.
  * @property {TextPlace} [caret] The place in an editor to press.
  */
@@ -292,11 +293,13 @@ function bySelector(query) {
 }
 
 /**
- * The recorded one of several twins: by a fact that only it has, or else by its position.
+ * The recorded one of several twins: by a fact that only it has, by its position, or else by markup
+ * around it that only it has.
  * @param {Element[]} found
  * @param {Query} query
+ * @param {Element | null} cached What the cached selector finds.
  */
-function recordedTwin(found, query) {
+function recordedTwin(found, query, cached) {
   for (const fact of Object.entries(query.marks ?? {})) {
     const marked = found.filter((element) => hasFact(element, fact));
     if (marked.length === 1) return marked;
@@ -306,16 +309,20 @@ function recordedTwin(found, query) {
   const isOneOfMore = query.css !== undefined && !query.within && found.length === 1;
   const twins = isOneOfMore ? alikeOf(found[0]).filter((each) => isIdentical(each, query)) : found;
   const [index, count] = query.place ?? [];
-  return found.filter((element) => twins.length === count && twins.indexOf(element) === index);
+  if (twins.length === count) return found.filter((element) => twins.indexOf(element) === index);
+
+  // With more or fewer twins a position says nothing.
+  return query.by_markup ? found.filter((element) => element === cached) : [];
 }
 
 /**
  * Narrows several matches to the one that was meant, where evidence allows.
  * @param {Element[]} found
  * @param {Query} query
+ * @param {Element | null} cached
  */
-function tellApart(found, query) {
-  if (query.marks) return recordedTwin(found, query);
+function tellApart(found, query, cached) {
+  if (query.marks) return recordedTwin(found, query, cached);
   if (found.length < 2) return found;
 
   const modal = topModal();
@@ -349,7 +356,7 @@ function lookUp(query) {
   if (cached && selectorSuffices) return { found: [cached], cached: true };
 
   const identical = candidatesInScope(query).filter((element) => isIdentical(element, query));
-  const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query);
+  const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query, cached);
   return { found, cached: found.length === 1 && found[0] === cached };
 }
 

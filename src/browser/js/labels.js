@@ -187,6 +187,18 @@ function withoutCount(element, name) {
 }
 
 /**
+ * A name without an unseen copy of its opening words. Styles add one to keep room for bold type, and
+ * an icon may have one as its text, each only for some of the time.
+ * @param {Element} element
+ * @param {string} name
+ */
+function withoutEcho(element, name) {
+  const [doubled, words] = name.slice(0, LONGEST_LABEL).match(/^(.{2,}) \1(?= |$)/) ?? [];
+  if (!doubled || tidy(shownText(element)).includes(doubled)) return name;
+  return words + name.slice(doubled.length);
+}
+
+/**
  * Whether it is a small number on a ground of its own.
  * @param {Element} element
  */
@@ -309,6 +321,7 @@ const labelOf = perPass((element) => {
     : plainNameOf(element);
 
   if (role.startsWith('menuitem')) name = name.replace(MENU_SHORTCUT, '');
+  if (NAMED_BY_CONTENT.has(role)) name = withoutEcho(element, name);
   name = withoutCount(element, name).replace(LABEL_PUNCTUATION, '');
   return cut(name, LONGEST_LABEL);
 });

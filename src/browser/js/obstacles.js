@@ -53,9 +53,11 @@ function openersOf(node) {
   const shown = closestWhere(parentOf(target), isRendered);
   const mayOpenOnHover =
     shown && shown !== document.body && shown.getBoundingClientRect().height < TALLEST_HOVER_BOX;
+  // A record's row has a name, and its cell has none. The middle of any other row may be elsewhere.
+  const row = shown && rowOf(shown);
   return {
     clicks: openers.filter((opener) => opener !== target && isRendered(opener)).map(factsOf),
-    hover: mayOpenOnHover ? factsOf(rowOf(shown) ?? shown) : null,
+    hover: mayOpenOnHover ? factsOf(row && isRowOfData(row) ? row : shown) : null,
   };
 }
 

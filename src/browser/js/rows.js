@@ -215,6 +215,7 @@ function describeRow(row, element, twins) {
   ];
   const cells = withUndrawn(row).filter(mayBeAnchor).slice(0, MOST_ROW_CELLS);
   const texts = new Set(cells.map((cell) => cell.text));
+  const twinsInside = twins.filter((twin) => rowHolds(row, twin));
 
   const describeCell = (/** @type {Cell} */ cell) => {
     const control = closestWhere(cell.element, isControl);
@@ -233,8 +234,9 @@ function describeRow(row, element, twins) {
     list: listName(closestTo(row, TABLES) ?? parentElementOf(row) ?? row),
     column: columnOf(element) || String(position()),
     heading: /^(grid)?cell$/.test(roleOf(element)) ? headingOfCell(element) : '',
-    twins_inside: twins.filter((twin) => rowHolds(row, twin)).length,
-    twins: twins.slice(0, MOST_TWINS).flatMap((twin, index) => (rowHolds(row, twin) ? index : [])),
+    twins_inside: twinsInside.length,
+    twins: twinsInside.slice(0, MOST_TWINS).map(factsOf),
+    twins_before: indexInPageOrder(twinsInside, element),
     cells: cells.map(describeCell),
     peers: peersOf(row, texts, twins).map(sharedTexts),
   };

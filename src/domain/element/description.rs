@@ -67,8 +67,10 @@ sparse! {
         pub heading: String,
         /// How many of the element's twins are in this row too.
         pub twins_inside: usize,
-        /// The indexes of those, as far as the description lists them.
-        pub twins: Vec<usize>,
+        /// The first of those.
+        pub twins: Vec<Element>,
+        /// How many of them come before the element.
+        pub twins_before: usize,
         /// Its pieces of text.
         pub cells: Vec<Cell>,
         /// For each other row, which of this row's texts it has too.

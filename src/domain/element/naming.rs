@@ -18,12 +18,9 @@ pub struct Naming {
 }
 
 /// The row that a step's `in` names.
-struct RowScope {
+struct RowScope<'a> {
     target: Target,
-    /// How many of the element's twins are in that row too.
-    twins_inside: usize,
-    /// The indexes of those in the description.
-    twins: Vec<usize>,
+    row: &'a Row,
 }
 
 /// Names an element for a step that acts on it.
@@ -33,12 +30,16 @@ pub fn name(description: &Description) -> Naming {
     }
 
     let element = &description.element;
-    let row = row_scope(description);
-    if let Some(naming) = row.as_ref().and_then(|row| name_as_cell(description, row)) {
+    let scope = row_scope(description);
+    if let Some(naming) = scope
+        .as_ref()
+        .and_then(|scope| name_as_cell(description, scope))
+    {
         return naming;
     }
 
-    let is_unique = match &row {
+    let row = scope.as_ref().map(|scope| scope.row);
+    let is_unique = match row {
         Some(row) => row.twins_inside == 0,
         None => description.twins.is_empty(),
     };
@@ -56,12 +57,12 @@ pub fn name(description: &Description) -> Naming {
         Target::named("css", &description.selector)
     };
 
-    let fingerprint = match &row {
+    let fingerprint = match row {
         Some(row) if !is_unique => Fingerprint::new(&seen_from(row, description), false),
         _ => Fingerprint::new(description, row.is_some()),
     };
-    let within = match row {
-        Some(row) => Some(row.target),
+    let within = match scope {
+        Some(scope) => Some(scope.target),
         None if by_role => container(description),
         None => None,
     };
@@ -73,22 +74,13 @@ pub fn name(description: &Description) -> Naming {
 }
 
 /// The description with only the twins in its row, which are all that a look-up there will meet.
-fn seen_from(row: &RowScope, description: &Description) -> Description {
-    let Ok(index) = usize::try_from(description.place.0) else {
-        return description.clone();
-    };
-    if row.twins.len() < row.twins_inside {
+fn seen_from(row: &Row, description: &Description) -> Description {
+    if description.place.0 < 0 {
         return description.clone();
     }
-
-    let twins = row
-        .twins
-        .iter()
-        .filter_map(|twin| description.twins.get(*twin));
-    let before = row.twins.iter().filter(|twin| **twin < index).count();
     Description {
-        twins: twins.cloned().collect(),
-        place: (before as i32, row.twins.len() as u32 + 1),
+        twins: row.twins.clone(),
+        place: (row.twins_before as i32, row.twins_inside as u32 + 1),
         ..description.clone()
     }
 }
@@ -130,7 +122,7 @@ pub fn rule_out(description: &mut Description, is_read: bool) -> bool {
 }
 
 /// Names a grid's cell by its column, since what it holds may change.
-fn name_as_cell(description: &Description, row: &RowScope) -> Option<Naming> {
+fn name_as_cell(description: &Description, scope: &RowScope<'_>) -> Option<Naming> {
     let own_row = description.rows.first()?;
     let element = &description.element;
     // A plain table's cell is known by its words, unless those are its row's state.
@@ -143,7 +135,7 @@ fn name_as_cell(description: &Description, row: &RowScope) -> Option<Naming> {
     fingerprint.element.label.clear();
     Some(Naming {
         target: Target::named("column", &own_row.heading),
-        within: Some(row.target.clone()),
+        within: Some(scope.target.clone()),
         fingerprint,
     })
 }
@@ -233,7 +225,7 @@ fn row_target(cells: &[&Cell]) -> Target {
 }
 
 /// The innermost row that the step should name, if there is one.
-fn row_scope(description: &Description) -> Option<RowScope> {
+fn row_scope(description: &Description) -> Option<RowScope<'_>> {
     let label = &description.element.label;
 
     for (depth, row) in description.rows.iter().enumerate() {
@@ -250,8 +242,7 @@ fn row_scope(description: &Description) -> Option<RowScope> {
         if !label_identifies_row {
             return Some(RowScope {
                 target: row_target(&cells),
-                twins_inside: row.twins_inside,
-                twins: row.twins.clone(),
+                row,
             });
         }
 

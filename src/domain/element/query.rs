@@ -25,6 +25,7 @@ sparse! {
         pub required: Map<String, Value>,
         pub marks: Option<Map<String, Value>>,
         pub place: Option<(u32, u32)>,
+        pub by_markup: bool,
         pub part: String,
         pub caret: Option<TextPlace>,
     }
@@ -126,6 +127,7 @@ impl Query {
             query.marks = Some(distinguishing_marks(fingerprint));
             // A position is the last resort, for twins that differ in nothing that has a meaning.
             query.place = place_among(&indistinct, fingerprint);
+            query.by_markup = !is_scoped && names_a_container(&fingerprint.selector);
         }
         query
     }
@@ -137,8 +139,17 @@ impl Query {
             .as_ref()
             .is_some_and(|css| css.contains(":nth-child"));
         let has_no_mark = self.marks.as_ref().is_some_and(Map::is_empty);
-        self.place.is_some() && has_no_mark && (self.css.is_none() || is_counted)
+        self.place.is_some() && has_no_mark && !self.by_markup && (self.css.is_none() || is_counted)
     }
+}
+
+/// Whether a selector rests on a name that the page gave to something, and on no position. A class
+/// is no such name, since it may say what state a record is in today, and a number may be a
+/// position.
+fn names_a_container(selector: &str) -> bool {
+    let outermost = selector.split(" > ").next().unwrap_or_default();
+    let is_named = outermost.starts_with('#') || outermost.contains("[data-");
+    is_named && !outermost.contains(char::is_numeric) && !selector.contains(":nth-child")
 }
 
 /// Keeps a value inside a selector from being read as a part of the selector's syntax.

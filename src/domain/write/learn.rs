@@ -153,14 +153,32 @@ fn is_background(step: &Step, seen: &Witnessed<'_>, carries: bool, is_alone: boo
     }
 }
 
+/// Whether a write that carries a value is only a draft of another in its step. A page saves those
+/// by its own clock, so a run may send more or fewer.
+fn is_draft((shape, seen): &(Shape, &Witnessed<'_>), all: &[(Shape, &Witnessed<'_>)]) -> bool {
+    let is_form = |seen: &Witnessed<'_>| seen.exchange.write.channel == Channel::Form;
+    let has_its_values = |other: &Shape| {
+        let mut sources = shape.carries.iter().map(|carried| &carried.from);
+        sources.all(|source| other.carries.iter().any(|each| each.from == *source))
+    };
+    let is_submitted = all.iter().any(|(other, seen)| {
+        other.changes_data() && !other.denied && is_form(seen) && has_its_values(other)
+    });
+    is_submitted && !is_form(seen) && (seen.is_shared || shape.denied)
+}
+
 /// Among several writes, those that carry the step's values are the ones that it can't do without.
-fn final_role(
-    step: &Step,
-    (shape, seen): &(Shape, &Witnessed<'_>),
-    all: &[(Shape, &Witnessed<'_>)],
-) -> Role {
-    if !shape.changes_data() || !shape.carries.is_empty() {
+fn final_role(step: &Step, own: &(Shape, &Witnessed<'_>), all: &[(Shape, &Witnessed<'_>)]) -> Role {
+    let (shape, seen) = own;
+    if !shape.changes_data() {
         return shape.role;
+    }
+    if !shape.carries.is_empty() {
+        return if is_draft(own, all) {
+            Role::Side
+        } else {
+            shape.role
+        };
     }
     let changing = || all.iter().filter(|(other, _)| other.changes_data());
     let is_incidental = |shape: &Shape, seen: &Witnessed<'_>| {

@@ -91,6 +91,13 @@ const view = {
   revealedBy: new WeakMap(),
 };
 
+/**
+ * Whether a person may point at it on purpose though it shows no words: an icon, or a transparent
+ * control that lies over its label.
+ * @param {Element} element
+ */
+const invitesPointer = (element) => isControl(element) || fits(element, 'svg, img');
+
 /** @param {Element} element */
 const isSmallWrapper = (element) => element.getBoundingClientRect().height < HOVER_WRAPPER_HEIGHT;
 
@@ -100,7 +107,7 @@ const isSmallWrapper = (element) => element.getBoundingClientRect().height < HOV
  * @param {Element} element
  */
 function sharesHoverWrapper(trigger, element) {
-  const watched = closestWhere(trigger, (at) => view.shown.has(at));
+  const watched = closestWhere(trigger, (at) => view.shown.has(at) || invitesPointer(at));
   const wrappers = [rowOf(trigger), ...lineage(watched).slice(0, 3)];
   return wrappers.some(
     (wrapper) =>
@@ -423,7 +430,9 @@ function noteHover(event) {
   if (view.hovered && isResting) return;
 
   const hit = elementAt(event.clientX, event.clientY);
-  const element = closestWhere(hit, (at) => view.shown.has(at) || hasOwnText(at));
+  const element =
+    closestWhere(hit, (at) => view.shown.has(at) || hasOwnText(at) || isControl(at)) ??
+    closestWhere(hit, invitesPointer);
   if (!element || element === view.hovered?.element) return;
 
   view.hovered = { element, at: performance.now() };
