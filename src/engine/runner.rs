@@ -480,11 +480,9 @@ impl<'a> Runner<'a> {
         let mut result = self.attempt(planned, outcome).await;
         if let Err(failure) = &result
             && !outcome.sent
-            && self.redo_previous(planned, failure).await
+            && let Some(note) = self.redo_previous(planned, failure).await
         {
-            outcome
-                .notes
-                .push(format!("the step before: {}", by_hand::NOTE));
+            outcome.notes.push(note);
             result = self.attempt(planned, outcome).await;
         }
         let Some(stop) = self.gate.take_stop() else {
@@ -552,31 +550,43 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Enters the value before a step as the person did, if its target may depend on that. Returns
-    /// whether it has.
-    async fn redo_previous(&mut self, planned: &PlannedStep<'a>, failure: &Failure) -> bool {
+    /// Enters the value before a step again, as the person did, if the step's target may depend on
+    /// that. Gives a note for the report if it has.
+    async fn redo_previous(
+        &mut self,
+        planned: &PlannedStep<'a>,
+        failure: &Failure,
+    ) -> Option<String> {
         let plan = self.plan;
-        let previous = planned
-            .index
-            .checked_sub(1)
-            .and_then(|index| plan.step(index));
-        let Some(previous) = previous.filter(|previous| {
-            by_hand::may_have_caused(previous.step, planned.step, failure)
-                && !self.results.site.differs
-        }) else {
-            return false;
-        };
+        let before = |steps: usize| plan.step(planned.index.checked_sub(steps)?);
+        let previous = before(1)?;
+        let opener = before(2).filter(|opener| {
+            by_hand::lost_its_editor(opener.step, previous.step, planned.step, failure)
+        });
+        let may_help =
+            opener.is_some() || by_hand::may_have_caused(previous.step, planned.step, failure);
 
         let observed = self.page.observed();
-        if observed.used_socket || !observed.writes.is_empty() {
-            return false;
+        let has_sent = observed.used_socket || !observed.writes.is_empty();
+        if !may_help || has_sent || self.results.site.differs {
+            return None;
         }
 
         let subject = previous.step.subject();
-        let was_entered = self
-            .gate
-            .entries(|entries| entries.take_back_from(previous.index, &subject));
-        was_entered && self.attempt_by_hand(previous).await.is_ok()
+        self.gate
+            .entries(|entries| entries.take_back_from(previous.index, &subject))
+            .then_some(())?;
+        if let Some(opener) = opener {
+            self.attempt(opener, &mut StepOutcome::default())
+                .await
+                .ok()?;
+        }
+        self.attempt_by_hand(previous).await.ok()?;
+
+        Some(match opener {
+            Some(_) => format!("the page had closed {subject}, so it was entered again"),
+            None => format!("the step before: {}", by_hand::NOTE),
+        })
     }
 
     async fn attempt_by_hand(&mut self, planned: &'a PlannedStep<'a>) -> Outcome<()> {

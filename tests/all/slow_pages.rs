@@ -180,3 +180,34 @@ fn a_draft_that_came_with_the_form_when_recorded_need_not_come_again() {
         ["/did Receipts", "/save note=Receipts&heading=Travel"]
     );
 }
+
+#[test]
+fn a_cells_editor_that_the_page_closes_is_opened_again() {
+    let page = |closings: u32| {
+        format!(
+            "{SEND}<table><tr><th>Name<th>Budget<tr><td>Rent<td id=cell><span>0.00</span></table>
+             <script>
+               let closings = {closings};
+               const shown = cell.firstChild;
+               shown.onclick = () => {{
+                 cell.innerHTML = '<input>';
+                 const editor = cell.firstChild;
+                 editor.focus();
+                 editor.onkeydown = ({{ key }}) => {{ if (key === 'Enter') send(editor.value) }};
+                 editor.oninput = () =>
+                   closings-- > 0 && requestAnimationFrame(() => cell.replaceChildren(shown));
+               }};
+             </script>"
+        )
+    };
+    let site = Site::with(&page(0));
+    let workspace = Recorder::record(&site, |person| {
+        person.click_css("span");
+        person.types("1200\n");
+    });
+
+    site.page("/", &page(1));
+    workspace.run().passed();
+
+    assert_eq!(site.posts(), ["/did 1200", "/did 1200"]);
+}

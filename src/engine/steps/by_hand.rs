@@ -39,3 +39,27 @@ pub fn may_have_caused(previous: &Step, step: &Step, failure: &Failure) -> bool 
 
     lacks_target && is_entry && only_redrew && step.within.is_none()
 }
+
+/// Whether a key was meant for a cell's editor that the page has closed, as it does when it draws
+/// itself afresh. A cell can be given the same value twice with no harm.
+pub fn lost_its_editor(opener: &Step, entry: &Step, step: &Step, failure: &Failure) -> bool {
+    let is_cell = opener.fingerprint().is_some_and(|known| {
+        let is_figure = known.element.role == "text"
+            && known.element.label.contains(char::is_numeric)
+            && !known.element.label.contains(char::is_alphabetic);
+        is_figure || matches!(known.element.role.as_str(), "cell" | "gridcell")
+    });
+    let opened_editor = opener
+        .effect()
+        .zip(entry.target())
+        .is_some_and(|(effect, editor)| effect.see == editor.to_string());
+    let is_entry = matches!(entry.gesture(), Some(Gesture::Fill(_))) && !entry.is_changing();
+
+    failure.kind == FailureKind::TargetGone
+        && step.target() == entry.target()
+        && is_entry
+        && is_cell
+        && opened_editor
+        && opener.within.is_some()
+        && !opener.is_changing()
+}
