@@ -22,7 +22,7 @@ fn two_panes(names: &[&str]) -> String {
 fn a_tick_box_is_known_by_the_name_in_the_other_pane() {
     let site = Site::with(&two_panes(&["scratch", "ledger"]));
     let workspace = Recorder::record(&site, |person| person.click_css("input"));
-    assert_contains(&workspace.steps(), r#"in: row "scratch""#);
+    assert_contains(workspace.steps(), r#"in: row "scratch""#);
 
     site.page("/", &two_panes(&["ledger", "payroll", "scratch"]));
     workspace.run().passed();
@@ -88,7 +88,7 @@ fn a_cell_is_known_by_a_name_and_a_column_that_are_never_drawn_together() {
         person.click_css("[aria-rowindex='3'] [aria-colindex='12']");
     });
     assert_contains(
-        &workspace.steps(),
+        workspace.steps(),
         "click: column \"Week 11\"\n    in: row \"Bo\"",
     );
 

@@ -20,7 +20,7 @@ fn text_that_was_added_to_a_field_is_added_to_what_it_holds_by_then() {
         person.types("\nAlarm");
         person.click("Save");
     });
-    assert_contains(&workspace.steps(), r#"add: textbox "Log""#);
+    assert_contains(workspace.steps(), r#"add: textbox "Log""#);
 
     site.page("/", &log_page("Boiler\nLift"));
     workspace.run().passed();
@@ -214,7 +214,7 @@ fn enter_picks_the_same_suggestion_when_the_list_has_another_order() {
         person.sees("Priya");
         person.types("\n");
     });
-    assert_contains(&workspace.steps(), r#"picks: option "Priya""#);
+    assert_contains(workspace.steps(), r#"picks: option "Priya""#);
 
     site.page("/", &suggesting("['Preet', 'Prue', 'Priya']"));
     workspace.run().passed();
@@ -258,7 +258,7 @@ fn assert_pastes_each_days_code(shown: &str, copy: &str, written: &str) {
         person.press_control('v');
         person.click("Book");
     });
-    assert_contains(&workspace.steps(), written);
+    assert_contains(workspace.steps(), written);
 
     site.page("/", &page("RF-2052"));
     workspace.run().passed();
@@ -336,7 +336,7 @@ fn refreshing_until_something_is_ready_takes_as_many_rounds_as_it_needs() {
         }
         person.click("Collect");
     });
-    assert_contains(&workspace.steps(), r#"repeat_until: button "Collect""#);
+    assert_contains(workspace.steps(), r#"repeat_until: button "Collect""#);
 
     for ready_at in [1, 5] {
         serve_export(&site, ready_at);
@@ -428,5 +428,5 @@ fn clicks_that_count_something_up_are_no_refreshes() {
         person.click("Order");
     });
 
-    assert_lacks(&workspace.steps(), "repeat_until");
+    assert_lacks(workspace.steps(), "repeat_until");
 }

@@ -104,7 +104,7 @@ fn a_sign_in_whose_first_call_is_turned_down_to_ask_for_the_password() {
         person.types("plum-Heron-52\n");
         person.sees("Welcome");
     });
-    assert_contains(&workspace.steps(), "sign_in: true");
+    assert_contains(workspace.steps(), "sign_in: true");
 
     workspace
         .with_env("RETREAD_SECRET_PASSWORD", "plum-Heron-52")

@@ -107,7 +107,7 @@ fn the_summary_says_what_will_be_sent_and_offers_a_rehearsal() {
     assert_contains(&said, "retread rehearse");
     assert_lacks(&said, "unsure");
     assert_contains(
-        &workspace.steps(),
+        workspace.steps(),
         "New order: enter the customer, then save",
     );
 }

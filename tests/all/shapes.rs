@@ -23,7 +23,7 @@ fn diagram(names: &[&str]) -> String {
 fn a_diagrams_node_is_known_by_its_label_wherever_it_is_drawn() {
     let site = Site::with(&diagram(&["Pump", "Valve"]));
     let workspace = Recorder::record(&site, |person| person.click("Valve"));
-    assert_contains(&workspace.steps(), r#"click: text "Valve""#);
+    assert_contains(workspace.steps(), r#"click: text "Valve""#);
 
     site.page("/", &diagram(&["Valve", "Tank", "Pump"]));
     workspace.run().passed();
