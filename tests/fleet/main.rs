@@ -106,6 +106,32 @@ fn a_run_is_uncertain_when_its_worker_dies_after_its_write() {
     assert_eq!(site.posts().len(), 1);
 }
 
+#[test]
+fn a_row_stays_uncertain_when_its_worker_dies_before_it_is_marked() {
+    let server = Server::start();
+    let site = Site::with(FORM);
+    let workspace = server.workspace(&order_routine(&site));
+    workspace.write("rows.csv", "customer\nC1\n");
+    let submit = ["submit", "job", "--each", "rows.csv", "--json"];
+    let gate = site.hold("/save", Reply::html("<h1>Saved</h1>"));
+
+    let doomed = start_worker(&workspace);
+    let submitted = workspace.start(&submit);
+    site.await_posts(1);
+    // This leaves what a death between the workflow's permission and the row's mark leaves.
+    workspace
+        .retread(&["keys", "job for rows", "--forget-all", "--queue", "retread"])
+        .ok();
+    doomed.kill();
+    gate.open();
+
+    let _successor = start_worker(&workspace);
+    assert_eq!(submitted.wait().json()["rows"][0]["status"], "uncertain");
+    let again = workspace.retread(&submit).json();
+    assert_eq!(again["rows"][0]["status"], "uncertain");
+    assert_eq!(site.posts().len(), 1);
+}
+
 /// Shows these invoices, and has a new worker with nothing stored approve the new ones.
 fn approve_on_a_new_worker(server: &Server, site: &Site, numbers: &[&str], button: &str) -> Value {
     let table = invoices(numbers, button);

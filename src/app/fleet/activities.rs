@@ -24,6 +24,7 @@ use crate::store::cache::Cache;
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
 use crate::store::history::{Entry, History, Trigger};
+use crate::store::ledger::{Ledger, Mark};
 use crate::store::workspace::{RoutineFile, Workspace};
 
 /// Several of these fit into the silence after which the workflow takes a worker for dead.
@@ -77,6 +78,20 @@ impl Activities {
         firing: Firing,
     ) -> Result<Option<SlotClaim>, ActivityError> {
         Ok(self.claim_slot(&firing).await?)
+    }
+
+    /// Marks a row, given by its list and key, as begun, unless it has a mark.
+    #[activity(name = "retread.mark-begun")]
+    pub async fn mark_begun(
+        self: Arc<Self>,
+        _ctx: ActivityContext,
+        row: (String, String),
+    ) -> Result<(), ActivityError> {
+        let (list, key) = row;
+        match self.ledger().mark(&list, &key, Some(Mark::Begun)).await {
+            Err(failure) if failure.kind != FailureKind::TargetBlocked => Err(failure.into()),
+            Ok(()) | Err(_) => Ok(()),
+        }
     }
 
     /// Sends the alerts about a scheduled run.

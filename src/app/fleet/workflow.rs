@@ -116,6 +116,7 @@ async fn run_attempts(ctx: &mut WorkflowContext<RunWorkflow>, execution: &Execut
             Err(_) => {
                 lost_workers += 1;
                 if ctx.state(|state| state.may_have_changed_data) {
+                    keep_row_from_repeating(ctx, &execution.order).await;
                     return execution.entry(number, lost_after_change());
                 }
                 if lost_workers >= MOST_LOST_WORKERS {
@@ -123,6 +124,18 @@ async fn run_attempts(ctx: &mut WorkflowContext<RunWorkflow>, execution: &Execut
                 }
             }
         }
+    }
+}
+
+/// A worker marks its row only after it has the permission, so it may have been lost between the
+/// two. A person who is told that the row is uncertain may enter it by hand, so the next `submit`
+/// must not send it.
+async fn keep_row_from_repeating(ctx: &mut WorkflowContext<RunWorkflow>, order: &Order) {
+    if let Some(row) = order.row.clone() {
+        // Temporal repeats this until it succeeds. Should it give up, the row is still uncertain.
+        let _ = ctx
+            .execute_activity(Activities::mark_begun, row, short_activity())
+            .await;
     }
 }
 
