@@ -30,7 +30,7 @@ mod trial;
 pub mod watcher;
 mod write_news;
 
-pub use dom::{Dom, Located, Readiness, ReadyElement};
+pub use dom::{Control, Dom, Located, Readiness, ReadyElement};
 pub use error::{OrMoved, PageError};
 pub use events::{DialogAnswerer, TimedEvent, ToolbarCommand};
 pub use exchanges::WritePolicy;

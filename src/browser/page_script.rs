@@ -54,7 +54,9 @@ const RECORDER: &str = joined!(
     "recorder/keyboard",
     "recorder/clipboard",
     "recorder/unexplained",
-    "recorder/carets"
+    "recorder/carets",
+    "recorder/selections",
+    "recorder/hover_classes"
 );
 
 /// Runs in the page's own world, and only while recording.

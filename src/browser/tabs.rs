@@ -49,6 +49,31 @@ pub struct FrameState {
     pub label: Option<String>,
     /// When the page last asked to navigate it, until it arrives.
     pub navigation_asked: Option<Instant>,
+    /// The address that the page last asked for, until that navigation begins. The end of an earlier
+    /// navigation, which this one has replaced, may be reported in between.
+    pub awaited_address: Option<String>,
+}
+
+impl FrameState {
+    /// Takes in that the page has asked to go to an address.
+    pub fn ask_for(&mut self, address: &str) {
+        self.navigation_asked = Some(Instant::now());
+        self.awaited_address = Some(address.to_owned());
+    }
+
+    /// Who started the navigation that begins now.
+    fn take_cause(&mut self, kind: &str, address: &str) -> Cause {
+        let awaited = self.awaited_address.take_if(|awaited| awaited == address);
+        if self.navigation_asked.is_some() || awaited.is_some() {
+            Cause::Page
+        } else if kind.starts_with("history") || kind.starts_with("restore") {
+            Cause::History
+        } else if kind.starts_with("reload") {
+            Cause::Reload
+        } else {
+            Cause::Entered(address.to_owned())
+        }
+    }
 }
 
 pub struct Tabs {
@@ -216,15 +241,28 @@ impl Tabs {
 
     /// Notes why a tab's main frame has begun to navigate. `kind` is the protocol's word for it.
     pub fn start_navigation(&mut self, id: &str, tab: usize, kind: &str, address: &str) {
-        let cause = if self.frame(id, tab).navigation_asked.is_some() {
-            Cause::Page
-        } else if kind.starts_with("history") || kind.starts_with("restore") {
-            Cause::History
-        } else if kind.starts_with("reload") {
-            Cause::Reload
-        } else {
-            Cause::Entered(address.to_owned())
-        };
-        self.all[tab - 1].cause = cause;
+        self.all[tab - 1].cause = self.frame(id, tab).take_cause(kind, address);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_navigation_is_the_pages_though_the_one_that_it_replaces_ends_before_it_begins() {
+        let (list, delete) = ("http://a.example/list", "http://a.example/delete");
+        let mut frame = FrameState::default();
+        frame.ask_for(list);
+        frame.take_cause("differentDocument", list);
+        frame.ask_for(delete);
+        // The first one is cancelled.
+        frame.navigation_asked = None;
+
+        assert_eq!(frame.take_cause("differentDocument", delete), Cause::Page);
+        assert_eq!(
+            frame.take_cause("differentDocument", delete),
+            Cause::Entered(delete.to_owned())
+        );
     }
 }

@@ -70,6 +70,65 @@ fn a_hover_that_shows_a_button() {
 }
 
 #[test]
+fn a_menu_that_is_kept_outside_the_page_until_a_hover() {
+    let site = site_with(
+        "<style>
+           li { position: relative; width: 90px }
+           li div { position: absolute; left: 90px; top: -1000em }
+           li:hover div { top: 0 }
+         </style>
+         <ul><li><span>Tools</span><div><button onclick='send(1)'>Sync</button></div></ul>",
+    );
+    let act = |person: &mut Person| {
+        person.hover("Tools");
+        person.click("Sync");
+    };
+    assert_replays(&site, act, &["hover:"], &["/did 1"]);
+}
+
+#[test]
+fn an_icon_whose_class_is_swapped_under_the_pointer() {
+    let site = site_with(
+        "<style>i { display: inline-block; width: 30px; height: 30px; background: tan }</style>
+         <div><i class='star dark'></i><i class='star dark'></i><i class='star dark'></i></div>
+         <script>
+           const stars = [...document.querySelectorAll('i')];
+           stars.forEach((star, index) => {
+             star.onclick = () => send(index + 1);
+             star.onmouseenter = () =>
+               stars.forEach((each, at) => each.className = at > index ? 'star dark' : 'star lit');
+           });
+         </script>",
+    );
+    let act = |person: &mut Person| {
+        let second = person.corner_of("i:nth-child(2)").offset(12.0, 12.0);
+        person.hover_at(second);
+        person.click_at(second);
+    };
+    assert_replays(&site, act, &["i.star:nth-child(2)"], &["/did 2"]);
+}
+
+#[test]
+fn a_stroke_that_adds_a_layer_to_its_drawing() {
+    let site = site_with(
+        "<style>canvas { position: absolute; left: 0; top: 0 }</style>
+         <div id=layers><canvas></canvas><canvas></canvas></div>
+         <script>
+           const top_layer = layers.lastChild;
+           top_layer.onmousedown = () => {
+             layers.appendChild(document.createElement('canvas')).style.top = '200px';
+           };
+           top_layer.onmouseup = (event) => send([event.offsetX, event.offsetY]);
+         </script>",
+    );
+    let act = |person: &mut Person| {
+        let corner = person.corner_of("canvas");
+        person.drag_between(corner.offset(20.0, 20.0), corner.offset(120.0, 90.0));
+    };
+    assert_replays(&site, act, &["drag:"], &["/did 120,90"]);
+}
+
+#[test]
 fn a_double_click() {
     let site = site_with("<p ondblclick='send(1)'>Title</p>");
     let act = |person: &mut Person| person.double_click("Title");

@@ -33,6 +33,7 @@ mod remote;
 mod replay;
 mod review;
 mod secrets;
+mod selections;
 mod self_check;
 mod sessions;
 mod shapes;

@@ -91,6 +91,43 @@ fn handlers_that_come_later_than_they_did_in_the_recording() {
     assert_eq!(site.posts(), ["/did 1"; 2]);
 }
 
+#[test]
+fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
+    let page = |delay_ms: u32| {
+        format!(
+            "<form method=post action=/save>
+               <label>Title <input id=words name=title></label><input type=hidden id=slug name=slug>
+               <button>Save</button>
+             </form>
+             <script src=/library.js></script>
+             <script>
+               setTimeout(() => {{
+                 let follows = false;
+                 words.onfocus = () => follows = true;
+                 words.oninput = () => follows && (slug.value = words.value.length);
+                 window.isReady = true;
+               }}, {delay_ms});
+             </script>"
+        )
+    };
+    let site = Site::with(&page(0));
+    let workspace = Recorder::record(&site, |person| {
+        person.waits_for("window.isReady");
+        person.click("Title");
+        person.types("Tour");
+        person.click("Save");
+        person.sees("Saved");
+    });
+
+    site.page("/", &page(900));
+    site.route("/library.js", |_| {
+        std::thread::sleep(std::time::Duration::from_millis(4200));
+        Reply::of("text/javascript", "")
+    });
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/save title=Tour&slug=4"; 2]);
+}
+
 /// Makes `debounced(work)`, which does the work once typing has paused.
 const DEBOUNCED: &str = "<script>
     const debounced = (work) => {

@@ -28,6 +28,8 @@ pub enum Readiness {
     /// To have its text replaced: it gets the focus, with everything selected.
     Fill,
     Keys,
+    /// To have the caret placed in it, or some of its words selected.
+    Caret,
     Choice,
     File,
 }
@@ -40,9 +42,8 @@ impl Readiness {
             Gesture::Check(_) => (Self::Pointer, None),
             Gesture::Hover => (Self::Hover, None),
             Gesture::Fill(_) => (Self::Fill, None),
-            Gesture::Type(_) | Gesture::Add(..) | Gesture::Caret(_) | Gesture::Press(_) => {
-                (Self::Keys, None)
-            }
+            Gesture::Type(_) | Gesture::Add(..) | Gesture::Press(_) => (Self::Keys, None),
+            Gesture::Caret(_) => (Self::Caret, None),
             Gesture::Select(_) => (Self::Choice, None),
             Gesture::Upload(_) => (Self::File, None),
             Gesture::Expect(Check::Present) | Gesture::If | Gesture::RepeatUntil(_) => {
@@ -66,6 +67,8 @@ pub enum Control {
     Text,
     /// A rich-text or code editor.
     Editor,
+    /// The page's own words, of which some are to be selected.
+    Prose,
     Select,
     RadioGroup,
     /// A box of on-screen keys.
@@ -130,6 +133,7 @@ pub struct ReadyElement {
     /// Empty where it takes no input.
     pub label: String,
     pub origin: String,
+    /// The time since its document finished loading.
     pub document_age_ms: u64,
     #[serde(skip)]
     pub frame: Frame,

@@ -336,6 +336,16 @@ impl<'a> Dom<'a> {
         self.call("putCaret", vec![data(node), data(caret)]).await
     }
 
+    /// Where a drag begins and ends that selects these words of an element, if it can.
+    pub async fn ends_of_words(&self, node: u32, words: &str) -> Answer<Option<[Point; 2]>> {
+        self.call("endsOfWords", vec![data(node), data(words)])
+            .await
+    }
+
+    pub async fn drop_focus(&self, node: u32) -> Answer<()> {
+        self.call("dropFocus", vec![data(node)]).await
+    }
+
     /// Sets a date, colour or range input. Returns whether it took the value.
     pub async fn set_value(&self, node: u32, value: &str) -> Answer<bool> {
         self.call("setValue", vec![data(node), data(value)]).await

@@ -88,6 +88,9 @@ pub async fn perform(
         InputAction::Press(press) if press.is_paste() => fill::paste(page, element, press).await,
         InputAction::Press(press) => send::guarded(page, element, keyboard::press(press)).await,
         InputAction::Add(text, caret) => fill::add(page, element, text, caret).await,
+        InputAction::PutCaret(caret) if element.control == Control::Prose => {
+            pointer::select_words(page, element, caret).await
+        }
         InputAction::PutCaret(caret) => {
             send::disarm(page, element).await;
             fill::put_caret(page, element, caret).await

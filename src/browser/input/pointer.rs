@@ -12,7 +12,8 @@ use crate::browser::dom::{Dom, Point, ReadyElement};
 use crate::browser::error::{OrMoved, PageError};
 use crate::browser::frames;
 use crate::browser::page::Page;
-use crate::domain::routine::{Click, Modifiers};
+use crate::domain::routine::{Caret, Click, Modifiers};
+use crate::domain::words::excerpt;
 
 /// Drag libraries start on the first few pixels and reorder as the pointer passes, so one jump
 /// would not do.
@@ -200,6 +201,27 @@ pub async fn drag(page: &Page, element: &ReadyElement, to: Point) -> Result<Deli
     }
     release_after(page, DRAG_REST, end).await?;
     Ok(Delivery::Sent)
+}
+
+/// Drags across some words of a text that can't be edited.
+pub async fn select_words(
+    page: &Page,
+    element: &ReadyElement,
+    caret: &Caret,
+) -> Result<Delivery, PageError> {
+    let why = if let Caret::Over(words) = caret {
+        let dom = Dom::new(page, &element.frame);
+        if let Some([start, end]) = dom.ends_of_words(element.node, words).await? {
+            let mut element = element.clone();
+            element.point = Some(start);
+            return drag(page, &element, end).await;
+        }
+        format!("it does not show {:?} exactly once", excerpt(words, 60))
+    } else {
+        "it is no field or editor, so only `over` applies to it".to_owned()
+    };
+    send::disarm(page, element).await;
+    Ok(Delivery::NotSent(why))
 }
 
 /// Presses the button, and leaves it down only if the press arrived.

@@ -133,6 +133,7 @@ const api = {
   armForSecondClick,
   wasCutShort,
   putCaret,
+  endsOfWords,
   suggestionNamed,
 
   // Changing controls that take no real input.
@@ -141,6 +142,7 @@ const api = {
   keysToOption,
   setValue,
   disarm,
+  dropFocus,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
   keypadKeys,
   fillLocalStorage(/** @type {[string, string][]} */ items) {

@@ -27,6 +27,19 @@ function textRunsOf(editor) {
 }
 
 /**
+ * Where a point of the document lies in an element's joint text.
+ * @param {Element} element
+ * @param {Node} node
+ * @param {number} offset
+ */
+function indexInText(element, node, offset) {
+  const before = new Range();
+  before.selectNodeContents(element);
+  before.setEnd(node, offset);
+  return before.toString().length;
+}
+
+/**
  * Mirrors `TextPlace` in Rust: a place in an editor, without its words, which may be anything. With
  * no length it is the end.
  * @typedef {{ digest?: number, length?: number, is_before?: boolean }} TextPlace
@@ -161,6 +174,44 @@ function offsetOfPlace(editor, place) {
   const corner = editor.getBoundingClientRect();
   const x = place.is_before ? box.left + 1 : box.right - 1;
   return [x - corner.x, box.y + box.height / 2 - corner.y];
+}
+
+/**
+ * The point on a character at which a press puts the caret at `index`. Which side that is depends
+ * on the direction of writing.
+ * @param {Element} element
+ * @param {Range} character
+ * @param {number} index
+ */
+function pointOfCaret(element, character, index) {
+  const { left, right, y, width, height } = character.getBoundingClientRect();
+  const sides = [left + width / 4, right - width / 4].map((x) => [x, y + height / 2]);
+  return sides.find(([across, down]) => {
+    const position = document.caretPositionFromPoint(across, down);
+    if (!position || !element.contains(position.offsetNode)) return false;
+    return indexInText(element, position.offsetNode, position.offset) === index;
+  });
+}
+
+/**
+ * Where a drag begins and ends that selects some words of an element. Null unless it has them
+ * exactly once, with both ends in reach.
+ * @param {number} node
+ * @param {string} words
+ */
+function endsOfWords(node, words) {
+  const element = liveElement(node);
+  const start = onlyIndexOf(textRunsOf(element).text, words);
+  const end = start + words.length;
+  const first = characterAt(element, () => start);
+  const last = first && characterAt(element, () => end - 1);
+  if (!first || !last) return null;
+
+  // A drag that begins on selected text would move that text.
+  getSelection()?.removeAllRanges();
+  parentElementOf(first.startContainer)?.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+  const ends = [pointOfCaret(element, first, start), pointOfCaret(element, last, end)];
+  return ends.every(Boolean) ? ends : null;
 }
 
 /**

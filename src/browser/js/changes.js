@@ -167,6 +167,15 @@ function isParsed() {
   );
 }
 
+/** How long the page has had its scripts. On a slow day, loading them takes any length of time. */
+function documentAge() {
+  const [timing] = performance.getEntriesByType('navigation');
+  if (!(timing instanceof PerformanceNavigationTiming)) return performance.now();
+
+  const loadedAt = timing.loadEventEnd || timing.domContentLoadedEventEnd;
+  return loadedAt ? performance.now() - loadedAt : 0;
+}
+
 /**
  * Resolves at the next change, or after `ms`: styles and layout change without a mutation.
  * @param {number} ms

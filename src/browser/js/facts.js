@@ -94,11 +94,19 @@ const isDurable = (token) =>
   /^[a-z_][\w-]*$/i.test(token) && token.length < 60 && !GENERATED_TOKEN.test(token);
 
 /**
+ * The classes that elements had before the pointer came near. Only a recording notes them.
+ * @type {Map<Element, string[]>}
+ */
+const restingClasses = new Map();
+
+/**
  * The classes that name the element, and not its state.
  * @param {Element} element
  */
-const classesOf = (element) =>
-  [...element.classList].filter((name) => isDurable(name) && !STATE_CLASS.test(name));
+function classesOf(element) {
+  const names = restingClasses.get(element) ?? [...element.classList];
+  return names.filter((name) => isDurable(name) && !STATE_CLASS.test(name));
+}
 
 /**
  * The picture that an element is, or that a small element shows.
@@ -290,7 +298,9 @@ function ownSelector(element) {
   const identifying = [...TEST_IDS, 'name'].find((name) => isDurable(attribute(element, name)));
   if (identifying) return `${tag}[${identifying}=${attribute(element, identifying)}]`;
 
-  const classes = classesOf(element).slice(0, 3);
+  const classes = classesOf(element)
+    .filter((name) => element.classList.contains(name))
+    .slice(0, 3);
   const type = tag === 'input' ? attribute(element, 'type') : '';
   const kind = isDurable(type) && type !== 'text' ? `${tag}[type=${type}]` : tag;
   return kind + classes.map((name) => `.${CSS.escape(name)}`).join('');

@@ -7,7 +7,7 @@ const RECENT_CHANGE_MS = 50;
 
 /**
  * @typedef {'presence' | 'reading' | 'pointer' | 'hover' | 'fill' | 'keys' | 'choice' | 'file'
- *   } Readiness
+ *   | 'caret'} Readiness
  * @typedef {'disabled' | 'read_only' | 'covered' | 'out_of_reach' | 'moving' | 'unfocusable'
  *   | 'rewritten'} Obstacle
  */
@@ -41,6 +41,12 @@ function takeFocus(element, selectAll) {
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
   if (selectAll && isField) element.select();
   return holds(element, focusedElement());
+}
+
+/** @param {number} node */
+function dropFocus(node) {
+  const element = liveElement(node);
+  if (element instanceof HTMLElement) element.blur();
 }
 
 /**
@@ -145,7 +151,7 @@ function describeReady(element, readiness, point) {
     field: attribute(element, 'name').toWellFormed(),
     label: readiness === 'presence' || readiness === 'reading' ? '' : labelOf(element),
     origin: location.origin,
-    document_age_ms: Math.round(performance.now()),
+    document_age_ms: Math.round(documentAge()),
   };
 }
 
@@ -177,7 +183,7 @@ async function ready(element, { readiness, at, token }, { part, caret }) {
   /** @type {Point | null} */
   let point = null;
   if (!needsNoPoint(element, readiness)) {
-    const place = readiness === 'pointer' && isEditor(element) ? caret : null;
+    const place = readiness === 'pointer' && (isEditor(element) || caret?.length) ? caret : null;
     let offset = at;
     if (place) offset = place.length ? offsetOfPlace(element, place) : offsetOfEnd(element, at);
     if (place?.length && !offset) return blocked(element, 'rewritten');
@@ -213,6 +219,18 @@ async function ready(element, { readiness, at, token }, { part, caret }) {
 }
 
 /**
+ * A field or an editor takes a caret by the focus. The page's own words are selected by the pointer.
+ * @type {typeof ready}
+ */
+async function readyForCaret(element, request, query) {
+  if (fits(element, 'input, textarea') || isEditor(element)) {
+    return ready(element, { ...request, readiness: 'keys' }, query);
+  }
+  const readied = await ready(element, { ...request, readiness: 'pointer' }, query);
+  return 'control' in readied ? { ...readied, control: 'prose', link: null } : readied;
+}
+
+/**
  * Mirrors `Located` in Rust.
  * @param {LocateRequest} request
  */
@@ -229,7 +247,8 @@ async function locateOnce(request) {
         by_selector: cached,
         in_loop_row: !!row && rowHolds(row, found[0]),
       };
-      return { ...(await ready(found[0], request, query)), ...source };
+      const prepare = request.readiness === 'caret' ? readyForCaret : ready;
+      return { ...(await prepare(found[0], request, query)), ...source };
     }
     count ||= found.length;
   }
@@ -254,6 +273,7 @@ async function locate(request) {
 
   const deadline = performance.now() + request.wait_ms;
   for (;;) {
+    if (request.readiness === 'fill' && isParsed()) await startUpTimersRan();
     passCache.clear();
     const located = await withDecisions(() => locateOnce(request));
     if (located.state === 'ready' || performance.now() >= deadline) {

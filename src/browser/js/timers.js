@@ -8,6 +8,8 @@
 /** How much later than recorded a timer may run: a share of its delay, and a fixed time. */
 const TIMER_SLACK = { share: 0.25, ms: 100 };
 const MOST_TIMER_CAUSES = 200;
+/** The length of the chain of timers that is waited for as a page starts up. */
+const START_UP_TIMERS = 3;
 
 /**
  * When the latest things happened that can set a timer: input, a reply, the end of parsing.
@@ -63,6 +65,16 @@ function noteEventAsCause(event) {
 
 for (const type of ['DOMContentLoaded', 'pointerup', 'keydown', 'input']) {
   listen(type, noteEventAsCause, true);
+}
+
+/**
+ * Before a page's first input, lets the timers run that are already due. Libraries start a page up
+ * in a short chain of those, and a busy browser puts input ahead of them. A frame is not waited
+ * for, since a sandbox may keep its timers from ever running.
+ */
+async function startUpTimersRan() {
+  if (changes.inputs || window !== top || !document.scripts.length) return;
+  for (let link = 0; link < START_UP_TIMERS; link++) await new Promise((done) => setTimeout(done));
 }
 
 /**

@@ -186,7 +186,7 @@ fn navigation_event(state: &mut State, event: TabEvent<'_>) {
 
     match name {
         "frameRequestedNavigation" if params.text("disposition") == "currentTab" => {
-            state.tabs.frame(id, tab).navigation_asked = Some(Instant::now());
+            state.tabs.frame(id, tab).ask_for(params.text("url"));
             if state.tabs.is_main(id) {
                 state.publish(tab, PageEvent::Leaving(params.text("url").to_owned()));
             }

@@ -108,6 +108,7 @@ fn only_selected(draft: &Draft, target: &Description, context: &Context) -> bool
         Action::Press(key_press) | Action::On(_, Gesture::Press(key_press)) => {
             SELECT_AND_COPY_SHORTCUTS.contains(&key_press.to_string().to_lowercase().as_str())
         }
+        Action::On(_, Gesture::Caret(_)) => draft.is_on(target, context),
         _ => draft.is_pointer_press() && draft.is_on(target, context) && !draft.effect.redraws,
     };
     selects && !draft.had_consequence()

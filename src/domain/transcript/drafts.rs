@@ -121,6 +121,27 @@ impl Drafts {
         draft
     }
 
+    /// How many of the last drafts are clicks or key presses that came after this time.
+    pub fn triggers_since(&self, at_ms: u64) -> usize {
+        let is_later = |draft: &&Draft| draft.input_at_ms > at_ms && draft.step.triggers();
+        self.list.iter().rev().take_while(is_later).count()
+    }
+
+    /// Adds a step for input that came at an earlier time, and has only now turned out to matter.
+    pub fn add_earlier(
+        &mut self,
+        target: &Description,
+        gesture: Gesture,
+        at_ms: u64,
+        context: &Context,
+    ) {
+        let later = self
+            .list
+            .split_off(self.list.len() - self.triggers_since(at_ms));
+        self.add_on(target, gesture, context).input_at_ms = at_ms;
+        self.list.extend(later);
+    }
+
     /// Records the value that a control has reached, in place of the clicks, key presses and
     /// earlier values that led there.
     pub fn set_value(

@@ -68,6 +68,14 @@ pub enum Input {
     Drag { to: Description, at: Offset },
     /// That press only selected text.
     Selected,
+    /// The page has read these words of an element, which the person selected so long ago.
+    UsedSelection {
+        target: Description,
+        words: String,
+        ms_ago: u64,
+    },
+    /// The page has read the word that the last double click selected, which starts here.
+    UsedWord { place: TextPlace },
     /// Resting the pointer here revealed the next target.
     Hover { target: Description },
     /// A key press that is not part of filling a field. `listing` is set where Tab does more than
@@ -198,6 +206,7 @@ impl Input {
             Self::Double
             | Self::Held { .. }
             | Self::Selected
+            | Self::UsedWord { .. }
             | Self::Typing
             | Self::TabTaken
             | Self::LineBreak
@@ -225,6 +234,7 @@ impl Input {
                 whole,
             } => (source.iter_mut().collect(), vec![text, whole]),
             Self::Text { target, text, .. } => (vec![target], vec![text]),
+            Self::UsedSelection { target, words, .. } => (vec![target], vec![words]),
             Self::Copied {
                 target,
                 text,

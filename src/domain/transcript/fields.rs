@@ -3,7 +3,6 @@
 
 use super::copies;
 use super::doubts::Doubt;
-use super::draft::Draft;
 use super::drafts::Drafts;
 use super::event::Context;
 use crate::domain::element::Description;
@@ -95,17 +94,9 @@ pub fn rewritten(
     context: &Context,
 ) {
     let left_at_ms = context.at_ms.saturating_sub(ms_ago);
-    let is_later = |draft: &&Draft| draft.input_at_ms > left_at_ms && draft.step.triggers();
-    let count = drafts.list.iter().rev().take_while(is_later).count();
-    if count == 0 || context.tab != drafts.tabs.current {
-        return;
+    if drafts.triggers_since(left_at_ms) > 0 && context.tab == drafts.tabs.current {
+        drafts.add_earlier(target, Gesture::Caret(caret), left_at_ms, context);
     }
-
-    let later = drafts.list.split_off(drafts.list.len() - count);
-    drafts
-        .add_on(target, Gesture::Caret(caret), context)
-        .input_at_ms = left_at_ms;
-    drafts.list.extend(later);
 }
 
 /// What a page copies without showing it can't be read, so the replay pastes too.

@@ -44,6 +44,12 @@ pub fn apply(
         Input::Held { ms } => pointer::held(drafts, ms),
         Input::Drag { to, at } => pointer::dragged(drafts, &to, at, context),
         Input::Selected => pointer::selected_text(drafts),
+        Input::UsedSelection {
+            target,
+            words,
+            ms_ago,
+        } => pointer::used_selection(drafts, &target, words, ms_ago, context),
+        Input::UsedWord { place } => pointer::used_word(drafts, place),
         Input::Hover { target } => {
             drafts.add_on(&target, Gesture::Hover, context);
         }

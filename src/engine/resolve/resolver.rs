@@ -13,7 +13,7 @@ use super::{absence, explore, miss, model, place, scrolling};
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Obstacle};
 use crate::browser::{
-    Delivery, Dom, InputAction, Located, OrMoved, Readiness, ReadyElement, history, input,
+    Control, Delivery, Dom, InputAction, Located, OrMoved, Readiness, ReadyElement, history, input,
 };
 use crate::domain::element::ListenerScope;
 use crate::domain::element::query::Query;
@@ -26,7 +26,7 @@ use crate::engine::dialogs;
 use crate::engine::outcome::Skip;
 use crate::model::Model;
 
-/// A document this old has attached all the listeners that it will, so none is waited for.
+/// This long after it has loaded, a document has attached all the listeners that it will.
 const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
 
 /// The search for one step's element.
@@ -245,13 +245,20 @@ impl<'a> Resolver<'a> {
 
         let events = match readiness {
             Readiness::Fill | Readiness::Keys | Readiness::Choice => Events::Field,
+            Readiness::Caret if element.control != Control::Prose => Events::Field,
             _ => Events::Pointer,
         };
         let dom = Dom::new(self.context.page, &element.frame);
         let found = inspect::listener_scope(&dom, element.node, events, needed)
             .await
             .or_moved()?;
-        Ok(found.is_none_or(|found| found < needed))
+        let lacks_them = found.is_none_or(|found| found < needed);
+
+        // Readying the field has given it the focus. The listeners that come must hear of that too.
+        if lacks_them && readiness == Readiness::Fill && !self.target.element().focused {
+            dom.drop_focus(element.node).await.or_moved()?;
+        }
+        Ok(lacks_them)
     }
 
     // No element is ready.

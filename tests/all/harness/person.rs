@@ -199,6 +199,11 @@ impl Person {
     #[track_caller]
     pub fn hover(&mut self, name: &str) {
         let point = self.find(name);
+        self.hover_at(point);
+    }
+
+    /// Rests the pointer on a point.
+    pub fn hover_at(&mut self, point: Point) {
         self.move_to(point);
         pause();
     }
@@ -243,6 +248,11 @@ impl Person {
     #[track_caller]
     pub fn double_click(&mut self, name: &str) {
         let point = self.find(name);
+        self.double_click_at(point);
+    }
+
+    /// Double-clicks a point.
+    pub fn double_click_at(&mut self, point: Point) {
         let release = self.start_clicks(point, "left", 2);
         self.finish_gesture(release);
     }
@@ -310,6 +320,11 @@ impl Person {
     pub fn drag(&mut self, name: &str, destination: &str) {
         let from = self.find(name);
         let to = self.find(destination);
+        self.drag_between(from, to);
+    }
+
+    /// Drags from one point to another.
+    pub fn drag_between(&mut self, from: Point, to: Point) {
         self.move_to(from);
         // The browser drops a drag that starts before it has dealt with the press.
         let press = self.send_mouse("mousePressed", from, "left", 1);

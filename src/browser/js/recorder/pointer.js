@@ -13,6 +13,7 @@ const TOGGLE_REDRAW_MS = 40;
  * @property {number} startedAt
  * @property {{ x: number, y: number }} start
  * @property {{ x: number, y: number }} end Where the pointer was last.
+ * @property {boolean} [isDouble] Whether it is the second of a double click.
  * @property {Map<Element, DOMRect> | null} layout The page's boxes as the pointer began to move.
  */
 
@@ -263,6 +264,7 @@ function recordPointerDown(event) {
  */
 function recordDoubleClick(event) {
   if (!currentPress || !event.isTrusted || event.detail !== 2) return;
+  currentPress.isDouble = true;
   report(pressedOption ? { kind: 'double_on_option', target: pressedOption } : { kind: 'double' });
 }
 
@@ -324,6 +326,7 @@ function reportDrag(drag) {
     reportUnrecordable('a drag that ended outside the page');
   } else if (onlySelectedText(drag.element)) {
     report({ kind: 'selected' });
+    noteDraggedSelection();
   } else {
     report({ kind: 'drag', to: describe(target.element), at: offsetIn(target.box, drag.end) });
   }
@@ -350,6 +353,7 @@ function recordRelease(event) {
     report({ kind: 'held', ms: Math.round(duration) });
   } else {
     watchToggle(element);
+    if (press.isDouble) noteDoubleClickedWord(element);
   }
 }
 

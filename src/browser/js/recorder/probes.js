@@ -1,6 +1,6 @@
-// Tells the recorder of each timer that typing sets, and of what a script copies. Only the page's
-// own world can see those, so this file runs there, and only while recording. It declares nothing
-// that the page could see.
+// Tells the recorder of each timer that typing sets, of what a script copies, and of a script that
+// reads the selection. Only the page's own world can see those, so this file runs there, and only
+// while recording. It declares nothing that the page could see.
 
 window.setTimeout = new Proxy(window.setTimeout, {
   apply(setTimeout, receiver, args) {
@@ -23,4 +23,17 @@ if (navigator.clipboard) {
       return Reflect.apply(writeText, receiver, args);
     },
   });
+}
+
+for (const name of ['toString', 'getRangeAt', 'anchorOffset']) {
+  const property = Object.getOwnPropertyDescriptor(Selection.prototype, name);
+  const reader = new Proxy(property?.get ?? property?.value, {
+    apply(read, selection, args) {
+      const answer = Reflect.apply(read, selection, args);
+      if (selection.type === 'Range') dispatchEvent(new CustomEvent('retread-selection'));
+      return answer;
+    },
+  });
+  const replacement = property?.get ? { get: reader } : { value: reader };
+  Object.defineProperty(Selection.prototype, name, replacement);
 }

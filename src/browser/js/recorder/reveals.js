@@ -38,6 +38,8 @@ const HOVER_WRAPPER_HEIGHT = 300;
 /** The pixels between a trigger and a menu that it opens. Below zero, they overlap. */
 const MENU_GAP = { least: -8, most: 24 };
 const MOST_NESTED_HOVERS = 5;
+/** A box that is set this far before or above its parent is meant to be out of sight. */
+const PARKED_PIXELS = 900;
 
 const view = {
   /**
@@ -195,6 +197,28 @@ function latenessOfLastChange() {
 }
 
 /**
+ * Whether a box is kept outside the page, as some menus are until the pointer comes. Unlike its
+ * place in the viewport, this does not change with scrolling.
+ * @type {(element: Element) => boolean}
+ */
+const isParked = perPass((element) => {
+  const parent = parentOf(element);
+  if (parent && isParked(parent)) return true;
+  if (!(element instanceof HTMLElement)) return false;
+  return element.offsetLeft < -PARKED_PIXELS || element.offsetTop < -PARKED_PIXELS;
+});
+
+/**
+ * Whether a person can see an element. A parked message still counts, since it is there to be read
+ * out, and may be all that a step brings.
+ * @param {Element} element
+ */
+function isInSight(element) {
+  if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
+  return !isParked(element) || !fits(element, CONTROLS);
+}
+
+/**
  * Notes which of these elements are new since the last scan, or have a new text.
  * @param {Element[]} elements
  * @returns {Map<Element, string>} The visible ones, each with the start of its text.
@@ -206,7 +230,7 @@ function noteAppearances(elements) {
   const shown = new Map();
 
   for (const element of elements) {
-    if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) continue;
+    if (!isInSight(element)) continue;
 
     // A container's text is compared in its children.
     const isContainer = element.childElementCount > 2;

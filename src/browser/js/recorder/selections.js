@@ -1,0 +1,78 @@
+// Records a selection of a page's own words, if the page goes on to read it: to mark them, to quote
+// them or to look them up. A selection that only helps the person to read is no step.
+
+/**
+ * The selection that the last press left, until it is reported.
+ * @type {{ text: string, at: number, announce: (msAgo: number) => void } | null}
+ */
+let standingSelection = null;
+/** Whether the page has read a selection since the last press began. */
+let wasSelectionRead = false;
+
+/** The selected words, the smallest element that has them all, and where they start in its text. */
+function selectedWords() {
+  const selection = getSelection();
+  if (!selection || selection.isCollapsed) return null;
+  const range = selection.getRangeAt(0);
+  const { commonAncestorContainer: around, startContainer, startOffset } = range;
+  const element = around instanceof Element ? around : parentElementOf(around);
+  const whole = range.toString();
+  const words = whole.trim();
+  if (!element || !words || closestWhere(element, isEditor)) return null;
+
+  const start = indexInText(element, startContainer, startOffset) + whole.indexOf(words);
+  return { element, words, start };
+}
+
+/** @param {(msAgo: number) => void} announce Reports the selection. */
+function awaitUseOfSelection(announce) {
+  standingSelection = { text: String(getSelection()), at: performance.now(), announce };
+  if (wasSelectionRead) noteSelectionRead();
+}
+
+/** Describes what a drag has selected, before the page can split the text around it. */
+function noteDraggedSelection() {
+  const selected = selectedWords();
+  if (!selected) return;
+  const { element, words } = selected;
+
+  if (words.length > LONGEST_SOURCE || onlyIndexOf(textRunsOf(element).text, words) < 0) {
+    const what = 'a selection of text that is very long, stands there twice or cuts a word';
+    return awaitUseOfSelection(() => reportUnrecordable(what));
+  }
+  const target = describe(element);
+  awaitUseOfSelection((ms_ago) => report({ kind: 'used_selection', target, words, ms_ago }));
+}
+
+/**
+ * Describes the word that a double click has selected. In a row, it is the row that matters.
+ * @param {Element} pressed
+ */
+function noteDoubleClickedWord(pressed) {
+  const selected = selectedWords();
+  if (!selected || !holds(pressed, selected.element) || isControl(pressed)) return;
+  const { text } = textRunsOf(pressed);
+  if (rowOf(pressed) || text.trim() === selected.words) return;
+
+  const start = indexInText(pressed, selected.element, 0) + selected.start;
+  const length = Math.min(text.length - start, CHARACTERS_OF_PLACE);
+  const place = { digest: digestOf(text, start, length), length, is_before: true };
+  awaitUseOfSelection(() => {
+    if (indexOfPlace(text, place) >= 0) report({ kind: 'used_word', place });
+    else reportUnrecordable('which word was double-clicked, since its text stands there twice');
+  });
+}
+
+/** Takes in a reading that `probes.js` saw. */
+function noteSelectionRead() {
+  wasSelectionRead = true;
+  const standing = standingSelection;
+  if (standing?.text !== String(getSelection())) return;
+  standingSelection = null;
+  standing.announce(Math.round(performance.now() - standing.at));
+}
+
+listen('retread-selection', noteSelectionRead, true);
+listen('pointerdown', () => (wasSelectionRead = false), true);
+// What is copied becomes a `read`, whatever the page's own listener does with it.
+listen('copy', () => (standingSelection = null), true);
