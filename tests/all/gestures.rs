@@ -109,6 +109,17 @@ fn an_icon_whose_class_is_swapped_under_the_pointer() {
 }
 
 #[test]
+fn a_click_on_the_ground_around_a_button_does_not_press_the_button() {
+    let site = site_with(
+        "<div style='padding: 30px; width: 60px' onclick='send(event.target.localName)'>
+           <button style='width: 60px'>Send</button>
+         </div>",
+    );
+    let act = |person: &mut Person| person.click_css("div");
+    assert_replays(&site, act, &[], &["/did div"]);
+}
+
+#[test]
 fn a_stroke_that_adds_a_layer_to_its_drawing() {
     let site = site_with(
         "<style>canvas { position: absolute; left: 0; top: 0 }</style>

@@ -119,6 +119,24 @@ fn the_rows_of_a_layout_are_no_anchors() {
 }
 
 #[test]
+fn unlike_rows_that_each_hold_a_part_of_the_page_are_no_anchors() {
+    let site = Site::with(
+        "<table><tr><td>Logo<td><h2>Tickets</h2>
+           <tr><td colspan=2><form method=post action=/save>
+             <table><tr><th>Title<td><input name=title><tr><th>Note<td><input name=note></table>
+             <p>Created by Pat</p><button>Save</button>
+           </form>
+         </table>",
+    );
+    let workspace = Recorder::record(&site, |person| {
+        person.click_css("[name=title]");
+        person.types("Jam");
+        person.click("Save");
+    });
+    assert_lacks(workspace.steps(), "in: row");
+}
+
+#[test]
 fn two_tables_that_touch_are_not_one_for_that() {
     let table = |names: [&str; 2], button: &str| {
         let row = |name| {

@@ -66,3 +66,56 @@ fn words_that_stand_there_twice_are_not_selected() {
 
     assert!(site.posts().is_empty());
 }
+
+#[test]
+fn a_selection_that_is_read_with_no_result_is_no_step() {
+    let site = site_with(&format!(
+        "{SENTENCE}<button onclick='send(1)'>Go</button>
+         <script>document.onselectionchange = () => getSelection().toString()</script>"
+    ));
+    let workspace = Recorder::record(&site, |person| {
+        select_name(person);
+        person.click("Go");
+        site.await_posts(1);
+    });
+    assert!(!workspace.steps().contains("Amara"));
+}
+
+#[test]
+fn hidden_text_in_a_selection_is_not_kept() {
+    let site = site_with(
+        "<p style='font: 20px monospace' onmouseup='getSelection().toString(); send(1)'
+           >Card <b>** <span hidden>4111</span>**</b></p>",
+    );
+    let workspace = Recorder::record(&site, |person| {
+        select_name(person);
+        site.await_posts(1);
+    });
+    assert_contains(workspace.steps(), "caret:");
+    assert!(!workspace.read(JOB).contains("4111"));
+}
+
+#[test]
+fn a_selection_that_the_page_forbids_stops_the_run() {
+    let site = site_with(
+        "<p style='user-select: none'>Then Amara left</p><button onclick='send(1)'>Quote</button>",
+    );
+    let steps = "- { caret: css \"p\", over: Amara }\n- click: button \"Quote\"";
+
+    let finished = Workspace::with_steps(&site, steps).run();
+
+    assert_eq!(finished.json()["status"], "failed");
+    assert!(site.posts().is_empty());
+}
+
+#[test]
+fn words_that_begin_with_a_link() {
+    let site = site_with(
+        "<p onmouseup='send(getSelection().toString())'>Then <a href=/amara>Amara</a> left us</p>",
+    );
+    Workspace::with_steps(&site, "- { caret: css \"p\", over: Amara left }")
+        .run()
+        .passed();
+    site.await_posts(1);
+    assert_eq!(site.posts(), ["/did Amara left"]);
+}

@@ -128,6 +128,18 @@ fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
     assert_eq!(site.posts(), ["/save title=Tour&slug=4"; 2]);
 }
 
+#[test]
+fn a_field_is_filled_where_a_sandbox_lets_no_timer_run() {
+    let site = Site::empty();
+    let page = Reply::html(&format!("{FORM}<script></script>"));
+    let policy = "sandbox allow-forms allow-same-origin";
+    site.reply("/", page.header("Content-Security-Policy", policy));
+
+    Workspace::with_steps(&site, r#"- { fill: textbox "Customer", with: Acme }"#)
+        .run()
+        .passed();
+}
+
 /// Makes `debounced(work)`, which does the work once typing has paused.
 const DEBOUNCED: &str = "<script>
     const debounced = (work) => {

@@ -342,8 +342,13 @@ impl<'a> Dom<'a> {
             .await
     }
 
-    pub async fn drop_focus(&self, node: u32) -> Answer<()> {
-        self.call("dropFocus", vec![data(node)]).await
+    pub async fn has_selected(&self, words: &str) -> Answer<bool> {
+        self.call("hasSelected", vec![data(words)]).await
+    }
+
+    /// Tells a field's listeners that it has the focus.
+    pub async fn announce_focus(&self, node: u32) -> Answer<()> {
+        self.call("announceFocus", vec![data(node)]).await
     }
 
     /// Sets a date, colour or range input. Returns whether it took the value.

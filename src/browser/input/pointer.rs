@@ -174,15 +174,65 @@ pub async fn hold(
 
 /// Drags an element to a point of its frame.
 pub async fn drag(page: &Page, element: &ReadyElement, to: Point) -> Result<Delivery, PageError> {
+    let end = match press_and_move(page, element, to).await? {
+        Ok(end) => end,
+        Err(delivery) => return Ok(delivery),
+    };
+    release_after(page, DRAG_REST, end).await?;
+    Ok(Delivery::Sent)
+}
+
+/// Drags across some words of a text that can't be edited.
+pub async fn select_words(
+    page: &Page,
+    element: &ReadyElement,
+    caret: &Caret,
+) -> Result<Delivery, PageError> {
+    let Caret::Over(words) = caret else {
+        send::disarm(page, element).await;
+        let why = "it is no field or editor, so only `over` applies to it";
+        return Ok(Delivery::NotSent(why.into()));
+    };
+    let quoted = excerpt(words, 60);
+    let dom = Dom::new(page, &element.frame);
+    let Some([from, to]) = dom.ends_of_words(element.node, words).await? else {
+        send::disarm(page, element).await;
+        let why = format!("it does not show {quoted:?} exactly once");
+        return Ok(Delivery::NotSent(why));
+    };
+
+    let mut element = element.clone();
+    element.point = Some(from);
+    let end = match press_and_move(page, &element, to).await? {
+        Ok(end) => end,
+        Err(delivery) => return Ok(delivery),
+    };
+    // A page may take the selection away at the release, so it is checked before that.
+    let is_selected = dom.has_selected(words).await?;
+    release_after(page, DRAG_REST, end).await?;
+
+    Ok(if is_selected {
+        Delivery::Sent
+    } else {
+        Delivery::Refused(format!("the page did not let {quoted:?} be selected"))
+    })
+}
+
+/// A drag up to its release. Gives the pointer's place in the tab, or why it did not press.
+async fn press_and_move(
+    page: &Page,
+    element: &ReadyElement,
+    to: Point,
+) -> Result<Result<Point, Delivery>, PageError> {
     let end = frames::point_in_tab(page, &element.frame, to, None).await?;
     let start = aim(page, element, Some(element.token)).await?;
     let (Some(start), Some(end)) = (start, end) else {
-        return Ok(frame_is_covered());
+        return Ok(Err(frame_is_covered()));
     };
 
     let delivery = press_down(page, element, start).await?;
     if delivery != Delivery::Sent {
-        return Ok(delivery);
+        return Ok(Err(delivery));
     }
     // A drag is meant to end on another element.
     send::disarm(page, element).await;
@@ -199,29 +249,7 @@ pub async fn drag(page: &Page, element: &ReadyElement, to: Point) -> Result<Deli
             .await
             .or_moved()?;
     }
-    release_after(page, DRAG_REST, end).await?;
-    Ok(Delivery::Sent)
-}
-
-/// Drags across some words of a text that can't be edited.
-pub async fn select_words(
-    page: &Page,
-    element: &ReadyElement,
-    caret: &Caret,
-) -> Result<Delivery, PageError> {
-    let why = if let Caret::Over(words) = caret {
-        let dom = Dom::new(page, &element.frame);
-        if let Some([start, end]) = dom.ends_of_words(element.node, words).await? {
-            let mut element = element.clone();
-            element.point = Some(start);
-            return drag(page, &element, end).await;
-        }
-        format!("it does not show {:?} exactly once", excerpt(words, 60))
-    } else {
-        "it is no field or editor, so only `over` applies to it".to_owned()
-    };
-    send::disarm(page, element).await;
-    Ok(Delivery::NotSent(why))
+    Ok(Ok(end))
 }
 
 /// Presses the button, and leaves it down only if the press arrived.

@@ -134,6 +134,7 @@ const api = {
   wasCutShort,
   putCaret,
   endsOfWords,
+  hasSelected: (/** @type {string} */ words) => fold(String(getSelection())) === fold(words),
   suggestionNamed,
 
   // Changing controls that take no real input.
@@ -142,7 +143,7 @@ const api = {
   keysToOption,
   setValue,
   disarm,
-  dropFocus,
+  announceFocus,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
   keypadKeys,
   fillLocalStorage(/** @type {[string, string][]} */ items) {

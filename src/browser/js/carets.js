@@ -211,7 +211,11 @@ function endsOfWords(node, words) {
   getSelection()?.removeAllRanges();
   parentElementOf(first.startContainer)?.scrollIntoView({ block: 'nearest', behavior: 'instant' });
   const ends = [pointOfCaret(element, first, start), pointOfCaret(element, last, end)];
-  return ends.every(Boolean) ? ends : null;
+  if (!ends.every(Boolean)) return null;
+
+  // One that begins on a link would move the link.
+  const opening = parentElementOf(first.startContainer);
+  return opening && closestTo(opening, 'a[href], [draggable=true]') ? ends.reverse() : ends;
 }
 
 /**

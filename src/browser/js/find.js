@@ -372,7 +372,10 @@ function findsElement(query, node) {
 
   const destination = destinationOfLink(element);
   const doesTheSame = !!destination && destinationOfLink(found[0]) === destination;
-  return holds(element, found[0]) || doesTheSame;
+  // The bare ground of a box shows the words of a button in it, and is not that button.
+  const isOtherControl = found[0] !== element && isControl(found[0]) && !isControl(element);
+  const isGround = isOtherControl && !reaches(element, found[0]);
+  return (holds(element, found[0]) && !isGround) || doesTheSame;
 }
 
 /**

@@ -47,7 +47,9 @@ function useOfRow(row) {
   const holdsPart = (/** @type {HTMLTableRowElement} */ each) =>
     each.querySelector('table, h1, h2, nav') ||
     [...each.cells].some((cell) => cell.offsetHeight > TALLEST_RECORD && cell.querySelector('a'));
-  if (holdsPart(row)) return rows.length > 1 && rows.every(holdsPart) ? 'record' : 'frame';
+  const isAlike = (/** @type {HTMLTableRowElement} */ each) =>
+    holdsPart(each) && each.cells.length === row.cells.length;
+  if (holdsPart(row)) return rows.length > 1 && rows.every(isAlike) ? 'record' : 'frame';
 
   const kinds = rows.map(fieldKindsOf).filter(Boolean);
   const isForm = rows.length > 1 && kinds.length > 0 && new Set(kinds).size > kinds.length / 2;

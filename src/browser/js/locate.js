@@ -43,10 +43,15 @@ function takeFocus(element, selectAll) {
   return holds(element, focusedElement());
 }
 
-/** @param {number} node */
-function dropFocus(node) {
-  const element = liveElement(node);
-  if (element instanceof HTMLElement) element.blur();
+/**
+ * Tells listeners that came after a field got the focus that it has it. Taking the focus away and
+ * back would have a page save or check the empty field.
+ * @param {number} node
+ */
+function announceFocus(node) {
+  const field = liveElement(node);
+  field.dispatchEvent(new FocusEvent('focus'));
+  field.dispatchEvent(new FocusEvent('focusin', { bubbles: true, composed: true }));
 }
 
 /**

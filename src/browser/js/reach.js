@@ -10,21 +10,24 @@ const PRESS_POINTS = [
   [0.5, 0.15],
   [0.5, 0.85],
 ];
+/** A box that is full of controls shows its own ground at most near its corners. */
+const GROUND_POINTS = [0.02, 0.98].flatMap((down) => [0.02, 0.98].map((across) => [across, down]));
 /** A wrapped link has a box for each line, and an element may have no size but its children's. */
 const MOST_BOXES = 4;
 
 /**
- * Those points in the part of a box that is in the viewport.
+ * Such points in the part of a box that is in the viewport.
  * @param {DOMRect} box
+ * @param {number[][]} [shares]
  */
-function pointsIn(box) {
+function pointsIn(box, shares = PRESS_POINTS) {
   const left = Math.max(box.left, 0);
   const top = Math.max(box.top, 0);
   const width = Math.min(box.right, innerWidth) - left;
   const height = Math.min(box.bottom, innerHeight) - top;
   if (width <= 0 || height <= 0) return [];
 
-  return PRESS_POINTS.map(([across, down]) => ({
+  return shares.map(([across, down]) => ({
     x: left + width * across,
     y: top + height * down,
   }));
@@ -47,7 +50,11 @@ function pointOn(element, at) {
   for (const surface of [element, ...labelsOf(element)]) {
     const inner = childElementsOf(surface).map((child) => child.getBoundingClientRect());
     const boxes = [...surface.getClientRects(), ...inner].slice(0, MOST_BOXES);
-    const point = boxes.flatMap(pointsIn).find(reachesIt);
+    const point = boxes.flatMap((box) => pointsIn(box)).find(reachesIt);
+    if (point) return point;
+  }
+  if (!isControl(element) && element.querySelector(CONTROLS)) {
+    const point = pointsIn(element.getBoundingClientRect(), GROUND_POINTS).find(reachesIt);
     if (point) return point;
   }
   const isDrawn = element instanceof SVGElement || element instanceof HTMLAreaElement;

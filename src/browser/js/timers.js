@@ -69,11 +69,13 @@ for (const type of ['DOMContentLoaded', 'pointerup', 'keydown', 'input']) {
 
 /**
  * Before a page's first input, lets the timers run that are already due. Libraries start a page up
- * in a short chain of those, and a busy browser puts input ahead of them. A frame is not waited
- * for, since a sandbox may keep its timers from ever running.
+ * in a short chain of those, and a busy browser puts input ahead of them. In a sandbox that
+ * allows no scripts, no timer ever runs.
  */
 async function startUpTimersRan() {
-  if (changes.inputs || window !== top || !document.scripts.length) return;
+  // eslint-disable-next-line no-restricted-properties -- A media query is no form.
+  const mayRunScripts = matchMedia('(scripting: enabled)').matches;
+  if (changes.inputs || !mayRunScripts || !document.scripts.length) return;
   for (let link = 0; link < START_UP_TIMERS; link++) await new Promise((done) => setTimeout(done));
 }
 

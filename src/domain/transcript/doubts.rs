@@ -13,6 +13,7 @@ pub enum Doubt {
     PastedFromOutside,
     PastesUnseen,
     ReplacesText,
+    SelectionUnclear,
     /// This write came so many milliseconds after it.
     LateWrite(String, u64),
 }
@@ -53,6 +54,10 @@ impl Doubt {
             Self::ReplacesText => format!(
                 "you edited the text of {target}. A replay replaces all of it, with any changes \
                  that others have made since."
+            ),
+            Self::SelectionUnclear => format!(
+                "a replay can't find what you selected in {target}. Select a few whole words that \
+                 stand there once."
             ),
             Self::LateWrite(write, ms) => format!(
                 "{write} came {} later, with no input in between. It is taken for this step's \

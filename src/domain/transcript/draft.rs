@@ -6,7 +6,7 @@ use super::doubts::Doubt;
 use super::event::{Context, Rows};
 use super::repeat::Repeat;
 use super::variables::{SecretPurpose, Variable};
-use crate::domain::element::{Description, Fingerprint, Row};
+use crate::domain::element::{Description, Fingerprint, Row, TextPlace};
 use crate::domain::evidence::Effect;
 use crate::domain::routine::{Action, Gesture, Offset, Step};
 use crate::domain::write::learn::{Cause, only_asks};
@@ -29,6 +29,16 @@ pub struct Revealed {
     pub label: String,
     /// How long after the step's last input.
     pub after_ms: u64,
+}
+
+/// Words that the person selected, and that the page has read.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    pub words: String,
+    /// Whether the page first read them in answer to a later gesture, as a Quote button does.
+    pub was_asked_for: bool,
+    /// For a double click: where its word starts.
+    pub place: Option<TextPlace>,
 }
 
 /// A write that came during a step.
@@ -95,6 +105,8 @@ pub struct Draft {
     pub may_spell_secret: bool,
     /// For a `read` that was made by copying: the copied text.
     pub copied_text: Option<String>,
+    /// What it selected, if the page has read that.
+    pub selection: Option<Selection>,
 
     /// The row that its target stands in, if the step depends on which.
     pub row: Option<Row>,
@@ -129,6 +141,7 @@ impl Draft {
             secret_purpose: SecretPurpose::Other,
             may_spell_secret: false,
             copied_text: None,
+            selection: None,
             row: None,
             stands_for: None,
             ends_loop: false,

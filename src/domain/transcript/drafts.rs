@@ -134,12 +134,14 @@ impl Drafts {
         gesture: Gesture,
         at_ms: u64,
         context: &Context,
-    ) {
+    ) -> &mut Draft {
         let later = self
             .list
             .split_off(self.list.len() - self.triggers_since(at_ms));
         self.add_on(target, gesture, context).input_at_ms = at_ms;
+        let index = self.list.len() - 1;
         self.list.extend(later);
+        &mut self.list[index]
     }
 
     /// Records the value that a control has reached, in place of the clicks, key presses and

@@ -69,13 +69,15 @@ pub enum Input {
     /// That press only selected text.
     Selected,
     /// The page has read these words of an element, which the person selected so long ago.
+    /// `is_exact` is set if the words alone tell what was selected.
     UsedSelection {
         target: Description,
         words: String,
+        is_exact: bool,
         ms_ago: u64,
     },
     /// The page has read the word that the last double click selected, which starts here.
-    UsedWord { place: TextPlace },
+    UsedWord { word: String, place: TextPlace },
     /// Resting the pointer here revealed the next target.
     Hover { target: Description },
     /// A key press that is not part of filling a field. `listing` is set where Tab does more than
@@ -206,7 +208,6 @@ impl Input {
             Self::Double
             | Self::Held { .. }
             | Self::Selected
-            | Self::UsedWord { .. }
             | Self::Typing
             | Self::TabTaken
             | Self::LineBreak
@@ -234,6 +235,7 @@ impl Input {
                 whole,
             } => (source.iter_mut().collect(), vec![text, whole]),
             Self::Text { target, text, .. } => (vec![target], vec![text]),
+            Self::UsedWord { word, .. } => (Vec::new(), vec![word]),
             Self::UsedSelection { target, words, .. } => (vec![target], vec![words]),
             Self::Copied {
                 target,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::draft::{Draft, Revealed};
 use super::variables::{Variable, Variables};
-use super::{job, refreshes, rows, sign_in, writes};
+use super::{job, refreshes, rows, selections, sign_in, writes};
 use crate::domain::element::Manner;
 use crate::domain::evidence::Effect;
 use crate::domain::routine::{
@@ -64,6 +64,7 @@ pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request
             .retain(|request| !polling.contains(request));
     }
 
+    let drafts = selections::settled(&drafts, variables.secrets.distinctive());
     let mut drafts = refreshes::folded(&without_needless(&drafts));
     for index in 1..drafts.len() {
         let (earlier, later) = drafts.split_at_mut(index);

@@ -1,13 +1,13 @@
 //! Hands each input that a page reports to the code for its kind.
 
-use super::doubts::Gap;
+use super::doubts::{Doubt, Gap};
 use super::drafts::{Drafts, FirstKey};
 use super::event::{Context, Input};
 use super::fields::FieldValue;
 use super::keyboard::{Key, SecretValue};
 use super::pointer::Press;
 use super::variables::{SecretPurpose, Variables};
-use super::{controls, copies, effects, fields, keyboard, keypad, picks, pointer};
+use super::{controls, copies, effects, fields, keyboard, keypad, picks, pointer, selections};
 use crate::domain::routine::Gesture;
 
 /// Adds to the drafts or revises them. Returns something to tell the person, if there is anything.
@@ -47,9 +47,13 @@ pub fn apply(
         Input::UsedSelection {
             target,
             words,
+            is_exact,
             ms_ago,
-        } => pointer::used_selection(drafts, &target, words, ms_ago, context),
-        Input::UsedWord { place } => pointer::used_word(drafts, place),
+        } => {
+            let draft = selections::used(drafts, &target, words, ms_ago, context);
+            draft.doubt_if(!is_exact, Doubt::SelectionUnclear);
+        }
+        Input::UsedWord { word, place } => selections::used_word(drafts, word, place),
         Input::Hover { target } => {
             drafts.add_on(&target, Gesture::Hover, context);
         }

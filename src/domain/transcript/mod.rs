@@ -29,6 +29,7 @@ mod refreshes;
 mod repeat;
 mod rows;
 mod secrets;
+mod selections;
 mod sign_in;
 mod tabs;
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! Pointer input. Every press is drafted as a click at once. The page reports later if it turned
 //! out to be a double click, a long press, a drag or a selection of text.
 
-use super::draft::{Draft, Intent};
+use super::draft::Intent;
 use super::drafts::Drafts;
 use super::event::Context;
 use crate::domain::element::{Description, Element, Fingerprint, Kind, TextPlace, naming};
-use crate::domain::routine::{Caret, Click, Gesture, Modifiers, Offset};
+use crate::domain::routine::{Click, Gesture, Modifiers, Offset};
 
 // The values of `MouseEvent.button`.
 const LEFT_BUTTON: u8 = 0;
@@ -185,32 +185,4 @@ pub fn selected_text(drafts: &mut Drafts) {
     drafts
         .list
         .pop_if(|last| last.is_pointer_press() && !last.had_consequence());
-}
-
-/// Adds a step for a selection that the page has read, before any gesture that had it do so.
-pub fn used_selection(
-    drafts: &mut Drafts,
-    target: &Description,
-    words: String,
-    ms_ago: u64,
-    context: &Context,
-) {
-    let selected_at_ms = context.at_ms.saturating_sub(ms_ago);
-    let gesture = Gesture::Caret(Caret::Over(words));
-    drafts.add_earlier(target, gesture, selected_at_ms, context);
-}
-
-/// Ties the last double click to the word that it selected.
-pub fn used_word(drafts: &mut Drafts, place: TextPlace) {
-    let is_double = |draft: &&mut Draft| {
-        matches!(
-            draft.step.gesture(),
-            Some(Gesture::Click(Click::Double, ..))
-        )
-    };
-    // The page may read the word at once, or at the click on a button that follows.
-    let double_click = drafts.list.iter_mut().rev().take(2).find(is_double);
-    if let Some(fingerprint) = double_click.and_then(Draft::fingerprint_mut) {
-        fingerprint.caret = Some(place);
-    }
 }

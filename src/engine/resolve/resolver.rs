@@ -44,6 +44,7 @@ pub struct Resolver<'a> {
     has_scrolled: bool,
     has_asked_model: bool,
     has_clicked: bool,
+    has_awaited_listeners: bool,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
 }
@@ -68,6 +69,7 @@ impl<'a> Resolver<'a> {
             has_scrolled: false,
             has_asked_model: false,
             has_clicked: false,
+            has_awaited_listeners: false,
             doubt: None,
         }
     }
@@ -200,9 +202,16 @@ impl<'a> Resolver<'a> {
         // Input would be lost with its document, and a read would get what is about to be replaced.
         let is_stale = page.is_navigating(&element.frame)
             || (readiness == Readiness::Reading && page.is_busy());
-        if is_stale || self.lacks_listeners(element, source, readiness).await? {
+        let lacks_listeners = !is_stale && self.lacks_listeners(element, source, readiness).await?;
+        if is_stale || lacks_listeners {
+            self.has_awaited_listeners |= lacks_listeners;
             page.next_event(LOOK_FOR).await;
             return Ok(None);
+        }
+        // The first look gave the field the focus, before anything listened.
+        if std::mem::take(&mut self.has_awaited_listeners) && readiness == Readiness::Fill {
+            let dom = Dom::new(page, &element.frame);
+            dom.announce_focus(element.node).await.or_moved()?;
         }
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
         dialogs::check_question(self.context, element)?;
@@ -252,13 +261,7 @@ impl<'a> Resolver<'a> {
         let found = inspect::listener_scope(&dom, element.node, events, needed)
             .await
             .or_moved()?;
-        let lacks_them = found.is_none_or(|found| found < needed);
-
-        // Readying the field has given it the focus. The listeners that come must hear of that too.
-        if lacks_them && readiness == Readiness::Fill && !self.target.element().focused {
-            dom.drop_focus(element.node).await.or_moved()?;
-        }
-        Ok(lacks_them)
+        Ok(found.is_none_or(|found| found < needed))
     }
 
     // No element is ready.

@@ -110,6 +110,7 @@ impl<'a> StepTarget<'a> {
     /// What the matcher looks for.
     pub fn wanted(&self) -> Wanted<'_> {
         let purpose = match self.step.gesture() {
+            Some(Gesture::Caret(_)) if self.element().role == "text" => Purpose::Point,
             Some(Gesture::Fill(_) | Gesture::Type(_) | Gesture::Add(..) | Gesture::Caret(_)) => {
                 Purpose::Enter
             }

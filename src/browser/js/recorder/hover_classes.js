@@ -7,13 +7,17 @@
  */
 let lastEntered = null;
 
+/** What the last gesture has left is the state of rest for the next. */
+function forgetClassesOfLastGesture() {
+  if (!lastEntered || lastEntered.at < view.gestureAt) restingClasses.clear();
+}
+
 /** @param {PointerEvent} event */
 function noteEntering(event) {
   const [element] = event.composedPath();
   if (!event.isTrusted || event.buttons || !(element instanceof Element)) return;
 
-  // What the last gesture has left is the state of rest for the next.
-  if (!lastEntered || lastEntered.at < view.gestureAt) restingClasses.clear();
+  forgetClassesOfLastGesture();
   lastEntered = { element, at: performance.now() };
 }
 

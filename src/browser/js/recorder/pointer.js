@@ -321,15 +321,16 @@ function onlySelectedText(element) {
 
 /** @param {PointerPress} drag */
 function reportDrag(drag) {
-  const target = dropTargetOf(drag);
-  if (!target) {
-    reportUnrecordable('a drag that ended outside the page');
-  } else if (onlySelectedText(drag.element)) {
+  if (onlySelectedText(drag.element)) {
     report({ kind: 'selected' });
     noteDraggedSelection();
-  } else {
-    report({ kind: 'drag', to: describe(target.element), at: offsetIn(target.box, drag.end) });
+    return;
   }
+
+  const target = dropTargetOf(drag);
+  if (target)
+    report({ kind: 'drag', to: describe(target.element), at: offsetIn(target.box, drag.end) });
+  else reportUnrecordable('a drag that ended outside the page');
 }
 
 /**

@@ -215,7 +215,11 @@ const isParked = perPass((element) => {
  */
 function isInSight(element) {
   if (!element.checkVisibility({ visibilityProperty: true, opacityProperty: true })) return false;
-  return !isParked(element) || !fits(element, CONTROLS);
+  if (!isParked(element) || !fits(element, CONTROLS)) return true;
+
+  // A carousel's track starts far outside the page too, and reaches into it.
+  const { right, bottom } = element.getBoundingClientRect();
+  return right > 0 && bottom > 0;
 }
 
 /**
@@ -348,6 +352,7 @@ listen('change', reportForm, true);
  * @param {Element | null} target
  */
 function beginGesture(target) {
+  forgetClassesOfLastGesture();
   reportRewriting();
   // A shadow root can be attached with no mutation.
   if (target && !pageRoots().includes(rootOf(target))) view.stale = true;

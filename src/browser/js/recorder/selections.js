@@ -1,5 +1,5 @@
-// Records a selection of a page's own words, if the page goes on to read it: to mark them, to quote
-// them or to look them up. A selection that only helps the person to read is no step.
+// Reports a selection of a page's own words, if the page goes on to read it: to mark them, to quote
+// them or to look them up. Rust decides whether anything came of that.
 
 /**
  * The selection that the last press left, until it is reported.
@@ -16,11 +16,11 @@ function selectedWords() {
   const range = selection.getRangeAt(0);
   const { commonAncestorContainer: around, startContainer, startOffset } = range;
   const element = around instanceof Element ? around : parentElementOf(around);
-  const whole = range.toString();
-  const words = whole.trim();
+  // Unlike the range's text, the selection's own leaves out what is hidden.
+  const words = tidy(String(selection));
   if (!element || !words || closestWhere(element, isEditor)) return null;
 
-  const start = indexInText(element, startContainer, startOffset) + whole.indexOf(words);
+  const start = indexInText(element, startContainer, startOffset) + range.toString().search(/\S/);
   return { element, words, start };
 }
 
@@ -34,14 +34,19 @@ function awaitUseOfSelection(announce) {
 function noteDraggedSelection() {
   const selected = selectedWords();
   if (!selected) return;
-  const { element, words } = selected;
+  const target = describe(selected.element);
 
-  if (words.length > LONGEST_SOURCE || onlyIndexOf(textRunsOf(element).text, words) < 0) {
-    const what = 'a selection of text that is very long, stands there twice or cuts a word';
-    return awaitUseOfSelection(() => reportUnrecordable(what));
-  }
-  const target = describe(element);
-  awaitUseOfSelection((ms_ago) => report({ kind: 'used_selection', target, words, ms_ago }));
+  // A style may show the words in capitals, or join lines that the markup breaks.
+  const { text } = textRunsOf(selected.element);
+  const written = String(getSelection()?.getRangeAt(0)).trim();
+  const words = (fold(written) === fold(selected.words) ? written : selected.words).slice(
+    0,
+    LONGEST_SOURCE,
+  );
+  const is_exact = words === written && onlyIndexOf(text, words) >= 0;
+  awaitUseOfSelection((ms_ago) =>
+    report({ kind: 'used_selection', target, words, is_exact, ms_ago }),
+  );
 }
 
 /**
@@ -57,10 +62,7 @@ function noteDoubleClickedWord(pressed) {
   const start = indexInText(pressed, selected.element, 0) + selected.start;
   const length = Math.min(text.length - start, CHARACTERS_OF_PLACE);
   const place = { digest: digestOf(text, start, length), length, is_before: true };
-  awaitUseOfSelection(() => {
-    if (indexOfPlace(text, place) >= 0) report({ kind: 'used_word', place });
-    else reportUnrecordable('which word was double-clicked, since its text stands there twice');
-  });
+  awaitUseOfSelection(() => report({ kind: 'used_word', word: selected.words, place }));
 }
 
 /** Takes in a reading that `probes.js` saw. */
