@@ -120,6 +120,50 @@ fn a_click_on_the_ground_around_a_button_does_not_press_the_button() {
 }
 
 #[test]
+fn a_second_click_that_closes_a_fields_picker() {
+    let site = site_with(
+        "<input aria-label=Place readonly onclick='picker.hidden = !picker.hidden'>
+         <ul id=picker role=listbox hidden style='position: absolute; padding: 60px; margin: 0; left: 0'
+           ><li role=option>North</ul>
+         <p><button onclick='send(picker.hidden)'>Move</button>",
+    );
+    let act = |person: &mut Person| {
+        person.click_css("input");
+        person.sees("North");
+        person.click_css("input");
+        person.click("Move");
+    };
+    assert_replays(&site, act, &[], &["/did true"]);
+}
+
+#[test]
+fn a_click_between_two_lines_of_an_editor_comes_to_the_line_that_the_editor_chose() {
+    let site = site_with(
+        "<div id=note contenteditable style='font: 16px/20px monospace'><div>one</div><div>two</div></div>
+         <button onclick='send(note.innerText)'>Save</button>
+         <script>
+           note.onmousedown = (event) => {
+             event.preventDefault();
+             const y = event.clientY - note.getBoundingClientRect().y;
+             getSelection().collapse(note.children[y < 22 ? 0 : 1].firstChild, 3);
+           };
+         </script>",
+    );
+    let workspace = Recorder::record(&site, |person| {
+        let between = person.corner_of("#note").offset(200.0, 21.0);
+        person.click_at(between);
+        person.types("!");
+        person.click("Save");
+        site.await_posts(1);
+    });
+
+    // The browser itself takes the press for one at the end of the text.
+    assert_lacks(workspace.read(JOB), "caret: {  }");
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did one!\ntwo"; 2]);
+}
+
+#[test]
 fn a_stroke_that_adds_a_layer_to_its_drawing() {
     let site = site_with(
         "<style>canvas { position: absolute; left: 0; top: 0 }</style>

@@ -253,6 +253,26 @@ fn a_field_that_a_redraw_wiped_is_entered_again_with_no_recording() {
 }
 
 #[test]
+fn a_radio_button_that_a_later_step_overruled_is_not_taken_for_wiped() {
+    let site = Site::with(&transfer(
+        r#"<label><input type="radio" name="speed" value="slow" checked> Slow</label>
+        <label><input type="radio" name="speed" value="fast"> Fast</label>"#,
+    ));
+    let workspace = Workspace::with_steps(
+        &site,
+        r#"
+        - { fill: textbox "Amount", with: "100" }
+        - check: radio "Fast"
+        - check: radio "Slow"
+        - click: button "Send"
+        "#,
+    );
+
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/transfers amount=100&speed=slow"]);
+}
+
+#[test]
 fn a_hand_written_routine_learns_its_writes_on_its_first_good_run() {
     let copies = |count| {
         transfer(&format!(

@@ -98,8 +98,17 @@ function indexOfPlace(text, { digest, length = 0, is_before }) {
 function placeAt(editor, { x, y }) {
   const position = document.caretPositionFromPoint(x, y);
   if (!position || !editor.contains(position.offsetNode)) return null;
-  const { offsetNode, offset } = position;
+  return placeOfCaret(editor, position.offsetNode, position.offset);
+}
 
+/**
+ * The same for a caret in a node of the editor.
+ * @param {Element} editor
+ * @param {Node} offsetNode
+ * @param {number} offset
+ * @returns {TextPlace | null}
+ */
+function placeOfCaret(editor, offsetNode, offset) {
   const rest = new Range();
   rest.selectNodeContents(editor);
   rest.setStart(offsetNode, offset);

@@ -62,6 +62,11 @@ pub enum Input {
     Double,
     /// The same, on this option of a native list.
     DoubleOnOption { target: Description },
+    /// That press was between two lines of an editor, which put the caret here.
+    LineChosen {
+        at: Offset,
+        caret: Option<TextPlace>,
+    },
     /// That press was held down for this long.
     Held { ms: u64 },
     /// That press became a drag.
@@ -206,6 +211,7 @@ impl Input {
     pub(super) fn page_texts(&mut self) -> (Vec<&mut Description>, Vec<&mut String>) {
         match self {
             Self::Double
+            | Self::LineChosen { .. }
             | Self::Held { .. }
             | Self::Selected
             | Self::Typing

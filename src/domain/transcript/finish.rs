@@ -128,7 +128,8 @@ fn without_needless(drafts: &[Draft]) -> Vec<Draft> {
     let mut kept = Vec::new();
     for (index, draft) in drafts.iter().enumerate() {
         let later = &drafts[index + 1..];
-        let is_needless = is_needless_focus(draft, later.first())
+        let closes_picker = kept.last().is_some_and(|last| closes_picker(last, draft));
+        let is_needless = (is_needless_focus(draft, later.first()) && !closes_picker)
             || is_unused_copy(draft, later)
             || adds_nothing(draft);
         if !is_needless || draft.ends_loop {
@@ -165,6 +166,13 @@ fn is_needless_focus(draft: &Draft, next: Option<&Draft>) -> bool {
         next.step.target().is_none() || (next.node == draft.node && next_had_focus);
 
     !opened_for_next && !next_needs_focus
+}
+
+/// Whether a second click on a field may have closed what the first one opened, which would
+/// otherwise cover the next target.
+fn closes_picker(opener: &Draft, draft: &Draft) -> bool {
+    let are_clicks = opener.is_pointer_press() && draft.is_pointer_press();
+    are_clicks && opener.node == draft.node && !opener.revealed.is_empty() && draft.effect.redraws
 }
 
 fn adds_nothing(draft: &Draft) -> bool {

@@ -41,6 +41,7 @@ pub fn apply(
         }
         Input::Double => pointer::doubled(drafts),
         Input::DoubleOnOption { target } => pointer::doubled_on_option(drafts, &target, context),
+        Input::LineChosen { at, caret } => pointer::chose_line(drafts, at, caret),
         Input::Held { ms } => pointer::held(drafts, ms),
         Input::Drag { to, at } => pointer::dragged(drafts, &to, at, context),
         Input::Selected => pointer::selected_text(drafts),

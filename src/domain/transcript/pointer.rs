@@ -133,6 +133,18 @@ pub fn doubled(drafts: &mut Drafts) {
     drafts.list.pop();
 }
 
+/// Moves the last press to the line of its editor that it came to.
+pub fn chose_line(drafts: &mut Drafts, at: Offset, caret: Option<TextPlace>) {
+    if let Some(last) = drafts.list.last_mut()
+        && last.is_pointer_press()
+        && let Some(fingerprint) = last.fingerprint_mut()
+    {
+        fingerprint.at = Some(at);
+        fingerprint.manner.pressed = Some(at);
+        fingerprint.caret = caret;
+    }
+}
+
 /// Notes how long the last press was held down.
 pub fn held(drafts: &mut Drafts, ms: u64) {
     if let Some(last) = drafts.list.last_mut()

@@ -319,6 +319,7 @@ impl Entries {
 
             entry.is_undisturbed
                 && entry.frame == submit.frame
+                && !self.is_overruled(entry, form)
                 && (recorded.is_none() || is_carried || is_tick)
         };
 
@@ -341,6 +342,22 @@ impl Entries {
             .filter(is_needed)
             .filter_map(lost)
             .collect()
+    }
+
+    /// Whether a later step has chosen another button of the entry's radio group.
+    fn is_overruled(&self, entry: &Entry, form: &FormState) -> bool {
+        let is_group = |control: &&Control| control.kind == ControlKind::Choice;
+        let Some(chosen) = entry.control(form).filter(is_group) else {
+            return false;
+        };
+        let chose_it = |later: &Entry| match &later.content {
+            Content::Ticked(_) => !later.name.is_empty() && later.name == chosen.name,
+            Content::Choice(words) => later.name.is_empty() && is_same(&chosen.shows, words),
+            _ => false,
+        };
+        let later = self.list.iter().rev();
+        let mut later = later.take_while(|each| !std::ptr::eq(*each, entry));
+        later.any(|each| each.frame == entry.frame && chose_it(each))
     }
 
     /// Takes in that a click or a key led to another page, or to a write that changed data.

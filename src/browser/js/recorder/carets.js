@@ -1,5 +1,37 @@
-// Records where the caret was in a text area, if the page goes on to change the text: a toolbar's
-// button works on the selection, or inserts at the caret. Otherwise its place does not matter.
+// Records where a press puts the caret in an editor. In a text area, its place matters only if the
+// page goes on to change the text: a toolbar's button works on the selection, or inserts there.
+
+/**
+ * A place in an editor, unless it is known by words that the person may have typed. Those may differ
+ * on the next run.
+ * @param {Element} editor
+ * @param {TextPlace | null} place
+ */
+const lastingPlace = (editor, place) =>
+  !place?.length || !typedInEditors.has(editor) ? place : null;
+
+/**
+ * After a press between two lines, reports the one that the editor chose. A fraction of a pixel
+ * decides that, and an editor may decide otherwise than the browser.
+ * @param {Element} editor
+ * @param {Point} pressed
+ */
+function reportLineChosen(editor, pressed) {
+  const selection = getSelection();
+  const node = selection?.isCollapsed && selection.anchorNode;
+  if (!node || !editor.contains(node)) return;
+
+  const { y, height } = selection.getRangeAt(0).getBoundingClientRect();
+  const middle = y + height / 2;
+  const distance = Math.abs(pressed.y - middle);
+  if (distance < height / 3 || distance >= height) return;
+
+  report({
+    kind: 'line_chosen',
+    at: offsetIn(editor.getBoundingClientRect(), { x: pressed.x, y: middle }),
+    caret: lastingPlace(editor, placeOfCaret(editor, node, selection.anchorOffset)),
+  });
+}
 
 /**
  * Where the person last left the caret.

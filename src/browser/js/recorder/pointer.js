@@ -216,22 +216,12 @@ function beginPress(element, hit, event) {
     at: offsetIn(element.getBoundingClientRect(), start),
     part,
     editor: isEditor(element),
-    caret: isEditor(element) ? lastingCaretAt(element, start) : null,
+    caret: isEditor(element) ? lastingPlace(element, placeAt(element, start)) : null,
     on_keypad: padPress !== null,
   });
 
   view.scrolled = null;
   rememberAim(element);
-}
-
-/**
- * The place of a press in an editor. Words that the person has typed may differ on the next run.
- * @param {Element} editor
- * @param {Point} point
- */
-function lastingCaretAt(editor, point) {
-  const place = placeAt(editor, point);
-  return !place?.length || !typedInEditors.has(editor) ? place : null;
 }
 
 /** @param {PointerEvent} event */
@@ -355,6 +345,7 @@ function recordRelease(event) {
   } else {
     watchToggle(element);
     if (press.isDouble) noteDoubleClickedWord(element);
+    else if (isEditor(element)) reportLineChosen(element, start);
   }
 }
 
