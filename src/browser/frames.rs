@@ -124,6 +124,12 @@ pub async fn corner(page: &Page, frame: &Frame) -> Result<Option<(i32, i32)>, Pa
     Ok(Some(corner))
 }
 
+/// Whether something lies over a frame, judged at a point that is clear of a rounded corner.
+pub async fn is_covered(page: &Page, frame: &Frame) -> Result<bool, PageError> {
+    let point = point_in_tab(page, frame, (20.0, 20.0), None).await;
+    Ok(point.or_moved()? == Some(None))
+}
+
 /// Where a frame's point lies in its tab, or `None` if an outer frame covers it. With a token, this
 /// arms each outer frame's guard, so that a press that lands there is swallowed.
 pub(super) async fn point_in_tab(

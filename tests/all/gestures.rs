@@ -164,6 +164,57 @@ fn a_click_between_two_lines_of_an_editor_comes_to_the_line_that_the_editor_chos
 }
 
 #[test]
+fn a_value_that_tab_committed_is_taken_in_before_the_next_press() {
+    let site = site_with(
+        "<input aria-label=Guests onchange='guests = +this.value'><a href=#help>Help</a>
+         <button onmousedown='send(guests - 1)'>Fewer</button>
+         <script>let guests = 1</script>",
+    );
+    let act = |person: &mut Person| {
+        person.click_css("input");
+        person.types("3\t");
+        person.click("Fewer");
+    };
+    assert_replays(&site, act, &[], &["/did 2"]);
+}
+
+#[test]
+fn a_native_list_that_is_full_of_options() {
+    let options: String = (1..20).map(|n| format!("<option>Right {n}")).collect();
+    let site = site_with(&format!(
+        "<select multiple aria-label=Rights style='width: 300px' onchange='send(this.value)'
+           >{options}</select>"
+    ));
+    assert_replays(
+        &site,
+        |person| person.click("Right 2"),
+        &[],
+        &["/did Right 2"],
+    );
+}
+
+#[test]
+fn of_two_frames_in_one_place_the_upper_one_is_used() {
+    let frame = |number| {
+        format!(
+            "<iframe title=Help style='position: fixed; top: 0; left: 0'
+               srcdoc='<button onclick=\"parent.send({number})\">Ask</button>'></iframe>"
+        )
+    };
+    let site = site_with(&format!(
+        "{}{}<script>window.send = send</script>",
+        frame(1),
+        frame(2)
+    ));
+
+    Workspace::with_steps(&site, r#"- { click: button "Ask", frame: Help }"#)
+        .run()
+        .passed();
+
+    assert_eq!(site.posts(), ["/did 2"]);
+}
+
+#[test]
 fn a_stroke_that_adds_a_layer_to_its_drawing() {
     let site = site_with(
         "<style>canvas { position: absolute; left: 0; top: 0 }</style>

@@ -346,6 +346,10 @@ impl<'a> Dom<'a> {
         self.call("hasSelected", vec![data(words)]).await
     }
 
+    pub async fn leave_field(&self, node: u32) -> Answer<()> {
+        self.call("leaveField", vec![data(node)]).await
+    }
+
     /// Tells a field's listeners that it has the focus.
     pub async fn announce_focus(&self, node: u32) -> Answer<()> {
         self.call("announceFocus", vec![data(node)]).await

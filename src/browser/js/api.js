@@ -144,6 +144,7 @@ const api = {
   setValue,
   disarm,
   announceFocus,
+  leaveField,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
   keypadKeys,
   fillLocalStorage(/** @type {[string, string][]} */ items) {

@@ -90,7 +90,9 @@ function reaches(element, hit) {
   if (control === element || isWrittenOn(element, hit)) return true;
 
   // Another control, even one inside the target, would take the click for itself.
-  if (control && holds(element, hit)) return isEditor(element) || roleOf(element) === 'combobox';
+  if (control && holds(element, hit)) {
+    return isEditor(element) || roleOf(element) === 'combobox' || fits(element, 'select');
+  }
   if (control && !holds(control, element)) return false;
   if (labelsOf(element).some((label) => holds(label, hit))) return true;
 

@@ -43,6 +43,12 @@ function takeFocus(element, selectAll) {
   return holds(element, focusedElement());
 }
 
+/** @param {number} node */
+function leaveField(node) {
+  const field = elementOf(node);
+  if (field instanceof HTMLElement) field.blur();
+}
+
 /**
  * Tells listeners that came after a field got the focus that it has it. Taking the focus away and
  * back would have a page save or check the empty field.

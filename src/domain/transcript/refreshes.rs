@@ -65,7 +65,7 @@ fn refreshes_like(draft: &Draft, first: &Draft) -> bool {
 
 fn repeat_of(series: &[Draft], next: &Draft) -> Option<Repeat> {
     let (first, last) = (series.first()?, series.last()?);
-    if !refreshes_like(first, first) || !is_meant_as_refresh(series) {
+    if !refreshes_like(first, first) || !is_meant_as_refresh(series, next) {
         return None;
     }
 
@@ -88,8 +88,9 @@ fn repeat_of(series: &[Draft], next: &Draft) -> Option<Repeat> {
 }
 
 /// A click that fetches may as well turn a page. It is a refresh if it is called one, or if the
-/// person made it again when nothing had come of it.
-fn is_meant_as_refresh(series: &[Draft]) -> bool {
+/// person made it again when nothing had come of it. A page's text does not show what has come in
+/// another frame.
+fn is_meant_as_refresh(series: &[Draft], next: &Draft) -> bool {
     let step = &series[0].step;
     let without_clock = |draft: &Draft| CLOCK.replace_all(&draft.form.text, "").into_owned();
     let names_move =
@@ -98,7 +99,9 @@ fn is_meant_as_refresh(series: &[Draft]) -> bool {
 
     step.target().is_none()
         || Actions::of(&step.subject()).includes("refresh")
-        || (!names_move.contains(&true) && series.windows(2).any(brought_nothing))
+        || (!names_move.contains(&true)
+            && step.frame == next.step.frame
+            && series.windows(2).any(brought_nothing))
 }
 
 /// A few lasting words that the last refresh brought.

@@ -159,6 +159,7 @@ impl<'a> ExactSearch<'a> {
             }
         }
 
+        self.drop_covered_frames(&mut answers).await?;
         let count = answers
             .iter()
             .filter(|(lookup, _)| !lookup.located.is_missing())
@@ -182,6 +183,25 @@ impl<'a> ExactSearch<'a> {
             },
         };
         Ok((lookup, Some(frame.clone())))
+    }
+
+    /// Of several frames that have the target, a person can use only one that is not under another.
+    async fn drop_covered_frames(&self, answers: &mut Vec<(Lookup, &Frame)>) -> Outcome<()> {
+        let has_target = |(lookup, _): &&(Lookup, &Frame)| !lookup.located.is_missing();
+        if answers.iter().filter(has_target).count() < 2 {
+            return Ok(());
+        }
+
+        let mut in_reach = Vec::new();
+        for (index, (lookup, frame)) in answers.iter().enumerate() {
+            if !lookup.located.is_missing() && !frames::is_covered(self.page(), frame).await? {
+                in_reach.push(index);
+            }
+        }
+        if let [only] = in_reach[..] {
+            *answers = vec![answers.swap_remove(only)];
+        }
+        Ok(())
     }
 
     async fn locate(

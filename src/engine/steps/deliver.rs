@@ -91,7 +91,23 @@ pub async fn to_element(
         performed,
         Ok(Delivery::NotSent(_)) | Err(PageError::OtherDisk)
     );
-    Ok(performed.or_moved()?.unwrap_or(Delivery::Unknown))
+    let delivery = performed.or_moved()?.unwrap_or(Delivery::Unknown);
+
+    if delivery == Delivery::Sent && manner.is_none() && must_leave_field(context, target) {
+        let dom = Dom::new(context.page, &element.frame);
+        dom.leave_field(element.node).await.or_moved()?;
+    }
+    Ok(delivery)
+}
+
+/// Whether the person left a filled field with Tab before a click. A click would take the focus
+/// away too, but only after its press has been handled, and a page may take the value in only then.
+fn must_leave_field(context: &StepContext<'_>, target: &StepTarget<'_>) -> bool {
+    let next = context.plan.step(context.planned.index + 1);
+    let is_click_next =
+        next.is_some_and(|next| matches!(next.step.gesture(), Some(Gesture::Click(..))));
+    let is_fill = matches!(context.step().gesture(), Some(Gesture::Fill(_)));
+    is_fill && is_click_next && target.fingerprint.manner.tabbed
 }
 
 /// Turns input that did not plainly arrive into a failure.
