@@ -26,6 +26,8 @@ use crate::sys::sync::lock;
 
 /// Opening or closing a tab takes milliseconds, but far longer on a machine that is swapping.
 const TAB_CHANGES_WITHIN: Duration = Duration::from_secs(30);
+/// A document that has arrived replaces the old one at once, unless a script keeps that one busy.
+const DOCUMENT_TAKEN_WITHIN: Duration = Duration::from_secs(10);
 /// A browser that has hung must not keep a run from ending.
 const CLOSE_WITHIN: Duration = Duration::from_secs(5);
 
@@ -301,12 +303,24 @@ impl Page {
 
     /// Goes to an address. Returns the network's error, if there is one.
     pub async fn navigate(&self, address: &str) -> Result<Option<String>, PageError> {
+        let tab = self.current_tab();
         let reply = self.tab()?.send(NavigateParams::new(address)).await?;
-        Ok(match reply["errorText"].as_str() {
+        match (reply["errorText"].as_str(), reply["loaderId"].as_str()) {
+            (None, Some(loader)) => self.wait_for_document(tab, loader).await,
+            // The address is a place in the document that is there.
+            (None, None) => {}
             // A download or an error status is told by the events that follow.
-            None | Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE") => None,
-            Some(error) => Some(error.to_owned()),
-        })
+            (Some("net::ERR_ABORTED" | "net::ERR_HTTP_RESPONSE_CODE_FAILURE"), _) => {}
+            (Some(error), _) => return Ok(Some(error.to_owned())),
+        }
+        Ok(None)
+    }
+
+    /// The browser answers a navigation before the page has taken its document. If that came
+    /// later, it would pass for the document of the next navigation.
+    async fn wait_for_document(&self, tab: usize, loader: &str) {
+        let is_done = |state: &mut State| state.tabs.get(tab)?.is_done_with(loader).then_some(());
+        self.until(DOCUMENT_TAKEN_WITHIN, is_done).await;
     }
 
     /// The same, for `limit` at most.

@@ -1,12 +1,15 @@
 //! The tabs and their frames. Tabs are numbered from 1, in the order of opening.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::cdp::CdpSession;
 
 /// A navigation that the page asked for has become a request within this long, or never will.
 const NAVIGATION_BEGINS_WITHIN: Duration = Duration::from_secs(1);
+
+/// How many of a tab's documents are remembered. Each may replace itself as soon as it loads.
+const MOST_DOCUMENTS: usize = 16;
 
 /// A frame, by its id. A main frame has the id of its tab's target.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -34,6 +37,15 @@ pub struct Tab {
     next_asked_address: String,
     /// Why the navigation in progress began.
     pub cause: Cause,
+    /// The loader ids of its last documents, the newest first.
+    documents: VecDeque<String>,
+}
+
+impl Tab {
+    /// Whether the document with this loader id has come, or never will.
+    pub fn is_done_with(&self, loader: &str) -> bool {
+        self.closed || self.crashed || self.documents.iter().any(|known| known == loader)
+    }
 }
 
 #[derive(Default)]
@@ -146,10 +158,12 @@ impl Tabs {
     }
 
     /// Takes in that a tab has a new document.
-    pub fn note_load(&mut self, tab: usize) {
+    pub fn note_load(&mut self, tab: usize, loader: &str) {
         self.loads += 1;
         if let Some(tab) = self.all.get_mut(tab.wrapping_sub(1)) {
             tab.asked_address = std::mem::take(&mut tab.next_asked_address);
+            tab.documents.push_front(loader.to_owned());
+            tab.documents.truncate(MOST_DOCUMENTS);
         }
     }
 
@@ -163,6 +177,7 @@ impl Tabs {
             cause: Cause::Page,
             asked_address: String::new(),
             next_asked_address: String::new(),
+            documents: VecDeque::new(),
         });
 
         let tab = self.all.len();
@@ -248,6 +263,19 @@ impl Tabs {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tab_is_done_with_a_document_only_when_that_one_has_come() {
+        let mut tabs = Tabs::new();
+        let tab = tabs.add("target", &CdpSession::closed());
+
+        tabs.note_load(tab, "earlier");
+        assert!(!tabs.all[0].is_done_with("asked"));
+
+        tabs.note_load(tab, "asked");
+        tabs.note_load(tab, "its redirect");
+        assert!(tabs.all[0].is_done_with("asked"));
+    }
 
     #[test]
     fn a_navigation_is_the_pages_though_the_one_that_it_replaces_ends_before_it_begins() {

@@ -243,7 +243,7 @@ fn document_replaced(state: &mut State, tab: usize, params: &Value) {
 
     state.exchanges.on_page_gone(|_, own| own == id);
     if state.tabs.is_main(id) {
-        state.tabs.note_load(tab);
+        state.tabs.note_load(tab, frame.text("loaderId"));
     }
 
     let address = format!("{}{}", frame.text("url"), frame.text("urlFragment"));
