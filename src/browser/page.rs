@@ -301,7 +301,7 @@ impl Page {
         tabs.address_of(tabs.main_frame())
     }
 
-    /// Goes to an address. Returns the network's error, if there is one.
+    /// Goes to an address, and waits for its document. Returns the network's error, if there is one.
     pub async fn navigate(&self, address: &str) -> Result<Option<String>, PageError> {
         let tab = self.current_tab();
         let reply = self.tab()?.send(NavigateParams::new(address)).await?;
@@ -323,7 +323,7 @@ impl Page {
         self.until(DOCUMENT_TAKEN_WITHIN, is_done).await;
     }
 
-    /// The same, for `limit` at most.
+    /// [`Page::navigate`], for `limit` at most.
     pub async fn navigate_within(
         &self,
         address: &str,

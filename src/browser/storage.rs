@@ -1,7 +1,6 @@
 //! Cookies and local storage, in and out.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -9,10 +8,7 @@ use serde_json::{Value, json};
 use super::dom::Dom;
 use super::error::PageError;
 use super::page::Page;
-use super::state::{State, StorageChanges};
-
-/// The empty page comes from retread itself, so this is reached only on a very busy machine.
-const EMPTY_PAGE_WITHIN: Duration = Duration::from_secs(10);
+use super::state::StorageChanges;
 
 /// An origin, and the names and values in its local storage.
 pub type OriginItems = (String, Vec<(String, String)>);
@@ -50,11 +46,6 @@ pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<
     let frame = page.main_frame();
     for (origin, items) in origins {
         page.navigate(origin).await?;
-        let has_arrived = |state: &mut State| {
-            let main = state.tabs.frames.get(&frame.0)?;
-            (main.address.starts_with(origin) && main.context.is_some()).then_some(())
-        };
-        page.until(EMPTY_PAGE_WITHIN, has_arrived).await;
         Dom::new(page, &frame).fill_local_storage(items).await?;
     }
 
