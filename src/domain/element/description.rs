@@ -1,4 +1,4 @@
-//! An element with its surroundings, as `describe` in `facts.js` reports it.
+//! An element with its surroundings, as `describe` in `describe.js` reports it.
 
 use super::{Element, sparse};
 

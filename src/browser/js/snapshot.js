@@ -1,0 +1,139 @@
+// Which of a page's elements can be targets, and the facts of them all.
+
+/** Past this many elements a snapshot keeps only visible ones, and those in scope first. */
+const LARGEST_SNAPSHOT = 20_000;
+
+/** @param {Element} element */
+const isRadioGroup = (element) => fits(element, RADIO_GROUPS);
+
+/**
+ * Whether only the cursor shows that an element can be clicked. The cursor is inherited, so this
+ * is true of the outermost such element alone.
+ * @param {Element} element
+ * @param {Element} parent
+ */
+const isClickableByCursor = (element, parent) =>
+  getComputedStyle(element).cursor === 'pointer' &&
+  getComputedStyle(parent).cursor !== 'pointer' &&
+  !element.querySelector(CONTROLS);
+
+/**
+ * Whether everything inside an element is part of its name.
+ * @param {Element} element
+ */
+const ownsItsContent = (element) =>
+  (isControl(element) && !isEditor(element)) || fits(element, 'h1, h2, h3, h4, h5, h6');
+
+/**
+ * Whether an element that is no control can be a target: a piece of text, a picture to click, a
+ * table or a group of choices.
+ * @param {Element} element
+ */
+function standsAlone(element) {
+  const parent = parentOf(element);
+  if (!parent || NOT_CONTENT.has(tagOf(element))) return false;
+  if (fits(element, 'option, optgroup, title') || !element.checkVisibility()) return false;
+  if (fits(element, `${NOTABLE_CONTENT}, ${TABLES}`) || isRadioGroup(element)) return true;
+
+  if (nodeLabelOf(element) || (isShape(element) && nameOf(element))) return true;
+  if (nodeNamedBy(element) !== element) return false;
+
+  const isTextOrClickable = hasOwnText(element) || isClickableByCursor(element, parent);
+  return isTextOrClickable && !closestWhere(parent, ownsItsContent);
+}
+
+/**
+ * Whether it is text in a table's cell that does not invite a click.
+ * @param {Element} element
+ */
+const isTableText = (element) =>
+  closestTo(element, 'tr + tr > td') !== null &&
+  !closestTo(element, '[onclick]') &&
+  getComputedStyle(element).cursor !== 'pointer';
+
+/**
+ * Every control, hidden ones too, and all visible content except what `skips` leaves out.
+ * @param {(element: Element) => boolean} skips
+ */
+const pageElements = (skips) =>
+  queryAll('*').filter((element) => {
+    if (isControl(element)) return tagOf(element) !== 'option';
+    return !skips(element) && standsAlone(element);
+  });
+
+/**
+ * Whether an element is a row of data. Outside a table, that takes a low item with several texts
+ * in the main content, which leaves out menus and the sections of a layout.
+ * @param {Element} element
+ */
+function isRowOfData(element) {
+  const kind = rowKind(element);
+  if (!kind) return false;
+  if (kind === 'table') return useOfRow(element) === 'record';
+
+  const area = areaOf(element);
+  const isInContent = area === '' || area === 'main';
+  return isInContent && element.clientHeight < 200 && cellsOf(element).length > 1;
+}
+
+/**
+ * Whether an element stands in a row of data.
+ * @type {(element: Element) => boolean}
+ */
+const isListed = perPass((element) => {
+  if (isRowOfData(element)) return true;
+  const parent = parentOf(element);
+  return parent !== null && isListed(parent);
+});
+
+/**
+ * The part of the page that a step's `in` allows.
+ * @param {Query | null} within
+ * @returns {{ containers: Element[] | null, includes: (element: Element) => boolean }}
+ */
+function snapshotScope(within) {
+  if (!within) return { containers: null, includes: () => true };
+
+  if (within.row && within.sought) {
+    const includes = usableFromRow(within.row, !!within.row_only, matching(within.sought));
+    return { containers: null, includes };
+  }
+
+  const containers = scopesOf(within);
+  return {
+    containers,
+    includes: (element) => containers.some((container) => belongsTo(container, element)),
+  };
+}
+
+/**
+ * The page as the matcher and the model see it. Mirrors `Snapshot` in Rust.
+ * @param {Query | null} within
+ * @param {boolean} lean Whether to leave out the text of tables, except inside `within`.
+ */
+function snapshot(within, lean) {
+  const { containers, includes } = snapshotScope(within);
+  let elements = pageElements(
+    (element) => lean && isTableText(element) && !(containers && includes(element)),
+  );
+
+  if (elements.length > LARGEST_SNAPSHOT) {
+    const inside = elements.filter(includes);
+    const outside = elements.filter((element) => !includes(element));
+    elements = [...inside, ...outside].filter(isShown).slice(0, LARGEST_SNAPSHOT);
+  }
+
+  const modal = topModal();
+  return {
+    address: location.href,
+    title: cut(document.title, LONGEST_LABEL),
+    scopes: containers?.length ?? 1,
+    modal: modal && numberOf(modal),
+    elements: elements.map((element) => ({
+      ...factsOf(element),
+      outside: !includes(element),
+      in_row: isListed(element),
+      behind: modal ? !holds(modal, element) : false,
+    })),
+  };
+}
