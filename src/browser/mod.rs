@@ -38,4 +38,5 @@ pub use input::{Delivery, InputAction};
 pub use intercept::BrowsingLimits;
 pub use page::Page;
 pub use setup::{Login, Setup};
+pub use state::StorageChanges;
 pub use tabs::Frame;

@@ -1,6 +1,7 @@
 //! Cookies and local storage, in and out.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -9,6 +10,10 @@ use super::dom::Dom;
 use super::error::PageError;
 use super::page::Page;
 use super::state::StorageChanges;
+use crate::domain::address::origin_of;
+
+/// A page that has hung, or shows a dialog, must not keep the rest of a profile from being saved.
+const ITEMS_WITHIN: Duration = Duration::from_secs(3);
 
 /// An origin, and the names and values in its local storage.
 pub type OriginItems = (String, Vec<(String, String)>);
@@ -61,7 +66,62 @@ pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<
     Ok(())
 }
 
-/// How each origin's local storage has changed since it was filled.
-pub fn local_storage_changes(page: &Page) -> HashMap<String, StorageChanges> {
-    page.state().storage.clone()
+/// How each origin's local storage has changed since it was `filled`.
+///
+/// The browser reports a change some time after the page has made it, and a run may end in between.
+/// So the current tab is also asked what it holds.
+pub async fn local_storage_changes(
+    page: &Page,
+    filled: &[OriginItems],
+) -> HashMap<String, StorageChanges> {
+    let origin = origin_of(&page.address());
+    let held = held_items(page, &origin).await;
+    let mut all = page.state().storage.clone();
+
+    if let Some(held) = held {
+        let filled_here = filled.iter().filter(|(own, _)| *own == origin);
+        let before = filled_here.flat_map(|(_, items)| items.clone()).collect();
+        let reported = all.remove(&origin).unwrap_or_default();
+        let changes = completed(reported, &before, &held);
+        if changes.cleared || !changes.items.is_empty() {
+            all.insert(origin, changes);
+        }
+    }
+    all
+}
+
+/// What the current tab holds for an origin, if it says.
+async fn held_items(page: &Page, origin: &str) -> Option<HashMap<String, String>> {
+    // A person's own browser holds items from before, which are no part of the profile.
+    if !page.state().host.owns_all_tabs || !origin.starts_with("http") {
+        return None;
+    }
+
+    let tab = page.tab().ok()?;
+    let id = json!({ "storageId": { "securityOrigin": origin, "isLocalStorage": true } });
+    let asking = tab.call("DOMStorage.getDOMStorageItems", id);
+    let mut reply = tokio::time::timeout(ITEMS_WITHIN, asking)
+        .await
+        .ok()?
+        .ok()?;
+    let items: Vec<(String, String)> = serde_json::from_value(reply["entries"].take()).ok()?;
+    Some(items.into_iter().collect())
+}
+
+/// Adds the changes that have not been reported yet. An item that was left alone stays out, since
+/// another run may have saved a newer value.
+fn completed(
+    mut changes: StorageChanges,
+    before: &HashMap<String, String>,
+    held: &HashMap<String, String>,
+) -> StorageChanges {
+    for (name, value) in &mut changes.items {
+        *value = held.get(name).cloned();
+    }
+    for name in before.keys().chain(held.keys()) {
+        if changes.cleared || held.get(name) != before.get(name) {
+            changes.items.insert(name.clone(), held.get(name).cloned());
+        }
+    }
+    changes
 }

@@ -221,6 +221,31 @@ fn a_playwright_storage_state_loads() {
 }
 
 #[test]
+fn a_profile_keeps_what_the_page_stored_just_before_the_run_ended() {
+    // The browser reports changes in order, so the many hold back the last two.
+    let site = Site::with(&format!(
+        "{SEND}<button onclick='signIn()'>Sign in</button><script>
+        send(`${{localStorage.token}} ${{localStorage.guest}}`);
+        if (!localStorage.token) localStorage.guest = 'yes';
+        function signIn() {{
+          for (let count = 0; count < 5000; count++) localStorage.progress = count;
+          localStorage.token = 'abc';
+          localStorage.removeItem('guest');
+          document.body.innerHTML = '<h1>Home</h1>';
+        }}</script>"
+    ));
+    let steps = "- click: button \"Sign in\"\n- expect: heading \"Home\"";
+    let workspace = Workspace::with_settings("profile: work", &site, steps);
+
+    workspace.run().passed();
+    workspace.run().passed();
+    assert_eq!(
+        site.posts(),
+        ["/did undefined undefined", "/did abc undefined"]
+    );
+}
+
+#[test]
 fn a_sign_in_by_hand_serves_later_runs() {
     let site = portal();
     let workspace =

@@ -1,5 +1,6 @@
 //! Loads a profile into a page, and saves back what the page has changed.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -7,7 +8,8 @@ use regex_lite::Regex;
 
 use super::file;
 use super::state::{Cookie, OriginStorage, StorageItem, StorageState};
-use crate::browser::{Page, storage};
+use crate::browser::storage::{self, OriginItems};
+use crate::browser::{Page, StorageChanges};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::secrets::KnownSecrets;
@@ -17,6 +19,8 @@ pub struct Profile {
     path: PathBuf,
     /// The browser's cookies as of the last load or save. Changes are measured from these.
     known_cookies: Vec<Cookie>,
+    /// The local storage that the page was given.
+    filled: Vec<OriginItems>,
 }
 
 impl Profile {
@@ -41,6 +45,7 @@ impl Profile {
         Ok(Self {
             path,
             known_cookies: cookies_of(page).await?,
+            filled: origins,
         })
     }
 
@@ -48,9 +53,10 @@ impl Profile {
     /// if that is a cookie, the rest is saved and a failure names it.
     pub async fn save(&mut self, page: &Page, secrets: &KnownSecrets) -> Outcome<()> {
         let cookies = cookies_of(page).await?;
+        let changes = storage::local_storage_changes(page, &self.filled).await;
         file::update(&self.path, |saved| {
             self.apply_cookie_changes(saved, &cookies, secrets);
-            apply_storage_changes(saved, page, secrets);
+            apply_storage_changes(saved, changes, secrets);
         })?;
         self.known_cookies = cookies;
 
@@ -86,8 +92,12 @@ impl Profile {
     }
 }
 
-fn apply_storage_changes(saved: &mut StorageState, page: &Page, secrets: &KnownSecrets) {
-    for (origin, changes) in storage::local_storage_changes(page) {
+fn apply_storage_changes(
+    saved: &mut StorageState,
+    by_origin: HashMap<String, StorageChanges>,
+    secrets: &KnownSecrets,
+) {
+    for (origin, changes) in by_origin {
         let mut local_storage = saved.take_local_storage(&origin);
         if changes.cleared {
             local_storage.clear();
