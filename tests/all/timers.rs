@@ -91,9 +91,11 @@ fn handlers_that_come_later_than_they_did_in_the_recording() {
     assert_eq!(site.posts(), ["/did 1"; 2]);
 }
 
-#[test]
-fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
-    let page = |delay_ms: u32| {
+/// Records a title whose slug follows it only where its handlers have heard of the focus. In the
+/// replay, a library takes `library_ms` to load, and then `attaching` calls `attach`.
+#[track_caller]
+fn assert_late_handlers_hear_of_the_focus(library_ms: u64, attaching: &str) {
+    let page = |attaching: &str| {
         format!(
             "<form method=post action=/save>
                <label>Title <input id=words name=title></label><input type=hidden id=slug name=slug>
@@ -101,16 +103,17 @@ fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
              </form>
              <script src=/library.js></script>
              <script>
-               setTimeout(() => {{
+               function attach() {{
                  let follows = false;
                  words.onfocus = () => follows = true;
                  words.oninput = () => follows && (slug.value = words.value.length);
                  window.isReady = true;
-               }}, {delay_ms});
+               }}
+               {attaching};
              </script>"
         )
     };
-    let site = Site::with(&page(0));
+    let site = Site::with(&page("attach()"));
     let workspace = Recorder::record(&site, |person| {
         person.waits_for("window.isReady");
         person.click("Title");
@@ -119,13 +122,30 @@ fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
         person.sees("Saved");
     });
 
-    site.page("/", &page(900));
-    site.route("/library.js", |_| {
-        std::thread::sleep(std::time::Duration::from_millis(4200));
+    site.page("/", &page(attaching));
+    site.route("/library.js", move |_| {
+        std::thread::sleep(Duration::from_millis(library_ms));
         Reply::of("text/javascript", "")
     });
     workspace.run().passed();
     assert_eq!(site.posts(), ["/save title=Tour&slug=4"; 2]);
+}
+
+#[test]
+fn a_fields_handlers_that_come_after_a_slow_load_hear_of_the_focus_too() {
+    assert_late_handlers_hear_of_the_focus(4200, "setTimeout(attach, 900)");
+}
+
+#[test]
+fn a_fields_handlers_that_come_after_a_stalled_load_hear_of_the_focus_too() {
+    assert_late_handlers_hear_of_the_focus(6000, "setTimeout(attach, 900)");
+}
+
+/// `focusin` follows `focus`, so this is the shortest gap that a slow machine could leave.
+#[test]
+fn a_fields_handlers_that_come_just_after_the_focus_hear_of_it_too() {
+    let attaching = "addEventListener('focusin', attach, { once: true })";
+    assert_late_handlers_hear_of_the_focus(0, attaching);
 }
 
 #[test]

@@ -11,9 +11,10 @@ use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
 use super::{absence, explore, miss, model, place, scrolling};
 use crate::browser::dom::inspect::{self, Events};
-use crate::browser::dom::{Blocked, Changes, Obstacle};
+use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
 use crate::browser::{
-    Control, Delivery, Dom, InputAction, Located, OrMoved, Readiness, ReadyElement, history, input,
+    Control, Delivery, Dom, Frame, InputAction, Located, OrMoved, Readiness, ReadyElement, history,
+    input,
 };
 use crate::domain::element::ListenerScope;
 use crate::domain::element::query::Query;
@@ -102,9 +103,8 @@ impl<'a> Resolver<'a> {
 
         loop {
             place::check_record(self.context)?;
-            let at = at.or(self.recorded_point(readiness));
             let asked = Instant::now();
-            let (lookup, frame) = self.exact.look(readiness, at, wait).await?;
+            let (lookup, frame) = self.look(readiness, at, wait).await?;
             if let Some(frame) = frame {
                 self.healer.frame = frame;
             }
@@ -134,6 +134,28 @@ impl<'a> Resolver<'a> {
                 .checked_sub(idle)
                 .map_or(LOOK_FOR, |rest| rest.min(LOOK_FOR));
         }
+    }
+
+    /// Readying a field gives it the focus. Its listeners are asked for before that, since an
+    /// answer that comes afterwards can't tell whether they were there to hear of it.
+    async fn look(
+        &mut self,
+        readiness: Readiness,
+        at: Option<Offset>,
+        wait: Duration,
+    ) -> Outcome<(Lookup, Option<Frame>)> {
+        let had_listeners = self.target.fingerprint.listener != ListenerScope::None;
+        if readiness == Readiness::Fill && had_listeners && !self.has_awaited_listeners {
+            let (lookup, frame) = self.exact.look(Readiness::Presence, None, wait).await?;
+            let Located::Ready(field) = &lookup.located else {
+                return Ok((lookup, frame));
+            };
+            let source = self.exact.source(field.query);
+            self.has_awaited_listeners = self.lacks_listeners(field, source, readiness).await?;
+        }
+
+        let at = at.or(self.recorded_point(readiness));
+        self.exact.look(readiness, at, wait).await
     }
 
     /// Gives how long the page has been idle, after a look that was to take `wait` at most.
