@@ -29,9 +29,9 @@ pub use domain::report::{
 pub mod unstable {
     pub use crate::app::demo::{PASSWORD as DEMO_PASSWORD, Site as DemoSite};
     pub use crate::browser::launch::executable as browser_executable;
-    pub use crate::domain::element::{Element, Fingerprint};
+    pub use crate::domain::element::{Element, Fingerprint, Kind, Snapshot};
     pub use crate::domain::matching::{
-        Candidate, Decision, FEATURES, Purpose, SURE, Wanted, decide, rank, weigh,
+        Candidate, Decision, FEATURES, Purpose, SURE, Wanted, decide, is_translated, rank, weigh,
     };
     pub use crate::frontend::cli::main;
 }

@@ -59,6 +59,11 @@ fn add_gradient(case: &Case, weights: &[f32], gradient: &mut [f32]) {
         .map(|(_, odds)| odds)
         .sum();
 
+    // No weight can bring back an answer that is vetoed or not on the shortlist.
+    if !case.answers.is_empty() && right_odds == 0.0 {
+        return;
+    }
+
     for (candidate, odds) in allowed {
         let wanted = if case.accepts(candidate.index) {
             odds / right_odds

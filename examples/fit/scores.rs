@@ -35,26 +35,35 @@ fn count(answers: &[Answer], test: impl Fn(&Answer) -> bool) -> f32 {
     answers.iter().filter(|answer| test(answer)).count() as f32
 }
 
-pub fn print(title: &str, answers: &[Answer]) {
+/// Coverage, precision and false accepts at a threshold.
+fn figures(answers: &[Answer], threshold: f32) -> String {
     let one_percent = count(answers, |answer| answer.is_present) / 100.0;
-    let top_1 = count(answers, |answer| answer.is_right) / one_percent;
-    eprintln!("{title}: top-1 {top_1:.1}%");
+    let accepted = |test: fn(&Answer) -> bool| {
+        count(answers, |answer| {
+            answer.confidence >= threshold && test(answer)
+        })
+    };
+    let right = accepted(|answer| answer.is_right);
+    let coverage = right / one_percent;
+    let precision = 100.0 * right / accepted(|answer| answer.is_present);
+    let false_accepts = accepted(|answer| !answer.is_present) / one_percent;
+    format!("coverage {coverage:.1}%, precision {precision:.1}%, false accepts {false_accepts:.1}%")
+}
 
-    for threshold in [0.5, 0.6, SURE, 0.85, 0.9] {
-        let accepted = |test: fn(&Answer) -> bool| {
-            count(answers, |answer| {
-                answer.confidence >= threshold && test(answer)
-            })
-        };
-        let right = accepted(|answer| answer.is_right);
-        let coverage = right / one_percent;
-        let precision = 100.0 * right / accepted(|answer| answer.is_present);
-        let false_accepts = accepted(|answer| !answer.is_present) / one_percent;
-        let mark = if threshold == SURE { "  <- run" } else { "" };
-        eprintln!(
-            "  at {threshold}: coverage {coverage:.1}%, precision {precision:.1}%, \
-             false accepts {false_accepts:.1}%{mark}"
-        );
+/// The figures at the threshold that a run uses.
+pub fn print_line(title: &str, answers: &[Answer]) {
+    let present = count(answers, |answer| answer.is_present);
+    let top_1 = 100.0 * count(answers, |answer| answer.is_right) / present;
+    eprintln!(
+        "{title}: {present} cases, top-1 {top_1:.1}%, {}",
+        figures(answers, SURE)
+    );
+}
+
+pub fn print(title: &str, answers: &[Answer]) {
+    print_line(title, answers);
+    for threshold in [0.5, 0.6, 0.7, 0.8, 0.85, 0.9] {
+        eprintln!("  at {threshold}: {}", figures(answers, threshold));
     }
 
     for band in [0.0..0.1, 0.1..0.5, 0.5..0.9, 0.9..1.01] {
@@ -94,7 +103,7 @@ pub fn print_if_missed(case: &Case, weights: &[f32]) {
     let best = candidates
         .first()
         .map_or_else(String::new, |best| show(&page[best.index]));
-    eprint!("{state} {confidence:.2} {wanted} -> {best}");
+    eprint!("{} {state} {confidence:.2} {wanted} -> {best}", case.site);
 
     if !is_right && let Some(index) = (0..page.len()).find(|index| case.accepts(*index)) {
         let veto = candidates

@@ -141,6 +141,7 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
         scoped: false,
         values: &[],
         page: "",
+        is_translated: false,
         rejected: &[],
     }
 }

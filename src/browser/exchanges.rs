@@ -364,6 +364,10 @@ impl Exchanges {
         }
     }
 
+    pub fn has_open_socket(&self) -> bool {
+        !self.sockets.is_empty()
+    }
+
     /// Takes in one of the protocol's events about a WebSocket.
     pub fn on_socket_event(&mut self, name: &str, params: &Value, tab: usize, sender: Sender) {
         let socket = params.text("requestId");

@@ -92,6 +92,8 @@ pub struct Network {
     recurrences: HashMap<u64, Recurrence>,
     /// When the last request that counts began or ended, or the last input came.
     pub last_active: Option<Instant>,
+    /// Whether a page has polled or opened an event stream.
+    has_feed: bool,
 }
 
 impl Network {
@@ -112,6 +114,11 @@ impl Network {
     /// The requests that are on their way, polling aside.
     pub fn open(&self) -> impl Iterator<Item = &Pending> {
         self.pending.values().filter(|pending| pending.is_open())
+    }
+
+    /// Whether the site may still tell a page something that nobody has asked for.
+    pub fn may_bring_news(&self) -> bool {
+        self.has_feed || self.open().next().is_some()
     }
 
     pub fn is_loading_document(&self, frame: &str) -> bool {
@@ -172,13 +179,17 @@ impl Network {
             "Document" => return Some(Kind::Document),
             "Script" => Kind::Script,
             "XHR" | "Fetch" => Kind::Data,
-            _ => return None,
+            other => {
+                self.has_feed |= other == "EventSource";
+                return None;
+            }
         };
         if is_tracking(address) {
             return None;
         }
         let identity = identity_of(method, address, params["request"].text("postData"));
         if kind == Kind::Data && self.count_unprompted(identity) >= POLLS_AFTER {
+            self.has_feed = true;
             return Some(Kind::Polling);
         }
         Some(kind)

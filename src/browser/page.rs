@@ -406,6 +406,12 @@ impl Page {
         self.state().is_busy()
     }
 
+    /// Whether a socket, a stream or a poll may still change a page that looks finished.
+    pub fn may_get_news(&self) -> bool {
+        let state = self.state();
+        state.network.may_bring_news() || state.exchanges.has_open_socket()
+    }
+
     /// The latest console and network errors.
     pub fn errors(&self) -> Vec<String> {
         self.state().errors.iter().cloned().collect()

@@ -22,6 +22,7 @@ const CORE: &str = joined!(
     "rows",
     "grids",
     "anchors",
+    "regrouping",
     "facts",
     "selectors",
     "snapshot",
@@ -43,6 +44,7 @@ const CORE: &str = joined!(
     "status",
     "forms",
     "obstacles",
+    "choices",
     "shadow",
     "outline",
     "api"

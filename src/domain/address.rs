@@ -1,5 +1,7 @@
 //! Web addresses: what stays the same in them from run to run, and which record they name.
 
+use std::collections::BTreeSet;
+
 use percent_encoding::percent_decode_str;
 use url::Url;
 
@@ -104,6 +106,37 @@ pub fn acts_on_record_of(page: &str, link: &str) -> bool {
         && page_parts != link_parts
         && link_ids.iter().all(|id| page_ids.contains(id))
         && link_values.iter().all(|value| page_values.contains(value))
+}
+
+/// Whether two addresses ask for the same page, in whichever language. Either may be relative.
+pub fn is_same_link(one: &str, other: &str) -> bool {
+    let path = |address: &str| {
+        let mut parts = segments(address);
+        if parts.first().is_some_and(|first| is_language(first)) {
+            parts.remove(0);
+        }
+        parts
+    };
+    let query = |address: &str| {
+        let url = parse_relative(address)?;
+        let pairs = url.query_pairs().into_owned();
+        let lasting = pairs.filter(|(name, value)| !name.starts_with("lang") && !is_token(value));
+        Some(lasting.collect::<BTreeSet<_>>())
+    };
+    !one.is_empty() && !other.is_empty() && path(one) == path(other) && query(one) == query(other)
+}
+
+/// Whether a part of a path looks like `de` or `pt-br`.
+pub fn is_language(part: &str) -> bool {
+    let is_code = |half: &str| half.len() == 2 && half.bytes().all(|b| b.is_ascii_alphabetic());
+    part.split(['-', '_']).all(is_code)
+}
+
+/// Whether an address has every value that a link's query asks for.
+pub fn has_parameters_of(address: &str, link: &str) -> bool {
+    let present = parameters(address);
+    let is_present = |(_, value): &(String, String)| present.iter().any(|(_, own)| own == value);
+    parameters(link).iter().all(is_present)
 }
 
 /// Each id with the part before it, which says what kind of record it names.

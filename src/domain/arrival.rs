@@ -5,7 +5,7 @@
 
 use serde::Deserialize;
 
-use super::address::{address_pattern, names_other_record, resolves_alias, segments};
+use super::address::{address_pattern, is_language, names_other_record, resolves_alias, segments};
 use super::words::{self, lexicon};
 
 /// A page with more controls than this has a sign-in box, and is no sign-in page.
@@ -197,7 +197,6 @@ fn route(address: &str) -> Vec<String> {
         none if none.is_empty() => address.to_owned(),
         pattern => pattern,
     };
-    let is_language = |part: &str| part.split(['-', '_']).all(|half| half.len() == 2);
 
     let mut parts = segments(&pattern);
     if parts.first().is_some_and(|first| is_language(first)) {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
 
-use super::words;
+use super::words::{self, lexicon};
 
 /// How many options a failure lists.
 const MOST_LISTED: usize = 20;
@@ -32,9 +32,17 @@ pub struct SelectOption {
     pub index: usize,
     pub label: String,
     pub value: String,
+    /// The label that the routine knows it by, if it has been renamed.
+    #[serde(skip)]
+    pub recorded_label: Option<String>,
 }
 
 impl SelectOption {
+    /// The label that a step names it by.
+    pub fn name(&self) -> &str {
+        self.recorded_label.as_ref().unwrap_or(&self.label)
+    }
+
     /// Whether its label is `wanted` apart from a live count, or from a price that `wanted` does
     /// not state. A stated price is a part of the choice.
     fn differs_only_in_figure(&self, wanted: &str) -> bool {
@@ -78,6 +86,46 @@ impl Select {
         texts.iter().map(|text| self.find(text, named_by)).collect()
     }
 
+    /// The option that had a label at recording, and has another now. `recorded` has the label and
+    /// the value of each option then.
+    pub fn renamed(
+        &mut self,
+        label: &str,
+        recorded: &[(String, String)],
+    ) -> Option<&mut SelectOption> {
+        let (old, value) = recorded
+            .iter()
+            .find(|(old, _)| comparable(old) == comparable(label))?;
+        if value.is_empty() || self.find(label, NamedBy::Label).is_some() {
+            return None;
+        }
+        let is_translated = self.is_translation_of(recorded);
+        let mut with_value = self
+            .options
+            .iter_mut()
+            .filter(|option| option.value == *value);
+        let option = with_value.next().filter(|_| with_value.next().is_none())?;
+
+        let new = &option.label;
+        let is_other_option = recorded
+            .iter()
+            .any(|(other, _)| comparable(other) == comparable(new))
+            || words::figures(old) != words::figures(new)
+            || lexicon::are_opposites(old, new)
+            || lexicon::is_more_destructive(old, new);
+        // A position says nothing about what stands there now.
+        let is_vouched_for = !are_positions(recorded) || is_translated;
+        (is_vouched_for && !is_other_option).then_some(option)
+    }
+
+    /// Whether it has the recorded values in their order, and most of them under new labels.
+    fn is_translation_of(&self, recorded: &[(String, String)]) -> bool {
+        let values = self.options.iter().map(|option| &option.value);
+        let is_new = |option: &&SelectOption| !recorded.iter().any(|(old, _)| *old == option.label);
+        values.eq(recorded.iter().map(|(_, value)| value))
+            && self.options.iter().filter(is_new).count() > (recorded.len() / 2).max(1)
+    }
+
     /// The first labels, for a failure's message.
     pub fn offered(&self) -> Vec<String> {
         let shortened = |option: &SelectOption| {
@@ -96,7 +144,7 @@ impl Select {
     fn find(&self, text: &str, named_by: NamedBy) -> Option<&SelectOption> {
         let wanted = comparable(text);
         let tests: [&dyn Fn(&SelectOption) -> bool; 4] = [
-            &|option| option.label == text,
+            &|option| option.name() == text,
             &|option| comparable(&option.label) == wanted,
             &|option| named_by == NamedBy::LabelOrValue && option.value == text,
             &|option| option.differs_only_in_figure(&wanted),
@@ -111,6 +159,16 @@ impl Select {
         }
         None
     }
+}
+
+/// Whether the values only count the options, from 0 or 1.
+fn are_positions(options: &[(String, String)]) -> bool {
+    let values = options.iter().filter(|(_, value)| !value.is_empty());
+    let numbers = values.map(|(_, value)| value.parse::<usize>().ok());
+    [0, 1].into_iter().any(|first| {
+        let mut pairs = numbers.clone().zip(first..);
+        pairs.all(|(number, place)| number == Some(place))
+    })
 }
 
 fn without_count(label: &str) -> Cow<'_, str> {
@@ -141,6 +199,7 @@ mod tests {
             index,
             label: label.to_string(),
             value: format!("v{index}"),
+            recorded_label: None,
         };
         Select {
             multiple: false,

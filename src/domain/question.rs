@@ -87,6 +87,18 @@ pub fn has_same_subject(recorded: &str, asked: &str, subject: &Subject) -> bool 
     (new_figures.is_empty() || says_only_one) && !names_another_thing(recorded, asked, subject)
 }
 
+/// Whether a new confirmation states a figure that neither the page `before` it nor the run had: a
+/// fee, or a count. A whole page also numbers its steps and its lines, so there only amounts count.
+pub fn adds_figure(asked: &str, before: &str, subject: &Subject, is_dialog: bool) -> bool {
+    let known = words::figures(before);
+    let counts = |figure: &&str| match figure.parse::<u64>() {
+        Ok(count) => count > 1 && (is_dialog || asked.contains('?')),
+        Err(_) => true,
+    };
+    let mut figures = lasting_figures(asked).into_iter().filter(counts);
+    figures.any(|new| !subject.has_figure(new) && !known.iter().any(|old| is_same_figure(old, new)))
+}
+
 fn names_another_action(recorded: &str, asked: &str) -> bool {
     let both_act = !lexicon::only_looks(recorded) && !lexicon::only_looks(asked);
 

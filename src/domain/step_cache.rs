@@ -1,5 +1,7 @@
 //! A step's cache entry: the fingerprint and the writes of a hand-written step, and proven heals.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::element::{Evidence, Fingerprint};
@@ -34,7 +36,12 @@ pub struct Detour {
 }
 
 impl Detour {
-    /// The detour as an optional step beside `main`.
+    /// Whether it enters a value, which a run can't do without as it can without a notice.
+    pub fn enters_value(&self) -> bool {
+        matches!(self.action, Move::Fill(_) | Move::Select(_))
+    }
+
+    /// The detour as a step beside `main`.
     pub fn step(&self, main: &Step) -> Option<Step> {
         let gesture = match &self.action {
             Move::Dismiss | Move::Click => Gesture::Click(Click::Single, Modifiers(0), None),
@@ -49,7 +56,7 @@ impl Detour {
                 None
             },
             frame: main.frame.clone(),
-            optional: true,
+            optional: !self.enters_value(),
             evidence: Some(Evidence {
                 fingerprint: Some(self.fingerprint.clone()),
                 ..Evidence::default()
@@ -76,12 +83,37 @@ pub enum Replacement {
     Skip,
 }
 
+/// A property of a step that a heal gives another value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Property {
+    /// A select's option.
+    With,
+    /// A loop's list, or with no value a row that is no longer needed.
+    In,
+    NextPage,
+}
+
+impl Property {
+    /// As a routine writes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::With => "with",
+            Self::In => "in",
+            Self::NextPage => "next_page",
+        }
+    }
+}
+
 /// One way to do a step on a changed site.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CachedHeal {
     pub before: Vec<Detour>,
     pub replacement: Replacement,
     pub after: Vec<Detour>,
+    /// The new values, as a routine would write them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rewrites: BTreeMap<Property, String>,
     pub by: FoundBy,
     pub confidence: f32,
     pub reasons: String,
@@ -96,11 +128,28 @@ impl CachedHeal {
             before: Vec::new(),
             replacement: Replacement::Same,
             after: Vec::new(),
+            rewrites: BTreeMap::new(),
             by,
             confidence: 1.0,
             reasons: String::new(),
             proof: String::new(),
         }
+    }
+
+    pub fn add_reason(&mut self, reason: &str) {
+        if !self.reasons.is_empty() && !self.reasons.contains(reason) {
+            self.reasons += "; ";
+        }
+        if !self.reasons.contains(reason) {
+            self.reasons += reason;
+        }
+    }
+
+    /// Whether it has nothing to do but the step as it is written.
+    pub fn is_empty(&self) -> bool {
+        self.replacement == Replacement::Same
+            && self.detours().next().is_none()
+            && self.rewrites.is_empty()
     }
 
     /// The names by which a rejection remembers it: the elements that it picked, or `skip`.
@@ -109,6 +158,7 @@ impl CachedHeal {
             Replacement::Same => self
                 .detours()
                 .map(|detour| detour.fingerprint.element.to_string())
+                .chain(self.rewrites.values().cloned())
                 .collect(),
             // The matcher knows a nameless element by its role, and not by its selector.
             Replacement::Other(target, fingerprint) if fingerprint.element.label.is_empty() => {
@@ -134,6 +184,7 @@ impl CachedHeal {
         let others_detours = other.detours().map(|detour| &detour.target);
 
         ends_alike
+            && self.rewrites == other.rewrites
             && self
                 .detours()
                 .map(|detour| &detour.target)
@@ -179,6 +230,13 @@ pub enum CacheUpdate {
 }
 
 impl StepCache {
+    /// The value that the newest such heal gives a property.
+    pub fn rewritten(&self, property: Property) -> Option<&String> {
+        self.heals
+            .iter()
+            .find_map(|heal| heal.rewrites.get(&property))
+    }
+
     pub fn take_in(&mut self, update: &CacheUpdate) {
         match update {
             CacheUpdate::Fingerprint(fingerprint) => {

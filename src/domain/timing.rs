@@ -32,6 +32,10 @@ pub const IDLE_TO_GIVE_UP: Duration = Duration::from_millis(700);
 /// A model call costs seconds and money, so it waits until the page is surely done.
 pub const IDLE_TO_ASK_MODEL: Duration = Duration::from_secs(1);
 
+/// A page that has been wholly still for this long, and that brought nothing late when it was
+/// recorded, will not bring a missing target.
+pub const STILL_TO_STOP: Duration = Duration::from_secs(3);
+
 /// How long retread waits for a page to become idle where no step's time-out applies.
 pub const IDLE_WITHIN: Duration = Duration::from_secs(10);
 

@@ -39,8 +39,9 @@ pub async fn before_input(
         name: element.field.clone(),
         label: element.label.clone(),
         options: options
-            .map(|option| (option.label.clone(), option.value.clone()))
+            .map(|option| (option.name().to_owned(), option.value.clone()))
             .collect(),
+        is_guess: purpose == Purpose::Try,
     };
     let index = context.planned.index;
     context

@@ -27,7 +27,7 @@ const REHEARSED: &str = "its write is as you sent it, and was held back";
 pub enum Ending {
     Passed(Option<Proof>),
     /// Only where [`Expected::may_confirm`] is set.
-    WriteMissing,
+    MayAsk,
     /// Only where [`Expected::may_redo`] is set.
     EffectMissing,
     /// A dry run has dropped the step's write.
@@ -45,7 +45,7 @@ impl Ending {
                 outcome.is_rehearsed = true;
                 outcome.notes.push(REHEARSED.to_owned());
             }
-            Self::Passed(_) | Self::WriteMissing | Self::EffectMissing => {}
+            Self::Passed(_) | Self::MayAsk | Self::EffectMissing => {}
         }
     }
 }
@@ -94,7 +94,7 @@ impl<'a> EffectWait<'a> {
 
             match verdict {
                 Verdict::Passed(proof) => break Ending::Passed(proof),
-                Verdict::Waiting(Awaited::Confirmation) => break Ending::WriteMissing,
+                Verdict::Waiting(Awaited::Confirmation) => return Ok(Ending::MayAsk),
                 Verdict::Waiting(Awaited::Redo) => return Ok(Ending::EffectMissing),
                 Verdict::Waiting(Awaited::Response) => {
                     last_in_flight = Instant::now();
@@ -160,6 +160,7 @@ impl<'a> EffectWait<'a> {
         let aftermath = self.context.gate.with_form(|before, entries| Aftermath {
             fields: entries.controls_in(&after),
             had_password: before.has_secret_field(),
+            had_sign_in_box: before.has_sign_in_box,
             new_lines: after
                 .lines_since(before)
                 .into_iter()

@@ -53,6 +53,8 @@ pub enum Skip {
     /// This run's healing found that the site can do without it.
     NoLongerNeeded,
     CachedAsNotNeeded,
+    /// The step before it has sent its write.
+    DoneByPrevious,
 }
 
 impl Skip {
@@ -64,6 +66,7 @@ impl Skip {
             Self::NeedsAnswer => "it needs the site's answer to a write that was held back",
             Self::DryRunSavesNothing => "a dry run saves nothing",
             Self::TargetAbsent => "its target is not there",
+            Self::DoneByPrevious => "the step before it has sent its write",
             Self::NoLongerNeeded => "no longer needed",
             Self::CachedAsNotNeeded => "no longer needed, as an earlier run found",
         }

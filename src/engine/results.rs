@@ -217,6 +217,7 @@ fn step_report(
 
 fn reported_heal(step: &Step, heal: &CachedHeal) -> Heal {
     let to = match &heal.replacement {
+        Replacement::Same if step.inner > 0 => heal.rewrites.values().next().cloned(),
         Replacement::Same => Some(step.subject()),
         Replacement::Other(target, _) => Some(target.clone()),
         Replacement::Skip => None,

@@ -223,7 +223,9 @@ impl<'a> Runner<'a> {
         let mut filter = RowFilter::new(each, list, marks);
         let scope = RowScope::new(planned, each, &self.run_values.values);
 
-        let result = self.run_rows(planned, each, &mut filter, &scope).await;
+        let mut walk = ListWalk::new(&self.context(planned).0, each);
+        let result = self.run_rows(planned, &mut walk, &mut filter, &scope).await;
+        walk.finish(outcome, result.is_ok());
 
         scope.leave(&mut self.run_values.values);
         self.gate.entries(Entries::leave_row);
@@ -235,12 +237,10 @@ impl<'a> Runner<'a> {
     async fn run_rows(
         &mut self,
         planned: &'a PlannedStep<'a>,
-        each: &'a Each,
+        walk: &mut ListWalk<'a>,
         filter: &mut RowFilter<'a>,
         scope: &RowScope,
     ) -> Outcome<()> {
-        let mut walk = ListWalk::new(&self.context(planned).0, each);
-
         while self.position.phase != Phase::Ended {
             let next = walk.next_row(&self.context(planned).0).await;
             if let Some(warning) = walk.take_warning() {

@@ -5,9 +5,11 @@ use serde_json::json;
 use crate::harness::model::{CHAT_PATH, preferring, reference, scripted};
 use crate::harness::*;
 
-/// The form with its button in Finnish, which the matcher can't relate to "Save".
+/// The form with its button in Finnish and in other markup, which nothing but its meaning ties to
+/// "Save".
 fn translated() -> (Site, Workspace) {
-    Workspace::redesigned(&FORM.replace("Save", "Tallenna"))
+    let button = "<p><span role=button onclick=document.forms[0].submit()>Tallenna</span>";
+    Workspace::redesigned(&FORM.replace("<button>Save</button>", button))
 }
 
 fn translator() -> Site {
@@ -97,11 +99,12 @@ fn the_agent_cannot_leave_the_routines_origins() {
 
 #[test]
 fn the_agent_is_needed_once_for_a_step_that_was_added() {
-    let (site, workspace) = Workspace::redesigned("<h1>Orders</h1><a href=/form>Continue</a>");
+    let (site, workspace) =
+        Workspace::redesigned("<h1>Orders</h1><a href=/form>Take an order by phone</a>");
     site.page("/form", FORM);
     let model = preferring(&[
         ("target", r#"textbox "Customer""#),
-        ("click", r#"link "Continue""#),
+        ("click", r#"link "Take an order by phone""#),
     ]);
     let workspace = workspace.with_model(&model);
 
@@ -111,18 +114,76 @@ fn the_agent_is_needed_once_for_a_step_that_was_added() {
 }
 
 #[test]
-fn the_agent_answers_a_confirmation_that_was_added() {
+fn the_agent_chooses_among_the_answers_to_a_new_confirmation() {
     let (site, workspace) = Workspace::redesigned(&FORM.replace(
         "<button>Save</button>",
         "<button type=button onclick=d.showModal()>Save</button>
-         <dialog id=d>Save this order? <button>Confirm</button></dialog>",
+         <dialog id=d>Save this order? <button type=button>Continue</button>
+         <button>Confirm</button></dialog>",
     ));
     let model = preferring(&[("click", r#"button "Confirm""#)]);
     let workspace = workspace.with_model(&model);
 
-    workspace.run().passed();
+    assert_eq!(workspace.run().passed()["model_calls"], 1);
     assert_eq!(workspace.run().passed()["model_calls"], 0);
     assert_eq!(site.posts(), ["/save customer=Acme"; 2]);
+}
+
+/// The questions that a model is asked where an invoice's button has gone.
+fn questions_about_a_row(config: &str) -> String {
+    let page = |button| form_with("") + &invoices(&["A-41", "A-47"], button);
+    let site = Site::with(&page("Approve"));
+    let script = r#"- { fill: textbox "Customer", with: Acme }
+- { click: button "Approve", in: row "A-47" }"#;
+    let workspace = Workspace::played(&site, script).with_short_timeout();
+
+    site.page("/", &page("Reject"));
+    let model = preferring(&[]);
+    let workspace = workspace.with_model(&model).with_config(config);
+    workspace.run().failed("target_gone");
+    let bodies = model.received().into_iter().map(|request| request.body);
+    bodies.collect::<String>().replace('\\', "")
+}
+
+#[test]
+fn the_model_sees_the_steps_done_the_values_and_the_rows() {
+    let questions = questions_about_a_row("");
+    for part in [
+        "Done: Enter the customer",
+        r#"[value="Acme"]"#,
+        r#"[row="A-47 | $5.00 | Reject"]"#,
+        r#"Another row: "A-41 | $5.00 | Reject""#,
+    ] {
+        assert_contains(&questions, part);
+    }
+    assert_lacks(questions, "image/png");
+}
+
+#[test]
+fn a_model_with_vision_sees_the_page() {
+    assert_contains(
+        questions_about_a_row("model: { vision: true }"),
+        "image/png",
+    );
+}
+
+#[test]
+fn the_agent_is_told_what_a_move_showed_and_may_wait() {
+    let (site, workspace) = Workspace::redesigned(&format!(
+        "<p onclick='this.innerHTML = `<b>Patience</b>`; setTimeout(() => this.outerHTML = form.innerHTML, 2000)'
+          >Begin</p><template id=form>{FORM}</template>"
+    ));
+    let model = scripted(|question| {
+        let (action, element) = match reference(question, r#"text "Begin""#) {
+            _ if question.contains(r#"That showed text "Patience""#) => ("wait", None),
+            begin => ("click", begin),
+        };
+        json!({ "action": action, "ref": element }).to_string()
+    });
+
+    let report = workspace.with_model(&model).run().passed();
+    assert_contains(report["steps"][1]["notes"].to_string(), "waited");
+    assert_eq!(site.posts(), ["/save customer=Acme"]);
 }
 
 /// The step that needs the model must fail with these words, and send nothing.

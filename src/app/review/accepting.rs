@@ -89,7 +89,7 @@ impl Rewrite {
             && let Some(confirmation) = after.last_mut()
         {
             move_effect(&mut healed, confirmation);
-            self.edits.push(Edit::DropThen(index));
+            self.edits.push(Edit::Drop(index, "then"));
         }
         for detour in &before {
             self.edits
@@ -100,6 +100,12 @@ impl Rewrite {
                 .push(Edit::Append(index, Box::new(detour.clone())));
         }
 
+        for (property, value) in &heal.rewrites {
+            self.edits.push(match value.as_str() {
+                "" => Edit::Drop(index, property.name()),
+                _ => Edit::Set(index, property.name(), value.clone()),
+            });
+        }
         match (&heal.replacement, healed.target()) {
             (Replacement::Other(_, fingerprint), Some(target)) => {
                 self.edits.push(Edit::Retarget(index, target.clone()));

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::domain::report::{Failure, FoundBy, Outcome};
-use crate::domain::routine::{Action, Step, Target};
-use crate::domain::step_cache::{CachedHeal, Detour, Replacement, StepCache};
+use crate::domain::routine::{Action, Gesture, Step, Target, Template};
+use crate::domain::step_cache::{CachedHeal, Detour, Property, Replacement, StepCache};
 use crate::store::workspace::RoutineFile;
 
 /// Which of a routine's heals are meant. Both numbers count from 1.
@@ -65,7 +65,21 @@ pub fn healed_step(step: &Step, heal: &CachedHeal) -> Step {
         (Replacement::Skip, _) => healed.optional = true,
         _ => {}
     }
+    for (property, value) in &heal.rewrites {
+        rewrite(&mut healed, *property, value);
+    }
     healed
+}
+
+fn rewrite(step: &mut Step, property: Property, value: &str) {
+    match (property, &mut step.action) {
+        (Property::In, _) => step.within = Target::parse(value).ok(),
+        (Property::NextPage, Action::Each(each)) => each.next_page = Target::parse(value).ok(),
+        (Property::With, Action::On(_, Gesture::Select(labels))) => {
+            *labels = Template::parse(value).into_iter().collect();
+        }
+        _ => {}
+    }
 }
 
 /// Detours as steps to stand beside `step`.

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::heals::{detour_steps, healed_step, reviewable};
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::routine::{self, Step, goal};
+use crate::domain::routine::{self, Action, Gesture, Step, goal};
 use crate::domain::step_cache::{CachedHeal, Replacement, StepCache};
 use crate::store::cache::Cache;
 use crate::store::workspace::{RoutineFile, Workspace};
@@ -85,9 +85,17 @@ fn agent_heal() -> CachedHeal {
 }
 
 fn one_line(step: &Step) -> String {
-    let action = format!("{}: {}", step.verb(), step.subject());
-    match &step.within {
-        Some(within) => format!("{action} in {within}"),
-        None => action,
+    let mut line = format!("{}: {}", step.verb(), step.subject());
+    if let Some(within) = &step.within {
+        line += &format!(" in {within}");
+    }
+    match &step.action {
+        Action::Each(each) if let Some(next) = &each.next_page => {
+            format!("{line}, next_page: {next}")
+        }
+        Action::On(_, Gesture::Select(labels)) if let [label] = &labels[..] => {
+            format!("{line} with {label}")
+        }
+        _ => line,
     }
 }

@@ -162,6 +162,8 @@ pub enum Obstacle {
 pub struct Blocked {
     pub obstacle: Obstacle,
     pub node: u32,
+    /// Whether the page keeps it from people's eyes, as it does a copy that it measures.
+    pub is_copy: bool,
     /// What covers it.
     pub cover: Option<Box<Element>>,
 }
@@ -219,6 +221,7 @@ impl Located {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 pub struct Changes {
     quiet_ms: u64,
+    still_ms: u64,
     /// Whether it changed since the last input.
     pub changed: bool,
     /// Whether some of its markup has yet to come.
@@ -231,6 +234,11 @@ impl Changes {
     /// How long it has not changed.
     pub fn quiet(self) -> Duration {
         Duration::from_millis(self.quiet_ms)
+    }
+
+    /// The same, counting clocks, spinners and other signs of work too.
+    pub fn still(self) -> Duration {
+        Duration::from_millis(self.still_ms)
     }
 }
 
@@ -257,6 +265,13 @@ pub struct Openers {
     /// Outermost first.
     pub clicks: Vec<Element>,
     pub hover: Option<Element>,
+}
+
+/// A select that has a certain option, and the button that would apply the choice.
+#[derive(Debug, Deserialize)]
+pub struct Offer {
+    pub select: Element,
+    pub submit: Option<Element>,
 }
 
 /// A notice or dialog that stands in front of the page.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::answers::{
-    Changes, Cover, Located, Lookup, Openers, Point, Readiness, ReadyElement, ReadyState,
+    Changes, Cover, Located, Lookup, Offer, Openers, Point, Readiness, ReadyElement, ReadyState,
     Suggestion, ToolbarState,
 };
 use super::outline::{Badge, BadgeStyle, Outline, OutlineScope};
@@ -22,6 +22,7 @@ use crate::domain::element::{Description, Scroll, Snapshot};
 use crate::domain::evidence::{Effect, PageStatus};
 use crate::domain::options::SelectOption;
 use crate::domain::routine::{Caret, Offset};
+use crate::domain::rows::container::ListFacts;
 use crate::domain::rows::listing::Listing;
 use crate::domain::rows::paging::Pager;
 use crate::domain::write::FormState;
@@ -191,13 +192,25 @@ impl<'a> Dom<'a> {
         self.call("pageFacts", vec![]).await
     }
 
-    /// Whether a password field is on show. A page that can't be asked has none.
+    /// Whether the page demands a sign-in. One that can't be asked does not.
     pub async fn asks_password(&self) -> bool {
-        self.status().await.is_ok_and(|status| status.asks_password)
+        self.status()
+            .await
+            .is_ok_and(|status| status.demands_sign_in())
     }
 
     pub async fn openers(&self, node: u32) -> Answer<Openers> {
         self.call("openersOf", vec![data(node)]).await
+    }
+
+    /// The select that offers an option. With a `field`, it must have that `name`.
+    pub async fn select_offering(&self, option: &str, field: &str) -> Answer<Option<Offer>> {
+        self.call("selectOffering", vec![data(option), data(field)])
+            .await
+    }
+
+    pub async fn lists(&self) -> Answer<Vec<ListFacts>> {
+        self.call("describeLists", vec![]).await
     }
 
     /// The notice that an element is, or is in.

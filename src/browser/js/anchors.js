@@ -143,13 +143,30 @@ function loneRow(cell) {
   if (tidy(shownText(row)).length > LONGEST_LONE_ROW) return null;
 
   // A grid with no markup for its rows has further cells of the same shape, and is many records.
+  return hasOtherNumber(row, cell) || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
+}
+
+/**
+ * Whether a box has a text that is a cell's but for its number, as `INV-8` is to `INV-7`.
+ * @param {Element} box
+ * @param {Element} cell
+ */
+function hasOtherNumber(box, cell) {
   const own = ownRun(cell);
   const shapeOf = (/** @type {string} */ text) => text.replace(/\d+/g, '0');
-  const hasOtherRecords =
-    /\d/.test(own) &&
-    cellsOf(row).some(({ text }) => text !== own && shapeOf(text) === shapeOf(own));
+  const isPeer = (/** @type {Cell} */ { text }) => text !== own && shapeOf(text) === shapeOf(own);
+  return /\d/.test(own) && cellsOf(box).some(isPeer);
+}
 
-  return hasOtherRecords || [...row.querySelectorAll('*')].some(rowKind) ? null : row;
+/**
+ * The page's cells that say an anchor.
+ * @param {string} anchor Folded.
+ */
+function cellsSaying(anchor) {
+  const near = elementsContaining(anchor).filter((cell) => hasOwnText(cell) && isRendered(cell));
+  const found = cellsWith(near, anchor);
+  requireDecided(found);
+  return found.filter(saysAnchor).map(({ element }) => element);
 }
 
 /**
@@ -158,12 +175,7 @@ function loneRow(cell) {
  */
 function rowsWith(texts) {
   const anchors = texts.map(fold);
-  const near = elementsContaining(anchors[0]).filter(
-    (cell) => hasOwnText(cell) && isRendered(cell),
-  );
-  const firsts = cellsWith(near, anchors[0]);
-  requireDecided(firsts);
-  const cells = firsts.filter(saysAnchor).map(({ element }) => element);
+  const cells = cellsSaying(anchors[0]);
 
   const marked = cells.flatMap((cell) => rowOf(cell) ?? []);
   const rows = [...new Set(marked.length ? marked : cells.flatMap((cell) => loneRow(cell) ?? []))];

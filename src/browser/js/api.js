@@ -99,6 +99,8 @@ const api = {
   formState,
   openersOf,
   describeCover,
+  selectOffering,
+  describeLists,
   origin: () => globalThis.origin,
   readyState: () => document.readyState,
 

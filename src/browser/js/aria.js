@@ -335,3 +335,16 @@ function checkedState(element) {
   }
   return TOGGLE_ROLES.has(roleOf(element)) ? element.ariaChecked === 'true' : null;
 }
+
+/**
+ * Whether it is a button that stays pressed.
+ * @param {Element} element
+ */
+const isToggleButton = (element) => element.hasAttribute('aria-pressed');
+
+/**
+ * Whether it is checked or pressed, or null if it can be neither.
+ * @param {Element} element
+ */
+const switchedState = (element) =>
+  checkedState(element) ?? (isToggleButton(element) ? element.ariaPressed === 'true' : null);

@@ -14,6 +14,8 @@ const GROWING_WITHIN_MS = 400;
 const changes = {
   /** When something other than a ticker last changed. */
   last: performance.now(),
+  /** When anything last changed, a ticker too. */
+  lastOfAll: performance.now(),
   /** When it last got more elements for the second time running, as a list drawn in pieces does. */
   grewAt: -Infinity,
   /** How often it has changed since the last input. */
@@ -119,6 +121,7 @@ const changeObserver = new MutationObserver((mutations) => {
   const nodes = changedNodes(mutations);
   if (!nodes.size) return;
 
+  changes.lastOfAll = performance.now();
   let onlyTickers = true;
   for (const node of nodes) {
     const earlierChanges = tallyChange(node);
@@ -207,6 +210,17 @@ const isInTransition = () =>
 /** For how many milliseconds the page has been idle. */
 const quietFor = () =>
   isParsed() && !isInTransition() ? Math.round(performance.now() - changes.last) : 0;
+
+/** For how many milliseconds nothing at all has moved, not even a spinner or a countdown. */
+function stillFor() {
+  const quiet = Math.min(quietFor(), Math.round(performance.now() - changes.lastOfAll));
+  // A page that is as good as never still need not be searched for signs of work.
+  if (quiet < GROWING_WITHIN_MS) return 0;
+
+  const isMoving = document.getAnimations().some(({ playState }) => playState === 'running');
+  const signs = document.querySelectorAll('[aria-busy=true], [role=progressbar], progress');
+  return isMoving || [...signs].some(isRendered) ? 0 : quiet;
+}
 
 // Observing would slow parsing down, so it starts afterwards. The listener is on the window because
 // a popup keeps its window and swaps its document.

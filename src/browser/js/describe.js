@@ -3,6 +3,7 @@
 /** How many surrounding controls a fingerprint keeps, for the matcher to place the target among. */
 const NEIGHBOURS = 8;
 const MOST_RIVALS = 60;
+const MOST_OPTIONS = 40;
 const MOST_TWINS = 12;
 const MOST_HIDDEN_TWINS = 3;
 /** With more controls than this, only those next to the target in the markup are measured. */
@@ -162,10 +163,25 @@ function rivalsAmong(element, around) {
     words.some((word) => fold(labelOf(other)).includes(word)),
   );
 
-  const labels = [...similar.slice(0, MOST_RIVALS / 2), ...around]
-    .filter((other) => dialogOf(other) === dialogOf(element))
-    .map(labelOf);
-  return [...new Set(labels)].slice(0, MOST_RIVALS);
+  const labelsOfKind = (/** @type {boolean} */ areFields) => {
+    const labels = [...similar.slice(0, MOST_RIVALS / 2), ...around]
+      .filter((other) => dialogOf(other) === dialogOf(element))
+      .filter((other) => isFieldRole(roleOf(other)) === areFields)
+      .map(labelOf);
+    return [...new Set(labels)].slice(0, MOST_RIVALS);
+  };
+  return { rivals: labelsOfKind(false), rival_fields: labelsOfKind(true) };
+}
+
+/**
+ * A short select's options, by which one that is renamed can be known again.
+ * @param {Element} element
+ */
+function optionsOf(element) {
+  if (!(element instanceof HTMLSelectElement) || element.length > MOST_OPTIONS) return [];
+  return [...element.options].map(({ label, value }) =>
+    [tidy(label), value].map((text) => cut(text, LONGEST_LABEL)),
+  );
 }
 
 /**
@@ -191,7 +207,9 @@ function describe(element) {
     unseen: hiddenTwins.slice(0, MOST_HIDDEN_TWINS).map(factsOf),
     place: [alike.indexOf(element), alike.length],
     near: neighboursAmong(element, around).map(factsOf),
-    rivals: rivalsAmong(element, around),
+    ...rivalsAmong(element, around),
+    options: optionsOf(element),
+    language: pageLanguage(),
     rows: rowsAround(element, twins),
     question: questionAround(element),
     scroll: scrollOf(element),

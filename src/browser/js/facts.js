@@ -266,6 +266,7 @@ function factsOf(element) {
     form: form ? formNameOf(form) : '',
     submits: form !== null && fits(element, SUBMIT_BUTTONS),
     opens: fits(element, DECLARED_OPENERS),
+    toggles: isToggleButton(element),
     path: pathOf(element),
     rect: [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round),
     secret: isSecret(element),

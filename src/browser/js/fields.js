@@ -45,7 +45,7 @@ const typedValue = (node) => (elementOf(node)?.isConnected ? readElement(node) :
 async function becomesChecked(node, wanted, ms) {
   const element = liveElement(node);
   const deadline = performance.now() + ms;
-  const hasReached = () => !element.isConnected || checkedState(element) === wanted;
+  const hasReached = () => !element.isConnected || switchedState(element) === wanted;
 
   while (!hasReached() && performance.now() < deadline) await nextChange(LOOK_AGAIN_MS);
   return hasReached();

@@ -4,9 +4,11 @@
  * Mirrors `Query` in Rust.
  * @typedef {object} Query
  * @property {number} [node] An element from a snapshot. Nothing else applies then.
+ * @property {number[]} [not_nodes] Elements that are passed over.
  * @property {string} [role]
  * @property {string} [name] Absent: any name. Empty: no name.
  * @property {string[]} [cells] Further cells of a row.
+ * @property {boolean} [regroups] For a row: whether its record may have lost that markup.
  * @property {string} [css]
  * @property {number} [nth] From 1; -1 is the last.
  * @property {Query} [within]
@@ -233,6 +235,8 @@ function atPosition(elements, nth) {
  * @param {Query} within
  */
 function scopesOf(within) {
+  const parts = partsOfRecord(within);
+  if (parts.length) return parts;
   if (!within.node) return atPosition(candidates(within), within.nth);
   const element = elementOf(within.node);
   return element ? [element] : [];
@@ -269,7 +273,8 @@ const hasFact = (element, [name, value]) => Reflect.get(factsOf(element), name) 
  * @param {Element} element
  * @param {Query} query
  */
-function isIdentical(element, { identity, dialog, required = {} }) {
+function isIdentical(element, { identity, dialog, required = {}, not_nodes }) {
+  if (not_nodes?.includes(numberOf(element))) return false;
   if (identity && !(kindOf(element) === identity.role && isNamed(element, identity.label))) {
     return false;
   }
@@ -327,7 +332,7 @@ function tellApart(found, query, cached) {
 
   const modal = topModal();
   const isReachable = (/** @type {Element} */ element) =>
-    (!modal || holds(modal, element)) && !closestTo(element, '[aria-hidden=true], [inert]');
+    (!modal || holds(modal, element)) && !closestTo(element, '[aria-hidden=true], [inert]') && !isKeptFromSight(element);
   const reachable = found.filter(isReachable);
   const rest = reachable.length ? reachable : found;
 

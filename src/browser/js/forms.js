@@ -107,6 +107,7 @@ function formState() {
 
   return {
     controls: formControls().filter(isSent).map(describeControl),
+    has_sign_in_box: hasSignInBox(),
     text: cut(document.body?.innerText ?? '', LONGEST_PAGE_TEXT),
   };
 }

@@ -4,6 +4,8 @@
 const LOOK_AGAIN_MS = 30;
 /** After a change this recent, the box is compared across a frame before it is trusted. */
 const RECENT_CHANGE_MS = 50;
+/** Nothing this narrow is there to be seen. */
+const TINY_PIXELS = 3;
 
 /**
  * @typedef {'presence' | 'reading' | 'pointer' | 'hover' | 'fill' | 'keys' | 'choice' | 'file'
@@ -81,6 +83,7 @@ const blocked = (element, obstacle, cover) => ({
   state: 'blocked',
   obstacle,
   node: numberOf(element),
+  is_copy: isKeptFromSight(element),
   cover: cover ? factsOf(cover) : null,
 });
 
@@ -94,6 +97,18 @@ function staysReadOnly(element) {
 }
 
 /**
+ * Whether it is the text area by which an editor that draws its own text takes keys. That lies in a
+ * clipped box, inside the surface that a person clicks.
+ * @param {Element} element
+ */
+function isEditorsInput(element) {
+  const clip = parentElementOf(element);
+  const surface = clip && parentElementOf(clip);
+  if (!surface || !fits(element, 'textarea') || clip.clientWidth > TINY_PIXELS) return false;
+  return !!reachablePoint(surface, null).point && queryAll(FIELDS, surface).length === 1;
+}
+
+/**
  * Whether input gets to an element that a person could not point at, such as a hidden file input.
  * @param {Element} element
  * @param {Readiness} readiness
@@ -101,9 +116,10 @@ function staysReadOnly(element) {
 function needsNoPoint(element, readiness) {
   if (readiness === 'file') return fits(element, '[type=file]');
   if (readiness === 'keys') return holds(element, focusedElement());
+  if (readiness === 'fill') return isEditorsInput(element);
   if (readiness !== 'choice') return false;
   // A scripted list shrinks the select that it stands for.
-  return fits(element, 'select') && element.getBoundingClientRect().width < 3;
+  return fits(element, 'select') && element.getBoundingClientRect().width < TINY_PIXELS;
 }
 
 /** @param {Element} element */
@@ -151,7 +167,7 @@ function describeReady(element, readiness, point) {
     node: numberOf(element),
     point: point && [point.x, point.y],
     control: controlOf(element, readiness),
-    checked: checkedState(element),
+    checked: switchedState(element),
     is_disabled: isDisabled(element),
     is_collection: COLLECTIONS.has(roleOf(element)),
     select: isBeingSet && element instanceof HTMLSelectElement ? describeSelect(element) : null,
@@ -269,6 +285,7 @@ async function locateOnce(request) {
 /** Mirrors `Changes` in Rust. */
 const describeChanges = () => ({
   quiet_ms: quietFor(),
+  still_ms: stillFor(),
   changed: changes.count > 0 || haveValuesChanged(),
   is_arriving: document.readyState === 'loading',
   is_growing: performance.now() - changes.grewAt < GROWING_WITHIN_MS,

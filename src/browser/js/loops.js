@@ -117,6 +117,16 @@ async function scrollOn(items) {
 const hasRow = ({ node, cells, address }) =>
   location.href === address && hasCells(elementOf(node), cells);
 
+/** Mirrors `ListFacts` in Rust: the tables and lists on show, outside the page's margins. */
+function describeLists() {
+  const lists = queryAll(`${TABLES}, ul, ol, [role=list]`).filter(
+    (list) => isRendered(list) && ['', 'main'].includes(areaOf(list)),
+  );
+  return lists.slice(0, MOST_LISTS).map((list) => ({ element: factsOf(list), name: listName(list) }));
+}
+
+const MOST_LISTS = 50;
+
 /** No pager's control has a longer label, so the other controls of a large page are not sent. */
 const LONGEST_PAGER_LABEL = 30;
 
@@ -129,6 +139,7 @@ const describePagerControl = (control) => ({
   role: roleOf(control),
   label: labelOf(control),
   href: control instanceof HTMLAnchorElement ? control.href : '',
+  submits: !!closestTo(control, 'form') && fits(control, SUBMIT_BUTTONS),
   is_rel_next: fits(control, '[rel~=next]'),
   is_inert: isDisabled(control) || getComputedStyle(control).pointerEvents === 'none',
   classes: [...control.classList, ...(parentOf(control)?.classList ?? [])],

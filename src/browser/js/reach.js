@@ -88,6 +88,20 @@ function reachablePoint(element, at) {
   return { point, scrolled: true };
 }
 
+/**
+ * Whether an element is laid out where nobody is meant to see it: off the page, or transparent and
+ * hidden from screen readers too.
+ * @param {Element} element
+ */
+function isKeptFromSight(element) {
+  const { right, bottom } = element.getBoundingClientRect();
+  if (right + scrollX < 0 || bottom + scrollY < 0) return true;
+
+  const box = closestTo(element, '[aria-hidden=true], [inert]');
+  const isClipped = !!box && (!box.clientHeight || !box.clientWidth);
+  return isClipped || (!!box && !element.checkVisibility({ opacityProperty: true }));
+}
+
 const MOVING_PROPERTY = /transform|translate|scale|^(top|left|right|bottom|margin)|height|width/i;
 
 /**

@@ -165,6 +165,19 @@ function listName(list) {
   return name && matching({ role, name }).length === 1 ? [role, name] : ['css', selectorOf(list)];
 }
 
+/**
+ * A list's label, its columns, and how many other tables have those.
+ * @param {Element} list
+ */
+function evidenceOfList(list) {
+  const columnsIn = (/** @type {Element} */ table) =>
+    fits(table, TABLES) ? cut(tidy(columnsOf(table).join(' ')), LONGEST_LABEL) : '';
+  const columns = columnsIn(list);
+  const others = columns ? [...document.querySelectorAll(TABLES)] : [];
+  const alike = others.filter((other) => other !== list && columnsIn(other) === columns);
+  return [COLLECTIONS.has(roleOf(list)) ? labelOf(list) : '', columns, alike.length];
+}
+
 /** A description keeps this many of the rows around an element, and of each row's cells. */
 const MOST_ROWS_AROUND = 4;
 const MOST_ROW_CELLS = 12;
@@ -229,9 +242,11 @@ function describeRow(row, element, twins) {
   const sharedTexts = (/** @type {Element} */ peer) =>
     withUndrawn(peer).flatMap(({ text }) => (texts.has(text) ? text : []));
 
+  const list = closestTo(row, TABLES) ?? parentElementOf(row) ?? row;
   return {
     kind: useOfRow(row) === 'line' ? 'line' : rowKind(row),
-    list: listName(closestTo(row, TABLES) ?? parentElementOf(row) ?? row),
+    list: listName(list),
+    list_evidence: evidenceOfList(list),
     column: columnOf(element) || String(position()),
     heading: /^(grid)?cell$/.test(roleOf(element)) ? headingOfCell(element) : '',
     twins_inside: twinsInside.length,

@@ -87,6 +87,17 @@ const isListed = perPass((element) => {
 });
 
 /**
+ * What the row of data around an element says.
+ * @type {(element: Element) => string}
+ */
+const wordsOfRow = perPass((element) => {
+  const parent = parentOf(element);
+  if (!isRowOfData(element)) return parent && isListed(parent) ? wordsOfRow(parent) : '';
+  const texts = cellsOf(element).map(({ text }) => text);
+  return cut(texts.join(' | '), LONGEST_LABEL);
+});
+
+/**
  * The part of the page that a step's `in` allows.
  * @param {Query | null} within
  * @returns {{ containers: Element[] | null, includes: (element: Element) => boolean }}
@@ -105,6 +116,8 @@ function snapshotScope(within) {
     includes: (element) => containers.some((container) => belongsTo(container, element)),
   };
 }
+
+const pageLanguage = () => cut(attribute(document.documentElement, 'lang'), 20);
 
 /**
  * The page as the matcher and the model see it. Mirrors `Snapshot` in Rust.
@@ -127,12 +140,15 @@ function snapshot(within, lean) {
   return {
     address: location.href,
     title: cut(document.title, LONGEST_LABEL),
-    scopes: containers?.length ?? 1,
+    language: pageLanguage(),
+    // The parts of a regrouped record are one.
+    scopes: within && partsOfRecord(within).length ? 1 : (containers?.length ?? 1),
     modal: modal && numberOf(modal),
     elements: elements.map((element) => ({
       ...factsOf(element),
       outside: !includes(element),
       in_row: isListed(element),
+      row: lean ? '' : wordsOfRow(element),
       behind: modal ? !holds(modal, element) : false,
     })),
   };

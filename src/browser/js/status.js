@@ -10,6 +10,10 @@ const INVALID = '[aria-invalid=true], :user-invalid';
 const LONGEST_NOTICE = 400;
 /** The least by which red exceeds green and blue, of 255, in a tint that still looks red. */
 const FAINTEST_RED = 12;
+/** The share of a page's width that a side bar may take. */
+const MARGIN_SHARE = 0.3;
+/** A page that only signs in has no more controls outside its form. */
+const MOST_CONTROLS_BESIDE_SIGN_IN = 12;
 
 const possibleComplaints = perPage(() => [...document.querySelectorAll(POSSIBLE_COMPLAINTS)]);
 const pageInputs = perPage(() => queryAll('input'));
@@ -86,12 +90,30 @@ function redLines() {
 const asksPassword = (input) =>
   fits(input, '[type=password], [autocomplete~=one-time-code]') && isRendered(input);
 
+/**
+ * Whether a password field is in a box at the edge of a page that is about something else.
+ * @param {Element} input
+ */
+function isInSignInBox(input) {
+  if (dialogOf(input)) return false;
+  if (['complementary', 'banner', 'navigation', 'contentinfo'].includes(areaOf(input))) return true;
+
+  const form = closestTo(input, 'form');
+  const { left, right } = (form ?? input).getBoundingClientRect();
+  const isAtSide = right < innerWidth * MARGIN_SHARE || left > innerWidth * (1 - MARGIN_SHARE);
+  const others = pageControls().filter((control) => !holds(form, control) && isShown(control));
+  return !!form && isAtSide && others.length > MOST_CONTROLS_BESIDE_SIGN_IN;
+}
+
+const hasSignInBox = () => pageInputs().filter(asksPassword).some(isInSignInBox);
+
 /** Mirrors `PageStatus` in Rust. */
 function pageStatus() {
   return {
     earlier: earlierNotices,
     notices: notices(),
     asks_password: pageInputs().some(asksPassword),
+    has_sign_in_box: hasSignInBox(),
   };
 }
 
@@ -100,7 +122,7 @@ function pageFacts() {
   const [navigation] = performance.getEntriesByType('navigation');
   const headings = queryAll(HEADINGS).filter(isRendered).map(shownText);
   // The boxes of one code ask for one thing.
-  const fields = pageInputs().filter(asksPassword);
+  const fields = pageInputs().filter((input) => asksPassword(input) && !isInSignInBox(input));
   const isOneCode = fields.length > 1 && fields.every((field) => fits(field, '[maxlength="1"]'));
 
   return {

@@ -19,8 +19,14 @@ sparse! {
         pub place: (i32, u32),
         /// The controls around it.
         pub near: Vec<Element>,
-        /// The labels of other controls on the page.
+        /// The labels of other controls on the page, fields aside.
         pub rivals: Vec<String>,
+        /// The labels of its other fields.
+        pub rival_fields: Vec<String>,
+        /// For a native select that is not long: the words and the value of each option.
+        pub options: Vec<(String, String)>,
+        /// The language that its page declares.
+        pub language: String,
         /// The rows that it stands in, innermost first.
         pub rows: Vec<Row>,
         /// What its dialog says, if that only asks for a confirmation.
@@ -61,6 +67,8 @@ sparse! {
         pub kind: String,
         /// The role and name of the table or list that it is in, or `css` and a selector.
         pub list: (String, String),
+        /// The label of that list, the headings of its columns, and how many other lists have those.
+        pub list_evidence: (String, String, usize),
         /// The name or position of the element's column.
         pub column: String,
         /// For a grid's cell: its column's heading.

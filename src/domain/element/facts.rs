@@ -53,6 +53,8 @@ sparse! {
         pub submits: bool,
         /// Whether it declares that it opens a menu, tab or section.
         pub opens: bool,
+        /// Whether it is a button that stays pressed, and so is on or off.
+        pub toggles: bool,
         /// Its place in the tree.
         pub path: String,
         /// Left, top, width and height on the page.
@@ -71,6 +73,8 @@ sparse! {
         pub outside: bool,
         /// Whether it stands in one of a list's or table's rows.
         pub in_row: bool,
+        /// In a snapshot with all of the page's text: what that row says.
+        pub row: String,
         /// Whether a modal dialog is in front of it.
         pub behind: bool,
     }
@@ -107,6 +111,16 @@ impl Element {
     /// Whether it is a rich-text or code editor: it takes text, and is not a native field.
     pub fn is_editor(&self) -> bool {
         self.role == "textbox" && !matches!(self.tag.as_str(), "" | "input" | "textarea")
+    }
+
+    /// What tells it from the rest of its page, and is the same when that is loaded again.
+    pub fn key(&self) -> String {
+        format!("{} {} {}", self.path, self.label, self.href)
+    }
+
+    /// Whether it holds a value.
+    pub fn is_field(&self) -> bool {
+        !matches!(self.kind(), Kind::Button | Kind::Content)
     }
 
     /// Whether it is a table or a list.
@@ -175,6 +189,8 @@ pub struct Snapshot {
     pub address: String,
     /// Its title.
     pub title: String,
+    /// The language that it declares, if any.
+    pub language: String,
     /// How many rows or containers the step's `in` matched; 1 when it has none.
     pub scopes: usize,
     /// The number of the modal dialog in front, if there is one.

@@ -65,6 +65,14 @@ sparse! {
         pub near: Vec<Element>,
         /// Labels that other controls already had.
         pub rivals: Vec<String>,
+        /// The same for fields. Where it is `None`, those are among the `rivals`.
+        pub rival_fields: Option<Vec<String>>,
+        /// For a native select that is not long: the words and the value of each option.
+        pub options: Vec<(String, String)>,
+        /// The language that its page declared.
+        pub language: String,
+        /// Whether the step's row only lays out a form or a menu, and is no record.
+        pub in_layout_row: bool,
         /// Whether its label names a record, and so can't be reworded.
         #[serde(rename = "keyed")]
         pub names_record: bool,
@@ -118,6 +126,9 @@ impl Fingerprint {
             selector: description.selector.clone(),
             near: description.near.iter().map(as_neighbour).collect(),
             rivals: description.rivals.clone(),
+            rival_fields: Some(description.rival_fields.clone()),
+            options: description.options.clone(),
+            language: description.language.clone(),
             names_record: description.element.role == "option",
             scroll: description.scroll.clone(),
             sideways: description.sideways.clone(),
@@ -136,9 +147,32 @@ impl Fingerprint {
         fingerprint
     }
 
+    /// The labels of the controls that were there already, and that an element could be. A field
+    /// is no link, whatever the two are called.
+    pub fn rivals_of(&self, element: &Element) -> &[String] {
+        match &self.rival_fields {
+            Some(fields) if element.is_field() => fields,
+            _ => &self.rivals,
+        }
+    }
+
+    /// Whether no control of this kind and label was there at recording.
+    pub fn is_new(&self, element: &Element) -> bool {
+        !self.rivals_of(element).contains(&element.label)
+    }
+
+    /// The labels of all controls that were there already.
+    pub fn all_rivals(&self) -> impl Iterator<Item = &String> {
+        self.rivals.iter().chain(self.rival_fields.iter().flatten())
+    }
+
     /// Removes text that echoes one of the typed `values` or a secret, and tokens in addresses.
     pub fn forget(&mut self, values: &[&str]) {
-        self.rivals.retain(|label| !is_echo(label, values));
+        for labels in [&mut self.rivals].into_iter().chain(&mut self.rival_fields) {
+            labels.retain(|label| !is_echo(label, values));
+        }
+        self.options
+            .retain(|(label, value)| !label.contains(REDACTED) && !value.contains(REDACTED));
         self.near.retain(|element| !is_echo(&element.label, values));
         if self.selector.contains(REDACTED) {
             self.selector.clear();
@@ -165,6 +199,7 @@ fn without_state(element: &Element) -> Element {
         open: false,
         outside: false,
         in_row: false,
+        row: String::new(),
         behind: false,
         ..element.clone()
     }

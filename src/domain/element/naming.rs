@@ -57,10 +57,11 @@ pub fn name(description: &Description) -> Naming {
         Target::named("css", &description.selector)
     };
 
-    let fingerprint = match row {
+    let mut fingerprint = match row {
         Some(row) if !is_unique => Fingerprint::new(&seen_from(row, description), false),
         _ => Fingerprint::new(description, row.is_some()),
     };
+    fingerprint.in_layout_row = row.is_some_and(|row| is_layout(row, element));
     let within = match scope {
         Some(scope) => Some(scope.target),
         None if by_role => container(description),
@@ -71,6 +72,15 @@ pub fn name(description: &Description) -> Naming {
         within,
         fingerprint,
     }
+}
+
+/// Whether a row is a line of a form, or a group in a menu of links that name their own pages.
+fn is_layout(row: &Row, element: &Element) -> bool {
+    let href = &element.href;
+    let names_own_page = href.starts_with('/') && !href.contains(char::is_numeric);
+    let is_only_way_there = |twin: &Element| twin.href != *href;
+    row.kind == "line"
+        || (row.kind != "table" && names_own_page && row.twins.iter().all(is_only_way_there))
 }
 
 /// The description with only the twins in its row, which are all that a look-up there will meet.

@@ -10,9 +10,11 @@ sparse! {
     /// What the page looks for. `find.js` says what each part means.
     pub struct Query {
         pub node: u32,
+        pub not_nodes: Vec<u32>,
         pub role: String,
         pub name: Option<String>,
         pub cells: Vec<String>,
+        pub regroups: bool,
         pub css: Option<String>,
         pub nth: Option<i32>,
         pub within: Option<Box<Query>>,
@@ -130,6 +132,20 @@ impl Query {
             query.by_markup = !is_scoped && names_a_container(&fingerprint.selector);
         }
         query
+    }
+
+    /// The same row, or else the rows or cells that its record has been spread over.
+    pub fn regrouped(self) -> Self {
+        Self {
+            regroups: self.role == "row" && self.name.is_some() && self.nth.is_none(),
+            ..self
+        }
+    }
+
+    /// The same target, in such a row.
+    pub fn in_regrouped_row(mut self) -> Self {
+        self.within = self.within.map(|row| Box::new(row.regrouped()));
+        self
     }
 
     /// Whether nothing but its position tells the element from its twins.

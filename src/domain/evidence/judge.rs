@@ -157,11 +157,11 @@ impl Case<'_> {
             if self.is_worth_redoing() && !self.expected.step.is_changing() {
                 return Verdict::Waiting(Awaited::Redo);
             }
+            if self.expected.may_confirm && self.may_await_confirmation() {
+                return Verdict::Waiting(Awaited::Confirmation);
+            }
             if fault.is_none() {
                 return Verdict::Passed(self.proof());
-            }
-            if self.expected.may_confirm && self.unsent_write().is_some() {
-                return Verdict::Waiting(Awaited::Confirmation);
             }
         }
 
@@ -178,6 +178,13 @@ impl Case<'_> {
         }
 
         Verdict::Waiting(Awaited::Effect)
+    }
+
+    /// Whether the write is unsent, or was answered with a page that may only ask to review it.
+    fn may_await_confirmation(&self) -> bool {
+        let is_elsewhere = !self.now.document.shows_marker && !self.reached_recorded_address();
+        let has_page = self.writes.brought_page || (self.writes.was_redirected && is_elsewhere);
+        self.unsent_write().is_some() || has_page
     }
 
     /// Whether the step plainly lacks its recorded effect, and doing it again can't do it twice.

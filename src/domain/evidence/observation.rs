@@ -41,6 +41,8 @@ pub struct Aftermath {
     pub fields: Vec<(String, bool)>,
     /// Whether it had a password field before.
     pub had_password: bool,
+    /// Whether that was in a box in the page's margin.
+    pub had_sign_in_box: bool,
     /// The lines of text that are new.
     pub new_lines: Vec<String>,
     /// The lines that are in red or on red, which says "no" in any language.

@@ -50,9 +50,17 @@ pub struct PageStatus {
     pub notices: Vec<Notice>,
     /// Whether a field for a password or a one-time code is on show.
     pub asks_password: bool,
+    /// Whether that is only in a box in the page's margin.
+    #[serde(default)]
+    pub has_sign_in_box: bool,
 }
 
 impl PageStatus {
+    /// Whether the page asks for a password in place of what it would show.
+    pub fn demands_sign_in(&self) -> bool {
+        self.asks_password && !self.has_sign_in_box
+    }
+
     /// The errors that have come since the last input.
     pub fn complaints(&self) -> Vec<String> {
         let earlier: Vec<String> = self.earlier.iter().filter_map(Notice::complaint).collect();
@@ -165,6 +173,7 @@ mod tests {
             earlier: vec![old.clone()],
             notices: vec![old, message("Name is missing", "error", false)],
             asks_password: false,
+            has_sign_in_box: false,
         };
 
         assert_eq!(status.complaints(), ["Name is missing"]);

@@ -112,7 +112,10 @@ pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -
         return Some(Verdict::Waiting(Awaited::Aftermath));
     };
 
-    if may_be_signed_out && !aftermath.had_password {
+    // A box that offers a sign-in says nothing if it was there before, and a page that demands one does.
+    let is_news =
+        !aftermath.had_password || (aftermath.had_sign_in_box && status.demands_sign_in());
+    if may_be_signed_out && is_news {
         let refusal = Refusal::Write(write.clone(), Denial::SignIn, Vec::new());
         Some(Verdict::Refused(refusal))
     } else if may_be_sent_back && is_form_sent_back(aftermath, &complaints, progress) {

@@ -145,6 +145,7 @@ fn verdict(expected: &Expected<'_>, now: &Observation) -> Verdict {
         },
         carries_entry: false,
         is_prompted: true,
+        has_sign_in_box: false,
         is_turned_down: false,
     };
 

@@ -31,7 +31,8 @@ pub enum Awaited {
     Response,
     /// The effect to come, or the page to go idle.
     Effect,
-    /// Healing to look for a new confirmation: the page is idle, and the recorded write unsent.
+    /// Healing to look for a new confirmation: the page is idle, and the recorded write is unsent
+    /// or has brought another page.
     Confirmation,
     /// The step to be done again as the person did it: its effect is missing, and nothing was sent.
     Redo,
@@ -53,6 +54,8 @@ pub enum Proof {
     Appeared(String),
     RequestSent(Request),
     Downloaded,
+    /// A loop has taken its steps for its rows, to the end.
+    RowsHandled,
 }
 
 /// How the site said no.
@@ -119,6 +122,7 @@ impl fmt::Display for Proof {
             Self::Arrived(address) => write!(out, "it led to {address}"),
             Self::Appeared(target) => write!(out, "{target} appeared"),
             Self::RequestSent(request) => write!(out, "{request} was sent as recorded"),
+            Self::RowsHandled => write!(out, "its rows were handled"),
             Self::Downloaded => write!(out, "the download arrived"),
         }
     }

@@ -46,7 +46,7 @@ impl Candidate {
 
     fn strongest_reasons(&self) -> Vec<&'static str> {
         let mut contributions = Vec::new();
-        for ((feature, &value), &weight) in FEATURES.iter().zip(&self.features).zip(&*WEIGHTS) {
+        for ((feature, &value), &weight) in FEATURES.iter().zip(&self.features).zip(&WEIGHTS) {
             if !feature.reason.is_empty() && value > CLEARLY_PRESENT && weight > 0.0 {
                 contributions.push((value * weight, feature.reason));
             }

@@ -1,6 +1,6 @@
 //! Decides whether the best candidate is good enough to act on.
 
-use super::{Candidate, Purpose, Wanted, is_related};
+use super::{Candidate, Purpose, Wanted, is_related, leads_to_same_page};
 use crate::domain::element::{Element, Kind};
 
 /// The confidence that a heal needs.
@@ -21,11 +21,32 @@ pub enum Decision<'a> {
     Missing,
 }
 
+/// The link on show that leads where the recorded one did, whatever its words.
+fn proven_link<'a>(
+    wanted: &Wanted<'_>,
+    page: &[Element],
+    ranked: &'a [Candidate],
+) -> Option<&'a Candidate> {
+    let is_sure = ranked.first().is_some_and(|best| best.confidence >= SURE);
+    let mut links = ranked.iter().filter(|candidate| {
+        let link = &page[candidate.index];
+        candidate.veto.is_none() && !link.hidden && leads_to_same_page(wanted, link)
+    });
+    // Where several share the address, scripts may tell them apart.
+    links
+        .next()
+        .filter(|_| !is_sure && !wanted.changes && links.next().is_none())
+}
+
 /// Decides among ranked candidates.
 pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]) -> Decision<'a> {
     let Some(best) = ranked.first().filter(|best| best.veto.is_none()) else {
         return Decision::Missing;
     };
+
+    if let Some(link) = proven_link(wanted, page, ranked) {
+        return Decision::Match(link);
+    }
 
     // Another button may have taken over the recorded one's id and place. So a click that changes
     // data also needs a related name.

@@ -1,27 +1,33 @@
 //! The evidence for and against a candidate, as numbers that the weights turn into a score.
 //!
-//! After changing a feature, run `examples/fit/` to fit `weights.json` again.
-
-use std::collections::HashMap;
-use std::sync::LazyLock;
+//! After changing a feature, run `examples/fit/` to fit `weights.rs` again.
 
 use super::pair::Pair;
 use super::prepared::flag;
+use super::weights::FITTED;
 use crate::domain::element::Kind;
 
-/// The fitted weights, in the order of [`FEATURES`]. A feature that has none gets its prior.
-pub static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
-    let fitted: HashMap<&str, f32> =
-        serde_json::from_str(include_str!("weights.json")).unwrap_or_default();
-    FEATURES
-        .iter()
-        .map(|feature| fitted.get(feature.name).copied().unwrap_or(feature.prior))
-        .collect()
-});
+/// The fitted weights, in the order of [`FEATURES`]. A feature with no weight fails the build.
+pub const WEIGHTS: [f32; FEATURES.len()] = {
+    assert!(FITTED.len() == FEATURES.len(), "{}", FIT_AGAIN);
+    let mut weights = [0.0; FEATURES.len()];
+    let mut index = 0;
+    while index < weights.len() {
+        let (name, weight) = FITTED[index];
+        let is_own = name.eq_ignore_ascii_case(FEATURES[index].name);
+        assert!(is_own, "{}", FIT_AGAIN);
+        weights[index] = weight;
+        index += 1;
+    }
+    weights
+};
+
+const FIT_AGAIN: &str = "weights.rs must list the features in order: add a line with the new \
+                         feature's prior, and run examples/fit";
 
 /// One piece of evidence.
 pub struct Feature {
-    /// Its name in `weights.json`.
+    /// Its name in `weights.rs`.
     pub name: &'static str,
     /// Its weight before fitting. Fitting moves it only as far as the data justifies.
     pub prior: f32,
@@ -71,6 +77,7 @@ const fn graded(name: &'static str, prior: f32, degree: fn(&Pair<'_>) -> f32) ->
 
 const GAINED_OR_LOST_WORDS: &str = "the name has gained or lost words";
 const MEANS_THE_SAME: &str = "the name means the same";
+const IN_OTHER_WORDS: &str = "same markup, on a page in other words";
 const LINKS_TO_SAME_PAGE: &str = "links to the same page";
 
 /// Every feature, in the order of the weights.
@@ -98,6 +105,9 @@ pub const FEATURES: &[Feature] = &[
     binary("same_opening", 1.0, |pair| pair.same_first_word()).reported_as(GAINED_OR_LOST_WORDS),
     binary("name_swaps_a_word", -1.0, |pair| pair.swaps_a_word()),
     binary("name_unrelated", -1.0, |pair| pair.names_unrelated()),
+    binary("same_name_hidden", 2.0, |pair| {
+        pair.same_name() && pair.new.element.hidden && pair.counts.same_name == 0
+    }),
     binary("name_elsewhere", -2.0, |pair| {
         !pair.same_name() && pair.counts.same_name > 0
     }),
@@ -140,10 +150,18 @@ pub const FEATURES: &[Feature] = &[
     }),
     // The markup.
     binary("same_id", 2.0, |pair| pair.old.id.matches(pair.new.id)).reported_as("same id"),
+    binary("other_field", -2.0, |pair| {
+        pair.both(|element| element.is_field() && !element.field.is_empty())
+            && pair.old.field != pair.new.field
+    }),
     binary("same_field", 4.0, |pair| {
         pair.old.field.matches(pair.new.field)
     })
     .reported_as("same form field"),
+    binary("same_choice", 4.0, |pair| {
+        pair.old.field.matches(pair.new.field) && pair.agree_on(|element| &element.value)
+    })
+    .reported_as("sends the same value"),
     graded("id_words", 1.5, |pair| {
         pair.old.id_words.likeness(&pair.new.id_words)
     }),
@@ -162,9 +180,22 @@ pub const FEATURES: &[Feature] = &[
     graded("all_words", 2.0, |pair| {
         pair.old.all_words.likeness(&pair.new.all_words)
     }),
+    // On a page that has changed its words as a whole.
+    binary("translated_same_mark", 5.0, |pair| {
+        pair.is_translated && pair.shares_a_mark()
+    })
+    .reported_as(IN_OTHER_WORDS),
+    binary("translated_in_place", 5.0, |pair| {
+        pair.is_translated && pair.keeps_markup_and_place()
+    })
+    .reported_as(IN_OTHER_WORDS),
+    binary("translated", 0.0, |pair| pair.is_translated),
     // What it does, and whether anything else on the page does that.
     binary("same_role", 1.0, |pair| {
         pair.agree_on(|element| &element.role)
+    }),
+    binary("same_tag", 0.5, |pair| {
+        pair.agree_on(|element| &element.tag)
     }),
     binary("same_kind", 1.0, |pair| pair.same_kind()),
     binary("only_field_of_its_kind", 5.0, |pair| {

@@ -13,7 +13,10 @@ const FEWEST_PEERS: usize = 2;
 /// Whether a candidate with another label stands for another record or value than the recorded.
 pub fn differs(wanted: &Wanted<'_>, new: &Element) -> bool {
     let old = &wanted.fingerprint.element;
-    if has_other_figures(old, new) || has_other_name(wanted.fingerprint, new) {
+    // A menu's item may have been taken for a record's name. Its address is the same in any language.
+    let is_translation =
+        wanted.is_translated && is_same_thing(old, new) && !old.href.contains(char::is_numeric);
+    if has_other_figures(old, new) || (!is_translation && has_other_name(wanted.fingerprint, new)) {
         return true;
     }
     // Within a row, an address or a value follows from the row.
@@ -68,26 +71,37 @@ fn is_other_choice(old: &Element, new: &Element) -> bool {
 /// longer or shorter. Only the same address, value or test id shows that to be a rewording.
 fn is_longer_name_in_list(fingerprint: &Fingerprint, new: &Element) -> bool {
     let old = &fingerprint.element;
-    let is_name =
-        !matches!(old.kind(), Kind::Text | Kind::Choice) && !starts_with_action(&old.label);
-    if !is_name || old.is_in_menu() || !is_listed(fingerprint) {
+    if !is_name_in_list(fingerprint) {
         return false;
     }
 
-    let is_same_thing = [
-        (&old.href, &new.href),
-        (&old.value, &new.value),
-        (&old.test_id, &new.test_id),
-    ]
-    .iter()
-    .any(|(old, new)| !old.is_empty() && old == new);
     let old_stems = words::stems(&old.label);
     let new_stems = words::stems(&new.label);
     let is_within = |part: &[String], whole: &[String]| {
         !part.is_empty() && part.len() < whole.len() && part.iter().all(|word| whole.contains(word))
     };
 
-    !is_same_thing && (is_within(&old_stems, &new_stems) || is_within(&new_stems, &old_stems))
+    !is_same_thing(old, new)
+        && (is_within(&old_stems, &new_stems) || is_within(&new_stems, &old_stems))
+}
+
+/// Whether the recorded element may be one record's name among others.
+pub fn is_name_in_list(fingerprint: &Fingerprint) -> bool {
+    let old = &fingerprint.element;
+    let is_name =
+        !matches!(old.kind(), Kind::Text | Kind::Choice) && !starts_with_action(&old.label);
+    is_name && !old.is_in_menu() && is_listed(fingerprint)
+}
+
+/// Whether both have one address, value or test id.
+fn is_same_thing(old: &Element, new: &Element) -> bool {
+    [
+        (&old.href, &new.href),
+        (&old.value, &new.value),
+        (&old.test_id, &new.test_id),
+    ]
+    .iter()
+    .any(|(old, new)| !old.is_empty() && old == new)
 }
 
 fn starts_with_action(label: &str) -> bool {

@@ -10,6 +10,7 @@
 
 mod candidate;
 mod decision;
+mod evidence;
 mod features;
 mod identity;
 mod meaning;
@@ -19,14 +20,18 @@ mod prepared;
 mod ranking;
 #[cfg(test)]
 mod tests;
+mod translation;
 mod veto;
 mod wanted;
+mod weights;
 mod word_set;
 
 pub use candidate::{Candidate, weigh};
 pub use decision::{Decision, SURE, decide};
+pub use evidence::{has_ties, leads_to_same_page};
 pub use features::FEATURES;
 pub use meaning::{actions, is_related};
 pub use ranking::rank;
+pub use translation::is_translated;
 pub use veto::{Veto, veto};
 pub use wanted::{Purpose, Wanted};

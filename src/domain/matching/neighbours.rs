@@ -20,12 +20,18 @@ struct FoundNeighbour<'a> {
 
 impl<'a> FoundNeighbour<'a> {
     /// The element of the page that is most like the neighbour `old`, if any is like it enough.
-    fn find(old: &'a PreparedElement<'a>, page: &'a [PreparedElement<'a>]) -> Option<Self> {
+    /// On a translated page, its place stands for its name.
+    fn find(
+        old: &'a PreparedElement<'a>,
+        page: &'a [PreparedElement<'a>],
+        is_translated: bool,
+    ) -> Option<Self> {
+        let by_place = |new| flag(is_translated && old.is_in_place_of(new)) * LEAST_RESEMBLANCE;
         page.iter()
             .map(|new| FoundNeighbour {
                 old,
                 new,
-                resemblance: old.resemblance(new),
+                resemblance: old.resemblance(new).max(by_place(new)),
             })
             .filter(|neighbour| neighbour.resemblance >= LEAST_RESEMBLANCE)
             .max_by(|one, other| one.merit().total_cmp(&other.merit()))
@@ -49,10 +55,11 @@ impl<'a> Neighbours<'a> {
         target: &'a PreparedElement<'a>,
         neighbours: &'a [PreparedElement<'a>],
         page: &'a [PreparedElement<'a>],
+        is_translated: bool,
     ) -> Self {
         let mut found: Vec<_> = neighbours
             .iter()
-            .filter_map(|neighbour| FoundNeighbour::find(neighbour, page))
+            .filter_map(|neighbour| FoundNeighbour::find(neighbour, page, is_translated))
             .collect();
 
         let distance = |neighbour: &FoundNeighbour<'_>| neighbour.old.distance(target);

@@ -61,6 +61,8 @@ pub struct Pair<'a> {
     pub new: &'a PreparedElement<'a>,
     pub neighbours: &'a Neighbours<'a>,
     pub counts: &'a PageCounts,
+    /// Whether the page has changed its words as a whole.
+    pub is_translated: bool,
     /// Whether the candidate is the only control with a related name and no veto.
     pub is_only_related: bool,
 }
@@ -116,7 +118,10 @@ impl Pair<'_> {
     }
 
     pub fn names_unrelated(&self) -> bool {
-        self.both_labelled() && self.shared_words() == 0 && !self.same_action()
+        self.both_labelled()
+            && self.shared_words() == 0
+            && !self.same_action()
+            && !self.is_translated
     }
 
     /// Where the names differ: how much of either is among all the words about the other element.
@@ -188,6 +193,22 @@ impl Pair<'_> {
     /// For two links, the addresses say more than the names do.
     pub fn both_links(&self) -> bool {
         !self.old.href.is_absent() && !self.new.href.is_absent()
+    }
+
+    /// Whether both have one id, field name, address or test id.
+    pub fn shares_a_mark(&self) -> bool {
+        self.old.id.matches(self.new.id)
+            || self.old.field.matches(self.new.field)
+            || self.old.href.matches(self.new.href)
+            || self.agree_on(|element| &element.test_id)
+    }
+
+    /// Whether the candidate has the recorded element's place in the tree, and its markup.
+    pub fn keeps_markup_and_place(&self) -> bool {
+        let (old, new) = (self.old.element, self.new.element);
+        self.old.is_in_place_of(self.new)
+            && (&old.class, &old.icon, &old.id) == (&new.class, &new.icon, &new.id)
+            && (&old.field, &old.href) == (&new.field, &new.href)
     }
 
     pub fn both_submit(&self) -> bool {

@@ -141,6 +141,20 @@ impl<'a> PreparedElement<'a> {
         self.href.matches(other.href) && self.name == other.name && !in_rows
     }
 
+    /// Whether both are the same control in all but their places.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.element, other.element);
+        self.name.matches(other.name)
+            && (own.kind(), own.outside) == (others.kind(), others.outside)
+            && (&own.href, &own.field, &own.dialog) == (&others.href, &others.field, &others.dialog)
+    }
+
+    /// Whether both have the same role at the same place in the tree.
+    pub fn is_in_place_of(&self, other: &Self) -> bool {
+        let (own, others) = (self.element, other.element);
+        !own.path.is_empty() && own.path == others.path && own.role == others.role
+    }
+
     /// The pixels between the two centres.
     pub fn distance(&self, other: &Self) -> f32 {
         (self.centre.x - other.centre.x).hypot(self.centre.y - other.centre.y)

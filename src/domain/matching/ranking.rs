@@ -24,7 +24,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
     let prepare = |element| PreparedElement::recorded(element, &frequencies);
     let old = prepare(&wanted.fingerprint.element);
     let neighbours: Vec<_> = wanted.fingerprint.near.iter().map(prepare).collect();
-    let neighbours = Neighbours::find(&old, &neighbours, &page);
+    let neighbours = Neighbours::find(&old, &neighbours, &page, wanted.is_translated);
 
     let mut entries: Vec<_> = page
         .iter()
@@ -40,6 +40,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
 
     entries.sort_by(|one, other| other.rough_score.total_cmp(&one.rough_score));
     entries.truncate(SHORTLIST_LENGTH);
+    drop_hidden_copies(&mut entries);
     let only_related = only_related(wanted, &entries);
 
     let mut candidates = Vec::with_capacity(entries.len());
@@ -49,6 +50,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
             new: entry.prepared,
             neighbours: &neighbours,
             counts: &counts,
+            is_translated: wanted.is_translated,
             is_only_related: only_related == Some(entry.index),
         };
         candidates.push(Candidate {
@@ -65,6 +67,15 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
     candidates
 }
 
+/// A page may keep a second copy of a control out of sight, to measure it or for a narrow screen.
+fn drop_hidden_copies(entries: &mut Vec<Entry<'_>>) {
+    let shown = entries.iter().map(|entry| entry.prepared);
+    let shown: Vec<_> = shown.filter(|each| !each.element.hidden).collect();
+    entries.retain(|Entry { prepared, .. }| {
+        !prepared.element.hidden || !shown.iter().any(|other| prepared.is_copy_of(other))
+    });
+}
+
 /// Cheap enough for every element. It only has to get the right one onto the shortlist.
 fn rough_score(
     old: &PreparedElement<'_>,
@@ -79,6 +90,7 @@ fn rough_score(
         + neighbours.offset_kept(new, 200.0)
         + 0.7 * old.nearness(new, 200.0)
         + trait_bonus
+        + 2.0 * flag(old.is_in_place_of(new))
         - 0.5 * flag(new.element.hidden)
         - 5.0 * flag(new.element.outside)
 }

@@ -38,6 +38,7 @@ fn click_on(fingerprint: &Fingerprint) -> Wanted<'_> {
         scoped: false,
         values: &[],
         page: "",
+        is_translated: false,
         rejected: &[],
     }
 }

@@ -181,11 +181,14 @@ impl Relabelling<'_> {
         let label = fold(&new.label);
         let stems = words::stems(&new.label).into_iter().collect();
         let threshold = word_overlap(&stems, &old.label).max(RIVAL_OVERLAP);
-        // A path or an http address that is the recorded one outweighs a merely similar label.
+        // The recorded address or field name outweighs a merely similar label.
         let same_address = new.href.starts_with(['/', 'h']) && new.href == old.href;
 
-        wanted.fingerprint.rivals.iter().find(|rival| {
-            fold(rival) == label || (!same_address && word_overlap(&stems, rival) > threshold)
+        let same_field = new.is_field() && !new.field.is_empty() && new.field == old.field;
+        let may_be_reworded = !(same_address || same_field || wanted.is_translated);
+
+        wanted.fingerprint.rivals_of(new).iter().find(|rival| {
+            fold(rival) == label || (may_be_reworded && word_overlap(&stems, rival) > threshold)
         })
     }
 
@@ -208,15 +211,22 @@ impl Relabelling<'_> {
             return false;
         }
 
+        if identity::differs(wanted, new) {
+            return true;
+        }
+        if wanted.is_translated {
+            return old.is_field() && has_other_field_name(old, new);
+        }
+
         let takes_value = matches!(wanted.purpose, Purpose::Enter | Purpose::Choose);
-        identity::differs(wanted, new)
-            || (self.commits() && lexicon::swaps_object(&old.label, &new.label))
+        (self.commits() && lexicon::swaps_object(&old.label, &new.label))
             || (takes_value && asks_for_another_thing(old, new))
     }
 
     fn names_another_action(&self) -> bool {
-        let Self { old, new, .. } = self;
-        if !self.commits() {
+        let Self { wanted, old, new } = self;
+        // Words that look English mean nothing in another language.
+        if !self.commits() || wanted.is_translated {
             return false;
         }
         if self.both_labelled() && lexicon::adds_clause(&old.label, &new.label) {
@@ -238,6 +248,14 @@ fn word_overlap(stems: &HashSet<String>, label: &str) -> f32 {
     let shared = stems.intersection(&others).count();
     let all = stems.union(&others).count().max(1);
     shared as f32 / all as f32
+}
+
+/// Whether both have a `name` attribute, and the two have no word in common.
+fn has_other_field_name(old: &Element, new: &Element) -> bool {
+    let (old_stems, new_stems) = (words::stems(&old.field), words::stems(&new.field));
+    !old_stems.is_empty()
+        && !new_stems.is_empty()
+        && !old_stems.iter().any(|word| new_stems.contains(word))
 }
 
 /// Whether two fields ask for things known to differ, or have nothing in common in their labels

@@ -32,6 +32,8 @@ pub struct Wanted<'a> {
     pub values: &'a [String],
     /// The address of the page that is searched. It may be empty.
     pub page: &'a str,
+    /// Whether that page has changed its words as a whole.
+    pub is_translated: bool,
     /// Heals that a person has rejected, as `role "label"`.
     pub rejected: &'a [String],
 }
@@ -57,7 +59,7 @@ impl Wanted<'_> {
                 let opens_options = new.role == "combobox" || (new.role == "button" && new.opens);
                 kind == Kind::Choice || opens_options
             }
-            Purpose::Toggle => kind == Kind::Toggle,
+            Purpose::Toggle => kind == Kind::Toggle || new.toggles,
             Purpose::Read => !new.secret && (old.kind() == kind || kind != Kind::Button),
         }
     }

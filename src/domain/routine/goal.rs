@@ -247,18 +247,25 @@ fn name_of(target: &Target, fingerprint: Option<&Fingerprint>) -> String {
         other => other,
     };
 
+    let is_secret = element.is_some_and(|element| element.secret);
     match element.and_then(words_from_markup) {
+        _ if is_secret => "the password".to_owned(),
         Some(qualifier) => format!("the {qualifier} {noun}"),
         None => format!("the {noun}"),
     }
 }
 
-/// The last two meaningful words of an element's test id, or else its id, or else its last class.
+/// The last two meaningful words of an element's test id, id, `name` or last class.
 fn words_from_markup(element: &Element) -> Option<String> {
     let last_class = element.class.rsplit(' ').next().unwrap_or_default();
     let is_generic = |word: &str| GENERIC_MARKUP.split(' ').any(|generic| generic == word);
 
-    for markup in [element.test_id.as_str(), &element.id, last_class] {
+    for markup in [
+        element.test_id.as_str(),
+        &element.id,
+        &element.field,
+        last_class,
+    ] {
         let mut meaningful = words::words(markup);
         meaningful.retain(|word| word.len() > 2 && !is_generic(word));
 

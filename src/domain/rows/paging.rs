@@ -6,6 +6,8 @@
 use serde::Deserialize;
 use url::Url;
 
+use crate::domain::routine::Target;
+
 const NEXT_WORDS: [&str; 11] = [
     "",
     "next",
@@ -30,6 +32,7 @@ pub struct PagerControl {
     label: String,
     /// A link's whole address.
     href: String,
+    submits: bool,
     /// Whether it has `rel=next`.
     is_rel_next: bool,
     /// Whether it is disabled, or takes no pointer events.
@@ -58,7 +61,11 @@ pub enum NextPage {
         is_reloadable: bool,
     },
     /// The step's control is not there, but this other one seems to lead on.
-    Lookalike(String),
+    Lookalike {
+        target: Target,
+        /// Whether it is the only one, and can only turn this list's page.
+        is_sure: bool,
+    },
     /// This is the last page.
     End,
 }
@@ -73,9 +80,16 @@ impl Pager {
         }
 
         let leads_on = |control: &&PagerControl| control.says_next() && control.is_enabled();
-        match self.others.iter().find(leads_on) {
-            Some(other) => NextPage::Lookalike(format!("{} \"{}\"", other.role, other.label)),
-            None => NextPage::End,
+        let others: Vec<_> = self.others.iter().filter(leads_on).collect();
+        let Some(first) = others.first() else {
+            return NextPage::End;
+        };
+
+        let is_same =
+            |other: &&PagerControl| other.label == first.label && other.href == first.href;
+        NextPage::Lookalike {
+            target: Target::named(&first.role, &first.label),
+            is_sure: others.iter().all(is_same) && first.stays_on_list(&self.address),
         }
     }
 }
@@ -90,6 +104,12 @@ impl PagerControl {
                 .is_some_and(|end| end.eq_ignore_ascii_case("disabled"))
         };
         !self.is_inert && !self.classes.iter().any(says_disabled)
+    }
+
+    /// A button that hands a form in, or a link to another page, may be any other "Next".
+    fn stays_on_list(&self, address: &str) -> bool {
+        let is_scripted = self.href.is_empty() || self.href.ends_with('#');
+        (is_scripted && !self.submits) || differs_in_one_number(address, &self.href)
     }
 
     fn says_next(&self) -> bool {
@@ -176,7 +196,8 @@ mod tests {
     fn a_renamed_control_is_not_taken_for_the_end() {
         for label in ["Next »", "›", "Load more", "Weiter"] {
             let found = next_page(json!([]), json!([{ "role": "link", "label": label }]));
-            assert_eq!(found, NextPage::Lookalike(format!("link \"{label}\"")));
+            let (target, is_sure) = (Target::named("link", label), true);
+            assert_eq!(found, NextPage::Lookalike { target, is_sure });
         }
     }
 

@@ -5,8 +5,10 @@
 
 use super::draft::Draft;
 use super::event::Rows;
+use crate::domain::element::Evidence;
 use crate::domain::element::Row;
 use crate::domain::routine::{Action, Each, Part, Step, Target, Template, goal};
+use crate::domain::rows::container;
 
 /// Whether the steps that come next go into a loop.
 pub fn is_loop_open(drafts: &[Draft]) -> bool {
@@ -112,6 +114,7 @@ pub fn with_loops(steps: Vec<Step>, drafts: &[Draft]) -> Vec<Step> {
 /// A `for_each` over the list that `row` is in, with no steps inside yet.
 fn loop_over(row: &Row, frame: Option<String>) -> Step {
     let (list_role, list_name) = &row.list;
+    let (label, columns, alike) = &row.list_evidence;
     let each = Each {
         items: Target::named("row", ""),
         ..Each::default()
@@ -120,6 +123,10 @@ fn loop_over(row: &Row, frame: Option<String>) -> Step {
         goal: Some("For each row".into()),
         within: Some(Target::named(list_role, list_name)),
         frame,
+        evidence: Some(Evidence {
+            fingerprint: Some(container::fingerprint(label, columns, *alike)),
+            ..Evidence::default()
+        }),
         ..Step::new(Action::Each(Box::new(each)))
     }
 }

@@ -85,6 +85,7 @@ fn take_in(entries: &mut Entries, index: usize, step: &Step, draft: &Draft, valu
         name: element.field.clone(),
         label: element.label.clone(),
         options: draft.chosen_options.clone(),
+        is_guess: false,
     };
     if !step.is_passive() {
         entries.add(index, step, values, &destination);

@@ -66,6 +66,14 @@ impl Known<'_> {
         all
     }
 
+    /// Whether it carries a value whose control was a guess.
+    pub fn carries_guess(&self, write: &Outgoing) -> bool {
+        let mut entries = self.entries.all().iter();
+        entries.any(|entry| {
+            entry.is_guess && entry.is_pending && self.place_of(entry, write).is_some()
+        })
+    }
+
     /// The fields that hold an entry, by the best evidence that there is.
     fn place_of(&self, entry: &Entry, write: &Outgoing) -> Option<(Vec<String>, Fit)> {
         let text = entry.text().filter(|text| !text.trim().is_empty())?;

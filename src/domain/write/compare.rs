@@ -41,6 +41,7 @@ pub fn compare(
         };
         expected += 1;
         let difference = misplaced(shape, carried, &texts, write)
+            .or_else(|| not_borne_out(carried, entry, write))
             .or_else(|| in_other_item(carried, entry, write))
             .or_else(|| not_handed_on(carried, entry, write, known));
         if let Some(difference) = difference.filter(is_compared) {
@@ -133,6 +134,19 @@ fn misplaced(
             .or(carried.fields.first().cloned())?,
         recorded: texts.first()?.clone(),
         present: present.map(|field| field.value.clone()).unwrap_or_default(),
+    })
+}
+
+/// Under a new name, a value whose control was a guess may as well be in another field.
+fn not_borne_out(carried: &Carried, entry: &Entry, write: &Outgoing) -> Option<Difference> {
+    let mut fields = write.fields.iter();
+    if !entry.is_guess || fields.any(|field| carried.fields.contains(&field.key())) {
+        return None;
+    }
+    Some(Difference {
+        field: carried.fields.first()?.clone(),
+        recorded: entry.shown().to_owned(),
+        present: String::new(),
     })
 }
 

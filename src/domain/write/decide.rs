@@ -3,6 +3,7 @@
 use super::carried::Known;
 use super::compare::{Comparison, Coverage, compare};
 use super::entries::Content;
+use super::intent;
 use super::learn::{field_names, lasting_operation, only_asks};
 use super::naming::{self, Kinship};
 use super::objection::Objection;
@@ -21,6 +22,9 @@ pub enum Purpose {
     Exact,
     /// A step, on an element that healing chose. That is a guess until the write bears it out.
     Healed,
+    /// A step, on an element that only its write can show to be the right one. Any write but the
+    /// very one that was recorded is dropped.
+    Try,
     /// A detour, which may send nothing that changes data.
     Detour,
     /// Putting a notice away. The site may store that answer, and nothing else.
@@ -117,6 +121,20 @@ pub fn rehearse(write: &Outgoing, now: &Situation<'_>) -> (Decision, bool) {
     }
 }
 
+/// Whether a write is the very one that a shape was recorded from, with this run's values.
+pub fn is_recorded_write(shape: &Shape, write: &Outgoing, known: Known<'_>) -> bool {
+    let has_its_name =
+        shape.request.covers(&write.request) && shape.operation == lasting_operation(write, known);
+    has_its_name
+        && has_intent_of(shape, write, known)
+        && compare(shape, write, known, &[]).objection.is_none()
+}
+
+fn has_intent_of(shape: &Shape, write: &Outgoing, known: Known<'_>) -> bool {
+    let recorded = shape.intent.as_ref();
+    recorded.is_some_and(|recorded| intent::is_same(recorded, write, known))
+}
+
 struct Case<'a> {
     write: &'a Outgoing,
     now: &'a Situation<'a>,
@@ -131,14 +149,25 @@ impl Case<'_> {
     }
 
     fn compare(&self, shape: &Shape) -> Comparison {
-        let comparison = compare(shape, self.write, self.now.known, &self.now.step.varies);
-        if self.write.is_readable {
-            return comparison;
+        if !self.write.is_readable {
+            return Comparison {
+                coverage: Coverage::NothingToCarry,
+                objection: None,
+            };
         }
-        Comparison {
-            coverage: Coverage::NothingToCarry,
-            objection: None,
-        }
+        let mut comparison = compare(shape, self.write, self.now.known, &self.now.step.varies);
+        comparison.objection = comparison.objection.or_else(|| self.other_intent(shape));
+        comparison
+    }
+
+    /// A healed control that says "reject" where the recorded one said "approve" is another one.
+    fn other_intent(&self, shape: &Shape) -> Option<Objection> {
+        let now = self.now;
+        let is_guess = now.purpose == Purpose::Healed && now.step.triggers();
+        let recorded = shape.intent.as_ref().filter(|_| is_guess)?;
+        intent::contradiction(recorded, self.write, now.known)
+            .filter(|difference| !now.step.varies.contains(&difference.field))
+            .map(Objection::OtherIntent)
     }
 
     /// A socket's message has left already, so it is only told apart. Most are the page's own talk.
@@ -215,8 +244,7 @@ impl Case<'_> {
         let may_be_submit = now.step.triggers()
             && shape.operation.is_empty()
             && (self.carries_entry || self.write.channel == Channel::Form);
-        let may_not_write =
-            now.dry_run || matches!(now.purpose, Purpose::Detour | Purpose::Dismissal);
+        let may_not_write = now.dry_run || !matches!(now.purpose, Purpose::Exact | Purpose::Healed);
 
         !shape.changes_data() && self.has_identity(shape) && !(may_be_submit && may_not_write)
     }
@@ -357,6 +385,10 @@ impl Case<'_> {
 
     fn as_unknown_write(&self) -> Decision {
         let now = self.now;
+        // The field may save itself, and may be the wrong one.
+        if now.known.carries_guess(self.write) {
+            return Decision::Hold;
+        }
         // A guess that sends what another step must send has found that step's button.
         let is_other_steps = now.is_owed
             || now
@@ -396,12 +428,27 @@ impl Case<'_> {
                 Decision::Release(Identity::Background)
             }
             Purpose::Dismissal | Purpose::Detour => Decision::Hold,
+            Purpose::Try if !self.is_proof(&decision) => Decision::Hold,
             _ if self.may_be_sign_in(&decision) && self.only_signs_in() => {
                 Decision::Release(Identity::SignIn)
             }
             _ if now.dry_run => Decision::Hold,
             _ => decision,
         }
+    }
+
+    /// Whether the write shows that the recorded control was pressed. An objection to its values
+    /// then stands.
+    fn is_proof(&self, decision: &Decision) -> bool {
+        let is_own = |(index, shape): (usize, &Shape)| {
+            // Under a new prefix, such as a language's, only its values can vouch for a write.
+            let has_moved = *decision == Decision::Release(Identity::Recorded(index))
+                && shape.operation == self.operation
+                && self.compare(shape).coverage == Coverage::All;
+            (self.has_identity(shape) || has_moved)
+                && has_intent_of(shape, self.write, self.now.known)
+        };
+        self.own_shapes().any(is_own)
     }
 
     /// A notice's answer names no record and carries no entry. It is let through where it speaks of

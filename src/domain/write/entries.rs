@@ -3,13 +3,11 @@
 use super::form::{Control, ControlKind, FormState};
 use super::objection::{Difference, LostEntry};
 use super::outgoing::is_id;
-use super::shape::Shape;
+use super::shape::{ROW, Shape};
 use super::spelling::{are_other_amounts, holds, is_distinctive, is_same};
 use crate::domain::entry::is_kept;
 use crate::domain::routine::{Gesture, Step, Template, Values};
 
-/// The source that stands for any cell of a loop's row.
-const ROW: &str = "the row";
 /// A loop may go on for ever, and no write carries values from further back than this.
 const MOST_ENTRIES: usize = 500;
 
@@ -21,6 +19,8 @@ pub struct Destination {
     pub label: String,
     /// A select's options: the words and the value of each.
     pub options: Vec<(String, String)>,
+    /// Whether healing chose it on so little evidence that only a write can bear it out.
+    pub is_guess: bool,
 }
 
 impl Destination {
@@ -68,6 +68,8 @@ pub struct Entry {
     option_value: Option<String>,
     frame: Option<String>,
     pub is_sign_in: bool,
+    /// Whether its control was a guess, so that it counts only in its recorded field.
+    pub is_guess: bool,
     /// Whether it was entered in the present document, and no write has carried it yet.
     pub is_pending: bool,
     /// Whether only other entries have come since. A click may rightly consume or replace it.
@@ -89,6 +91,18 @@ impl Entry {
     pub fn spellings(&self) -> Vec<String> {
         let text = self.text().map(str::to_owned);
         text.into_iter().chain(self.option_value.clone()).collect()
+    }
+
+    /// Whether it is still to be sent, and a control that is not on show holds it, as on a page
+    /// that asks to review it.
+    fn is_hidden_in(&self, form: &FormState) -> bool {
+        let Some(text) = self.text().filter(|text| is_distinctive(text)) else {
+            return false;
+        };
+        let holds_it = |control: &Control| {
+            control.kind == ControlKind::Hidden && is_same(&control.value, text)
+        };
+        self.is_pending && form.controls.iter().any(holds_it)
     }
 
     fn control<'a>(&self, form: &'a FormState) -> Option<&'a Control> {
@@ -221,10 +235,7 @@ impl Entries {
     /// Takes in what a step enters, if anything.
     pub fn add(&mut self, index: usize, step: &Step, values: &Values, destination: &Destination) {
         let varies = step.entries().iter().any(|each| each.as_text().is_none());
-        let source = match &step.within {
-            Some(within) => format!("{} in {within}", step.subject()),
-            None => step.subject(),
-        };
+        let source = source_of(step);
         // A control holds only what was entered last.
         for earlier in self.list.iter_mut().filter(|each| each.source == source) {
             earlier.is_undisturbed = false;
@@ -241,6 +252,7 @@ impl Entries {
                 label: destination.label.clone(),
                 frame: step.frame.clone(),
                 is_sign_in: step.sign_in,
+                is_guess: destination.is_guess,
                 is_pending: true,
                 is_undisturbed: !step.triggers(),
             });
@@ -291,6 +303,16 @@ impl Entries {
             Some((entry.label.clone(), is_held))
         };
         pending.filter_map(found).collect()
+    }
+
+    /// Whether a value has been entered that leaving the page would lose.
+    pub fn has_pending(&self) -> bool {
+        self.list.iter().any(|entry| entry.is_pending)
+    }
+
+    /// Whether a form keeps a value that was just entered, out of sight, to send it again.
+    pub fn is_handed_on_by(&self, form: &FormState) -> bool {
+        self.list.iter().any(|entry| entry.is_hidden_in(form))
     }
 
     /// Whether a field is named after something that was typed, so that its name can't be stored.
@@ -387,6 +409,14 @@ impl Entries {
     pub fn is_echoed_by(&self, text: &str) -> bool {
         let mut typed = self.list.iter().filter_map(Entry::text);
         typed.any(|value| is_distinctive(value) && holds(text, value))
+    }
+}
+
+/// How a recording refers to the value that a step enters.
+pub fn source_of(step: &Step) -> String {
+    match &step.within {
+        Some(within) => format!("{} in {within}", step.subject()),
+        None => step.subject(),
     }
 }
 

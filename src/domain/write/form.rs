@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::shape::Shape;
 use crate::domain::words::contains_phrase;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -37,6 +38,28 @@ pub struct Control {
     pub follows_entry: bool,
 }
 
+impl Control {
+    /// What a person sees it hold, unless that is nothing or a secret.
+    pub fn shown(&self) -> Option<&str> {
+        let shown = match self.kind {
+            ControlKind::Text => self.value.as_str(),
+            ControlKind::Choice => &self.shows,
+            ControlKind::Checkbox if self.checked => "ticked",
+            _ => "",
+        };
+        (!shown.is_empty()).then_some(shown)
+    }
+
+    /// The boxes of a group share a name, and differ in their values.
+    pub fn box_name(&self) -> String {
+        match (self.name.as_str(), self.value.as_str()) {
+            ("", _) => self.label.clone(),
+            (name, "on" | "1" | "true" | "") => name.to_owned(),
+            (name, value) => format!("{name}={value}"),
+        }
+    }
+}
+
 /// Mirrors `formState` in the page script.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -44,6 +67,8 @@ pub struct FormState {
     pub controls: Vec<Control>,
     /// The text on show, in lines.
     pub text: String,
+    /// Whether the page offers a sign-in in its margin.
+    pub has_sign_in_box: bool,
 }
 
 impl FormState {
@@ -70,6 +95,20 @@ impl FormState {
     pub fn has_secret_field(&self) -> bool {
         let mut controls = self.controls.iter();
         controls.any(|control| control.kind == ControlKind::Secret)
+    }
+
+    pub fn ticked_boxes(&self) -> impl Iterator<Item = &Control> {
+        let controls = self.controls.iter();
+        controls.filter(|control| control.kind == ControlKind::Checkbox && control.checked)
+    }
+
+    /// Whether the page has ticked a box that no recorded write was sent with.
+    pub fn has_unrecorded_tick(&self, shapes: &[Shape]) -> bool {
+        let mut preset = self.ticked_boxes().filter(|control| control.is_preset);
+        preset.any(|control| {
+            let is_recorded = |shape: &Shape| shape.ticked.contains(&control.box_name());
+            !shapes.iter().any(is_recorded)
+        })
     }
 
     /// The lines of text that `earlier` did not have.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::carried::Known;
 use super::compare::names_asked_record;
 use super::entries::Entry;
+use super::intent;
 use super::naming::{commits, is_named_as_question, is_named_as_tracking, may_only_recompute};
 use super::outgoing::{Channel, Outgoing};
 use super::presets;
@@ -65,10 +66,11 @@ pub fn shapes(step: &Step, writes: &[Witnessed<'_>]) -> Vec<Shape> {
         };
         let is_prompted = seen.cause == Cause::Input && !seen.comes_unprompted;
         let is_question = role == Role::Background && !is_named_as_tracking(write);
-        let shape = Shape {
+        let mut shape = Shape {
             awaited: is_question && is_prompted && seen.is_answered_in_step,
             ..shape_of(seen.exchange, role, known)
         };
+        forget_label(step, &mut shape);
         // Of the saves that follow each key, the last has the whole value.
         all.retain(|(earlier, _)| !replaces(&shape, earlier));
         all.push((shape, seen));
@@ -93,6 +95,17 @@ pub fn shapes(step: &Step, writes: &[Witnessed<'_>]) -> Vec<Shape> {
         }
     }
     shapes
+}
+
+/// An `<input>` button sends its own label, which another language changes.
+fn forget_label(step: &Step, shape: &mut Shape) {
+    let pressed = step.fingerprint().map(|known| &known.element);
+    let button = pressed.filter(|element| element.tag == "input" && element.submits);
+    if let (Some(button), Some(intent)) = (button, &mut shape.intent)
+        && let Some(label) = intent.get_mut(&button.field)
+    {
+        label.clear();
+    }
 }
 
 fn replaces(new: &Shape, earlier: &Shape) -> bool {
@@ -229,6 +242,7 @@ pub fn shape_of(exchange: &Exchange, role: Role, known: Known<'_>) -> Shape {
     Shape {
         carries,
         kept: presets::kept_in(write, known),
+        intent: intent::of(write, known),
         ticked: presets::ticked_in(write, known),
         page: lasting_page(write, known),
         names_asked_record: names_asked_record(write),

@@ -12,6 +12,7 @@ mod date;
 mod decide;
 mod entries;
 mod form;
+mod intent;
 pub mod learn;
 mod naming;
 mod objection;
@@ -29,8 +30,8 @@ mod tests;
 
 pub use body::structured_json;
 pub use carried::Known;
-pub use decide::{Decision, Identity, Purpose, Situation, decide, rehearse};
-pub use entries::{Destination, Entries};
+pub use decide::{Decision, Identity, Purpose, Situation, decide, is_recorded_write, rehearse};
+pub use entries::{Destination, Entries, source_of};
 pub use form::FormState;
 pub use objection::{LostEntry, Objection};
 pub use outgoing::{Body, Channel, LARGEST_COMPARED_BODY, Outgoing, Sender};

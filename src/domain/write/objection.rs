@@ -31,6 +31,8 @@ pub enum Objection {
     OtherRecord(Difference),
     /// It does something else than this, the recorded write.
     OtherOperation(String),
+    /// It has another word where the recorded write said what to do.
+    OtherIntent(Difference),
     /// It differs in things that the person left alone.
     Preset(Vec<Difference>),
     /// A healed step would send it, where the recorded one changed nothing.
@@ -46,7 +48,9 @@ impl Objection {
                 .iter()
                 .map(|each| each.difference.field.as_str())
                 .collect(),
-            Self::OtherRecord(difference) => vec![&difference.field],
+            Self::OtherRecord(difference) | Self::OtherIntent(difference) => {
+                vec![&difference.field]
+            }
             Self::OtherOperation(_) | Self::Unrecorded => Vec::new(),
         }
     }
@@ -60,6 +64,12 @@ impl Objection {
             }
             Self::OtherRecord(difference) => {
                 format!("names another record: {}", listed([difference], "meant"))
+            }
+            Self::OtherIntent(difference) => {
+                format!(
+                    "asks for something else: {}",
+                    listed([difference], "recorded")
+                )
             }
             Self::OtherOperation(recorded) => format!("is not the recorded {recorded}"),
             Self::Preset(all) => format!(

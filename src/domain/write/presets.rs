@@ -128,7 +128,7 @@ pub fn ticked_in(write: &Outgoing, known: Known<'_>) -> BTreeSet<String> {
 
     untouched_boxes(known)
         .filter(|control| control.checked && is_sent(control))
-        .map(box_name)
+        .map(Control::box_name)
         .collect()
 }
 
@@ -166,15 +166,6 @@ fn untouched_boxes(known: Known<'_>) -> impl Iterator<Item = &Control> {
             && !may_be_derived
             && !is_set_by_step(control)
     })
-}
-
-/// The boxes of a group share a name, and differ in their values.
-fn box_name(control: &Control) -> String {
-    match (control.name.as_str(), control.value.as_str()) {
-        ("", _) => control.label.clone(),
-        (name, "on" | "1" | "true" | "") => name.to_owned(),
-        (name, value) => format!("{name}={value}"),
-    }
 }
 
 /// What a write has in place of the things that the person left alone.
@@ -230,10 +221,10 @@ fn box_differences(shape: &Shape, write: &Outgoing, known: Known<'_>) -> Vec<Dif
         recorded: tick_words(!is_ticked).to_owned(),
         present: tick_words(is_ticked).to_owned(),
     };
-    let on_page: BTreeSet<String> = untouched_boxes(known).map(box_name).collect();
+    let on_page: BTreeSet<String> = untouched_boxes(known).map(Control::box_name).collect();
     let unticked: BTreeSet<String> = untouched_boxes(known)
         .filter(|control| !control.checked)
-        .map(box_name)
+        .map(Control::box_name)
         .collect();
 
     // A recorded box that has left the page may be here under a new name.

@@ -9,6 +9,13 @@ use super::outgoing::SOCKET_METHOD;
 use super::request::Request;
 use crate::domain::element::sparse;
 
+/// What a write says beyond its form's values, by field. A value is kept if it is a word or a small
+/// number, and is empty otherwise.
+pub type Intent = BTreeMap<String, String>;
+
+/// The source that stands for any cell of a loop's row.
+pub const ROW: &str = "the row";
+
 /// What a write is to its step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -76,6 +83,8 @@ sparse! {
         pub carries: Vec<Carried>,
         /// By field.
         pub kept: BTreeMap<String, Kept>,
+        /// What it said beyond the form's values. `None` where that is not known.
+        pub intent: Option<Intent>,
         /// The checkboxes in it that were ticked already.
         pub ticked: BTreeSet<String>,
         /// The pattern of the address of the page that sent it.
@@ -110,6 +119,24 @@ impl Shape {
 
     pub fn is_socket_message(&self) -> bool {
         self.request.method() == SOCKET_METHOD
+    }
+
+    /// Whether a later write can be shown to be this very one, whatever control sends it.
+    pub fn can_prove(&self) -> bool {
+        self.role == Role::Change && self.intent.is_some() && !self.is_socket_message()
+    }
+
+    /// Whether it carried a value that a step entered.
+    pub fn carries_entry(&self) -> bool {
+        let mut sources = self.carries.iter().map(|carried| &carried.from);
+        sources.any(|source| source != ROW && !source.starts_with('$'))
+    }
+
+    /// The words of its path, its operation and its intent.
+    pub fn wording(&self) -> String {
+        let intent = self.intent.iter().flatten();
+        let parts = intent.flat_map(|(name, value)| [name.as_str(), value.as_str()]);
+        format!("{self} {}", parts.collect::<Vec<_>>().join(" "))
     }
 
     /// Whether both describe the same write, perhaps at different stages of the typing.

@@ -16,6 +16,8 @@ pub struct Passage {
     pub carries_entry: bool,
     /// Whether the document that sent it had had input.
     pub is_prompted: bool,
+    /// Whether it is a form on a page that offers a sign-in in its margin, as the next one will.
+    pub has_sign_in_box: bool,
     /// Whether its step ended with the site's plain no, which it is a part of.
     pub is_turned_down: bool,
 }
@@ -63,8 +65,8 @@ impl Passage {
 
     fn denial(&self) -> Option<Denial> {
         // A sign-in may well lead on to a page that asks for a code.
-        let is_next_stage =
-            |denial: &Denial| *denial == Denial::SignIn && self.identity == Some(Identity::SignIn);
+        let expects_password = self.identity == Some(Identity::SignIn) || self.has_sign_in_box;
+        let is_next_stage = |denial: &Denial| *denial == Denial::SignIn && expects_password;
         self.exchange
             .reply()?
             .denial()

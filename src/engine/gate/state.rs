@@ -9,7 +9,8 @@ use crate::domain::routine::{Action, Step};
 use crate::domain::write::learn::{self, Cause, Witnessed};
 use crate::domain::write::{
     Channel, Decision, Entries, Exchange, FormState, Identity, Known, Objection, Passage, Purpose,
-    Request, Role, Shape, Situation, Tally, decide, describe, rehearse, tally, title, turn_down,
+    Request, Role, Shape, Situation, Tally, decide, describe, is_recorded_write, rehearse, tally,
+    title, turn_down,
 };
 
 /// A step that is about to send its input.
@@ -93,6 +94,24 @@ impl State {
         }
     }
 
+    /// Whether the site has accepted all of another step's writes since the armed step's input.
+    pub fn has_sent(&self, shapes: &[Shape]) -> bool {
+        let Some(armed) = &self.armed else {
+            return false;
+        };
+        let was_sent = |shape: &Shape| {
+            self.passages.iter().any(|Passage { exchange, .. }| {
+                exchange.is_accepted()
+                    && is_recorded_write(shape, &exchange.write, self.known(armed))
+            })
+        };
+        let mut required = shapes
+            .iter()
+            .filter(|shape| shape.role == Role::Change)
+            .peekable();
+        required.peek().is_some() && required.all(was_sent)
+    }
+
     /// Decides a write, and gives what it is released as, or `None` if it is to be dropped.
     pub fn admit(&mut self, exchange: Exchange) -> Option<Identity> {
         let idle = Arming::idle();
@@ -128,6 +147,7 @@ impl State {
             Decision::Hold | Decision::Stop(_) => None,
         };
         let is_prompted = situation.is_prompted;
+        let has_sign_in_box = armed.form.has_sign_in_box && write.channel == Channel::Form;
         let carries_entry = !known.entries_in(&write).is_empty();
 
         if identity == Some(Identity::Background) && !is_prompted {
@@ -159,6 +179,7 @@ impl State {
                 identity,
                 carries_entry,
                 is_prompted,
+                has_sign_in_box,
                 is_turned_down: false,
             });
         }

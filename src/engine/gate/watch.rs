@@ -234,6 +234,11 @@ impl Gate {
         tally
     }
 
+    /// Whether the step that sent the last input has sent these, which are another step's writes.
+    pub fn has_sent(&self, page: &Page, shapes: &[Shape]) -> bool {
+        self.current_state(page).has_sent(shapes)
+    }
+
     /// Whether a rehearsal has dropped the armed step's recorded write.
     pub fn has_rehearsed(&self) -> bool {
         self.state().has_rehearsed

@@ -27,20 +27,17 @@ impl<'a> CachedDetours<'a> {
         self.heals.iter().any(|heal| !heal.before.is_empty())
     }
 
-    pub fn has_any_after(&self) -> bool {
-        self.heals.iter().any(|heal| !heal.after.is_empty())
-    }
-
     pub fn has_made_any(&self) -> bool {
         self.passed.iter().any(|passed| *passed > 0)
     }
 
-    /// Whether a heal whose detours are all behind says that the step is not needed.
-    pub fn has_reached_skip(&self) -> bool {
+    /// A heal whose detours are all behind, and that says that the step is not needed.
+    pub fn reached_skip(&self) -> Option<&'a CachedHeal> {
         let mut progress = self.heals.iter().zip(&self.passed);
-        progress.any(|(heal, passed)| {
-            heal.replacement == Replacement::Skip && *passed == heal.before.len()
-        })
+        let reached = progress.find(|(heal, passed)| {
+            heal.replacement == Replacement::Skip && **passed == heal.before.len()
+        });
+        reached.map(|(heal, _)| heal)
     }
 
     /// Makes the next detour before the step whose element is there. Returns whether it made one.
@@ -51,6 +48,9 @@ impl<'a> CachedDetours<'a> {
                 if make(healer, detour, &[]).await? {
                     *passed = index + 1;
                     return Ok(true);
+                }
+                if detour.enters_value() {
+                    break;
                 }
             }
         }
@@ -78,7 +78,8 @@ async fn make(healer: &mut Healer<'_>, detour: &Detour, allowed: &[Request]) -> 
     } else {
         None
     };
-    let query = Query::recorded(&name, within, Some(&detour.fingerprint), target.values);
+    let query =
+        Query::recorded(&name, within, Some(&detour.fingerprint), target.values).in_regrouped_row();
 
     let Some(element) = healer.dom().present(&query).await? else {
         return Ok(false);

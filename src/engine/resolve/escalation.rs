@@ -17,9 +17,9 @@ const RETRY_ANIMATING_AFTER: Duration = Duration::from_secs(2);
 pub enum Stage {
     /// Ask the matcher, and clear a notice that covers the target.
     Match,
-    /// Open menus, and skip steps.
+    /// Open menus, try candidates, and skip steps.
     Explore,
-    /// Ask the model.
+    /// Leave the page, and ask the model.
     AskModel,
 }
 
@@ -48,6 +48,12 @@ pub fn idle_time(network_idle: Duration, document_quiet: Duration, now: Duration
 impl Escalation {
     pub fn has_begun(&self) -> bool {
         self.last.is_some()
+    }
+
+    /// Whether the last stage has been tried, and has changed nothing.
+    pub fn is_spent(&self) -> bool {
+        self.last
+            .is_some_and(|last| last.stage == Some(Stage::AskModel))
     }
 
     /// The stage to try now, on a page that has been idle for this long.

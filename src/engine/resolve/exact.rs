@@ -9,7 +9,7 @@ use crate::browser::{Dom, Frame, Located, OrMoved, Page, Readiness, frames};
 use crate::domain::element::query::Query;
 use crate::domain::report::Outcome;
 use crate::domain::routine::{Offset, Target};
-use crate::domain::step_cache::Replacement;
+use crate::domain::step_cache::{Property, Replacement};
 use crate::engine::context::StepContext;
 
 /// How long one look waits inside the page before the resolver considers healing.
@@ -43,10 +43,12 @@ impl<'a> ExactSearch<'a> {
             if let Replacement::Other(name, fingerprint) = &heal.replacement
                 && let Ok(name) = Target::parse(name)
             {
-                let within = target.step.within.as_ref();
+                let has_left_row = heal.rewrites.contains_key(&Property::In);
+                let within = target.step.within.as_ref().filter(|_| !has_left_row);
+                let query = Query::recorded(&name, within, Some(fingerprint), target.values);
                 queries.push(Query {
                     row_only: target.stays_in_loop_row(),
-                    ..Query::recorded(&name, within, Some(fingerprint), target.values)
+                    ..query.in_regrouped_row()
                 });
                 sources.push(Source::CachedHeal(index));
             }
@@ -70,13 +72,36 @@ impl<'a> ExactSearch<'a> {
     }
 
     /// Looks for an element that a tier proposes, in place of any earlier proposal.
-    pub fn propose(&mut self, node: u32) {
-        if self.sources.last() == Some(&Source::Proposed) {
+    pub fn propose(&mut self, node: u32, source: Source) {
+        self.withdraw_proposal();
+        self.queries.push(Query::node(node));
+        self.sources.push(source);
+    }
+
+    pub fn withdraw_proposal(&mut self) {
+        if matches!(self.sources.last(), Some(Source::Proposed | Source::Tried)) {
             self.queries.pop();
             self.sources.pop();
         }
-        self.queries.push(Query::node(node));
-        self.sources.push(Source::Proposed);
+    }
+
+    /// Has later looks pass over what the target's own words find, which no person could use.
+    pub fn pass_over(&mut self, node: u32) {
+        for query in self.queries.iter_mut().filter(|query| query.node == 0) {
+            query.not_nodes.push(node);
+        }
+    }
+
+    /// Lets later looks take the rows or cells that make up the step's record for its row. Returns
+    /// whether that is anything new.
+    pub fn regroup(&mut self) -> bool {
+        if !self.target.is_in_named_row() || self.sources.contains(&Source::Regrouped) {
+            return false;
+        }
+        self.queries
+            .insert(1, self.target.query().in_regrouped_row());
+        self.sources.insert(1, Source::Regrouped);
+        true
     }
 
     /// Has later looks give this element for as long as it is there. What was done to it may have

@@ -2,18 +2,14 @@
 //!
 //! Each function returns whether it changed the page, so that the target is worth another look.
 
-use super::healer::{Healer, Survey};
+use super::healer::Healer;
 use super::notices;
-use super::target::StepTarget;
-use crate::browser::{OrMoved, frames, input};
-use crate::domain::element::{Element, Kind};
-use crate::domain::matching;
+use super::ways::only_opens;
+use crate::browser::{OrMoved, frames};
+use crate::domain::element::Element;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::step_cache::Move;
-use crate::domain::words::lexicon::{self, Actions};
-
-/// How many menus, tabs and sections are opened in search of one target.
-const MOST_OPENED: usize = 6;
+use crate::domain::words::lexicon;
 
 /// Declines or closes the notice that `cover` is, or is in.
 pub async fn clear_notice(healer: &mut Healer<'_>, cover: u32) -> Outcome<bool> {
@@ -82,85 +78,8 @@ pub async fn reveal(healer: &mut Healer<'_>, node: u32) -> Outcome<bool> {
     }
 }
 
-/// Opens menus and tabs that were not there at recording, since many draw their items only once
-/// they are open. Each that does not show the target is closed again.
-pub async fn open_new_menus(healer: &mut Healer<'_>, before: &Survey) -> Outcome<bool> {
-    let target = healer.target;
-
-    for opener in likely_openers(target, &before.snapshot.elements) {
-        if healer.tried_count() >= MOST_OPENED {
-            break;
-        }
-        let Some(detour) = healer.try_detour(opener, Move::Click, &[]).await? else {
-            continue;
-        };
-        let Some(after) = healer.survey().await? else {
-            continue;
-        };
-        if after
-            .best_match(target)
-            .is_some_and(|best| !after.element(best).hidden)
-        {
-            healer.heal_by(FoundBy::Matcher).before.push(detour);
-            return Ok(true);
-        }
-
-        // The report need not tell of a click that led nowhere.
-        healer.notes.pop();
-        let is_open = after
-            .snapshot
-            .elements
-            .iter()
-            .any(|each| each.node == opener.node && each.open);
-        if is_open && opener.role != "tab" {
-            input::close_popup(healer.context.page, &healer.frame, opener.node)
-                .await
-                .or_moved()?;
-        }
-    }
-    Ok(false)
-}
-
-/// The closed menus that the target may have moved into: those called "More" first, and then the
-/// nearest to where it was.
-fn likely_openers<'a>(target: &StepTarget<'_>, elements: &'a [Element]) -> Vec<&'a Element> {
-    let says_more = |element: &Element| Actions::of(&element.label).includes("more");
-    let may_hide_target = |element: &&Element| {
-        let is_new = !target.fingerprint.rivals.contains(&element.label) || says_more(element);
-        let is_for_other_record =
-            element.outside || (element.in_row && target.step.within.is_none());
-        let can_be_opened = !element.open && !element.hidden && !element.behind;
-        only_opens(element) && can_be_opened && is_new && !is_for_other_record
-    };
-    let [left, top, ..] = target.element().rect;
-    let distance = |element: &Element| {
-        element.rect[0]
-            .abs_diff(left)
-            .saturating_add(element.rect[1].abs_diff(top))
-    };
-
-    let mut openers: Vec<_> = elements.iter().filter(may_hide_target).collect();
-    openers.sort_by_key(|opener| (!says_more(opener), distance(opener)));
-    openers
-}
-
-/// Whether clicking an element can do nothing but show more of the page.
-fn only_opens(element: &Element) -> bool {
-    let is_dots = !element.label.is_empty()
-        && element
-            .label
-            .chars()
-            .all(|letter| "⋮⋯…•·.".contains(letter));
-    let is_opener =
-        (element.opens || is_dots) && element.kind() == Kind::Button && !element.disabled;
-    let stays_on_page =
-        (element.href.is_empty() || element.href.starts_with('#')) && !element.submits;
-    let has_safe_name = element.role == "tab" || lexicon::only_looks(&element.label);
-
-    is_opener && stays_on_page && has_safe_name && !matching::actions(element).is_harmful()
-}
-
-async fn add_detour(healer: &mut Healer<'_>, element: &Element, action: Move) -> Outcome<bool> {
+/// Makes a detour, and keeps it in the heal. Returns whether it was made.
+pub async fn add_detour(healer: &mut Healer<'_>, element: &Element, action: Move) -> Outcome<bool> {
     let Some(detour) = healer.try_detour(element, action, &[]).await? else {
         return Ok(false);
     };

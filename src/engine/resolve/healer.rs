@@ -5,132 +5,26 @@ use std::time::Duration;
 
 use super::naming::{self, Scope};
 use super::resolution::{Proposal, Source, Trace};
+use super::survey::{Findings, Survey};
 use super::target::StepTarget;
 use crate::browser::input::{self, Entry};
 use crate::browser::{
-    Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, idle,
+    Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, history, idle,
 };
+use crate::domain::address::address_pattern;
+use crate::domain::element::Element;
 use crate::domain::element::query::Query;
-use crate::domain::element::{Element, Snapshot};
-use crate::domain::matching::{self, Candidate};
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::routine::Template;
-use crate::domain::step_cache::{CachedHeal, Detour, Move, Replacement};
-use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
-use crate::domain::write::{Purpose, Request};
+use crate::domain::routine::{Go, Template};
+use crate::domain::step_cache::{CachedHeal, Detour, Move, Property, Replacement};
+use crate::domain::timing::{IDLE_TO_BELIEVE_ABSENCE, IDLE_TO_READ, IDLE_WITHIN};
+use crate::domain::write::{Purpose, Request, Shape};
 use crate::engine::context::StepContext;
 
 /// A detour's element is on the page already, and at most has to finish a transition.
 const DETOUR_READY_WITHIN: Duration = Duration::from_millis(700);
 /// Writes stay held back until the page has been idle this long, for those that it debounces.
 const HOLD_WRITES_FOR: Duration = Duration::from_millis(450);
-/// How many near misses are logged, and named in a failure.
-const MOST_CLOSEST: usize = 3;
-
-/// The page at one moment, with its elements ranked against a target.
-pub struct Survey {
-    pub snapshot: Snapshot,
-    pub ranked: Vec<Candidate>,
-}
-
-impl Survey {
-    async fn of(
-        dom: &Dom<'_>,
-        target: &StepTarget<'_>,
-        controls_only: bool,
-    ) -> Outcome<Option<Self>> {
-        let snapshot = dom
-            .snapshot(target.scope().as_ref(), controls_only)
-            .await
-            .or_moved()?;
-        Ok(snapshot.map(|snapshot| Self {
-            ranked: matching::rank(&target.wanted_in(&snapshot), &snapshot.elements),
-            snapshot,
-        }))
-    }
-
-    pub fn element(&self, candidate: &Candidate) -> &Element {
-        &self.snapshot.elements[candidate.index]
-    }
-
-    /// Whether the step's row or container is there.
-    pub fn has_scope(&self) -> bool {
-        self.snapshot.scopes > 0
-    }
-
-    /// The candidate that the matcher is sure of, if there is one. It may be hidden.
-    pub fn best_match(&self, target: &StepTarget<'_>) -> Option<&Candidate> {
-        match matching::decide(&target.wanted(), &self.snapshot.elements, &self.ranked) {
-            matching::Decision::Match(best) => Some(best),
-            _ => None,
-        }
-    }
-
-    /// The elements on show that came closest.
-    fn closest(&self) -> Vec<&Candidate> {
-        let mut shown: Vec<_> = self
-            .ranked
-            .iter()
-            .filter(|each| !self.element(each).hidden)
-            .collect();
-        shown.sort_by(|one, other| other.score.total_cmp(&one.score));
-        shown.truncate(MOST_CLOSEST);
-        shown
-    }
-
-    fn findings(&self) -> Findings {
-        let mut near_misses = Vec::new();
-        for candidate in self.closest() {
-            let element = self.element(candidate);
-            near_misses.push(match &candidate.veto {
-                Some(veto) => format!("{element}: {veto}"),
-                None => format!(
-                    "{element}: not alike enough ({:.0}%)",
-                    candidate.confidence * 100.0
-                ),
-            });
-        }
-        near_misses.dedup();
-
-        Findings {
-            near_misses,
-            lacks_scope: !self.has_scope(),
-        }
-    }
-
-    fn log(&self, target: &StepTarget<'_>) {
-        for candidate @ Candidate {
-            score,
-            veto,
-            features,
-            ..
-        } in self.closest()
-        {
-            let present = matching::FEATURES
-                .iter()
-                .zip(features)
-                .filter(|(_, value)| **value > 0.05);
-            let evidence: Vec<_> = present
-                .map(|(feature, value)| format!("{} {value:.1}", feature.name))
-                .collect();
-            let element = self.element(candidate);
-            tracing::debug!(
-                "{element} for {}: {score:.1} {veto:?}: {}",
-                target.written,
-                evidence.join(", ")
-            );
-        }
-    }
-}
-
-/// What the latest survey found, for the message of a failure.
-#[derive(Default)]
-pub struct Findings {
-    /// The closest elements, each with why it was not taken.
-    pub near_misses: Vec<String>,
-    /// Whether the step's row or container was not there.
-    pub lacks_scope: bool,
-}
 
 /// The healing of one step.
 pub struct Healer<'a> {
@@ -143,8 +37,16 @@ pub struct Healer<'a> {
     /// What was done along the way, for the report.
     pub notes: Vec<String>,
     pub findings: Findings,
-    /// The elements that a detour has been tried on.
-    tried: HashSet<u32>,
+    /// The elements that have been tried, each with its page's address.
+    tried: HashSet<String>,
+    /// How many moves the search has made.
+    pub moves: usize,
+    /// How many tries their effects have refuted.
+    pub refuted: usize,
+    /// Elements that are laid out, and that no pointer can reach.
+    pub out_of_reach: Vec<u32>,
+    /// Whether the step's row only laid the page out and has gone, so that all of it is searched.
+    pub has_left_row: bool,
 }
 
 impl<'a> Healer<'a> {
@@ -157,6 +59,10 @@ impl<'a> Healer<'a> {
             notes: Vec::new(),
             findings: Findings::default(),
             tried: HashSet::new(),
+            moves: 0,
+            refuted: 0,
+            out_of_reach: Vec::new(),
+            has_left_row: false,
         }
     }
 
@@ -184,12 +90,25 @@ impl<'a> Healer<'a> {
     }
 
     async fn noted_survey(&mut self, controls_only: bool) -> Outcome<Option<Survey>> {
-        let survey = Survey::of(&self.dom(), self.target, controls_only).await?;
-        if let Some(survey) = &survey {
-            survey.log(self.target);
-            self.findings = survey.findings();
-        }
-        Ok(survey)
+        let scope = self.target.scope().filter(|_| !self.has_left_row);
+        let snapshot = self.dom().snapshot(scope.as_ref(), controls_only).await;
+        let Some(mut snapshot) = snapshot.or_moved()? else {
+            return Ok(None);
+        };
+        snapshot
+            .elements
+            .retain(|each| !self.out_of_reach.contains(&each.node));
+
+        let survey = Survey::new(snapshot, self.target);
+        survey.log(self.target);
+        self.findings = survey.findings();
+        Ok(Some(survey))
+    }
+
+    /// The same of the whole page, whatever the step's row.
+    pub async fn survey_of_page(&self) -> Outcome<Option<Survey>> {
+        let snapshot = self.dom().snapshot(None, true).await.or_moved()?;
+        Ok(snapshot.map(|snapshot| Survey::new(snapshot, self.target)))
     }
 
     /// Whether another step's target is there, or can be found again.
@@ -206,22 +125,57 @@ impl<'a> Healer<'a> {
             return Ok(false);
         }
 
-        let survey = Survey::of(&dom, other, other.is_control()).await?;
-        Ok(survey.is_some_and(|survey| survey.best_match(other).is_some()))
+        let snapshot = dom
+            .snapshot(other.scope().as_ref(), other.is_control())
+            .await;
+        let survey = snapshot
+            .or_moved()?
+            .map(|snapshot| Survey::new(snapshot, other));
+        Ok(survey.is_some_and(|survey| {
+            let best = survey.best_match(other);
+            best.is_some_and(|best| !survey.element(best).hidden || other.step.triggers())
+        }))
+    }
+
+    /// Whether the next step's target is on show, or the matcher finds it there.
+    pub async fn shows_next_target(&self) -> Outcome<bool> {
+        match self.target.of_step(self.target.index + 1) {
+            Some(next) => self.is_reachable(&next).await,
+            None => Ok(false),
+        }
+    }
+
+    /// Whether anything could show that a click has led on as the recorded one did.
+    pub async fn can_show_progress(&self) -> Outcome<bool> {
+        let recorded = self
+            .target
+            .step
+            .effect()
+            .map_or("", |effect| &effect.address);
+        let leads_away =
+            !recorded.is_empty() && recorded != address_pattern(&self.context.page.address());
+        let has_next = self.target.of_step(self.target.index + 1).is_some();
+        Ok(leads_away || (has_next && !self.shows_next_target().await?))
     }
 
     /// Whether the routine can go on without this step: its write has been sent already, or it has
     /// none and the next step's target is there.
     pub async fn can_go_on_without_step(&self) -> Outcome<bool> {
         if self.target.step.is_changing() {
-            return Ok(self
-                .target
-                .was_done_by_previous_step(&self.context.site.last_writes));
+            return Ok(self.was_done_by_previous_step());
         }
-        match self.target.of_step(self.target.index + 1) {
-            Some(next) => self.is_reachable(&next).await,
-            None => Ok(false),
-        }
+        self.shows_next_target().await
+    }
+
+    /// Whether the step before, which changed nothing at recording, has sent this step's writes.
+    pub fn was_done_by_previous_step(&self) -> bool {
+        let StepContext {
+            gate, page, site, ..
+        } = self.context;
+        let shapes = self.context.shapes().unwrap_or_default();
+        // An older recording knows its writes by their paths alone.
+        let are_the_same = !shapes.iter().any(Shape::can_prove) || gate.has_sent(page, &shapes);
+        self.target.was_done_by_previous_step(&site.last_writes) && are_the_same
     }
 
     /// Whether the page asks for a password where the routine has none to give.
@@ -255,8 +209,9 @@ impl<'a> Healer<'a> {
         let Some(description) = self.dom().describe(element.node).await.or_moved()? else {
             return Ok(Proposal::LookAgain);
         };
-        let (name, fingerprint) = naming::replacement(self.target, &description);
-        let reasons = if self.target.is_in_named_row() {
+        let has_left_row = self.has_left_row;
+        let (name, fingerprint) = naming::replacement(self.target, &description, has_left_row);
+        let reasons = if self.target.is_in_named_row() && !has_left_row {
             format!("same row, {reasons}")
         } else {
             reasons
@@ -264,6 +219,9 @@ impl<'a> Healer<'a> {
 
         let heal = self.heal_by(by);
         heal.replacement = Replacement::Other(name.to_string(), Box::new(fingerprint));
+        if has_left_row {
+            heal.rewrites.insert(Property::In, String::new());
+        }
         heal.confidence = confidence;
         heal.reasons = reasons;
         Ok(Proposal::Use(element.node))
@@ -281,14 +239,14 @@ impl<'a> Healer<'a> {
         let heal = self.heal.as_mut()?;
         // An exact look-up may have won over a proposal. Then only the detours are new.
         match source {
-            Source::Proposed => return Some(heal.by),
-            Source::Written => heal.replacement = Replacement::Same,
+            Source::Proposed | Source::Tried => return Some(heal.by),
+            Source::Written | Source::Regrouped => heal.replacement = Replacement::Same,
             Source::CachedHeal(index) => {
                 heal.replacement = self.context.cache.heals[index].replacement.clone()
             }
         }
 
-        if heal.before.is_empty() {
+        if heal.before.is_empty() && !heal.rewrites.contains_key(&Property::With) {
             self.heal = None;
         }
         self.heal.as_ref().map(|heal| heal.by)
@@ -296,8 +254,73 @@ impl<'a> Healer<'a> {
 
     // Detours.
 
-    pub fn tried_count(&self) -> usize {
-        self.tried.len()
+    fn try_key(&self, element: &Element) -> String {
+        format!("{} {}", self.context.page.address(), element.key())
+    }
+
+    pub fn has_tried(&self, element: &Element) -> bool {
+        self.tried.contains(&self.try_key(element))
+    }
+
+    pub fn note_tried(&mut self, element: &Element) {
+        self.tried.insert(self.try_key(element));
+    }
+
+    pub fn forget_tried(&mut self, element: &Element) {
+        self.tried.remove(&self.try_key(element));
+    }
+
+    /// Takes the latest detours out of the heal.
+    pub fn drop_detours_from(&mut self, count: usize) {
+        if let Some(heal) = &mut self.heal {
+            heal.before.truncate(count);
+        }
+        self.heal.take_if(|heal| heal.is_empty());
+    }
+
+    /// Takes the proposed element out of the heal.
+    pub fn drop_proposal(&mut self) {
+        if let Some(heal) = &mut self.heal {
+            heal.replacement = Replacement::Same;
+            heal.reasons.clear();
+        }
+        self.heal.take_if(|heal| heal.is_empty());
+    }
+
+    pub async fn with_writes_held<T>(&self, work: impl Future<Output = T>) -> T {
+        self.context
+            .gate
+            .during_detour(Purpose::Detour, work)
+            .await
+            .0
+    }
+
+    /// Returns whether the tab is at the address then.
+    pub async fn go_back_to(&self, address: &str) -> Outcome<bool> {
+        let page = self.context.page;
+        if page.address() != address {
+            self.with_writes_held(async {
+                history::go(page, Go::Back).await?;
+                idle::wait(page, IDLE_TO_BELIEVE_ABSENCE, IDLE_WITHIN).await
+            })
+            .await?;
+        }
+        Ok(page.address() == address)
+    }
+
+    /// A click that is no part of the heal. Returns whether it was made, with nothing held back.
+    pub async fn click(&mut self, node: u32) -> Outcome<bool> {
+        let (dom, query) = (self.dom(), [Query::node(node)]);
+        match dom
+            .ready(&query, Readiness::Pointer, DETOUR_READY_WITHIN)
+            .await?
+        {
+            Some(element) => {
+                self.send(&element, &InputAction::CLICK, Purpose::Detour)
+                    .await
+            }
+            None => Ok(false),
+        }
     }
 
     /// Makes a new detour on an element, and gives what a later run needs to make it again.
@@ -307,7 +330,7 @@ impl<'a> Healer<'a> {
         action: Move,
         allowed: &[Request],
     ) -> Outcome<Option<Detour>> {
-        let is_new = self.tried.insert(element.node);
+        let is_new = self.tried.insert(self.try_key(element));
         if !is_new || self.target.rejected.contains(&element.to_string()) {
             return Ok(None);
         }

@@ -1,21 +1,18 @@
 //! Healing with no model: the element that the matcher is sure of, or else a way to uncover one.
 
-use super::explore;
-use super::healer::{Healer, Survey};
+use super::escalation::Stage;
+use super::healer::Healer;
 use super::resolution::Proposal;
+use super::survey::Survey;
 use super::target::StepTarget;
+use super::ways::Way;
+use super::{choices, explore, search, skips, tries};
+use crate::domain::element::Element;
 use crate::domain::matching::Candidate;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::words::fold;
 
-/// Whether the page has been idle for long enough that healing may click on it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Exploring {
-    Allowed,
-    NotYet,
-}
-
-pub async fn heal(healer: &mut Healer<'_>, exploring: Exploring) -> Outcome<Proposal> {
+pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     let target = healer.target;
     let Some(survey) = healer.survey().await? else {
         return Ok(Proposal::LookAgain);
@@ -27,24 +24,50 @@ pub async fn heal(healer: &mut Healer<'_>, exploring: Exploring) -> Outcome<Prop
     }
 
     let best = believable_match(target, &survey);
-    if let Some(best) = best
-        && !survey.element(best).hidden
+    if let Some(best) = best.filter(|best| !survey.element(best).hidden) {
+        return propose(healer, &survey, best).await;
+    }
+    if target.fingerprint.in_layout_row
+        && let Some(proposal) = find_outside_row(healer).await?
     {
-        let reasons = best.reasons(&target.wanted(), &survey.snapshot.elements);
-        return healer
-            .propose(
-                survey.element(best),
-                FoundBy::Matcher,
-                best.confidence,
-                reasons,
-            )
-            .await;
+        return Ok(proposal);
     }
 
-    match exploring {
-        Exploring::Allowed => uncover(healer, &survey, best).await,
-        Exploring::NotYet => Ok(Proposal::Nothing),
+    match stage {
+        Stage::Match => Ok(Proposal::Nothing),
+        _ => find_another_way(healer, &survey, best, stage).await,
     }
+}
+
+async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> Outcome<Proposal> {
+    let reasons = best.reasons(&healer.target.wanted(), &survey.snapshot.elements);
+    let element = survey.element(best);
+    healer
+        .propose(element, FoundBy::Matcher, best.confidence, reasons)
+        .await
+}
+
+/// A row that laid out a form or a menu only told like-named controls apart. So does a field's
+/// `name` or a link's address, in any layout.
+async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
+    let Some(survey) = healer.survey_of_page().await? else {
+        return Ok(None);
+    };
+    let old = healer.target.element();
+    let is_it = |new: &Element| {
+        let has_mark = !old.field.is_empty() || !old.href.is_empty();
+        has_mark && (&new.field, &new.value, &new.href) == (&old.field, &old.value, &old.href)
+    };
+    let mut marked = survey.ranked.iter().filter(|candidate| {
+        let new = survey.element(candidate);
+        candidate.veto.is_none() && !new.hidden && is_it(new)
+    });
+    let Some(only) = marked.next().filter(|_| marked.next().is_none()) else {
+        return Ok(None);
+    };
+
+    healer.has_left_row = true;
+    propose(healer, &survey, only).await.map(Some)
 }
 
 /// A target that was never seen has only its name to go by, so that must be the same.
@@ -56,11 +79,12 @@ fn believable_match<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<&
     (target.has_evidence || has_same_name).then_some(best)
 }
 
-/// Tries each way in which the page may be keeping the target out of sight.
-async fn uncover(
+/// Tries each way in which the page may be keeping the target out of sight, the surest first.
+async fn find_another_way(
     healer: &mut Healer<'_>,
     survey: &Survey,
     hidden_match: Option<&Candidate>,
+    stage: Stage,
 ) -> Outcome<Proposal> {
     let target = healer.target;
 
@@ -76,14 +100,28 @@ async fn uncover(
     {
         return Ok(Proposal::LookAgain);
     }
-
-    if target.only_opens() && !target.is_skip_rejected() && healer.can_go_on_without_step().await? {
-        let reasons = "it only opened the way to the next step's target, which is there without it";
-        return Ok(healer.propose_skip(FoundBy::Matcher, reasons.to_owned()));
+    if let Some(reason) = skips::reason(healer).await? {
+        return Ok(healer.propose_skip(FoundBy::Matcher, reason.to_owned()));
+    }
+    if !target.has_evidence || !survey.has_scope() {
+        return Ok(Proposal::Nothing);
     }
 
-    if target.has_evidence && survey.has_scope() && explore::open_new_menus(healer, survey).await? {
-        return Ok(Proposal::LookAgain);
+    let mut proposal = tries::press_next(healer, survey).await?;
+    if proposal == Proposal::Nothing {
+        proposal = choices::choose_instead(healer).await?.unwrap_or(proposal);
     }
-    Ok(Proposal::Nothing)
+    if proposal == Proposal::Nothing {
+        proposal = search::search(healer, Way::Open).await?;
+    }
+    // What can't be taken back as easily waits until the page is surely done.
+    if proposal != Proposal::Nothing || stage < Stage::AskModel {
+        return Ok(proposal);
+    }
+
+    proposal = tries::guess_field(healer, survey).await?;
+    if proposal == Proposal::Nothing && !healer.is_signed_out().await {
+        proposal = search::search(healer, Way::Visit).await?;
+    }
+    Ok(proposal)
 }

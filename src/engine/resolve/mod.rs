@@ -9,6 +9,9 @@
 //! | [`cached`] | The same, after the detours that an earlier run learned |
 //! | [`matcher`] | The one element that is like the recorded one |
 //! | [`explore`] | One that a notice, a menu or a tab hides |
+//! | [`tries`] | One that its own write or effect shows to be right |
+//! | [`skips`], [`choices`] | That the step is not needed, or has become a choice in a list |
+//! | [`search`] | One that is a few moves away |
 //! | [`model`] | One that a model picks, or reaches in a few moves |
 //!
 //! No tier sends the step's own input, and all of them obey the matcher's vetoes. Whichever finds
@@ -17,6 +20,8 @@
 
 pub mod absence;
 mod cached;
+mod choices;
+mod confirmation;
 mod escalation;
 mod exact;
 mod explore;
@@ -30,8 +35,13 @@ pub mod place;
 mod resolution;
 mod resolver;
 mod scrolling;
+mod search;
+mod skips;
+mod survey;
 mod target;
+mod tries;
+mod ways;
 
 pub use resolution::{Found, Resolution};
-pub use resolver::Resolver;
+pub use resolver::{Confirmed, Resolver};
 pub use target::StepTarget;

@@ -15,8 +15,12 @@ pub enum Scope {
 }
 
 /// The target and fingerprint of the element that stands for the step's own.
-pub fn replacement(target: &StepTarget<'_>, description: &Description) -> (Target, Fingerprint) {
-    let scope = if target.scope().is_some() {
+pub fn replacement(
+    target: &StepTarget<'_>,
+    description: &Description,
+    has_left_row: bool,
+) -> (Target, Fingerprint) {
+    let scope = if target.scope().is_some() && !has_left_row {
         Scope::InStepsScope
     } else {
         Scope::WholePage

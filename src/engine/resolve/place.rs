@@ -25,7 +25,9 @@ pub fn arrival_after(
     // The page that was recorded here belongs to steps that this run does without.
     if matches!(
         outcome.skipped,
-        Some(Skip::SignedIn | Skip::NoLongerNeeded | Skip::CachedAsNotNeeded)
+        Some(
+            Skip::SignedIn | Skip::NoLongerNeeded | Skip::CachedAsNotNeeded | Skip::DoneByPrevious
+        )
     ) {
         return last.map(|last| Arrival {
             recorded: None,

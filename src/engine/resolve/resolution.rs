@@ -17,8 +17,12 @@ pub enum Source {
     Written,
     /// The replacement of the cached heal with this index.
     CachedHeal(usize),
+    /// The step's own target, in a record that is no longer one row.
+    Regrouped,
     /// The element that a tier proposed in this run.
     Proposed,
+    /// The same, where only its effect can show it to be right.
+    Tried,
 }
 
 pub struct Found {
@@ -31,6 +35,11 @@ impl Found {
     /// Whether this run had to heal to get here, by another element or by a detour.
     pub fn is_fresh_heal(&self) -> bool {
         !matches!(self.by, FoundBy::Cache | FoundBy::Target)
+    }
+
+    /// Whether it is a guess that its own effect must bear out.
+    pub fn is_try(&self) -> bool {
+        self.source == Source::Tried
     }
 
     /// Whether the page is not as the step describes it, so that its effect may differ too.
@@ -50,9 +59,21 @@ pub struct Trace {
 pub enum Proposal {
     /// Act on this element.
     Use(u32),
+    /// Act on this element, and take it back unless the recorded effect follows.
+    Try(u32),
     /// The page was changed; look again.
     LookAgain,
     /// The step is no longer needed.
     Skip,
     Nothing,
+}
+
+impl Proposal {
+    /// The same, with any element as a try.
+    pub fn as_try(self) -> Self {
+        match self {
+            Self::Use(node) => Self::Try(node),
+            other => other,
+        }
+    }
 }

@@ -6,21 +6,22 @@ use super::cached::CachedDetours;
 use super::escalation::{self, Escalation, Stage};
 use super::exact::{ExactSearch, LOOK_FOR};
 use super::healer::Healer;
-use super::matcher::{self, Exploring};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
-use super::{absence, explore, miss, model, place, scrolling};
+use super::{absence, choices, confirmation, explore, matcher, miss, model, place, scrolling};
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
 use crate::browser::{
     Control, Delivery, Dom, Frame, InputAction, Located, OrMoved, Readiness, ReadyElement, history,
     input,
 };
+use crate::domain::address::address_pattern;
 use crate::domain::element::ListenerScope;
 use crate::domain::element::query::Query;
 use crate::domain::report::{Failure, FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Offset};
-use crate::domain::timing::{IDLE_TO_READ, SLOW_SERVER_FACTOR};
+use crate::domain::step_cache::Detour;
+use crate::domain::timing::{IDLE_TO_READ, SLOW_SERVER_FACTOR, STILL_TO_STOP};
 use crate::domain::write::Purpose;
 use crate::engine::context::StepContext;
 use crate::engine::dialogs;
@@ -29,6 +30,15 @@ use crate::model::Model;
 
 /// This long after it has loaded, a document has attached all the listeners that it will.
 const LISTENERS_ATTACHED_BY: Duration = Duration::from_secs(4);
+
+/// What became of a look for a new confirmation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Confirmed {
+    NotAsked,
+    /// The page asks, and it is for a person to answer.
+    Unanswered,
+    By(FoundBy),
+}
 
 /// The search for one step's element.
 pub struct Resolver<'a> {
@@ -120,13 +130,17 @@ impl<'a> Resolver<'a> {
             if let Some(resolution) = resolution {
                 return Ok(resolution);
             }
-            if Instant::now() > self.deadline {
+            let is_hopeless = self.is_hopeless(&lookup);
+            if is_hopeless || Instant::now() > self.deadline {
                 if let Some(doubt) = self.doubt.take().filter(|_| lookup.located.is_missing()) {
                     return Err(doubt);
                 }
-                return Err(
-                    miss::explain(&mut self.healer, &lookup.located, self.began.elapsed()).await,
-                );
+                let waited = self.began.elapsed();
+                let mut failure = miss::explain(&mut self.healer, &lookup.located, waited).await;
+                if is_hopeless {
+                    failure.message += "; the page has stopped changing";
+                }
+                return Err(failure);
             }
 
             // The next look ends just as the page has been idle for long enough to heal.
@@ -180,23 +194,94 @@ impl<'a> Resolver<'a> {
         escalation::idle_time(page.idle_for(), changes.quiet(), self.began.elapsed())
     }
 
-    /// Whether [`Resolver::confirm`] has anything to try.
-    pub fn may_confirm(&self) -> bool {
-        self.context.mode.heals && (self.model.is_some() || self.cached.has_any_after())
+    /// Whether the page can't be bringing the target any more, and every tier has had its turn.
+    fn is_hopeless(&self, lookup: &Lookup) -> bool {
+        let (step, page) = (self.target.step, self.context.page);
+        let has_own_timeout = step.timeout.or(self.target.routine.timeout).is_some();
+        let Some(lateness) = self.target.recorded_lateness() else {
+            return false;
+        };
+
+        let still = lookup.changes.still().min(page.idle_for());
+        self.escalation.is_spent()
+            && lookup.located.is_missing()
+            && still > STILL_TO_STOP + 2 * lateness
+            && !(has_own_timeout || step.only_checks() || page.may_get_news())
     }
 
-    /// Answers a new confirmation between the step and its recorded write. Says who found it.
-    pub async fn confirm(&mut self) -> Outcome<Option<FoundBy>> {
-        let writes = self.target.recorded_writes();
-        if self.cached.confirm(&mut self.healer, &writes).await? {
-            return Ok(Some(FoundBy::Cache));
+    /// Whether the step before has sent this step's write, so that it must not be sent again.
+    pub fn is_done_already(&self) -> bool {
+        let shapes = self.context.shapes().unwrap_or_default();
+        let can_be_told = shapes
+            .iter()
+            .any(|shape| shape.can_prove() && shape.carries_entry());
+        self.context.site.differs && can_be_told && self.healer.was_done_by_previous_step()
+    }
+
+    /// See [`choices::follow_renamed_options`].
+    pub fn follow_renamed_options(&mut self, element: &mut ReadyElement, is_idle: bool) {
+        choices::follow_renamed_options(&mut self.healer, element, is_idle);
+    }
+
+    /// Whether a click that was a try has led to the recorded address or to the next step's target.
+    pub async fn has_led_on(&self, before: &str) -> Outcome<bool> {
+        let recorded = self
+            .target
+            .step
+            .effect()
+            .map_or("", |effect| &effect.address);
+        if !recorded.is_empty() && recorded != address_pattern(before) {
+            return Ok(recorded == address_pattern(&self.context.page.address()));
+        }
+        self.healer.shows_next_target().await
+    }
+
+    /// Takes back a try that was made at this address. Returns whether the search can go on.
+    pub async fn take_back_try(&mut self, address: &str, took: Duration) -> Outcome<bool> {
+        self.exact.withdraw_proposal();
+        self.healer.drop_proposal();
+        self.healer.refuted += 1;
+        self.deadline += took;
+        self.healer.go_back_to(address).await
+    }
+
+    /// Answers a new confirmation between the step and its recorded write. Where a write `has_gone`
+    /// already, that must plainly have been sent for review.
+    pub async fn confirm(&mut self, has_gone: bool) -> Outcome<Confirmed> {
+        let Some(asked) = confirmation::read(&mut self.healer).await? else {
+            return Ok(Confirmed::NotAsked);
+        };
+        if has_gone && !asked.is_review {
+            return Ok(Confirmed::NotAsked);
+        }
+        if asked.needs_a_person || !self.context.mode.heals {
+            return Ok(Confirmed::Unanswered);
         }
 
-        let Some(model) = &mut self.model else {
-            return Ok(None);
+        let writes = self.target.recorded_writes();
+        let healer = &mut self.healer;
+        if self.cached.confirm(healer, &writes).await? {
+            return Ok(Confirmed::By(FoundBy::Cache));
+        }
+        let (was_answered, by) = match (asked.only_answer(), &mut self.model) {
+            (Some(control), _) => {
+                let by = FoundBy::Matcher;
+                (
+                    confirmation::answer(healer, control, &writes, by).await?,
+                    by,
+                )
+            }
+            (None, Some(model)) => (
+                model::confirm(healer, model, &asked, &writes).await?,
+                FoundBy::Agent,
+            ),
+            (None, None) => return Ok(Confirmed::Unanswered),
         };
-        let was_confirmed = model::confirm(&mut self.healer, model, &writes).await?;
-        Ok(was_confirmed.then_some(FoundBy::Agent))
+        Ok(if was_answered {
+            Confirmed::By(by)
+        } else {
+            Confirmed::Unanswered
+        })
     }
 
     fn heals(&self) -> bool {
@@ -238,6 +323,10 @@ impl<'a> Resolver<'a> {
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
         dialogs::check_question(self.context, element)?;
 
+        if source == Source::Regrouped {
+            let note = "its record is no longer one row, and was found by its parts";
+            self.healer.notes.push(note.to_owned());
+        }
         let is_from_cache =
             element.by_selector || source != Source::Written || self.cached.has_made_any();
         let by = match self.healer.conclude(source) {
@@ -319,7 +408,8 @@ impl<'a> Resolver<'a> {
         match proposal {
             Proposal::Nothing => return Ok(None),
             Proposal::Skip => return Ok(Some(Skip::NoLongerNeeded)),
-            Proposal::Use(node) => self.exact.propose(node),
+            Proposal::Use(node) => self.exact.propose(node, Source::Proposed),
+            Proposal::Try(node) => self.exact.propose(node, Source::Tried),
             Proposal::LookAgain => {}
         }
         // The time-out is for the page, so the deadline is extended by the time spent healing.
@@ -344,9 +434,11 @@ impl<'a> Resolver<'a> {
 
     async fn unblock(&mut self, blocked: &Blocked, stage: Stage) -> Outcome<Proposal> {
         let changed_page = match (blocked.obstacle, &blocked.cover) {
-            (_, Some(cover)) => self.uncover(cover.node, stage).await?,
-            (Obstacle::OutOfReach, _) if stage >= Stage::Explore && self.heals() => {
-                explore::reveal(&mut self.healer, blocked.node).await?
+            (_, Some(cover)) if !blocked.is_copy => self.uncover(cover.node, stage).await?,
+            (Obstacle::OutOfReach | Obstacle::Covered, _)
+                if stage >= Stage::Explore && self.heals() =>
+            {
+                explore::reveal(&mut self.healer, blocked.node).await? || self.pass_over(blocked)
             }
             (Obstacle::ReadOnly | Obstacle::Unfocusable, _) if stage == Stage::Match => {
                 self.click_as_person_did(blocked.node).await?
@@ -360,6 +452,16 @@ impl<'a> Resolver<'a> {
         } else {
             Proposal::Nothing
         })
+    }
+
+    /// Has the search go on without a copy that the page keeps out of sight. Returns whether it is one.
+    fn pass_over(&mut self, blocked: &Blocked) -> bool {
+        let is_new = blocked.is_copy && !self.healer.out_of_reach.contains(&blocked.node);
+        if is_new {
+            self.healer.out_of_reach.push(blocked.node);
+            self.exact.pass_over(blocked.node);
+        }
+        is_new
     }
 
     /// Some fields take text only once they have been clicked.
@@ -431,7 +533,7 @@ impl<'a> Resolver<'a> {
         {
             return Ok(true);
         }
-        if self.scroll_to_target().await? {
+        if self.scroll_to_target().await? || self.exact.regroup() {
             return Ok(true);
         }
         if is_first_try && self.point_as_person_did().await? {
@@ -473,10 +575,13 @@ impl<'a> Resolver<'a> {
                 return Ok(self.doubt.is_none().then_some(Skip::TargetAbsent));
             }
         }
-        if self.cached.has_reached_skip() && self.healer.can_go_on_without_step().await? {
-            return Ok(Some(Skip::CachedAsNotNeeded));
-        }
-        Ok(None)
+        let Some(heal) = self.cached.reached_skip() else {
+            return Ok(None);
+        };
+        // A detour that entered the step's value has done the step.
+        let is_done = heal.before.iter().any(Detour::enters_value)
+            || self.healer.can_go_on_without_step().await?;
+        Ok(is_done.then_some(Skip::CachedAsNotNeeded))
     }
 
     /// Whether this step begins a sign-in, none is asked for, and what follows it is there.
@@ -523,12 +628,7 @@ impl<'a> Resolver<'a> {
 
         let has_frame = !self.exact.frames().await?.is_empty();
         if has_frame {
-            let exploring = if stage >= Stage::Explore {
-                Exploring::Allowed
-            } else {
-                Exploring::NotYet
-            };
-            let proposal = matcher::heal(&mut self.healer, exploring).await?;
+            let proposal = matcher::heal(&mut self.healer, stage).await?;
             if proposal != Proposal::Nothing {
                 return Ok(proposal);
             }

@@ -1,15 +1,16 @@
 //! One step's target, with everything that is known about it.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::domain::element::query::Query;
-use crate::domain::element::{Element, Fingerprint, Kind, Snapshot};
+use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::matching::{Purpose, Wanted};
 use crate::domain::question::Subject;
 use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
 use crate::domain::step_cache::SKIP;
 use crate::domain::words::lexicon::Actions;
-use crate::domain::write::Request;
+use crate::domain::write::{Request, source_of};
 use crate::engine::context::StepContext;
 
 /// Words in the class of a nameless control that opens something.
@@ -130,15 +131,8 @@ impl<'a> StepTarget<'a> {
             scoped: self.is_in_named_row() || self.values.row.is_some(),
             values: &subject.values,
             page: "",
+            is_translated: false,
             rejected: &self.rejected,
-        }
-    }
-
-    /// The same, among the elements of one page.
-    pub fn wanted_in<'s>(&'s self, snapshot: &'s Snapshot) -> Wanted<'s> {
-        Wanted {
-            page: &snapshot.address,
-            ..self.wanted()
         }
     }
 
@@ -187,7 +181,7 @@ impl<'a> StepTarget<'a> {
     /// The row or container outside which no heal may go.
     pub fn scope(&self) -> Option<Query> {
         if let Some(within) = &self.step.within {
-            return Some(Query::written(within, None, self.values));
+            return Some(Query::written(within, None, self.values).regrouped());
         }
         let row = self.values.row.as_ref()?;
         Some(Query {
@@ -257,6 +251,27 @@ impl<'a> StepTarget<'a> {
             .flat_map(|effect| effect.changing_writes())
             .cloned()
             .collect()
+    }
+
+    /// Whether a later step's recorded write had the value that this one enters.
+    pub fn is_carried_by_later_write(&self) -> bool {
+        let source = source_of(self.step);
+        let effects = self.routine.steps[self.index + 1..]
+            .iter()
+            .filter_map(Step::effect);
+        let mut required = effects
+            .flat_map(|effect| &effect.writes)
+            .filter(|shape| shape.can_prove());
+        required.any(|shape| shape.carries.iter().any(|carried| carried.from == source))
+    }
+
+    /// How long after the step before it something came, if the recording can tell.
+    pub fn recorded_lateness(&self) -> Option<Duration> {
+        let effect = self.previous_step()?.effect()?;
+        let lateness = effect.late_ms.max(effect.after_ms).max(effect.debounce_ms);
+        self.step
+            .fingerprint()
+            .map(|_| Duration::from_millis(lateness))
     }
 
     /// Whether the step before, which changed nothing at recording, has sent this step's writes.

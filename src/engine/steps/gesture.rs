@@ -8,15 +8,18 @@ use crate::domain::address::origin_of;
 use crate::domain::element::Manner;
 use crate::domain::options::NamedBy;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
-use crate::domain::routine::Gesture;
+use crate::domain::routine::{Gesture, Step};
 use crate::domain::timing::{IDLE_TO_GIVE_UP, POLL_INTERVAL};
-use crate::domain::write::Purpose;
+use crate::domain::write::{Passage, Purpose};
 use crate::engine::arming;
 use crate::engine::context::StepContext;
 use crate::engine::effect::{self, EffectWait, Ending};
 use crate::engine::outcome::{Skip, StepOutcome};
-use crate::engine::resolve::{Found, Resolution, Resolver, StepTarget, naming};
+use crate::engine::resolve::{Confirmed, Found, Resolution, Resolver, StepTarget, naming};
 use crate::model::Model;
+
+/// A review page may be followed by a question.
+const MOST_CONFIRMATIONS: usize = 2;
 
 pub async fn run(
     context: &StepContext<'_>,
@@ -42,12 +45,28 @@ pub async fn run(
     result
 }
 
-fn purpose_of(found: &Found) -> Purpose {
-    if found.differs_from_recording() {
+fn purpose_of(step: &Step, found: &Found) -> Purpose {
+    // A click that only leads on, as a sign-in does, is proven by where it leads.
+    if found.is_try() && (step.is_changing() || !step.triggers()) {
+        Purpose::Try
+    } else if found.differs_from_recording() {
         Purpose::Healed
     } else {
         Purpose::Exact
     }
+}
+
+fn asks_a_person(has_gone: bool) -> Box<Failure> {
+    let kind = if has_gone {
+        FailureKind::Uncertain
+    } else {
+        FailureKind::NoEffect
+    };
+    Failure::new(
+        kind,
+        "the site now asks for a confirmation, which was not given".to_owned(),
+    )
+    .hint("See the screenshot. If it may be given, add a step for it.")
 }
 
 struct GestureStep<'a> {
@@ -67,6 +86,11 @@ impl<'a> GestureStep<'a> {
         let step = self.context.step();
         if step.is_changing() && step.triggers() {
             input::flush_editor(self.context.page).await?;
+        }
+
+        if resolver.is_done_already() {
+            outcome.skipped = Some(Skip::DoneByPrevious);
+            return Ok(());
         }
 
         let manner = by_hand::manner_of(step);
@@ -91,33 +115,114 @@ impl<'a> GestureStep<'a> {
         manner: Option<&Manner>,
         outcome: &mut StepOutcome,
     ) -> Outcome<Option<Ending>> {
-        let sent = self.find_and_send(resolver, manner, outcome).await?;
-        let Some(Sent { found, mut wait }) = sent else {
-            return Ok(None);
+        let (found, mut wait) = loop {
+            let Some(Sent { found, mut wait }) =
+                self.find_and_send(resolver, manner, outcome).await?
+            else {
+                return Ok(None);
+            };
+            wait.expected.site_differs |= found.differs_from_recording();
+            let is_pressed_try = found.is_try() && self.context.step().triggers();
+            if !is_pressed_try
+                || self
+                    .is_borne_out(resolver, &found.element.label, &mut wait, outcome)
+                    .await?
+            {
+                break (found, wait);
+            }
         };
         download::collect(self.context, &found.element.frame, outcome).await?;
-        wait.expected.site_differs |= found.differs_from_recording();
 
         // On a site that has changed, an effect may rightly be missing.
-        let has_other_way = manner.is_none() && by_hand::manner_of(self.context.step()).is_some();
+        let step = self.context.step();
+        let has_other_way = manner.is_none() && by_hand::manner_of(step).is_some();
         // Nor does a frame's script see what a click has done in another.
         let has_frames = frames::of_current_tab(self.context.page).len() > 1;
-        let may_act_unseen = self.context.step().triggers() && has_frames;
+        let may_act_unseen = step.triggers() && has_frames;
         wait.expected.may_redo = has_other_way && !wait.expected.site_differs && !may_act_unseen;
-        wait.expected.may_confirm = resolver.may_confirm();
-        let mut ending = wait.until_ended().await?;
-        if matches!(ending, Ending::WriteMissing) {
-            if resolver.confirm().await? == Some(FoundBy::Agent) {
-                outcome.found_by = Some(FoundBy::Agent);
-            }
-            wait.expected.may_confirm = false;
-            wait.expected.may_redo = false;
-            ending = wait.until_ended().await?;
-        }
+
+        let ending = self.wait_and_confirm(resolver, &mut wait, outcome).await?;
         if matches!(ending, Ending::EffectMissing) {
             resolver.stay_with(&found.element);
         }
         Ok(Some(ending))
+    }
+
+    /// Waits for the effect of a try, and takes it back unless that is the recorded one.
+    async fn is_borne_out(
+        &self,
+        resolver: &mut Resolver<'_>,
+        label: &str,
+        wait: &mut EffectWait<'_>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<bool> {
+        let StepContext { gate, page, .. } = self.context;
+        let began = Instant::now();
+        wait.expected.may_confirm = true;
+        let ending = wait.until_ended().await;
+        gate.check_open()?;
+
+        // Once something has gone out, there is no taking it back.
+        let has_written = gate.passages(page).iter().any(Passage::changes_data);
+        let address = &wait.expected.start_address;
+        let is_right = match ending {
+            Ok(Ending::HeldBack | Ending::Rehearsed) => true,
+            _ if has_written || self.context.step().is_changing() => has_written,
+            _ => resolver.has_led_on(address).await?,
+        };
+        if is_right {
+            return Ok(true);
+        }
+
+        arming::not_sent(self.context);
+        outcome.notes.push(format!(
+            "tried {label:?}, which did not do what was recorded"
+        ));
+        outcome.writes.extend(gate.take_reports(page));
+        (outcome.sent, outcome.found_by) = (false, None);
+        (outcome.asked, outcome.heal_screenshot) = (None, None);
+        if resolver.take_back_try(address, began.elapsed()).await? {
+            return Ok(false);
+        }
+        let message = format!("{} is not there, and a try led away", self.target.written);
+        Err(Failure::new(FailureKind::TargetGone, message))
+    }
+
+    /// Waits for the step's effect, and answers the confirmations that have been put before it.
+    async fn wait_and_confirm(
+        &self,
+        resolver: &mut Resolver<'_>,
+        wait: &mut EffectWait<'_>,
+        outcome: &mut StepOutcome,
+    ) -> Outcome<Ending> {
+        let StepContext { gate, page, .. } = self.context;
+        let step = self.context.step();
+        let has_recorded_write = !self.target.recorded_writes().is_empty();
+        wait.expected.may_confirm = step.triggers() && step.is_changing() && has_recorded_write;
+
+        for _ in 0..MOST_CONFIRMATIONS {
+            let ending = wait.until_ended().await?;
+            if !matches!(ending, Ending::MayAsk) {
+                return Ok(ending);
+            }
+            let is_own = |passage: &Passage| passage.changes_data() && passage.is_substantial();
+            let has_gone =
+                gate.tally(page).missing.is_none() || gate.passages(page).iter().any(is_own);
+            let changes = gate.changes();
+            match resolver.confirm(has_gone).await? {
+                Confirmed::By(FoundBy::Cache) => {}
+                Confirmed::By(by) => outcome.found_by = Some(by),
+                Confirmed::Unanswered => return Err(asks_a_person(has_gone)),
+                Confirmed::NotAsked => break,
+            }
+            // What was sent for review is no success by itself.
+            if has_gone && gate.changes() == changes {
+                return gate.check_open().and(Err(asks_a_person(has_gone)));
+            }
+            wait.expected.may_confirm &= !has_gone;
+        }
+        wait.expected.may_confirm = false;
+        wait.until_ended().await
     }
 
     /// Tries until the input has been sent, which is once. Gives nothing for a step that was
@@ -143,7 +248,7 @@ impl<'a> GestureStep<'a> {
         let began = Instant::now();
 
         loop {
-            let found = match resolver.resolve(readiness, at).await? {
+            let mut found = match resolver.resolve(readiness, at).await? {
                 Resolution::Found(found) => *found,
                 Resolution::NotNeeded(skip) => {
                     outcome.skipped = Some(skip);
@@ -156,14 +261,17 @@ impl<'a> GestureStep<'a> {
                 return Ok(None);
             }
 
+            let is_due = began.elapsed() > IDLE_TO_GIVE_UP && !self.context.page.is_busy();
+            let may_be_renamed = is_due || found.differs_from_recording();
+            resolver.follow_renamed_options(&mut found.element, may_be_renamed);
             self.check_secret_origin(&found.element)?;
             self.keep_evidence(&found, outcome).await?;
             if readiness.takes_input() {
-                arming::before_input(self.context, &found.element, purpose_of(&found)).await?;
+                let purpose = purpose_of(self.context.step(), &found);
+                arming::before_input(self.context, &found.element, purpose).await?;
             }
             let wait = self.begin_wait(&found).await?;
 
-            let is_due = began.elapsed() > IDLE_TO_GIVE_UP && !self.context.page.is_busy();
             let lacks_option = self.lacks_option(&found.element);
             let manner = manner.or(opening.take_if(|_| is_due && lacks_option));
             let delivery = deliver::to_element(

@@ -19,8 +19,10 @@ pub enum Edit {
     Insert(usize, Box<Step>),
     /// Put a new step after this one.
     Append(usize, Box<Step>),
-    /// Take a step's `then` away, if it has one.
-    DropThen(usize),
+    /// Take a property of one line away, if the step has it.
+    Drop(usize, &'static str),
+    /// Give a property that the step has another text.
+    Set(usize, &'static str, String),
     /// Mark a step optional.
     MakeOptional(usize),
     /// Give a step these as its `varies`.
@@ -119,7 +121,8 @@ fn splice_for(layout: &Layout<'_>, edit: &Edit) -> Option<Splice> {
                 text,
             ))
         }
-        Edit::DropThen(index) => drop_then(layout, *index),
+        Edit::Drop(index, name) => drop_property(layout, *index, name),
+        Edit::Set(index, name, text) => set_property(layout, *index, name, text),
         Edit::MakeOptional(index) => make_optional(layout, *index),
         Edit::SetVaries(index, fields) => set_varies(layout, *index, fields),
         Edit::ReplaceFrom(index, steps) => replace_from(layout, *index, steps),
@@ -128,11 +131,16 @@ fn splice_for(layout: &Layout<'_>, edit: &Edit) -> Option<Splice> {
 
 fn retarget(layout: &Layout<'_>, index: usize, target: &Target) -> Option<Splice> {
     let node = layout.step(index)?;
-    let fields = node.as_fields()?;
-    let verb = read::step(node).ok()?.verb();
-
     // A `press` has its target under `on`, and any other step under its verb.
-    let old_target = fields.get("on").or_else(|| fields.get(verb))?;
+    let name = match node.as_fields()?.get("on") {
+        Some(_) => "on",
+        None => read::step(node).ok()?.verb(),
+    };
+    set_property(layout, index, name, &target.to_string())
+}
+
+fn set_property(layout: &Layout<'_>, index: usize, name: &str, text: &str) -> Option<Splice> {
+    let node = layout.step(index)?;
     let style = if layout.source[node.span.start..].starts_with('{') {
         Style::Flow
     } else {
@@ -140,18 +148,18 @@ fn retarget(layout: &Layout<'_>, index: usize, target: &Target) -> Option<Splice
     };
 
     Some(Splice {
-        range: old_target.span.clone(),
-        text: style.scalar(target),
+        range: node.as_fields()?.get(name)?.span.clone(),
+        text: style.scalar(text),
     })
 }
 
-/// Removes the line that `then` stands on.
-fn drop_then(layout: &Layout<'_>, index: usize) -> Option<Splice> {
-    let Some(then) = layout.step(index)?.as_fields()?.entry("then") else {
+/// Removes the line that a property stands on.
+fn drop_property(layout: &Layout<'_>, index: usize, name: &str) -> Option<Splice> {
+    let Some(property) = layout.step(index)?.as_fields()?.entry(name) else {
         return Some(Splice::no_change());
     };
 
-    let line = then.name.line;
+    let line = property.name.line;
     Some(Splice {
         range: layout.line_start(line)..layout.line_start(line + 1),
         text: String::new(),

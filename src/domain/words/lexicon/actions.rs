@@ -5,65 +5,59 @@ use std::sync::LazyLock;
 
 use crate::domain::words::words;
 
-/// Each action, with the words for it. A word may name several actions. `_` joins a phrase.
-const ACTIONS: &[(&str, &str)] = &[
+/// Each action, with the English words that mean it. A word may name several actions. `_` joins a
+/// phrase. Actions that are only equally grave are no synonyms: see [`HARMFUL`].
+const SYNONYMS: &[(&str, &str)] = &[
     (
         "delete",
-        "delete remove trash erase bin destroy purge wipe drop löschen entfernen supprimer \
-         effacer eliminar borrar",
+        "delete remove trash erase bin destroy purge wipe drop",
     ),
-    ("discard", "discard reset clear empty revert verwerfen"),
-    (
-        "terminate",
-        "terminate revoke ban block suspend deactivate disable turn_off switch_off shut_down \
-         shutdown kill void kündigen résilier",
-    ),
-    (
-        "pay",
-        "pay buy purchase order checkout check_out charge transfer refund upgrade donate \
-         bezahlen kaufen payer acheter pagar comprar",
-    ),
+    ("discard", "discard revert"),
+    ("clear", "clear reset empty"),
+    ("terminate", "terminate kill"),
+    ("revoke", "revoke"),
+    ("void", "void"),
+    ("block", "ban block"),
+    ("suspend", "suspend deactivate disable turn_off switch_off"),
+    ("shut down", "shut_down shutdown"),
+    ("pay", "pay buy purchase order checkout check_out"),
+    ("charge", "charge"),
+    ("transfer", "transfer"),
+    ("refund", "refund"),
+    ("upgrade", "upgrade"),
+    ("donate", "donate"),
     (
         "commit",
-        "save submit create add apply update confirm ok okay yes done finish speichern \
-         enregistrer guardar",
+        "save submit create add apply update confirm ok okay yes done finish",
     ),
-    (
-        "proceed",
-        "next continue proceed go submit ok confirm yes weiter suivant siguiente",
-    ),
-    ("back", "back previous prev zurück précédent anterior"),
-    (
-        "cancel",
-        "cancel close dismiss no abort abbrechen annuler cancelar",
-    ),
+    ("proceed", "next continue proceed go submit ok confirm yes"),
+    ("back", "back previous prev"),
+    ("cancel", "cancel close dismiss no abort"),
     (
         "approve",
-        "approve accept allow agree grant authorize authorise genehmigen accepter aceptar",
+        "approve accept allow agree grant authorize authorise",
     ),
     (
         "reject",
-        "reject decline deny refuse disallow disagree disapprove ablehnen refuser rechazar",
+        "reject decline deny refuse disallow disagree disapprove",
     ),
     (
         "sign in",
-        "sign_in log_in login signin logon log_on sign_on anmelden connexion authorize authorise",
+        "sign_in log_in login signin logon log_on sign_on",
     ),
-    (
-        "sign out",
-        "sign_out log_out logout signout log_off abmelden déconnexion",
-    ),
+    ("sign out", "sign_out log_out logout signout log_off"),
     (
         "sign up",
-        "sign_up signup register join create_account create_an_account registrieren",
+        "sign_up signup register join create_account create_an_account",
     ),
     ("new", "new add create compose"),
     ("edit", "edit change modify update rename"),
-    ("search", "search find go filter look_up lookup"),
-    (
-        "send",
-        "send submit post share forward invite reply senden envoyer enviar",
-    ),
+    ("search", "search find go filter filters look_up lookup"),
+    ("send", "send submit post"),
+    ("share", "share"),
+    ("forward", "forward"),
+    ("invite", "invite"),
+    ("reply", "reply"),
     ("run", "run execute start launch go apply"),
     ("stop", "stop pause halt"),
     ("download", "download export get save_as print"),
@@ -82,20 +76,59 @@ const ACTIONS: &[(&str, &str)] = &[
     ("refresh", "refresh reload"),
     ("subscribe", "subscribe follow opt_in"),
     ("enable", "enable activate turn_on switch_on resume"),
-    ("view", "view open show details inspect"),
+    ("view", "view open show details inspect review"),
     ("more", "more actions options menu"),
     ("settings", "settings preferences options configuration"),
     ("help", "help support"),
 ];
 
+/// The commonest German, French and Spanish words for some of those actions.
+const TRANSLATIONS: &[(&str, &str)] = &[
+    (
+        "delete",
+        "löschen entfernen supprimer effacer eliminar borrar",
+    ),
+    ("discard", "verwerfen"),
+    ("terminate", "kündigen résilier"),
+    ("pay", "bezahlen kaufen payer acheter pagar comprar"),
+    ("commit", "speichern enregistrer guardar"),
+    ("proceed", "weiter suivant siguiente"),
+    ("back", "zurück précédent anterior"),
+    ("cancel", "abbrechen annuler cancelar"),
+    ("approve", "genehmigen accepter aceptar"),
+    ("reject", "ablehnen refuser rechazar"),
+    ("sign in", "anmelden connexion"),
+    ("sign out", "abmelden déconnexion"),
+    ("sign up", "registrieren"),
+    ("send", "senden envoyer enviar"),
+];
+
 /// Actions that destroy or spend. A heal never adds one.
-const HARMFUL: [&str; 4] = ["delete", "discard", "terminate", "pay"];
+const HARMFUL: [&str; 15] = [
+    "delete",
+    "discard",
+    "clear",
+    "terminate",
+    "revoke",
+    "void",
+    "block",
+    "suspend",
+    "shut down",
+    "pay",
+    "charge",
+    "transfer",
+    "refund",
+    "upgrade",
+    "donate",
+];
 /// Actions that only navigate or show something.
 const HARMLESS: [&str; 10] = [
     "view", "more", "settings", "help", "search", "back", "new", "edit", "proceed", "cancel",
 ];
+/// Actions that say no more than that a form is handed in.
+const PLAIN: [&str; 7] = ["commit", "proceed", "send", "run", "new", "edit", "upload"];
 
-/// The number of words in the longest phrase of [`ACTIONS`].
+/// The number of words in the longest phrase of [`SYNONYMS`].
 const LONGEST_PHRASE: usize = 3;
 /// Verbs that are nouns when they follow another verb, as in "View order".
 const ALSO_NOUNS: [&str; 7] = [
@@ -105,9 +138,9 @@ const CONJUNCTIONS: [&str; 7] = ["and", "&", "+", "then", "und", "et", "y"];
 
 static BY_PHRASE: LazyLock<HashMap<&str, Actions>> = LazyLock::new(|| {
     let mut by_phrase = HashMap::<_, Actions>::new();
-    for (bit, (_, phrases)) in ACTIONS.iter().enumerate() {
+    for (name, phrases) in SYNONYMS.iter().chain(TRANSLATIONS) {
         for phrase in phrases.split(' ') {
-            by_phrase.entry(phrase).or_default().0 |= 1 << bit;
+            by_phrase.entry(phrase).or_default().0 |= Actions::named(&[name]).0;
         }
     }
     by_phrase
@@ -151,7 +184,7 @@ impl Actions {
     /// The actions with these names in the table.
     pub(super) fn named(names: &[&str]) -> Self {
         let mut bits = 0;
-        for (bit, (name, _)) in ACTIONS.iter().enumerate() {
+        for (bit, (name, _)) in SYNONYMS.iter().enumerate() {
             if names.contains(name) {
                 bits |= 1 << bit;
             }
@@ -160,7 +193,7 @@ impl Actions {
     }
 
     /// Those that are not in `other`.
-    pub(super) fn without(self, other: Self) -> Self {
+    fn without(self, other: Self) -> Self {
         Self(self.0 & !other.0)
     }
 
@@ -177,6 +210,11 @@ impl Actions {
     /// Whether the action of this name in the table above is among them.
     pub fn includes(self, name: &str) -> bool {
         self.overlaps(Self::named(&[name]))
+    }
+
+    /// Whether one of them destroys or spends, and is not among `others`.
+    pub fn adds_harm_to(self, others: Self) -> bool {
+        self.without(others).is_harmful()
     }
 
     /// Whether one of them destroys or spends.
@@ -209,6 +247,19 @@ fn starts_second_clause(label: &str, word: &str) -> bool {
 /// Whether a word may name a thing as well as an action. In an address it nearly always does.
 pub fn is_also_noun(word: &str) -> bool {
     ALSO_NOUNS.contains(&word)
+}
+
+/// Whether a word is one of the translations, so that the words around it are not English.
+pub(super) fn is_foreign(word: &str) -> bool {
+    let mut all = TRANSLATIONS.iter().flat_map(|(_, words)| words.split(' '));
+    all.any(|known| known == word)
+}
+
+/// Whether a label says no more than that its form is handed in, so that the request says the rest.
+pub fn only_submits(label: &str) -> bool {
+    let plain = Actions::named(&PLAIN);
+    let mut phrases = Actions::per_phrase(label).into_iter();
+    second_clause(label).is_none() && phrases.all(|actions| actions.overlaps(plain))
 }
 
 /// Whether every action that the label names only navigates or shows something.

@@ -10,9 +10,12 @@ mod opposites;
 mod rewording;
 mod sign_in;
 
-pub use actions::{Actions, is_also_noun, only_looks};
+pub use actions::{Actions, is_also_noun, only_looks, only_submits};
 pub use fields::ask_for_same_thing;
-pub use notices::{declines_offer, dismissal_rank, is_about_consent, needs_a_person, postpones};
+pub use notices::{
+    declines_offer, dismissal_rank, is_about_consent, needs_a_person, postpones, states_terms,
+    warns,
+};
 pub use opposites::are_opposites;
 pub use rewording::{adds_action, adds_clause, is_more_destructive, swaps_object, widens};
 pub use sign_in::{asks_for_identity, names_sign_in};

@@ -116,6 +116,31 @@ const AGREEMENTS_AND_WARNINGS: [&str; 11] = [
     "expired",
 ];
 
+/// How a page says that going on is agreeing to something.
+const AGREEMENTS: [&str; 7] = [
+    "you agree",
+    "you accept",
+    "i agree",
+    "i accept",
+    "by continuing",
+    "by clicking",
+    "by confirming",
+];
+/// How a confirmation says that something speaks against going on.
+const WARNINGS: [&str; 11] = [
+    "warning",
+    "error",
+    "failed",
+    "already",
+    "duplicate",
+    "anyway",
+    "overwrite",
+    "exceeds",
+    "fee",
+    "terms",
+    "agreement",
+];
+
 fn mentions_any(text: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| contains_words(text, phrase))
 }
@@ -173,6 +198,16 @@ pub fn postpones(label: &str) -> bool {
 /// Whether dismissing a notice could count as agreeing to something, or as overruling a warning.
 pub fn needs_a_person(text: &str) -> bool {
     mentions_any(text, &AGREEMENTS_AND_WARNINGS)
+}
+
+/// Whether a page says that going on from it is agreeing to something.
+pub fn states_terms(text: &str) -> bool {
+    mentions_any(text, &AGREEMENTS)
+}
+
+/// Whether a confirmation tells of something that the person who recorded the step never saw.
+pub fn warns(text: &str) -> bool {
+    states_terms(text) || mentions_any(text, &WARNINGS)
 }
 
 #[cfg(test)]

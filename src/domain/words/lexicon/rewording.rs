@@ -1,6 +1,6 @@
 //! The ways in which a new label can mean more than the old one, and so be no mere rewording.
 
-use super::actions::{Actions, only_looks, second_clause};
+use super::actions::{Actions, is_foreign, only_looks, second_clause};
 use crate::domain::words::{contains_words, stems, words};
 
 /// Words that widen an action or make it final.
@@ -23,8 +23,7 @@ const GENERIC_OBJECTS: &str =
 
 /// Whether `new` destroys or spends in a way that `old` did not, or on a wider scale.
 pub fn is_more_destructive(old: &str, new: &str) -> bool {
-    let added = Actions::of(new).without(Actions::of(old));
-    added.is_harmful() || (widens(old, new) && !only_looks(new))
+    Actions::of(new).adds_harm_to(Actions::of(old)) || (widens(old, new) && !only_looks(new))
 }
 
 /// Whether `new` has gained a word such as "all" or "again".
@@ -43,6 +42,10 @@ pub fn swaps_object(old: &str, new: &str) -> bool {
         return false;
     };
 
+    // The nouns of two languages can't be compared.
+    if is_foreign(old_verb) != is_foreign(new_verb) {
+        return false;
+    }
     let same_verb = old_verb == new_verb || Actions::of(old_verb).overlaps(Actions::of(new_verb));
     same_verb && has_own_object(&old_stems, &new_stems) && has_own_object(&new_stems, &old_stems)
 }

@@ -75,9 +75,7 @@ fn permit_click(
     }
 
     let actions = Actions::of(&element.label);
-    let only_looks = lexicon::only_looks(&element.label)
-        || actions.includes("search")
-        || label.starts_with("apply filter");
+    let only_looks = lexicon::only_looks(&element.label) || actions.includes("search");
     let may_create = actions.includes("new") && !element.opens;
     if !only_looks || may_create {
         return Err("it names an action of its own");
@@ -115,7 +113,7 @@ fn own_value(target: &StepTarget<'_>, value: &str, element: &Element) -> Option<
     }
 
     // A field that has been split takes the step's own text, or a part of it.
-    let is_new = !target.fingerprint.rivals.contains(&element.label);
+    let is_new = target.fingerprint.is_new(element);
     if !is_new || !matching::is_related(target.element(), element) {
         return None;
     }

@@ -2,15 +2,17 @@
 
 use serde_json::Value;
 
-use super::prompt;
+use super::prompt::{self, Question};
 use crate::domain::element::{Element, Kind};
 use crate::domain::json::TextFields;
 use crate::domain::matching::{self, Candidate};
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::words::excerpt;
-use crate::engine::resolve::healer::{Healer, Survey};
+use crate::engine::resolve::healer::Healer;
 use crate::engine::resolve::resolution::Proposal;
+use crate::engine::resolve::survey::Survey;
 use crate::engine::resolve::target::StepTarget;
+use crate::engine::resolve::tries;
 use crate::model::Model;
 
 const INSTRUCTIONS: &str = "\
@@ -34,11 +36,8 @@ pub async fn pick(healer: &mut Healer<'_>, model: &mut Model) -> Outcome<Proposa
         return Ok(Proposal::Nothing);
     }
 
-    let question = prompt::task(healer.target) + &prompt::page(&survey);
-    let redactor = &healer.context.run.redactor;
-    let answer = model
-        .ask(INSTRUCTIONS, &question, prompt::ref_and_reason(), redactor)
-        .await?;
+    let question = Question::for_one_element(INSTRUCTIONS);
+    let answer = prompt::ask(healer, model, &survey, question).await?;
 
     match propose_answer(healer, &survey, &answer, FoundBy::Model).await? {
         Ok(proposal) => Ok(proposal),
@@ -61,17 +60,22 @@ pub async fn propose_answer(
     let Some(element) = prompt::referenced(survey, answer) else {
         return Ok(Err(NO_SUCH_ELEMENT.into()));
     };
-    if let Some(why) = objection(healer.target, survey, element) {
-        return Ok(Err(format!("{element}: {why}")));
-    }
-
     let candidate = survey
         .ranked
         .iter()
         .find(|each| survey.element(each).node == element.node);
+    let why_not = objection(healer.target, survey, element);
+    // What its words speak against, its write may still prove.
+    let is_try = why_not.is_some() && tries::can_be_proven(healer, survey, element);
+    if let Some(why) = why_not.filter(|_| !is_try) {
+        return Ok(Err(format!("{element}: {why}")));
+    }
+
     let confidence = candidate.map_or(0.0, |candidate| candidate.confidence);
     let reasons = format!("picked by the model: {}", excerpt(answer.text("why"), 120));
-    Ok(Ok(healer.propose(element, by, confidence, reasons).await?))
+    healer.note_tried(element);
+    let proposal = healer.propose(element, by, confidence, reasons).await?;
+    Ok(Ok(if is_try { proposal.as_try() } else { proposal }))
 }
 
 /// The best candidate on show that no veto rules out.
@@ -83,7 +87,7 @@ fn likeliest(survey: &Survey) -> Option<&Candidate> {
 }
 
 fn objection(target: &StepTarget<'_>, survey: &Survey, element: &Element) -> Option<String> {
-    if let Some(veto) = matching::veto(&target.wanted_in(&survey.snapshot), element) {
+    if let Some(veto) = matching::veto(&survey.wanted(target), element) {
         return Some(veto.to_string());
     }
 

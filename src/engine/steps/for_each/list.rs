@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::healing::Learned;
 use crate::browser::{Delivery, Dom, Frame, InputAction, OrMoved, Readiness, frames, idle, input};
 use crate::domain::element::query::Query;
 use crate::domain::failures::{cannot_open, needs_sign_in};
@@ -40,6 +41,7 @@ pub struct List {
     pub tab: usize,
     pub address: String,
     columns: Vec<String>,
+    pub learned: Learned,
 }
 
 impl List {
@@ -53,6 +55,7 @@ impl List {
             tab: context.page.current_tab(),
             address: String::new(),
             columns: Vec::new(),
+            learned: Learned::default(),
         }
     }
 
@@ -113,6 +116,9 @@ impl List {
             if shown.is_some() {
                 break;
             }
+            if self.address.is_empty() && self.follow_to_new_list(context).await? {
+                continue;
+            }
             // Some pages drop a table along with its last row.
             if since.emptied_page {
                 return Ok(Shown {
@@ -128,10 +134,21 @@ impl List {
         let shown = shown.ok_or_else(|| not_there(context))?;
         if self.address.is_empty() {
             check_first_page(context, &shown).await?;
+            let dom = Dom::new(context.page, &shown.frame);
+            self.learned.note_list(context, &dom).await?;
         }
         self.address = context.page.address();
         self.columns.clone_from(&shown.listing.columns);
         Ok(shown)
+    }
+
+    /// Looks for the items in the list that stands for the step's own. Returns whether that is new.
+    async fn follow_to_new_list(&mut self, context: &StepContext<'_>) -> Outcome<bool> {
+        let Some(list) = self.learned.find_list(context).await? else {
+            return Ok(false);
+        };
+        let within = Some(Box::new(Query::written(&list, None, context.values())));
+        Ok(std::mem::replace(&mut self.items.within, within.clone()) != within)
     }
 
     async fn return_to_tab(&self, context: &StepContext<'_>) -> Outcome<()> {

@@ -2,6 +2,7 @@
 //! to the templates through a [`RowScope`], and asks a [`RowFilter`] whether it is wanted.
 
 mod filter;
+mod healing;
 mod list;
 mod scope;
 mod walk;

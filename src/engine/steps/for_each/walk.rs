@@ -9,17 +9,22 @@ use std::collections::VecDeque;
 use serde::Serialize;
 use serde_json::json;
 
+use super::healing::Learned;
 use super::list::{self, List, Shown, SinceLastRead};
 use super::scope::Row;
 use crate::browser::{Dom, history};
 use crate::domain::element::query::Query;
-use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::evidence::Proof;
+use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::{CurrentRow, Each, Go, Target};
 use crate::domain::rows::listing::RowCells;
 use crate::domain::rows::paging::NextPage;
 use crate::domain::rows::tracker::{Doubt, RowTracker, TrackedRow};
+use crate::domain::step_cache::Property;
 use crate::domain::words::excerpt;
+use crate::domain::write::Purpose;
 use crate::engine::context::StepContext;
+use crate::engine::outcome::StepOutcome;
 
 /// Past these a list is taken to be endless.
 const MOST_ITEMS: usize = 100_000;
@@ -64,6 +69,9 @@ pub struct ListWalk<'a> {
     /// How many pages in a row have had nothing to do.
     idle_pages: usize,
     warning: Option<&'static str>,
+    /// The control that stands for the step's `next_page`.
+    new_pager: Option<Target>,
+    has_found_pager: bool,
 }
 
 impl<'a> ListWalk<'a> {
@@ -77,6 +85,8 @@ impl<'a> ListWalk<'a> {
             handled: 0,
             idle_pages: 0,
             warning: None,
+            new_pager: None,
+            has_found_pager: false,
         }
     }
 
@@ -114,6 +124,17 @@ impl<'a> ListWalk<'a> {
         if let Some(batch) = &mut self.batch {
             batch.took_steps = true;
         }
+    }
+
+    /// Puts what the loop has healed and learned into its outcome.
+    pub fn finish(self, outcome: &mut StepOutcome, has_passed: bool) {
+        let Learned { heal, fingerprint } = self.list.learned;
+        outcome.learned_fingerprint = fingerprint;
+        if heal.is_some() {
+            outcome.found_by = Some(FoundBy::Matcher);
+            outcome.proof = (has_passed && self.handled > 0).then_some(Proof::RowsHandled);
+        }
+        outcome.heal = heal;
     }
 
     pub fn take_warning(&mut self) -> Option<&'static str> {
@@ -199,18 +220,31 @@ impl<'a> ListWalk<'a> {
         shown: &Shown,
         next: &Target,
     ) -> Outcome<bool> {
-        let (node, is_reloadable) = match list::next_page(context, &shown.frame, next).await? {
+        let mut next = self.new_pager.clone().unwrap_or_else(|| next.clone());
+        let mut found = list::next_page(context, &shown.frame, &next).await?;
+        if let NextPage::Lookalike {
+            target,
+            is_sure: true,
+        } = &found
+            && self.takes_as_pager(context, target)
+        {
+            next = target.clone();
+            found = list::next_page(context, &shown.frame, &next).await?;
+        }
+
+        let (node, is_reloadable) = match found {
             NextPage::Behind {
                 node,
                 is_reloadable,
             } => (node, is_reloadable),
             NextPage::End => return Ok(false),
-            NextPage::Lookalike(other) => {
-                let message = format!("{next} is not there, but {other} seems to lead to more");
+            NextPage::Lookalike { target, .. } => {
+                let message = format!("{next} is not there, but {target} seems to lead to more");
                 return Err(Failure::new(FailureKind::TargetGone, message)
                     .hint("If it does, write it as `next_page`."));
             }
         };
+        self.has_found_pager = true;
 
         // Rows that left this page have made room on the server for the next page's first ones.
         // Turning the page would pass those over.
@@ -224,8 +258,30 @@ impl<'a> ListWalk<'a> {
         }
 
         self.tracker.turn_page();
-        self.list.turn_page(context, shown, next, node).await?;
+        let turning = self.list.turn_page(context, shown, &next, node);
+        match self.new_pager {
+            Some(_) => {
+                context
+                    .gate
+                    .during_detour(Purpose::Detour, turning)
+                    .await
+                    .0?
+            }
+            None => turning.await?,
+        }
         Ok(true)
+    }
+
+    /// Where the step's own pager has turned a page, its absence is the list's end, and another
+    /// control is something else.
+    fn takes_as_pager(&mut self, context: &StepContext<'_>, control: &Target) -> bool {
+        let reason = "the only control that leads to more rows";
+        let learned = &mut self.list.learned;
+        if self.has_found_pager || !learned.rewrite(context, Property::NextPage, control, reason) {
+            return false;
+        }
+        self.new_pager = Some(control.clone());
+        true
     }
 
     /// Without a key, a loop that changes data must not meet a row that may be one that it has

@@ -1,0 +1,47 @@
+//! What ties a candidate to the recorded element, apart from its score.
+
+use super::identity::is_name_in_list;
+use super::{Wanted, is_related};
+use crate::domain::address::is_same_link;
+use crate::domain::element::Element;
+
+/// Whether a link leads where the recorded one did, and that says which link it is.
+pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let old = &wanted.fingerprint.element;
+    let mut others = wanted.fingerprint.near.iter();
+    // Links that scripts work often share an address, such as the page's own.
+    let is_telling = (old.href.starts_with('/') || old.href.starts_with("#/"))
+        && !others.any(|other| other.href == old.href)
+        && !is_same_link(&old.href, wanted.page);
+    // A number may be a position, or may have passed to another record.
+    let names_no_record = !old.href.contains(char::is_numeric) && !new.in_row;
+
+    is_telling && (wanted.scoped || names_no_record) && is_same_link(&old.href, &new.href)
+}
+
+/// Whether a candidate that the matcher is not sure of is worth a try.
+pub fn has_ties(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let old = &wanted.fingerprint.element;
+    let is_same = |fact: fn(&Element) -> &String| !fact(old).is_empty() && fact(old) == fact(new);
+    let is_in_place = is_same(|each| &each.path) && old.class == new.class;
+    let shares_a_mark = is_same(|each| &each.id)
+        || is_same(|each| &each.field)
+        || is_same(|each| &each.test_id)
+        || is_same(|each| &each.icon);
+    let both_submit = old.submits && new.submits;
+
+    // Another record's name has the same markup, and may have the same place.
+    if is_name_in_list(wanted.fingerprint) && !wanted.scoped && !both_submit {
+        return old.label == new.label || is_same(|each| &each.id);
+    }
+    // A translation may also order a bar of like buttons in another way.
+    let is_peer = wanted.is_translated && old.class == new.class && parent(old) == parent(new);
+    is_related(old, new) || shares_a_mark || is_in_place || both_submit || is_peer
+}
+
+fn parent(element: &Element) -> &str {
+    element
+        .path
+        .rsplit_once('/')
+        .map_or("", |(parent, _)| parent)
+}

@@ -1,0 +1,57 @@
+//! Steps that a site can do without now.
+
+use super::healer::Healer;
+use super::target::StepTarget;
+use super::ways;
+use crate::domain::address::is_same_link;
+use crate::domain::report::Outcome;
+use crate::domain::routine::Gesture;
+
+/// Why the step, whose target is gone, is no longer needed, if there is evidence of that.
+///
+/// That the next step's target is there shows little by itself: it is on a list that was not
+/// filtered, too.
+pub async fn reason(healer: &Healer<'_>) -> Outcome<Option<&'static str>> {
+    let target = healer.target;
+    if target.is_skip_rejected() || !target.has_evidence {
+        return Ok(None);
+    }
+
+    let reason = if target.step.is_changing() {
+        "the step before it has sent its write"
+    } else if target.only_opens() || only_led_to_next(target) {
+        "it only opened the way to the next step's target, which is there without it"
+    } else if only_leads_on(target) && is_at_its_page(healer) {
+        "the page that it led to is on show already"
+    } else {
+        return Ok(None);
+    };
+    Ok(healer.can_go_on_without_step().await?.then_some(reason))
+}
+
+fn only_leads_on(target: &StepTarget<'_>) -> bool {
+    let step = target.step;
+    let picks_record = step.within.is_some() || target.fingerprint.names_record;
+    matches!(step.gesture(), Some(Gesture::Click(..)))
+        && !picks_record
+        && step.then.download.is_none()
+}
+
+fn is_at_its_page(healer: &Healer<'_>) -> bool {
+    let href = &healer.target.element().href;
+    href.starts_with('/') && is_same_link(href, &healer.context.page.address())
+}
+
+/// Whether it led to a link that has its own address, or to the next part of one form.
+fn only_led_to_next(target: &StepTarget<'_>) -> bool {
+    let next = target.of_step(target.index + 1);
+    let Some(next) = next.filter(|_| only_leads_on(target)) else {
+        return false;
+    };
+    let (own, following) = (target.element(), next.element());
+
+    let is_menu_page = !own.href.contains('?') && following.href.starts_with('/');
+    let turns_page = ways::goes_forward(&own.label) || own.role == "tab";
+    let is_same_form = !following.field.is_empty() && following.is_field();
+    next.step.within.is_none() && (is_menu_page || (turns_page && is_same_form))
+}

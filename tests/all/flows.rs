@@ -1,0 +1,280 @@
+//! Changed flows that are followed with no model, and those that are left to a person.
+
+use crate::harness::*;
+use crate::proofs::{assert_accepted, assert_heals, assert_sends_nothing, changed};
+
+const SAVED: &str = "/save customer=Acme";
+
+/// [`FORM`], whose button comes after two further parts that have this in them.
+fn wizard(more: &str) -> String {
+    let next = "<button type=button onclick='parentNode.hidden = true; parts.append(later.pop())'>
+                Next</button>";
+    format!(
+        "<form id=parts method=post action=/save>
+           <div><label>Customer <input name=customer></label>{next}</div></form>
+         <div hidden><div id=b>Delivery {more}{next}</div></div>
+         <script>
+           const last = document.createElement('button');
+           last.textContent = 'Save';
+           const later = [last, b];
+         </script>"
+    )
+}
+
+#[test]
+fn a_form_that_is_split_into_parts_is_gone_through() {
+    let (_site, workspace) = assert_heals([FORM, &wizard("")], FILL_AND_SAVE, SAVED);
+    assert_accepted(&workspace, "Next");
+}
+
+#[test]
+fn a_part_that_states_terms_is_not_gone_past() {
+    let after = wizard("By continuing you agree to our terms.");
+    assert_sends_nothing([FORM, &after], FILL_AND_SAVE, "target_gone");
+}
+
+#[test]
+fn a_part_with_a_ticked_box_is_not_gone_past() {
+    let after = wizard("<label><input type=checkbox name=monthly checked> Monthly</label>");
+    assert_sends_nothing([FORM, &after], FILL_AND_SAVE, "target_gone");
+}
+
+#[test]
+fn a_field_is_found_in_a_tab_that_is_drawn_when_it_is_opened() {
+    let after = "<form method=post action=/save><div role=tablist>
+         <button type=button role=tab onclick='panel.innerHTML = `Nothing yet`'>History</button>
+         <button type=button role=tab
+           onclick='panel.innerHTML = `<label>Customer <input name=customer></label>`'>Buyer</button>
+         </div><div id=panel></div><button>Save</button></form>";
+    let (_site, workspace) = assert_heals([FORM, after], FILL_AND_SAVE, SAVED);
+    assert_lacks(workspace.retread(&["heals"]).ok().output(), "History");
+}
+
+fn asking(question: &str) -> String {
+    let dialog = format!(
+        "<button type=button onclick=d.showModal()>Save</button><dialog id=d>{question}
+         <button type=button>Cancel</button><button>Confirm</button></dialog>"
+    );
+    FORM.replace("<button>Save</button>", &dialog)
+}
+
+#[test]
+fn a_new_confirmation_is_answered() {
+    let after = asking("Save the order for Acme?");
+    let (_site, workspace) = assert_heals([FORM, &after], FILL_AND_SAVE, SAVED);
+    assert_accepted(&workspace, "Confirm");
+}
+
+#[test]
+fn a_confirmation_that_asks_for_more_is_left_to_a_person() {
+    for question in [
+        "This will cost $25.00. Go on?",
+        "Acme exists already. Go on?",
+        "This deletes the earlier order. Delete it?",
+        "Go on? <label><input type=checkbox name=monthly checked> Monthly</label>",
+    ] {
+        assert_sends_nothing([FORM, &asking(question)], FILL_AND_SAVE, "no_effect");
+    }
+}
+
+fn review_page(more: &str) -> String {
+    format!(
+        "<h1>Check your order</h1>Acme {more}<form method=post action=/save>
+         <input type=hidden name=customer value=Acme><button>Confirm</button></form>"
+    )
+}
+
+#[test]
+fn a_review_page_that_the_form_is_posted_to_is_confirmed() {
+    let (site, workspace) = changed([FORM, &FORM.replace("/save", "/check")], FILL_AND_SAVE);
+    site.page("/check", &review_page(""));
+
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(site.posts(), ["/check customer=Acme", SAVED]);
+}
+
+#[test]
+fn a_review_page_that_is_not_confirmed_is_no_success() {
+    let (site, workspace) = changed([FORM, &FORM.replace("/save", "/check")], FILL_AND_SAVE);
+    site.page("/check", &review_page("and $25.00 for delivery"));
+
+    workspace.run().failed("uncertain");
+    assert_eq!(site.posts(), ["/check customer=Acme"]);
+}
+
+const NEW_ORDER: &str = "<a href=/orders/new>New order</a>";
+
+#[test]
+fn a_menu_page_that_has_gone_is_done_without() {
+    let site = Site::with("<a href=/orders>Sales</a>");
+    site.page("/orders", NEW_ORDER);
+    site.page("/orders/new", FORM);
+    let script = format!("- click: link \"Sales\"\n- click: link \"New order\"\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &script);
+
+    site.page("/", NEW_ORDER);
+    assert_eq!(workspace.run().passed()["steps"][1]["status"], "skipped");
+    assert_eq!(site.posts(), [SAVED; 2]);
+}
+
+#[test]
+fn a_link_is_found_one_page_further_in_and_a_dead_end_is_left() {
+    let site = Site::with(NEW_ORDER);
+    site.page("/orders/new", FORM);
+    let workspace = Workspace::played(&site, &format!("- click: link\n{FILL_AND_SAVE}"));
+
+    let menu = "<nav><a href=/people>People</a> <a href=/sales>Sales</a>
+                <a href=/wipe/delete>Start afresh</a></nav>";
+    site.page("/", menu);
+    site.page("/people", "<h1>People</h1>");
+    site.page("/sales", NEW_ORDER);
+
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), [SAVED; 3]);
+    assert_lacks(format!("{:?}", site.received()), "wipe");
+}
+
+/// Records a reminder for the overdue invoices, and then gives the list this filter.
+fn filtered_by(filter: &'static str) -> (Site, Workspace) {
+    let page =
+        |filter| format!("{SEND}{filter}<button onclick=send(location.search)>Remind</button>");
+    let site = Site::with(&page(
+        "<a href='/?status=late'>Overdue</a> <a href='/?status=paid'>Paid</a>",
+    ));
+    let workspace = Workspace::played(&site, "- click: link \"Overdue\"\n- click: button");
+    site.take_posts();
+    site.page("/", &page(filter));
+    (site, workspace)
+}
+
+#[test]
+fn filter_links_that_became_a_select_are_chosen_in_it() {
+    let (site, workspace) = filtered_by(
+        "<form><select name=status aria-label=Status><option><option value=paid>Paid
+         <option value=late>Overdue</select><button>Go</button></form>",
+    );
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_accepted(&workspace, "with: Overdue");
+    assert_eq!(site.posts(), ["/did ?status=late"; 3]);
+}
+
+#[test]
+fn a_filter_that_has_gone_is_not_done_without() {
+    let (site, workspace) = filtered_by("<a href='/?status=paid'>Paid</a>");
+    workspace.with_short_timeout().run().failed("target_gone");
+    assert!(site.posts().is_empty());
+}
+
+#[test]
+fn a_checkbox_that_became_a_pressed_button_is_brought_to_its_state() {
+    let save = |state| format!("<button onclick='send({state})'>Save</button>");
+    let before = format!(
+        "<label><input id=u type=checkbox> Urgent</label>{}",
+        save("u.checked")
+    );
+    let after = format!(
+        "<button id=u aria-pressed=false onclick='ariaPressed = ariaPressed != `true`'>Urgent</button>{}",
+        save("u.ariaPressed")
+    );
+    let script = "- check: checkbox \"Urgent\"\n- click: button \"Save\"";
+    assert_heals([&before, &after], script, "/did true");
+}
+
+fn plans(options: [(&str, &str); 2]) -> String {
+    let options = options.map(|(value, label)| format!("<option value={value}>{label}"));
+    let select = format!(
+        "<select name=plan aria-label=Plan>{}</select>",
+        options.concat()
+    );
+    format!("<form method=post action=/save>{select}<button>Save</button></form>")
+}
+
+const CHOOSE_PRO: &str = "- { press: ArrowDown, on: combobox }\n- click: button";
+
+#[test]
+fn a_renamed_option_is_known_by_its_value() {
+    let pages = ["Pro", "Business"].map(|name| plans([("basic", "Basic"), ("pro", name)]));
+    let (_site, workspace) = assert_heals([&pages[0], &pages[1]], CHOOSE_PRO, "/save plan=pro");
+    assert_accepted(&workspace, "with: Business");
+}
+
+#[test]
+fn a_value_that_is_only_a_position_names_no_option() {
+    let pages = ["Pro", "Business"].map(|name| plans([("0", "Basic"), ("1", name)]));
+    assert_sends_nothing([&pages[0], &pages[1]], CHOOSE_PRO, "target_blocked");
+}
+
+#[test]
+fn a_confirmation_that_has_gone_is_done_without() {
+    let script = format!("{FILL_AND_SAVE}\n- click: button \"Confirm\"");
+    let (site, workspace) = changed([&asking("Save it?"), FORM], &script);
+
+    assert_eq!(workspace.run().passed()["steps"][3]["status"], "skipped");
+    assert_eq!(site.posts(), [SAVED]);
+}
+
+/// A site with two pages of invoices, and a loop over them that has run once.
+fn looping() -> (Site, Workspace) {
+    let site = Site::empty();
+    serve_list(&site, "Invoices", "Next");
+    let steps = r#"- for_each: row
+  in: table "Invoices"
+  next_page: link "Next"
+  steps:
+    - click: button "Remind""#;
+    let workspace = Workspace::with_steps(&site, steps);
+    workspace.run().passed();
+    site.take_posts();
+    (site, workspace)
+}
+
+fn serve_list(site: &Site, name: &'static str, next: &'static str) {
+    site.route("/", move |request| {
+        let (number, pager) = match request.page_number() {
+            2 => ("A-2", String::new()),
+            _ => ("A-1", format!("<a href='/?page=2'>{next}</a>")),
+        };
+        Reply::html(&format!(
+            "{SEND}<table aria-label='{name}'><tr><th>Number<th>Action
+             <tr><td>{number}<td><button onclick='send(`{number}`)'>Remind</button></table>{pager}"
+        ))
+    });
+}
+
+#[test]
+fn a_loop_follows_its_renamed_list_and_pager() {
+    let (site, workspace) = looping();
+    serve_list(&site, "Bills", "Older");
+
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_accepted(&workspace, "next_page: link \"Older\"");
+    assert_eq!(site.posts(), ["/did A-1", "/did A-2"].repeat(3));
+}
+
+#[test]
+fn a_loop_does_not_move_to_a_list_of_other_rows() {
+    let (site, workspace) = looping();
+    serve_list(&site, "Paid invoices", "Next");
+
+    workspace.with_short_timeout().run().failed("target_gone");
+    assert!(site.posts().is_empty());
+}
+
+#[test]
+fn a_table_that_is_read_is_known_by_its_columns() {
+    let table = |name| {
+        format!("<table aria-label={name}><tr><th>Number<th>Amount<tr><td>A-1<td>$5</table>")
+    };
+    let site = Site::with(&table("Invoices"));
+    let workspace = Workspace::with_steps(&site, "- { read: table \"Invoices\", as: rows }");
+    let rows = workspace.run().passed()["outputs"].clone();
+
+    site.page(
+        "/",
+        &format!("<main><h1>Billing</h1>{}</main>", table("Bills")),
+    );
+    assert_eq!(workspace.run().passed()["outputs"], rows);
+}

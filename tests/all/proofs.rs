@@ -1,0 +1,267 @@
+//! Heals that a write, a link or the page's markup proves, whatever the words say.
+
+use crate::harness::*;
+
+/// Records `script` on one page and replays it on another. The first run must heal, the second must
+/// find that in the cache, and both must send `post`.
+#[track_caller]
+pub fn assert_heals(pages: [&str; 2], script: &str, post: &str) -> (Site, Workspace) {
+    let (site, workspace) = changed(pages, script);
+    assert_ne!(workspace.run().passed()["healed"], 0);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.take_posts(), [post; 2]);
+    (site, workspace)
+}
+
+#[track_caller]
+pub fn assert_sends_nothing(pages: [&str; 2], script: &str, kind: &str) {
+    let (site, workspace) = changed(pages, script);
+    workspace.with_short_timeout().run().failed(kind);
+    assert_eq!(site.posts(), [""; 0]);
+}
+
+pub fn changed([before, after]: [&str; 2], script: &str) -> (Site, Workspace) {
+    let site = site_with(before);
+    let workspace = Workspace::played(&site, script);
+    site.take_posts();
+    site.page("/", &format!("{SEND}{after}"));
+    (site, workspace)
+}
+
+/// Accepts the heals, and runs the edited routine with healing off.
+#[track_caller]
+pub fn assert_accepted(workspace: &Workspace, written: &str) {
+    workspace.retread(&["accept", "job"]).ok();
+    assert_contains(workspace.steps(), written);
+    workspace.delete_cache();
+    workspace.run_with(&["--no-heal"]).passed();
+}
+
+const SAVED: &str = "/save customer=Acme";
+
+fn order_form([heading, customer, town]: [&str; 3], buttons: &str) -> String {
+    format!(
+        "<h1>{heading}</h1><form method=post action=/save>
+         <label>{customer} <input name=customer></label> <label>{town} <input id=town></label>
+         {buttons}</form>"
+    )
+}
+
+const ENGLISH: [&str; 3] = ["New order", "Customer", "Town"];
+const FINNISH: [&str; 3] = ["Uusi tilaus", "Asiakas", "Kaupunki"];
+
+#[test]
+fn in_another_language_the_button_is_the_one_that_sends_the_recorded_write() {
+    let before = order_form(
+        ENGLISH,
+        "<button>Save</button><button name=draft>Keep</button>",
+    );
+    let after = order_form(
+        FINNISH,
+        "<button name=draft>Pidä</button><button>Tallenna</button>",
+    );
+    assert_heals([&before, &after], FILL_AND_SAVE, SAVED);
+}
+
+#[test]
+fn a_button_in_the_recorded_place_that_sends_more_is_refuted() {
+    let before = order_form(ENGLISH, "<button>Save</button>");
+    let after = order_form(FINNISH, "<button name=publish>Julkaise</button>");
+    assert_sends_nothing([&before, &after], FILL_AND_SAVE, "target_gone");
+}
+
+fn decisions(labels: [&str; 3], values: [&str; 2]) -> String {
+    let button = |label, value| {
+        format!("<button onclick='send(JSON.stringify({{ verdict: `{value}` }}))'>{label}</button>")
+    };
+    let buttons = button(labels[0], values[0]) + &button(labels[1], values[1]);
+    format!("<html lang={}><h1>Claim 7</h1>{buttons}", labels[2])
+}
+
+#[test]
+fn a_scripts_own_word_tells_two_translated_buttons_apart() {
+    let before = decisions(["Approve", "Reject", "en"], ["yes", "no"]);
+    let after = decisions(["Hylkää", "Hyväksy", "fi"], ["no", "yes"]);
+    let script = r#"- click: button "Approve""#;
+    assert_heals([&before, &after], script, r#"/did {"verdict":"yes"}"#);
+}
+
+#[test]
+fn a_near_name_whose_write_says_something_else_is_refuted() {
+    let before = decisions(["Approve", "Help", "en"], ["yes", "help"]);
+    let after = decisions(["Approve claim", "Help", "en"], ["partly", "help"]);
+    assert_sends_nothing(
+        [&before, &after],
+        r#"- click: button "Approve""#,
+        "write_differs",
+    );
+}
+
+#[test]
+fn a_bare_request_does_not_prove_a_button_that_may_now_undo_it() {
+    let page = |label| format!("<h1>Door</h1><button onclick=send(1)>{label}</button>");
+    let script = r#"- click: button "Bolt""#;
+    assert_sends_nothing([&page("Bolt"), &page("Release")], script, "target_gone");
+}
+
+#[test]
+fn fields_with_no_markup_are_known_by_their_places_in_another_language() {
+    let page = |[one, two, save]: [&str; 3]| {
+        format!(
+            "<label>{one} <input></label><label>{two} <input></label>
+             <button onclick='send(document.querySelectorAll(`input`)[1].value)'>{save}</button>"
+        )
+    };
+    let pages = [
+        ["Town", "Customer", "Save"],
+        ["Kaupunki", "Asiakas", "Tallenna"],
+    ]
+    .map(page);
+    assert_heals([&pages[0], &pages[1]], FILL_AND_SAVE, "/did Acme");
+}
+
+#[test]
+fn a_link_is_known_by_its_address_under_any_name() {
+    let site = Site::with("<a href=/news>News</a> <a href=/orders/new>New order</a>");
+    site.page("/orders/new", FORM);
+    let script = format!("- click: link \"New order\"\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &script);
+
+    site.page(
+        "/",
+        "<h1>Shop</h1><p><a href=/news>News</a><footer><a href=/orders/new>Book</a>",
+    );
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(site.posts(), [SAVED; 2]);
+}
+
+#[test]
+fn a_field_may_take_the_name_that_a_link_had() {
+    let before = format!("<a href=/?sort>Client</a>{FORM}");
+    assert_heals(
+        [&before, &before.replace("Customer", "Client")],
+        FILL_AND_SAVE,
+        SAVED,
+    );
+}
+
+#[test]
+fn a_field_outlasts_the_table_that_laid_its_form_out() {
+    let line = |name: &str| format!("<tr><td>{name}<td><input name={name} aria-label=Street>");
+    let before = format!(
+        "<form method=post action=/save><table>{}{}</table><button>Save</button></form>",
+        line("home"),
+        line("work")
+    );
+    let after = "<form method=post action=/save><label>Your street <input name=home></label>
+         <label>Street of your office <input name=work></label><button>Save</button></form>";
+    let script = "- { fill: textbox \"Street\", in: row \"work\", with: Elm }\n- click: button";
+
+    let (_site, workspace) = assert_heals([&before, after], script, "/save home=&work=Elm");
+    assert_accepted(&workspace, "Street of your office");
+}
+
+/// Records the approval of A-47, and gives what is sent once each invoice is written as `record`.
+fn approved_among(list: &str, record: fn(&str, &str) -> String) -> Vec<String> {
+    let button = |number| format!("<button onclick='send(`{number}`)'>Approve</button>");
+    let numbers = ["A-41", "A-47", "A-52"];
+    let rows = numbers.map(|each| format!("<tr><td>{each}<td>$5<td>{}", button(each)));
+    let before = format!(
+        "<table><tr><th>Number<th>Amount<th>{}</table>",
+        rows.concat()
+    );
+    let records = numbers.map(|each| record(each, &button(each)));
+
+    let script = r#"- { click: button "Approve", in: row "A-47" }"#;
+    let (site, workspace) = changed([&before, &list.replace("…", &records.concat())], script);
+    workspace.with_short_timeout().run();
+    site.posts()
+}
+
+#[test]
+fn a_record_is_found_when_it_is_split_over_two_rows() {
+    let split =
+        |number: &str, button: &str| format!("<tr><td>{number}<td>$5<tr><td colspan=2>{button}");
+    assert_eq!(approved_among("<table>…</table>", split), ["/did A-47"]);
+}
+
+#[test]
+fn a_record_is_found_when_it_is_flattened_into_a_grid() {
+    let cells =
+        |number: &str, button: &str| format!("<div>{button}</div><div>{number}</div><div>$5</div>");
+    let grid = "<div style='display:grid;grid-template-columns:1fr 1fr 1fr'>…</div>";
+    assert_eq!(approved_among(grid, cells), ["/did A-47"]);
+}
+
+#[test]
+fn a_record_is_found_when_it_is_a_card_with_a_list_of_facts() {
+    let card = |number: &str, button: &str| {
+        format!("<article><ul><li>{number}<li>$5</ul>{button}</article>")
+    };
+    assert_eq!(approved_among("…", card), ["/did A-47"]);
+}
+
+#[test]
+fn a_record_with_no_button_does_not_borrow_its_neighbours() {
+    let row = |number: &str, button: &str| match number {
+        "A-47" => format!("<tr><td>{number}<td colspan=2>Paid"),
+        "A-52" => format!("<tr><td>{number}<td>$5<td>{button}<tr><td>A-60<td colspan=2>Paid"),
+        _ => format!("<tr><td>{number}<td>$5<td>{button}"),
+    };
+    assert_eq!(approved_among("<table>…</table>", row), [""; 0]);
+}
+
+#[test]
+fn a_copy_that_the_page_measures_does_not_stand_in_for_the_control_on_show() {
+    let copy = "<div aria-hidden=true style='position:absolute;left:-9999px'>
+                <button type=button>Save</button></div>";
+    let after = FORM.replace("Save", "Save order") + copy;
+    assert_heals([FORM, &after], FILL_AND_SAVE, SAVED);
+}
+
+#[test]
+fn an_editor_that_takes_keys_by_a_clipped_text_area_is_filled() {
+    let page = |field| format!("<p>Customer</p>{field}<button onclick=send(t.value)>Save</button>");
+    let editor = "<div style='height:80px;border:1px solid'>
+                  <div style='width:3px;height:0;overflow:hidden'>
+                  <textarea id=t aria-label=Customer></textarea></div></div>";
+    let pages = ["<textarea id=t aria-label=Customer></textarea>", editor].map(page);
+
+    let (site, workspace) = changed([&pages[0], &pages[1]], FILL_AND_SAVE);
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did Acme"]);
+}
+
+const SIGN_IN_BOX: &str =
+    "<aside><form><input type=password><button>Log in</button></form></aside>";
+
+#[test]
+fn a_sign_in_box_in_the_margin_does_not_ask_for_a_sign_in() {
+    let after = format!("{SIGN_IN_BOX}<h1>No orders today</h1>");
+    assert_sends_nothing([FORM, &after], FILL_AND_SAVE, "target_gone");
+}
+
+#[test]
+fn a_new_sign_in_box_on_every_page_refuses_no_write() {
+    let (site, workspace) = changed([FORM, &format!("{SIGN_IN_BOX}{FORM}")], FILL_AND_SAVE);
+    site.reply("/save", Reply::redirect("/done"));
+    site.page("/done", &format!("{SIGN_IN_BOX}<h1>Thank you</h1>"));
+    workspace.run().passed();
+}
+
+#[test]
+fn a_still_page_is_not_waited_on_until_the_time_out() {
+    let (_site, workspace) = changed([FORM, "<h1>No orders today</h1>"], FILL_AND_SAVE);
+    let error = workspace.run().failed("target_gone");
+    assert_contains(text(&error["message"]), "the page has stopped changing");
+}
+
+#[test]
+fn a_page_that_shows_it_is_at_work_is_waited_on() {
+    let busy = format!(
+        "<progress></progress><script>setTimeout(() => document.body.innerHTML = `{FORM}`, 4500)</script>"
+    );
+    let (site, workspace) = changed([FORM, &busy], FILL_AND_SAVE);
+    workspace.run().passed();
+    assert_eq!(site.posts(), [SAVED]);
+}
