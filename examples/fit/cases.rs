@@ -27,6 +27,8 @@ struct Target {
 
 pub struct Case {
     pub site: usize,
+    /// How much it counts in the fit.
+    pub weight: f32,
     pub ranking: Ranking,
     /// The acceptable answers; none where the target was removed.
     pub answers: Vec<usize>,
@@ -45,11 +47,13 @@ pub fn of_site(site: usize, line: &str) -> serde_json::Result<Vec<Case>> {
     for target in targets.iter().filter(|target| !target.bad_label) {
         cases.push(Case {
             site,
+            weight: 1.0,
             ranking: relocation::ask(&old, &new, target.old),
             answers: target.new.clone(),
         });
         cases.push(Case {
             site,
+            weight: 1.0,
             ranking: relocation::ask(&old, &without(&new, target), target.old),
             answers: Vec::new(),
         });

@@ -6,6 +6,8 @@ use crate::cases::Case;
 
 /// How strongly a weight is pulled toward its prior.
 const PULL: f32 = 1.0;
+/// Taking something for a target that has gone is worse than missing one that is there.
+const WEIGHT_OF_REMOVED: f32 = 1.3;
 const ROUNDS: usize = 400;
 /// The first round's learning rate. It falls to nothing by the last.
 const RATE: f32 = 0.03;
@@ -64,13 +66,15 @@ fn add_gradient(case: &Case, weights: &[f32], gradient: &mut [f32]) {
         return;
     }
 
+    let is_removed = case.answers.is_empty();
+    let weight = case.weight * if is_removed { WEIGHT_OF_REMOVED } else { 1.0 };
     for (candidate, odds) in allowed {
         let wanted = if case.accepts(candidate.index) {
             odds / right_odds
         } else {
             0.0
         };
-        let error = (odds / all_odds - wanted) as f32;
+        let error = weight * (odds / all_odds - wanted) as f32;
         for (slope, value) in gradient.iter_mut().zip(&candidate.features) {
             *slope += error * value;
         }

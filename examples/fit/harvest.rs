@@ -8,6 +8,10 @@ use serde::Deserialize;
 use crate::cases::Case;
 use crate::relocation::{self, Ranking};
 
+/// One label gives several cases, and an application gives many alike, so each counts for less
+/// than one of the benchmark's.
+const WEIGHT: f32 = 0.2;
+
 /// One line of a harvest: a page, and elements that were recorded on its first design.
 #[derive(Deserialize)]
 pub struct Page {
@@ -186,6 +190,7 @@ impl Question {
         };
         Case {
             site,
+            weight: WEIGHT,
             answers: (0..page.len()).filter(does_the_same).collect(),
             ranking: Ranking {
                 fingerprint: self.fingerprint,

@@ -145,6 +145,13 @@ pub const FEATURES: &[Feature] = &[
     binary("other_href", -1.0, |pair| {
         pair.both_links() && pair.old.href != pair.new.href
     }),
+    graded("other_href_where_kept", -1.0, |pair| {
+        let differs = pair.both_links() && !pair.old.address.matches(pair.new.address);
+        flag(differs) * pair.neighbours.addresses_kept()
+    }),
+    binary("link_gained_or_lost", 0.0, |pair| {
+        pair.same_name() && pair.old.href.is_absent() != pair.new.href.is_absent()
+    }),
     binary("href_elsewhere", -1.5, |pair| {
         pair.counts.same_href > 0 && pair.old.href != pair.new.href
     }),
@@ -186,16 +193,13 @@ pub const FEATURES: &[Feature] = &[
     })
     .reported_as(IN_OTHER_WORDS),
     binary("translated_in_place", 5.0, |pair| {
-        pair.is_translated && pair.keeps_markup_and_place()
+        pair.is_translated && pair.keeps_markup_and_place() && pair.neighbours.are_in_place
     })
     .reported_as(IN_OTHER_WORDS),
     binary("translated", 0.0, |pair| pair.is_translated),
     // What it does, and whether anything else on the page does that.
     binary("same_role", 1.0, |pair| {
         pair.agree_on(|element| &element.role)
-    }),
-    binary("same_tag", 0.5, |pair| {
-        pair.agree_on(|element| &element.tag)
     }),
     binary("same_kind", 1.0, |pair| pair.same_kind()),
     binary("only_field_of_its_kind", 5.0, |pair| {
@@ -248,6 +252,9 @@ pub const FEATURES: &[Feature] = &[
     graded("same_height", 1.0, |pair| pair.height_likeness()),
     graded("same_size", 0.5, |pair| pair.size_likeness()),
     graded("same_path", 0.5, |pair| pair.path_likeness()),
+    graded("moved_where_kept", -1.0, |pair| {
+        flag(!pair.old.is_in_place_of(pair.new)) * pair.neighbours.places_kept()
+    }),
     // Its place among the recorded neighbours.
     binary("claimed", -4.0, |pair| pair.neighbours.claim(pair.new)),
     graded("close_offset", 1.0, |pair| {

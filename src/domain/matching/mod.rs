@@ -10,6 +10,7 @@
 
 mod candidate;
 mod decision;
+mod decoration;
 mod evidence;
 mod features;
 mod identity;

@@ -48,6 +48,9 @@ impl<'a> FoundNeighbour<'a> {
 pub struct Neighbours<'a> {
     target: &'a PreparedElement<'a>,
     found: Vec<FoundNeighbour<'a>>,
+    /// Whether each neighbour in markup like the target's still has its place in the tree. If one
+    /// of a row of like controls has gone, the last place is empty.
+    pub are_in_place: bool,
 }
 
 impl<'a> Neighbours<'a> {
@@ -64,7 +67,33 @@ impl<'a> Neighbours<'a> {
 
         let distance = |neighbour: &FoundNeighbour<'_>| neighbour.old.distance(target);
         found.sort_by(|one, other| distance(one).total_cmp(&distance(other)));
-        Self { target, found }
+        let mut peers = neighbours
+            .iter()
+            .filter(|old| old.element.role == target.element.role);
+        let are_in_place = peers.all(|old| page.iter().any(|new| old.is_in_place_of(new)));
+        Self {
+            target,
+            found,
+            are_in_place,
+        }
+    }
+
+    /// The share of the found links that have kept their addresses. Where all have, another address
+    /// is another page. With no links, nothing is known.
+    pub fn addresses_kept(&self) -> f32 {
+        let links = self.found.iter().filter(|each| !each.old.href.is_absent());
+        let kept = links.clone().filter(|each| each.old.href == each.new.href);
+        kept.count() as f32 / links.count().max(1) as f32
+    }
+
+    /// The share of the found neighbours that have kept their places in the tree. Where all have,
+    /// the design is the recorded one, and an element elsewhere is another one.
+    pub fn places_kept(&self) -> f32 {
+        let kept = self
+            .found
+            .iter()
+            .filter(|each| each.old.is_in_place_of(each.new));
+        kept.count() as f32 / self.found.len().max(1) as f32
     }
 
     pub fn count(&self) -> usize {

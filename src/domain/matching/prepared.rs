@@ -138,7 +138,10 @@ impl<'a> PreparedElement<'a> {
         let in_rows = self.element.in_row
             && other.element.in_row
             && !std::ptr::eq(self.element, other.element);
-        self.href.matches(other.href) && self.name == other.name && !in_rows
+        let has_no_query = |each: &Self| !each.element.href.contains('?');
+        let is_same_file =
+            self.address.matches(other.address) && has_no_query(self) && has_no_query(other);
+        (self.href.matches(other.href) || is_same_file) && self.name == other.name && !in_rows
     }
 
     /// Whether both are the same control in all but their places.

@@ -1,5 +1,6 @@
 //! Shortlists a page's elements by a cheap score, and gives only those the full comparison.
 
+use super::decoration::without_dropped_ending;
 use super::features::{FEATURES, WEIGHTS};
 use super::neighbours::Neighbours;
 use super::pair::{PageCounts, Pair};
@@ -20,6 +21,12 @@ struct Entry<'a> {
 
 /// The likeliest candidates, best first.
 pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
+    let bare = without_dropped_ending(wanted.fingerprint, page);
+    let wanted = &Wanted {
+        fingerprint: bare.as_ref().unwrap_or(wanted.fingerprint),
+        ..*wanted
+    };
+
     let (page, frequencies) = PreparedElement::page(page);
     let prepare = |element| PreparedElement::recorded(element, &frequencies);
     let old = prepare(&wanted.fingerprint.element);
