@@ -126,6 +126,17 @@ pub fn is_same_link(one: &str, other: &str) -> bool {
     !one.is_empty() && !other.is_empty() && path(one) == path(other) && query(one) == query(other)
 }
 
+/// Whether two paths are the same but for the ids in them.
+pub fn differ_only_in_ids(one: &str, other: &str) -> bool {
+    let without_ids = |address| {
+        let parts = segments(address).into_iter();
+        parts
+            .map(|part| (!is_id(&part)).then_some(part))
+            .collect::<Vec<_>>()
+    };
+    without_ids(one) == without_ids(other) && parameters(one) == parameters(other)
+}
+
 /// Whether a part of a path looks like `de` or `pt-br`.
 pub fn is_language(part: &str) -> bool {
     let is_code = |half: &str| half.len() == 2 && half.bytes().all(|b| b.is_ascii_alphabetic());

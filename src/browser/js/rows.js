@@ -9,6 +9,7 @@ const LONGEST_LONE_ROW = 240;
  * For each of a row's cells, this many other rows that seem to hold its text are compared with it.
  */
 const MOST_PEERS = 25;
+const LONGEST_SEARCHED_TEXT = 20_000;
 
 /** The popups that were open before the last click, and what that click was aimed at. */
 let lastAim = { element: /** @type {Element | null} */ (null), popups: new Set() };
@@ -122,7 +123,8 @@ const squash = (text) =>
     .replace(/[^\p{L}\p{N}]/gu, '');
 
 /**
- * Every element whose text contains the words, outermost first.
+ * Every element whose text contains the words, outermost first. A large box that only holds others
+ * is left out: its text may include whole scripts, which take long to search.
  * @param {string} words
  */
 function elementsContaining(words) {
@@ -132,9 +134,14 @@ function elementsContaining(words) {
   /** @param {ParentNode} parent */
   function descend(parent) {
     for (const child of childElementsOf(parent)) {
-      if (NOT_CONTENT.has(tagOf(child)) || !squash(rawTextOf(child)).includes(wanted)) continue;
-      found.push(child);
-      descend(child);
+      if (NOT_CONTENT.has(tagOf(child))) continue;
+      const text = rawTextOf(child);
+      if (text.length > LONGEST_SEARCHED_TEXT && !hasOwnText(child)) {
+        descend(child);
+      } else if (squash(text).includes(wanted)) {
+        found.push(child);
+        descend(child);
+      }
     }
   }
   allRoots().forEach(descend);

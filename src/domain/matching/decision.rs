@@ -1,6 +1,7 @@
 //! Decides whether the best candidate is good enough to act on.
 
-use super::{Candidate, Purpose, Wanted, is_related, leads_to_same_page};
+use super::evidence::{is_same_command, leads_to_same_page};
+use super::{Candidate, Purpose, Wanted, is_related};
 use crate::domain::element::{Element, Kind};
 
 /// The confidence that a heal needs.
@@ -21,21 +22,21 @@ pub enum Decision<'a> {
     Missing,
 }
 
-/// The link on show that leads where the recorded one did, whatever its words.
-fn proven_link<'a>(
+/// The one link on show that leads where the recorded one did, whatever its words. Or else the one
+/// command that has the recorded name, whatever its markup.
+fn evident<'a>(
     wanted: &Wanted<'_>,
     page: &[Element],
     ranked: &'a [Candidate],
 ) -> Option<&'a Candidate> {
-    let is_sure = ranked.first().is_some_and(|best| best.confidence >= SURE);
-    let mut links = ranked.iter().filter(|candidate| {
-        let link = &page[candidate.index];
-        candidate.veto.is_none() && !link.hidden && leads_to_same_page(wanted, link)
-    });
-    // Where several share the address, scripts may tell them apart.
-    links
-        .next()
-        .filter(|_| !is_sure && !wanted.changes && links.next().is_none())
+    let only = |is_it: &dyn Fn(&Element) -> bool| {
+        let mut found = ranked
+            .iter()
+            .filter(|each| each.veto.is_none() && is_it(&page[each.index]));
+        found.next().filter(|_| found.next().is_none())
+    };
+    only(&|link| !link.hidden && leads_to_same_page(wanted, link))
+        .or_else(|| only(&|control| is_same_command(wanted, control)))
 }
 
 /// Decides among ranked candidates.
@@ -44,8 +45,11 @@ pub fn decide<'a>(wanted: &Wanted<'_>, page: &[Element], ranked: &'a [Candidate]
         return Decision::Missing;
     };
 
-    if let Some(link) = proven_link(wanted, page, ranked) {
-        return Decision::Match(link);
+    if best.confidence < SURE
+        && !wanted.changes
+        && let Some(evident) = evident(wanted, page, ranked)
+    {
+        return Decision::Match(evident);
     }
 
     // Another button may have taken over the recorded one's id and place. So a click that changes

@@ -2,8 +2,9 @@
 
 use super::identity::is_name_in_list;
 use super::{Wanted, is_related};
-use crate::domain::address::is_same_link;
-use crate::domain::element::Element;
+use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link};
+use crate::domain::element::{Element, Fingerprint, Kind};
+use crate::domain::words::fold;
 
 /// Whether a link leads where the recorded one did, and that says which link it is.
 pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
@@ -16,7 +17,31 @@ pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
     // A number may be a position, or may have passed to another record.
     let names_no_record = !old.href.contains(char::is_numeric) && !new.in_row;
 
-    is_telling && (wanted.scoped || names_no_record) && is_same_link(&old.href, &new.href)
+    // Ids differ between copies of a site. The steps before this one have chosen the page's record.
+    let is_same_for_this_record =
+        acts_on_record_of(wanted.page, &new.href) && differ_only_in_ids(&old.href, &new.href);
+    let is_same = (wanted.scoped || names_no_record) && is_same_link(&old.href, &new.href);
+
+    is_telling && (is_same || is_same_for_this_record)
+}
+
+/// Whether a scripted link has become a button of the same name, or the like. Where the recorded
+/// one had no twin, that is as much as an exact look-up asks for.
+pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let Fingerprint {
+        element: old,
+        twins,
+        ..
+    } = wanted.fingerprint;
+    let is_command = |each: &Element| each.kind() == Kind::Button && each.href.is_empty();
+    let was_only_one = twins.iter().all(|twin| twin.hidden);
+
+    is_command(old)
+        && is_command(new)
+        && was_only_one
+        && !old.label.is_empty()
+        && fold(&old.label) == fold(&new.label)
+        && old.dialog.is_some() == new.dialog.is_some()
 }
 
 /// Whether a candidate that the matcher is not sure of is worth a try.

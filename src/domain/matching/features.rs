@@ -157,9 +157,9 @@ pub const FEATURES: &[Feature] = &[
     }),
     // The markup.
     binary("same_id", 2.0, |pair| pair.old.id.matches(pair.new.id)).reported_as("same id"),
-    binary("other_field", -2.0, |pair| {
-        pair.both(|element| element.is_field() && !element.field.is_empty())
-            && pair.old.field != pair.new.field
+    graded("other_field", -2.0, |pair| {
+        let are_named = pair.both(|element| element.is_field() && !element.field.is_empty());
+        flag(are_named && pair.old.field != pair.new.field) * pair.neighbours.field_names_kept()
     }),
     binary("same_field", 4.0, |pair| {
         pair.old.field.matches(pair.new.field)

@@ -3,6 +3,7 @@
 //! A redesign that renames the target seldom renames everything around it too.
 
 use super::prepared::{PreparedElement, flag};
+use super::word_set::TextHash;
 
 /// Below this resemblance a neighbour counts as not found.
 const LEAST_RESEMBLANCE: f32 = 2.2;
@@ -81,9 +82,20 @@ impl<'a> Neighbours<'a> {
     /// The share of the found links that have kept their addresses. Where all have, another address
     /// is another page. With no links, nothing is known.
     pub fn addresses_kept(&self) -> f32 {
-        let links = self.found.iter().filter(|each| !each.old.href.is_absent());
-        let kept = links.clone().filter(|each| each.old.href == each.new.href);
-        kept.count() as f32 / links.count().max(1) as f32
+        self.share_that_kept(|each| each.href)
+    }
+
+    /// The same for the `name` attributes of fields, which some pages generate.
+    pub fn field_names_kept(&self) -> f32 {
+        self.share_that_kept(|each| each.field)
+    }
+
+    fn share_that_kept(&self, fact: fn(&PreparedElement<'_>) -> TextHash) -> f32 {
+        let had_it = self.found.iter().filter(|each| !fact(each.old).is_absent());
+        let kept = had_it
+            .clone()
+            .filter(|each| fact(each.old) == fact(each.new));
+        kept.count() as f32 / had_it.count().max(1) as f32
     }
 
     /// The share of the found neighbours that have kept their places in the tree. Where all have,

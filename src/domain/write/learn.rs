@@ -12,6 +12,7 @@ use super::presets;
 use super::reply::{Exchange, Reply};
 use super::shape::{Kept, Role, Shape};
 use crate::domain::address::address_pattern;
+use crate::domain::element::Element;
 use crate::domain::routine::Step;
 
 /// Enough names to tell two operations at one address apart.
@@ -97,12 +98,19 @@ pub fn shapes(step: &Step, writes: &[Witnessed<'_>]) -> Vec<Shape> {
     shapes
 }
 
-/// An `<input>` button sends its own label, which another language changes.
+/// A button may send its own label, which another language changes. An `<input>` always does.
 fn forget_label(step: &Step, shape: &mut Shape) {
     let pressed = step.fingerprint().map(|known| &known.element);
-    let button = pressed.filter(|element| element.tag == "input" && element.submits);
-    if let (Some(button), Some(intent)) = (button, &mut shape.intent)
-        && let Some(label) = intent.get_mut(&button.field)
+    let sends_label = |button: &&Element| button.tag == "input" || button.value == button.label;
+    let Some(button) = pressed.filter(|each| each.submits).filter(sends_label) else {
+        return;
+    };
+
+    shape.kept.remove(&button.field);
+    if let Some(label) = shape
+        .intent
+        .as_mut()
+        .and_then(|intent| intent.get_mut(&button.field))
     {
         label.clear();
     }

@@ -15,7 +15,7 @@ use crate::domain::address::address_pattern;
 use crate::domain::element::Element;
 use crate::domain::element::query::Query;
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::routine::{Go, Template};
+use crate::domain::routine::{Go, Step, Template};
 use crate::domain::step_cache::{CachedHeal, Detour, Move, Property, Replacement};
 use crate::domain::timing::{IDLE_TO_BELIEVE_ABSENCE, IDLE_TO_READ, IDLE_WITHIN};
 use crate::domain::write::{Purpose, Request, Shape};
@@ -173,9 +173,17 @@ impl<'a> Healer<'a> {
             gate, page, site, ..
         } = self.context;
         let shapes = self.context.shapes().unwrap_or_default();
+        if self.target.previous_step().is_none_or(Step::is_changing) {
+            return false;
+        }
+        if shapes.iter().any(Shape::can_prove) {
+            return gate.has_sent(page, &shapes);
+        }
+
         // An older recording knows its writes by their paths alone.
-        let are_the_same = !shapes.iter().any(Shape::can_prove) || gate.has_sent(page, &shapes);
-        self.target.was_done_by_previous_step(&site.last_writes) && are_the_same
+        let writes = self.target.recorded_writes();
+        let was_sent = |write: &Request| site.last_writes.iter().any(|sent| write.covers(sent));
+        !writes.is_empty() && writes.iter().all(was_sent)
     }
 
     /// Whether the page asks for a password where the routine has none to give.

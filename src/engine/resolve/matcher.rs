@@ -58,11 +58,15 @@ async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> 
         let has_mark = !old.field.is_empty() || !old.href.is_empty();
         has_mark && (&new.field, &new.value, &new.href) == (&old.field, &old.value, &old.href)
     };
-    let mut marked = survey.ranked.iter().filter(|candidate| {
+    let mut marked: Vec<_> = survey.ranked.iter().collect();
+    marked.retain(|candidate| {
         let new = survey.element(candidate);
         candidate.veto.is_none() && !new.hidden && is_it(new)
     });
-    let Some(only) = marked.next().filter(|_| marked.next().is_none()) else {
+    if marked.len() > 1 {
+        marked.retain(|candidate| fold(&survey.element(candidate).label) == fold(&old.label));
+    }
+    let [only] = marked[..] else {
         return Ok(None);
     };
 

@@ -13,15 +13,15 @@ use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
 use crate::browser::{
     Control, Delivery, Dom, Frame, InputAction, Located, OrMoved, Readiness, ReadyElement, history,
-    input,
+    idle, input,
 };
 use crate::domain::address::address_pattern;
 use crate::domain::element::ListenerScope;
 use crate::domain::element::query::Query;
 use crate::domain::report::{Failure, FoundBy, Outcome};
-use crate::domain::routine::{Gesture, Offset};
+use crate::domain::routine::{Gesture, Offset, Step};
 use crate::domain::step_cache::Detour;
-use crate::domain::timing::{IDLE_TO_READ, SLOW_SERVER_FACTOR, STILL_TO_STOP};
+use crate::domain::timing::{IDLE_TO_EXPLORE, IDLE_TO_READ, SLOW_SERVER_FACTOR, STILL_TO_STOP};
 use crate::domain::write::Purpose;
 use crate::engine::context::StepContext;
 use crate::engine::dialogs;
@@ -210,12 +210,21 @@ impl<'a> Resolver<'a> {
     }
 
     /// Whether the step before has sent this step's write, so that it must not be sent again.
-    pub fn is_done_already(&self) -> bool {
+    pub async fn is_done_already(&self) -> Outcome<bool> {
         let shapes = self.context.shapes().unwrap_or_default();
         let can_be_told = shapes
             .iter()
             .any(|shape| shape.can_prove() && shape.carries_entry());
-        self.context.site.differs && can_be_told && self.healer.was_done_by_previous_step()
+        if !self.context.site.differs || !can_be_told {
+            return Ok(false);
+        }
+
+        // A page reads a file before it sends it.
+        let previous = self.target.previous_step().and_then(Step::gesture);
+        if matches!(previous, Some(Gesture::Upload(_))) {
+            idle::wait(self.context.page, IDLE_TO_EXPLORE, self.context.timeout()).await?;
+        }
+        Ok(self.healer.was_done_by_previous_step())
     }
 
     /// See [`choices::follow_renamed_options`].

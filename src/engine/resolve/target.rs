@@ -274,17 +274,6 @@ impl<'a> StepTarget<'a> {
             .map(|_| Duration::from_millis(lateness))
     }
 
-    /// Whether the step before, which changed nothing at recording, has sent this step's writes.
-    pub fn was_done_by_previous_step(&self, last_writes: &[Request]) -> bool {
-        let writes = self.recorded_writes();
-        self.previous_step()
-            .is_some_and(|previous| !previous.is_changing())
-            && !writes.is_empty()
-            && writes
-                .iter()
-                .all(|write| last_writes.iter().any(|sent| write.covers(sent)))
-    }
-
     /// Whether the routine itself gives a password on this page or later, or had one beside the
     /// target. A password field then says nothing about being signed out.
     pub fn expects_password_field(&self) -> bool {

@@ -159,7 +159,7 @@ fn names_action_of(shape: &Shape, button: &Element) -> bool {
         || verb.is_some_and(|verb| stems(&wording).contains(&verb))
 }
 
-/// `<input>` buttons of one name send nothing different but their labels, which prove nothing.
+/// Buttons of one `name` may send nothing different but their labels, which prove nothing.
 fn differs_only_in_label(survey: &Survey, old: &Element, new: &Element) -> bool {
     let is_namesake = |other: &&Element| {
         other.submits && other.field == new.field && !other.outside && !other.hidden
@@ -167,7 +167,8 @@ fn differs_only_in_label(survey: &Survey, old: &Element, new: &Element) -> bool 
     let namesakes = survey.snapshot.elements.iter().filter(is_namesake);
     let keeps_its_place = survey.is_translated && old.path == new.path;
 
-    old.tag == "input" && !old.field.is_empty() && namesakes.count() > 1 && !keeps_its_place
+    let sends_label = old.tag == "input" || old.value == old.label;
+    sends_label && !old.field.is_empty() && namesakes.count() > 1 && !keeps_its_place
 }
 
 fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) -> bool {

@@ -6,6 +6,7 @@ use super::{by_hand, deliver, download};
 use crate::browser::{Delivery, Dom, OrMoved, Readiness, ReadyElement, frames, input, screenshot};
 use crate::domain::address::origin_of;
 use crate::domain::element::Manner;
+use crate::domain::evidence::Proof;
 use crate::domain::options::NamedBy;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Step};
@@ -88,8 +89,8 @@ impl<'a> GestureStep<'a> {
             input::flush_editor(self.context.page).await?;
         }
 
-        if resolver.is_done_already() {
-            outcome.skipped = Some(Skip::DoneByPrevious);
+        if resolver.is_done_already().await? {
+            self.skip(Skip::DoneByPrevious, outcome);
             return Ok(());
         }
 
@@ -251,7 +252,7 @@ impl<'a> GestureStep<'a> {
             let mut found = match resolver.resolve(readiness, at).await? {
                 Resolution::Found(found) => *found,
                 Resolution::NotNeeded(skip) => {
-                    outcome.skipped = Some(skip);
+                    self.skip(skip, outcome);
                     return Ok(None);
                 }
             };
@@ -295,6 +296,16 @@ impl<'a> GestureStep<'a> {
                 return Err(self.never_took_it(&why));
             }
             tokio::time::sleep(POLL_INTERVAL).await;
+        }
+    }
+
+    /// A step that changes data is left out only because its write has been accepted, which proves
+    /// the heals that led there.
+    fn skip(&self, skip: Skip, outcome: &mut StepOutcome) {
+        outcome.skipped = Some(skip);
+        if matches!(skip, Skip::DoneByPrevious | Skip::NoLongerNeeded) {
+            let writes = self.target.recorded_writes();
+            outcome.proof = writes.into_iter().next().map(Proof::WriteAccepted);
         }
     }
 
