@@ -212,6 +212,39 @@ fn a_record_with_no_button_does_not_borrow_its_neighbours() {
 }
 
 #[test]
+fn a_rows_control_that_is_now_a_symbol_under_the_pointer_is_found() {
+    let card = |number: &str, button: &str| {
+        let symbol = button.replace(">Approve<", " title=Approve>✔<");
+        format!(
+            "<article onmouseenter='lastChild.innerHTML = `{}`'><h2>{number}</h2>$5<p></p></article>",
+            symbol.replace('\'', "&quot;").replace('`', "\\`")
+        )
+    };
+    assert_eq!(approved_among("…", card), ["/did A-47"]);
+}
+
+#[test]
+fn a_field_is_known_by_its_name_attribute_in_any_design() {
+    let after = "<main><h2>Order</h2><form method=post action=/save style='margin:300px'>
+        <p><textarea name=customer placeholder='Who is it for?'></textarea>
+        <p><input placeholder=Remarks><button>Save</button></form></main>";
+    assert_heals([FORM, after], FILL_AND_SAVE, SAVED);
+}
+
+#[test]
+fn a_link_that_acted_by_itself_is_no_success_while_the_site_has_heard_nothing() {
+    let site = Site::with("<h1>Bills</h1><a href=/bills/7/delete>Delete</a>");
+    site.page("/bills/7/delete", "<h1>Bills</h1>");
+    let workspace = Workspace::played(&site, "- click: link").with_short_timeout();
+
+    site.page(
+        "/",
+        "<h1>Bills</h1><button onclick='innerText = `Sure?`'>Delete</button>",
+    );
+    workspace.run().failed("no_effect");
+}
+
+#[test]
 fn a_copy_that_the_page_measures_does_not_stand_in_for_the_control_on_show() {
     let copy = "<div aria-hidden=true style='position:absolute;left:-9999px'>
                 <button type=button>Save</button></div>";

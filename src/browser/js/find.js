@@ -266,7 +266,20 @@ function isInDialog(element, title) {
  * @param {Element} element
  * @param {[string, string]} fact Its name and its value.
  */
-const hasFact = (element, [name, value]) => Reflect.get(factsOf(element), name) === value;
+function hasFact(element, [name, value]) {
+  const fact = Reflect.get(factsOf(element), name);
+  return fact === value || (name === 'href' && withoutTokens(fact) === value);
+}
+
+/**
+ * An address as a fingerprint keeps it, without the query values that differ on each visit.
+ * @param {string} href
+ */
+function withoutTokens(href) {
+  const [path, query = ''] = href.split('?');
+  const kept = query.split('&').filter((parameter) => !/(^|=)[^=+]{20,}$/.test(parameter));
+  return kept.join('') ? `${path}?${kept.join('&')}` : path;
+}
 
 /**
  * Whether an element is, by everything that the fingerprint insists on, still the recorded one.

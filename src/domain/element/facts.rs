@@ -113,6 +113,16 @@ impl Element {
         self.role == "textbox" && !matches!(self.tag.as_str(), "" | "input" | "textarea")
     }
 
+    /// What it says to a person: its label, or its tooltip where the label is only a symbol.
+    pub fn wording(&self) -> &str {
+        let is_symbol = self.kind() == Kind::Button && !self.label.contains(char::is_alphanumeric);
+        if is_symbol && !self.hint.is_empty() {
+            &self.hint
+        } else {
+            &self.label
+        }
+    }
+
     /// What tells it from the rest of its page, and is the same when that is loaded again.
     pub fn key(&self) -> String {
         format!("{} {} {}", self.path, self.label, self.href)

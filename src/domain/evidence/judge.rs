@@ -22,6 +22,7 @@ use crate::domain::routine::Answer;
 use crate::domain::timing::{
     self, ANIMATING_AFTER_INPUT, IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR,
 };
+use crate::domain::words::lexicon::Actions;
 use crate::domain::write::{Request, Tally};
 
 /// With no recorded effect to wait for, the last step leaves this long for a debounced save.
@@ -341,6 +342,9 @@ impl Case<'_> {
             return Some(Fault::NoDialog);
         }
 
+        if step.triggers() && self.never_asked() {
+            return Some(Fault::NothingFollowed);
+        }
         if !step.triggers() || self.now.document.shows_marker {
             return None;
         }
@@ -354,9 +358,19 @@ impl Case<'_> {
             return Some(Fault::SamePage(effect.address.clone()));
         }
 
-        let never_loaded = effect.loads && *is_last && !self.observed.has_activity();
-        let nothing_followed = !self.page_reacted() || never_loaded;
-        (nothing_followed && !effect.is_empty()).then_some(Fault::NothingFollowed)
+        (!self.page_reacted() && !effect.is_empty()).then_some(Fault::NothingFollowed)
+    }
+
+    /// Whether the site has heard nothing of a step that it heard of at recording, and no later step
+    /// would notice. A link may do its work by GET. A marker that was there before shows nothing.
+    fn never_asked(&self) -> bool {
+        let Expected { step, effect, .. } = self.expected;
+        let had_request =
+            effect.loads || (self.expected.site_differs && !effect.requests.is_empty());
+        let must_arrive = self.expected.is_last || Actions::of(&step.subject()).is_harmful();
+        let has_new_marker = self.now.document.shows_marker && self.expected.marker_was_absent;
+
+        had_request && must_arrive && !has_new_marker && !self.observed.has_activity()
     }
 
     /// The strongest effect that shows that the step, and those before it, did what was meant.

@@ -1,6 +1,6 @@
 //! Decides whether the best candidate is good enough to act on.
 
-use super::evidence::{is_same_command, leads_to_same_page};
+use super::evidence::{is_same_command, is_same_field, leads_to_same_page};
 use super::{Candidate, Purpose, Wanted, is_related};
 use crate::domain::element::{Element, Kind};
 
@@ -22,8 +22,8 @@ pub enum Decision<'a> {
     Missing,
 }
 
-/// The one link on show that leads where the recorded one did, whatever its words. Or else the one
-/// command that has the recorded name, whatever its markup.
+/// The link on show that leads where the recorded one did, whatever its words. Or else the one
+/// command that has the recorded name, or the one field that has the recorded `name` attribute.
 fn evident<'a>(
     wanted: &Wanted<'_>,
     page: &[Element],
@@ -35,8 +35,16 @@ fn evident<'a>(
             .filter(|each| each.veto.is_none() && is_it(&page[each.index]));
         found.next().filter(|_| found.next().is_none())
     };
-    only(&|link| !link.hidden && leads_to_same_page(wanted, link))
+    let is_link = |link: &Element| !link.hidden && leads_to_same_page(wanted, link);
+    // In rows, scripts may make links to one address act on different records.
+    let is_plain_link = |each: &&Candidate| {
+        each.veto.is_none() && is_link(&page[each.index]) && !page[each.index].in_row
+    };
+
+    only(&is_link)
+        .or_else(|| ranked.iter().find(is_plain_link))
         .or_else(|| only(&|control| is_same_command(wanted, control)))
+        .or_else(|| only(&|field| is_same_field(wanted, field)))
 }
 
 /// Decides among ranked candidates.

@@ -4,7 +4,7 @@ use super::identity::is_name_in_list;
 use super::{Wanted, is_related};
 use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link};
 use crate::domain::element::{Element, Fingerprint, Kind};
-use crate::domain::words::fold;
+use crate::domain::words;
 
 /// Whether a link leads where the recorded one did, and that says which link it is.
 pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
@@ -15,7 +15,7 @@ pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
         && !others.any(|other| other.href == old.href)
         && !is_same_link(&old.href, wanted.page);
     // A number may be a position, or may have passed to another record.
-    let names_no_record = !old.href.contains(char::is_numeric) && !new.in_row;
+    let names_no_record = !old.href.contains(char::is_numeric);
 
     // Ids differ between copies of a site. The steps before this one have chosen the page's record.
     let is_same_for_this_record =
@@ -39,9 +39,24 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
     is_command(old)
         && is_command(new)
         && was_only_one
-        && !old.label.is_empty()
-        && fold(&old.label) == fold(&new.label)
+        && !words::stems(old.wording()).is_empty()
+        && words::stems(old.wording()) == words::stems(new.wording())
         && old.dialog.is_some() == new.dialog.is_some()
+}
+
+/// Whether a field sends its value under the recorded name, which no other had.
+pub fn is_same_field(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let Fingerprint {
+        element: old,
+        near,
+        twins,
+        ..
+    } = wanted.fingerprint;
+    let is_like_old = |other: &Element| other.field == old.field && other.value == old.value;
+    // The number in `lines-1-price` is a position.
+    let is_telling = !old.field.is_empty() && !old.field.contains(char::is_numeric);
+
+    is_telling && old.is_field() && is_like_old(new) && !near.iter().chain(twins).any(is_like_old)
 }
 
 /// Whether a candidate that the matcher is not sure of is worth a try.
@@ -50,6 +65,7 @@ pub fn has_ties(wanted: &Wanted<'_>, new: &Element) -> bool {
     let is_same = |fact: fn(&Element) -> &String| !fact(old).is_empty() && fact(old) == fact(new);
     let is_in_place = is_same(|each| &each.path) && old.class == new.class;
     let shares_a_mark = is_same(|each| &each.id)
+        || is_same(|each| &each.href)
         || is_same(|each| &each.field)
         || is_same(|each| &each.test_id)
         || is_same(|each| &each.icon);

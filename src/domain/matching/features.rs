@@ -145,6 +145,9 @@ pub const FEATURES: &[Feature] = &[
     binary("other_href", -1.0, |pair| {
         pair.both_links() && pair.old.href != pair.new.href
     }),
+    graded("same_href_where_kept", 1.0, |pair| {
+        flag(pair.old.href.matches(pair.new.href)) * pair.neighbours.addresses_kept()
+    }),
     graded("other_href_where_kept", -1.0, |pair| {
         let differs = pair.both_links() && !pair.old.address.matches(pair.new.address);
         flag(differs) * pair.neighbours.addresses_kept()

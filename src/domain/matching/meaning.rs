@@ -5,8 +5,8 @@ use crate::domain::words::{self, lexicon::Actions};
 
 /// The actions that an element's label names, or its markup where it has no label.
 pub fn actions(element: &Element) -> Actions {
-    if element.label.contains(char::is_alphabetic) {
-        return Actions::of(&element.label);
+    if element.wording().contains(char::is_alphabetic) {
+        return Actions::of(element.wording());
     }
     let markup: [&str; 4] = [&element.class, &element.id, &element.icon, &element.test_id];
     Actions::of(&markup.join(" "))
@@ -45,7 +45,7 @@ fn stems_of(texts: &[&str]) -> Vec<String> {
 
 /// Whether the element has a label, and all its words are among `stems`.
 fn is_label_among(element: &Element, stems: &[String]) -> bool {
-    let label = words::stems(&element.label);
+    let label = words::stems(element.wording());
     !label.is_empty() && label.iter().all(|word| stems.contains(word))
 }
 

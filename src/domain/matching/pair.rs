@@ -86,8 +86,8 @@ impl Pair<'_> {
         if !self.both_labelled() {
             return 0.0;
         }
-        let old = fold(&self.old.element.label);
-        let new = fold(&self.new.element.label);
+        let old = fold(self.old.element.wording());
+        let new = fold(self.new.element.wording());
         strsim::sorensen_dice(&old, &new) as f32
     }
 
@@ -103,8 +103,8 @@ impl Pair<'_> {
         if self.same_name() {
             return false;
         }
-        let old = words::stems(&self.old.element.label);
-        let new = words::stems(&self.new.element.label);
+        let old = words::stems(self.old.element.wording());
+        let new = words::stems(self.new.element.wording());
         !old.is_empty() && old.first() == new.first()
     }
 

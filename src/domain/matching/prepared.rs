@@ -75,7 +75,7 @@ impl<'a> PreparedElement<'a> {
             &element.caption,
             &element.icon,
         ];
-        let label_words = WordSet::of(meaningful_words(&element.label));
+        let label_words = WordSet::of(meaningful_words(element.wording()));
         let href_words = WordSet::of(words::split(href).take(MOST_ADDRESS_WORDS));
         let id_words = WordSet::of(ids.into_iter().flat_map(|id| words::split(id)));
         let class_words = WordSet::of(words::split(&element.class));
@@ -95,7 +95,7 @@ impl<'a> PreparedElement<'a> {
         let [left, top, width, height] = element.rect.map(|length| length as f32);
         Self {
             element,
-            name: TextHash::of(&words::squash(&element.label)),
+            name: TextHash::of(&words::squash(element.wording())),
             href: TextHash::of(href.trim_end_matches('/')),
             address: TextHash::of(path.trim_end_matches(".html").trim_end_matches(".htm")),
             page: TextHash::of(file_stem(path)),

@@ -75,7 +75,7 @@ pub fn veto(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
         return Some(Veto::OtherRecord);
     }
 
-    let same_label = !old.label.is_empty() && fold(&old.label) == fold(&new.label);
+    let same_label = !old.wording().is_empty() && fold(old.wording()) == fold(new.wording());
     if same_label {
         return None;
     }
@@ -144,7 +144,7 @@ impl Relabelling<'_> {
     fn veto(&self) -> Option<Veto> {
         if let Some(rival) = self.rival() {
             Some(Veto::Rival(words::excerpt(rival, 40)))
-        } else if lexicon::are_opposites(&self.old.label, &self.new.label) {
+        } else if lexicon::are_opposites(self.old.wording(), self.new.wording()) {
             Some(Veto::Opposite)
         } else if self.is_more_destructive() {
             Some(Veto::Destructive)
@@ -179,8 +179,8 @@ impl Relabelling<'_> {
         }
 
         let label = fold(&new.label);
-        let stems = words::stems(&new.label).into_iter().collect();
-        let threshold = word_overlap(&stems, &old.label).max(RIVAL_OVERLAP);
+        let stems = words::stems(new.wording()).into_iter().collect();
+        let threshold = word_overlap(&stems, old.wording()).max(RIVAL_OVERLAP);
         // The recorded address or field name outweighs a merely similar label.
         let same_address = new.href.starts_with(['/', 'h']) && new.href == old.href;
 
@@ -188,7 +188,8 @@ impl Relabelling<'_> {
         let may_be_reworded = !(same_address || same_field || wanted.is_translated);
 
         wanted.fingerprint.rivals_of(new).iter().find(|rival| {
-            fold(rival) == label || (may_be_reworded && word_overlap(&stems, rival) > threshold)
+            [&label, &fold(new.wording())].contains(&&fold(rival))
+                || (may_be_reworded && word_overlap(&stems, rival) > threshold)
         })
     }
 
@@ -200,8 +201,8 @@ impl Relabelling<'_> {
 
         let becomes_harmful = actions(new).is_harmful() && !actions(old).is_harmful();
         becomes_harmful
-            || (self.both_labelled() && lexicon::is_more_destructive(&old.label, &new.label))
-            || (self.commits() && lexicon::widens(&old.label, &new.label))
+            || (self.both_labelled() && lexicon::is_more_destructive(old.wording(), new.wording()))
+            || (self.commits() && lexicon::widens(old.wording(), new.wording()))
     }
 
     fn names_another_record(&self) -> bool {
@@ -219,7 +220,7 @@ impl Relabelling<'_> {
         }
 
         let takes_value = matches!(wanted.purpose, Purpose::Enter | Purpose::Choose);
-        (self.commits() && lexicon::swaps_object(&old.label, &new.label))
+        (self.commits() && lexicon::swaps_object(old.wording(), new.wording()))
             || (takes_value && asks_for_another_thing(old, new))
     }
 
@@ -229,7 +230,7 @@ impl Relabelling<'_> {
         if !self.commits() || wanted.is_translated {
             return false;
         }
-        if self.both_labelled() && lexicon::adds_clause(&old.label, &new.label) {
+        if self.both_labelled() && lexicon::adds_clause(old.wording(), new.wording()) {
             return true;
         }
 
@@ -238,7 +239,7 @@ impl Relabelling<'_> {
         if old_actions.is_empty() || new_actions.is_empty() {
             return false;
         }
-        !old_actions.overlaps(new_actions) || lexicon::adds_action(&old.label, &new.label)
+        !old_actions.overlaps(new_actions) || lexicon::adds_action(old.wording(), new.wording())
     }
 }
 

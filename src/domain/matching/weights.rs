@@ -24,6 +24,7 @@ pub const FITTED: &[(&str, f32)] = &[
     ("same_page", 0.15),
     ("href_words", 1.29),
     ("other_href", -0.61),
+    ("same_href_where_kept", 0.0),
     ("other_href_where_kept", -1.76),
     ("link_gained_or_lost", -0.34),
     ("href_elsewhere", -0.60),

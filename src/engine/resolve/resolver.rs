@@ -55,6 +55,7 @@ pub struct Resolver<'a> {
     has_scrolled: bool,
     has_asked_model: bool,
     has_clicked: bool,
+    has_pointed: bool,
     has_awaited_listeners: bool,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
@@ -80,6 +81,7 @@ impl<'a> Resolver<'a> {
             has_scrolled: false,
             has_asked_model: false,
             has_clicked: false,
+            has_pointed: false,
             has_awaited_listeners: false,
             doubt: None,
         }
@@ -510,11 +512,23 @@ impl<'a> Resolver<'a> {
             ..Query::default()
         }];
 
+        self.point_at(&in_its_place).await
+    }
+
+    /// Many rows show their controls only under the pointer, which passes over a row on its way.
+    async fn point_at_row(&self) -> Outcome<bool> {
+        match &self.target.step.within {
+            Some(row) => {
+                self.point_at(&[Query::written(row, None, self.target.values)])
+                    .await
+            }
+            None => Ok(false),
+        }
+    }
+
+    async fn point_at(&self, queries: &[Query]) -> Outcome<bool> {
         let dom = self.healer.dom();
-        let Some(element) = dom
-            .ready(&in_its_place, Readiness::Hover, Duration::ZERO)
-            .await?
-        else {
+        let Some(element) = dom.ready(queries, Readiness::Hover, Duration::ZERO).await? else {
             return Ok(false);
         };
         let pointing = input::perform(self.context.page, &element, &InputAction::Hover);
@@ -542,10 +556,14 @@ impl<'a> Resolver<'a> {
         {
             return Ok(true);
         }
-        if self.scroll_to_target().await? || self.exact.regroup() {
+        if self.scroll_to_target().await? {
             return Ok(true);
         }
-        if is_first_try && self.point_as_person_did().await? {
+        if self.exact.regroup() {
+            self.point_at_row().await?;
+            return Ok(true);
+        }
+        if !std::mem::replace(&mut self.has_pointed, true) && self.point_as_person_did().await? {
             return Ok(true);
         }
         // The search has just been widened to other frames.

@@ -368,7 +368,7 @@ impl<'a> GestureStep<'a> {
 
     async fn begin_wait(&self, found: &Found) -> Outcome<EffectWait<'a>> {
         // This costs a round trip, so it is asked only when there is a heal to prove.
-        let needs_proof = found.is_fresh_heal() || self.context.has_unproven_heal;
+        let needs_proof = found.differs_from_recording() || self.context.has_unproven_heal;
         let marker_was_absent =
             needs_proof && effect::is_marker_absent(self.context, &found.element.frame).await?;
 
