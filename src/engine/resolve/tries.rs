@@ -178,5 +178,13 @@ fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) 
         || matching::is_related(old, new)
         || (!old.id.is_empty() && old.id == new.id);
 
-    candidate.veto.is_none() && candidate.confidence >= WORTH_FOLLOWING && has_own_tie
+    // A form that only asks is known by where it leads.
+    let leads_away = target
+        .step
+        .effect()
+        .is_some_and(|effect| !effect.address.is_empty());
+    let submits_too = old.submits && new.submits && leads_away;
+
+    candidate.veto.is_none()
+        && (submits_too || (candidate.confidence >= WORTH_FOLLOWING && has_own_tie))
 }
