@@ -41,6 +41,7 @@ fn main() {
         scoped: false,
         values: &[],
         page: "",
+        is_translated: false,
         rejected: &[],
     };
 

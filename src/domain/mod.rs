@@ -10,6 +10,7 @@ pub mod evidence;
 pub mod failures;
 pub mod json;
 pub mod matching;
+pub mod news;
 pub mod options;
 pub mod question;
 pub mod report;

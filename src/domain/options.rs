@@ -92,6 +92,7 @@ impl Select {
         &mut self,
         label: &str,
         recorded: &[(String, String)],
+        is_page_translated: bool,
     ) -> Option<&mut SelectOption> {
         let (old, value) = recorded
             .iter()
@@ -99,7 +100,7 @@ impl Select {
         if value.is_empty() || self.find(label, NamedBy::Label).is_some() {
             return None;
         }
-        let is_translated = self.is_translation_of(recorded);
+        let is_translated = is_page_translated && self.is_translation_of(recorded);
         let mut with_value = self
             .options
             .iter_mut()
@@ -161,14 +162,20 @@ impl Select {
     }
 }
 
-/// Whether the values only count the options, from 0 or 1.
+/// Whether the values only count the options, as `0`, `opt1` and `2: Object` do. A placeholder at
+/// the top may have any value.
 fn are_positions(options: &[(String, String)]) -> bool {
-    let values = options.iter().filter(|(_, value)| !value.is_empty());
-    let numbers = values.map(|(_, value)| value.parse::<usize>().ok());
-    [0, 1].into_iter().any(|first| {
-        let mut pairs = numbers.clone().zip(first..);
-        pairs.all(|(number, place)| number == Some(place))
-    })
+    let number =
+        |(_, value): &(String, String)| words::numbers(value).first()?.parse::<usize>().ok();
+    let counts_from = |options: &[(String, String)], first: usize| {
+        let mut places = options.iter().zip(first..);
+        !options.is_empty() && places.all(|(option, place)| number(option) == Some(place))
+    };
+    let rest = options.get(1..).unwrap_or_default();
+    counts_from(options, 0)
+        || counts_from(options, 1)
+        || counts_from(rest, 0)
+        || counts_from(rest, 1)
 }
 
 fn without_count(label: &str) -> Cow<'_, str> {

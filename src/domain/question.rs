@@ -12,6 +12,9 @@ pub const LEAVE_SITE: &str = "Leave site?";
 /// A word this long with digits in it may be a credential.
 const SHORTEST_TOKEN: usize = 16;
 
+/// A form has no more parts than this, and a larger number on it is no part's.
+const MOST_STEPS: u64 = 9;
+
 /// What a run is working on, and so what a question may rightly name in place of the recorded.
 #[derive(Default)]
 pub struct Subject {
@@ -88,15 +91,25 @@ pub fn has_same_subject(recorded: &str, asked: &str, subject: &Subject) -> bool 
 }
 
 /// Whether a new confirmation states a figure that neither the page `before` it nor the run had: a
-/// fee, or a count. A whole page also numbers its steps and its lines, so there only amounts count.
+/// fee, or a count. A whole page also numbers its steps and its lines, so small numbers don't count there.
 pub fn adds_figure(asked: &str, before: &str, subject: &Subject, is_dialog: bool) -> bool {
     let known = words::figures(before);
     let counts = |figure: &&str| match figure.parse::<u64>() {
-        Ok(count) => count > 1 && (is_dialog || asked.contains('?')),
+        Ok(count) if is_dialog || asked.contains('?') => count > 1,
+        Ok(count) => count > MOST_STEPS || has_currency_code(asked, figure),
         Err(_) => true,
     };
     let mut figures = lasting_figures(asked).into_iter().filter(counts);
     figures.any(|new| !subject.has_figure(new) && !known.iter().any(|old| is_same_figure(old, new)))
+}
+
+/// Whether three capitals stand beside a figure, as in "5 EUR".
+fn has_currency_code(text: &str, figure: &str) -> bool {
+    let is_code = |word: &str| word.len() == 3 && word.bytes().all(|b| b.is_ascii_uppercase());
+    let all: Vec<_> = words::split(text).collect();
+    all.windows(2).any(|pair| {
+        (pair[0] == figure && is_code(pair[1])) || (is_code(pair[0]) && pair[1] == figure)
+    })
 }
 
 fn names_another_action(recorded: &str, asked: &str) -> bool {

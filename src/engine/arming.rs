@@ -136,6 +136,7 @@ pub fn after_step(context: &StepContext<'_>, result: &Outcome<()>, outcome: &mut
         let is_entry = step.gesture().is_some() && !step.triggers();
         if !is_entry && has_written {
             gate.forgive_owed();
+            gate.entries(|entries| entries.is_rerouted = false);
         }
         gate.note_passed(page, !is_entry && (observed.loaded || has_written));
     }

@@ -161,10 +161,108 @@ fn filter_links_that_became_a_select_are_chosen_in_it() {
 }
 
 #[test]
+fn a_tab_that_set_a_mode_is_not_done_without() {
+    let tab = "<button role=tab onclick='kind.value = `note`'>Internal</button>";
+    let form = form_with("<input type=hidden id=kind name=kind value=public>");
+    let script = format!("- click: tab\n{FILL_AND_SAVE}");
+    assert_sends_nothing([&format!("{tab}{form}"), &form], &script, "target_gone");
+}
+
+#[test]
+fn a_form_that_the_search_has_reached_must_be_for_the_same_purpose() {
+    let form = |audience| {
+        form_with(&format!(
+            "<input type=hidden name=audience value={audience}>"
+        ))
+    };
+    let (site, workspace) = changed(
+        [&form("staff"), "<a href=/other>Continue</a>"],
+        FILL_AND_SAVE,
+    );
+    site.page("/other", &form("buyer"));
+
+    workspace.run().failed("write_differs");
+    assert!(site.posts().is_empty());
+}
+
+#[test]
+fn a_link_that_may_do_something_to_the_pages_record_is_not_followed() {
+    let site = Site::with("<a href=/tickets/7>Ticket</a>");
+    site.page("/tickets/7", FORM);
+    let workspace = Workspace::played(&site, &format!("- click: link\n{FILL_AND_SAVE}"));
+
+    site.page(
+        "/tickets/7",
+        "<h1>Closed</h1><a href=/tickets/7/reopen>Reopen</a>",
+    );
+    workspace.with_short_timeout().run().failed("target_gone");
+    assert_lacks(format!("{:?}", site.received()), "reopen");
+}
+
+#[test]
+fn what_a_page_offers_after_it_has_said_that_it_is_done_is_no_review() {
+    let site = Site::with(FORM);
+    site.page("/save", "<h1>Quote stored</h1>");
+    let workspace = Workspace::played(&site, FILL_AND_SAVE);
+    site.take_posts();
+
+    site.page("/", &FORM.replace("/save", "/v2/save"));
+    site.page("/v2/save", &review_page("<h1>Quote stored</h1>"));
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/v2/save customer=Acme"]);
+}
+
+#[test]
 fn a_filter_that_has_gone_is_not_done_without() {
     let (site, workspace) = filtered_by("<a href='/?status=paid'>Paid</a>");
     workspace.with_short_timeout().run().failed("target_gone");
     assert!(site.posts().is_empty());
+}
+
+#[test]
+fn a_scripted_list_that_became_a_select_gets_the_same_choice() {
+    let save = "<button onclick=send(team.value)>Save</button>";
+    let before = format!(
+        "<input id=team hidden><button aria-haspopup onclick='list.hidden = false'>Pick a team</button>
+         <div id=list role=listbox hidden>
+         <p role=option onclick='team.value = innerText; list.hidden = true'>Support</div>{save}"
+    );
+    let after =
+        format!("<select id=team aria-label=Team><option>Sales<option>Support</select>{save}");
+    let script = "- click: button \"Pick a team\"\n- click: option\n- click: button \"Save\"";
+    assert_heals([&before, &after], script, "/did Support");
+}
+
+#[test]
+fn a_rows_editor_is_followed_into_a_popover() {
+    let page = |editor: &str, place: &str| {
+        let row = |name| {
+            format!("<tr><td>{name}<td><button onclick='edit(this, `{name}`)'>Edit</button>")
+        };
+        format!(
+            "<table><tr><th>Name<th>Desk{}{}</table><script>
+             function edit(button, name) {{
+               {place}.insertAdjacentHTML('beforeend', `{editor}`);
+               desk.onkeydown = ({{ key }}) => key == 'Enter' && send(JSON.stringify({{ name, desk: desk.value }}));
+               desk.focus();
+             }}</script>",
+            row("Ada"),
+            row("Bo")
+        )
+    };
+    let before = page("<input id=desk aria-label=Desk>", "button.parentNode");
+    let after = page(
+        "<div style=position:absolute><input id=desk></div>",
+        "document.body",
+    );
+    let script = r#"- { click: button "Edit", in: row "Bo" }
+- { fill: textbox, with: B19 }
+- { press: Enter, on: textbox }"#;
+    assert_heals(
+        [&before, &after],
+        script,
+        r#"/did {"name":"Bo","desk":"B19"}"#,
+    );
 }
 
 #[test]
@@ -202,7 +300,7 @@ fn a_renamed_option_is_known_by_its_value() {
 
 #[test]
 fn a_value_that_is_only_a_position_names_no_option() {
-    let pages = ["Pro", "Business"].map(|name| plans([("0", "Basic"), ("1", name)]));
+    let pages = ["Pro", "Business"].map(|name| plans([("opt0", "Basic"), ("opt1", name)]));
     assert_sends_nothing([&pages[0], &pages[1]], CHOOSE_PRO, "target_blocked");
 }
 

@@ -163,8 +163,8 @@ fn a_loop_may_tick_a_row_and_use_a_button_outside() {
 }
 
 #[test]
-fn a_renamed_next_link_is_not_taken_for_the_last_page() {
-    let page = invoices(&["INV-2"], "Approve") + "<a href=/?page=2 rel=next>Onward</a>";
+fn a_next_link_that_leads_elsewhere_is_not_taken_for_the_last_page() {
+    let page = invoices(&["INV-2"], "Approve") + "<a href=/archive rel=next>Onward</a>";
     assert_contains(assert_stops(&page), "Onward");
 }
 

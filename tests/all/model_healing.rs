@@ -99,12 +99,11 @@ fn the_agent_cannot_leave_the_routines_origins() {
 
 #[test]
 fn the_agent_is_needed_once_for_a_step_that_was_added() {
-    let (site, workspace) =
-        Workspace::redesigned("<h1>Orders</h1><a href=/form>Take an order by phone</a>");
+    let (site, workspace) = Workspace::redesigned("<h1>Orders</h1><a href=/form>By phone</a>");
     site.page("/form", FORM);
     let model = preferring(&[
         ("target", r#"textbox "Customer""#),
-        ("click", r#"link "Take an order by phone""#),
+        ("click", r#"link "By phone""#),
     ]);
     let workspace = workspace.with_model(&model);
 

@@ -212,6 +212,41 @@ fn a_record_with_no_button_does_not_borrow_its_neighbours() {
 }
 
 #[test]
+fn rows_under_a_groups_heading_stay_records_of_their_own() {
+    let page = |ada: &str| {
+        let team = |first: &str, own: &str, second: &str| {
+            format!(
+                "<tr><td colspan=2>Team<tr><td>{first}<td>{own}
+                 <tr><td>{second}<td><button onclick='send(`{second}`)'>Approve</button>"
+            )
+        };
+        format!(
+            "<table>{}{}</table>",
+            team("Ada", ada, "Bo"),
+            team("Cy", "Done", "Di")
+        )
+    };
+    let pages = ["<button onclick='send(`Ada`)'>Approve</button>", "Done"].map(page);
+    let script = r#"- { click: button "Approve", in: row "Ada" }"#;
+    assert_sends_nothing([&pages[0], &pages[1]], script, "target_gone");
+}
+
+#[test]
+fn a_try_is_refuted_by_a_value_of_several_words() {
+    let page = |label: &str, status: &str| {
+        format!(
+            "<label>Customer <input id=c></label>
+             <button onclick='send(JSON.stringify({{ c: c.value, status: `{status}` }}))'>{label}</button>"
+        )
+    };
+    let pages = [
+        page("Save", "In progress"),
+        page("Hand over", "With the customer"),
+    ];
+    assert_sends_nothing([&pages[0], &pages[1]], FILL_AND_SAVE, "target_gone");
+}
+
+#[test]
 fn a_rows_control_that_is_now_a_symbol_under_the_pointer_is_found() {
     let card = |number: &str, button: &str| {
         let symbol = button.replace(">Approve<", " title=Approve>✔<");

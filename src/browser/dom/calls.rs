@@ -192,21 +192,35 @@ impl<'a> Dom<'a> {
         self.call("pageFacts", vec![]).await
     }
 
-    /// Whether the page demands a sign-in. One that can't be asked does not.
+    /// Whether the page asks for a password in place of its content. A box in the margin of a page
+    /// that has much else does not, and nor does a page that can't be asked.
     pub async fn asks_password(&self) -> bool {
-        self.status()
-            .await
-            .is_ok_and(|status| status.demands_sign_in())
+        match self.status().await {
+            Ok(status) if status.has_sign_in_box => {
+                self.page_facts().await.is_ok_and(|page| page.is_sign_in())
+            }
+            status => status.is_ok_and(|status| status.asks_password),
+        }
     }
 
     pub async fn openers(&self, node: u32) -> Answer<Openers> {
         self.call("openersOf", vec![data(node)]).await
     }
 
-    /// The select that offers an option. With a `field`, it must have that `name`.
-    pub async fn select_offering(&self, option: &str, field: &str) -> Answer<Option<Offer>> {
+    /// The select that offers an option. With no `field`, it may not be one that edits a record.
+    /// With one that is not empty, it must have that `name`.
+    pub async fn select_offering(
+        &self,
+        option: &str,
+        field: Option<&str>,
+    ) -> Answer<Option<Offer>> {
         self.call("selectOffering", vec![data(option), data(field)])
             .await
+    }
+
+    /// Whether the last input event was this field's.
+    pub async fn was_typed_in(&self, node: u32) -> Answer<bool> {
+        self.call("wasTypedIn", vec![data(node)]).await
     }
 
     pub async fn lists(&self) -> Answer<Vec<ListFacts>> {

@@ -100,6 +100,7 @@ const api = {
   openersOf,
   describeCover,
   selectOffering,
+  wasTypedIn: (/** @type {number} */ node) => holds(liveElement(node), lastEntered),
   describeLists,
   origin: () => globalThis.origin,
   readyState: () => document.readyState,

@@ -26,9 +26,12 @@ const presets = new WeakMap();
  * @type {Map<string, Preset>}
  */
 const presetsByName = new Map();
-/** Whether a value has been entered. A control that comes later may have been worked out from it. */
-let hasHadEntry = false;
-listen('input', () => (hasHadEntry = true), true);
+/**
+ * What a value was last entered into. A control that comes later may have been worked out from it.
+ * @type {Element | null}
+ */
+let lastEntered = null;
+listen('input', (event) => (lastEntered = /** @type {Element} */ (event.composedPath()[0])), true);
 
 /** @param {FormControl} control */
 const isToggleInput = (control) => control.type === 'checkbox' || control.type === 'radio';
@@ -47,7 +50,7 @@ function notePresets() {
     const state = stateOf(control);
     const drawnBefore = presetsByName.get(presetName(control));
     const isRedrawn = drawnBefore?.state === state;
-    presets.set(control, isRedrawn ? drawnBefore : { state, followsEntry: hasHadEntry });
+    presets.set(control, isRedrawn ? drawnBefore : { state, followsEntry: !!lastEntered });
   }
   for (const control of fresh) {
     const preset = presets.get(control);

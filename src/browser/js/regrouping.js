@@ -27,8 +27,10 @@ function splitRows(row) {
   const repeats = outlines.every((outline, index) => outline === outlines[index % length]);
   if (length < 2 || length > MOST_SPLIT_ROWS || !repeats || rows.length % length) return [];
 
-  const start = rows.indexOf(row) - (rows.indexOf(row) % length);
-  return start < 0 ? [] : rows.slice(start, start + length);
+  // Under a group's heading, like rows are records of their own, and the heading is none of theirs.
+  const start = rows.indexOf(row);
+  const areUnlike = new Set(outlines).size === length;
+  return areUnlike && start % length === 0 ? rows.slice(start, start + length) : [];
 }
 
 /**
@@ -45,7 +47,10 @@ function levelItems(item) {
   if (line.length < 2 || items.length < 2 * line.length || items.length % line.length) return [];
 
   // A wall of cards has lines too, of which each item is a record.
-  const areCards = line.every((each) => each.querySelector(CONTROLS) && areAlike(item, each));
+  const isCard = (/** @type {Element} */ each) =>
+    !!each.querySelector(CONTROLS) &&
+    cellsOf(each).some(({ element }) => !closestWhere(element, isControl));
+  const areCards = cellsOf(item).length > 1 || line.some(isCard);
   const startsLine = items.indexOf(line[0]) % line.length === 0;
   return startsLine && !areCards ? line : [];
 }
@@ -83,8 +88,21 @@ function partsAround(cell) {
  * The elements that make up the one record with all of a row's texts, if it may be regrouped.
  * @param {Query} row
  */
-function partsOfRecord({ regroups, name = '', cells = [] }) {
-  if (!regroups) return [];
+function partsOfRecord(row) {
+  if (!row.regroups) return [];
+  const spread = spreadParts(row);
+  const box = floatingBoxOf(focusedElement());
+  if (!box) return spread;
+
+  // An editor that a click in the row has opened may be drawn elsewhere. The page gives it the focus.
+  const rows = spread.length ? [] : candidates(row);
+  const parts = rows.length === 1 ? rows : spread;
+  const wasOpenedThere = parts.some((part) => rowHolds(part, lastAimOnGround));
+  return wasOpenedThere ? [...parts, box] : spread;
+}
+
+/** @param {Query} row */
+function spreadParts({ name = '', cells = [] }) {
   const [first, ...others] = [name, ...cells].map(fold);
   const hasOthers = (/** @type {Element[]} */ parts) => {
     const said = parts.flatMap((part) => cellsOf(part)).map(({ text }) => fold(text));

@@ -14,8 +14,27 @@ const LONGEST_SEARCHED_TEXT = 20_000;
 /** The popups that were open before the last click, and what that click was aimed at. */
 let lastAim = { element: /** @type {Element | null} */ (null), popups: new Set() };
 
+/**
+ * What the last click outside anything that floats was aimed at.
+ * @type {Element | null}
+ */
+let lastAimOnGround = null;
+
+/**
+ * The dialog or popover that an element is in, unless that has a list of its own around it.
+ * @param {Element | null} element
+ */
+function floatingBoxOf(element) {
+  if (!element || closestTo(element, TABLE_ROWS)) return null;
+  const isPopover = (/** @type {Element} */ box) =>
+    !isControl(box) && /fixed|absolute/.test(getComputedStyle(box).position);
+  const popover = closestWhere(element, isPopover);
+  return dialogOf(element) ?? (popover && !holds(popover, lastAimOnGround) && lastAimOnGround ? popover : null);
+}
+
 /** @param {Element} element */
 function rememberAim(element) {
+  if (!floatingBoxOf(element)) lastAimOnGround = element;
   // A click inside a menu still belongs to whatever opened the menu.
   if (closestWhere(element, (box) => fits(box, POPUPS))) return;
 
@@ -181,7 +200,9 @@ function evidenceOfList(list) {
     fits(table, TABLES) ? cut(tidy(columnsOf(table).join(' ')), LONGEST_LABEL) : '';
   const columns = columnsIn(list);
   const others = columns ? [...document.querySelectorAll(TABLES)] : [];
-  const alike = others.filter((other) => other !== list && columnsIn(other) === columns);
+  const hasThem = (/** @type {string} */ own) =>
+    columns.split(' ').every((word) => fold(own).includes(fold(word)));
+  const alike = others.filter((other) => other !== list && hasThem(columnsIn(other)));
   return [COLLECTIONS.has(roleOf(list)) ? labelOf(list) : '', columns, alike.length];
 }
 

@@ -122,7 +122,7 @@ function pageFacts() {
   const [navigation] = performance.getEntriesByType('navigation');
   const headings = queryAll(HEADINGS).filter(isRendered).map(shownText);
   // The boxes of one code ask for one thing.
-  const fields = pageInputs().filter((input) => asksPassword(input) && !isInSignInBox(input));
+  const fields = pageInputs().filter(asksPassword);
   const isOneCode = fields.length > 1 && fields.every((field) => fits(field, '[maxlength="1"]'));
 
   return {

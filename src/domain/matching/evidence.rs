@@ -2,7 +2,7 @@
 
 use super::identity::is_name_in_list;
 use super::{Wanted, is_related};
-use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link};
+use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link, segments};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words;
 
@@ -15,12 +15,15 @@ pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
         && !others.any(|other| other.href == old.href)
         && !is_same_link(&old.href, wanted.page);
     // A number may be a position, or may have passed to another record.
-    let names_no_record = !old.href.contains(char::is_numeric);
+    let names_no_record =
+        !old.href.contains(char::is_numeric) || words::contains_phrase(&new.label, &old.label);
 
     // Ids differ between copies of a site. The steps before this one have chosen the page's record.
     let is_same_for_this_record =
         acts_on_record_of(wanted.page, &new.href) && differ_only_in_ids(&old.href, &new.href);
-    let is_same = (wanted.scoped || names_no_record) && is_same_link(&old.href, &new.href);
+    let is_same = (wanted.scoped || names_no_record)
+        && is_same_link(&old.href, &new.href)
+        && (wanted.is_translated || segments(&old.href) == segments(&new.href));
 
     is_telling && (is_same || is_same_for_this_record)
 }
@@ -68,16 +71,26 @@ pub fn has_ties(wanted: &Wanted<'_>, new: &Element) -> bool {
         || is_same(|each| &each.href)
         || is_same(|each| &each.field)
         || is_same(|each| &each.test_id)
-        || is_same(|each| &each.icon);
+        || is_same(|each| &each.icon)
+        || has_same_selector(old, new);
     let both_submit = old.submits && new.submits;
 
     // Another record's name has the same markup, and may have the same place.
     if is_name_in_list(wanted.fingerprint) && !wanted.scoped && !both_submit {
-        return old.label == new.label || is_same(|each| &each.id);
+        return old.label == new.label || is_same(|each| &each.id) || has_same_selector(old, new);
     }
     // A translation may also order a bar of like buttons in another way.
     let is_peer = wanted.is_translated && old.class == new.class && parent(old) == parent(new);
     is_related(old, new) || shares_a_mark || is_in_place || both_submit || is_peer
+}
+
+/// Whether an element that was known by its markup alone still has that, and has gained words.
+pub fn has_same_selector(old: &Element, new: &Element) -> bool {
+    let mut classes = old.class.split(' ');
+    old.label.is_empty()
+        && !old.class.is_empty()
+        && (&old.tag, &old.icon) == (&new.tag, &new.icon)
+        && classes.all(|class| new.class.split(' ').any(|other| other == class))
 }
 
 fn parent(element: &Element) -> &str {

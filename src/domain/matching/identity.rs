@@ -16,7 +16,12 @@ pub fn differs(wanted: &Wanted<'_>, new: &Element) -> bool {
     // A menu's item may have been taken for a record's name. Its address is the same in any language.
     let is_translation =
         wanted.is_translated && is_same_thing(old, new) && !old.href.contains(char::is_numeric);
-    if has_other_figures(old, new) || (!is_translation && has_other_name(wanted.fingerprint, new)) {
+    // A card's link says more than the name that it leads to.
+    let says_more = !old.href.is_empty()
+        && old.href == new.href
+        && words::contains_phrase(&new.label, &old.label);
+    let may_be_renamed = !is_translation && !says_more;
+    if has_other_figures(old, new) || (may_be_renamed && has_other_name(wanted.fingerprint, new)) {
         return true;
     }
     // Within a row, an address or a value follows from the row.

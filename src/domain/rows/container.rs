@@ -29,7 +29,7 @@ impl ListFacts {
     pub fn fingerprint(&self, all: &[Self]) -> Fingerprint {
         let own = &self.element;
         let is_alike =
-            |other: &&Self| other.element.node != own.node && other.element.hint == own.hint;
+            |other: &&Self| other.element.node != own.node && has_columns_of(own, &other.element);
         fingerprint(&own.label, &own.hint, all.iter().filter(is_alike).count())
     }
 }
@@ -53,14 +53,20 @@ pub fn find<'a>(recorded: &Fingerprint, lists: &'a [ListFacts]) -> Option<&'a Li
     let columns = words(&old.hint);
     let is_it = |list: &&ListFacts| {
         let new = &list.element;
-        let has_columns = columns.iter().all(|word| words(&new.hint).contains(word));
         let is_told_by_columns = columns.len() > 1 && recorded.place.is_none();
         let is_told_by_name = !old.label.is_empty() && has_related_name(old, new);
-        has_columns && (is_told_by_columns || is_told_by_name) && !names_other_rows(old, new)
+        has_columns_of(old, new)
+            && (is_told_by_columns || is_told_by_name)
+            && !names_other_rows(old, new)
     };
 
     let mut found = lists.iter().filter(is_it);
     found.next().filter(|_| found.next().is_none())
+}
+
+fn has_columns_of(old: &Element, new: &Element) -> bool {
+    let columns = words(&new.hint);
+    words(&old.hint).iter().all(|word| columns.contains(word))
 }
 
 fn has_related_name(old: &Element, new: &Element) -> bool {

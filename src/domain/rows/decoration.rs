@@ -21,8 +21,21 @@ pub fn decoration<'a>(cell: &'a str, anchor: &str) -> Option<&'a str> {
         return Some(prefix);
     }
 
+    if anchor.starts_with(char::is_alphabetic)
+        && let Some(mark) = cell.strip_suffix(anchor).and_then(after_serial_number)
+    {
+        return Some(mark);
+    }
+
     let dashes: &[&str] = if is_numbered { &DASHES } else { &[] };
     divider_around(cell, anchor, &[&DIVIDERS, dashes].concat())
+}
+
+/// What follows the number with which a list counts its items, as in "3. ".
+fn after_serial_number(prefix: &str) -> Option<&str> {
+    let mark = prefix.trim_start_matches(|each: char| each == '#' || each.is_ascii_digit());
+    let has_number = prefix.contains(|each: char| each.is_ascii_digit());
+    (has_number && [". ", ") ", ": "].contains(&mark)).then_some(mark)
 }
 
 /// A noun, a number sign, or both: "order ", "#", "invoice no. ".
@@ -67,6 +80,7 @@ mod tests {
             ("order #1041", "1041", "order #"),
             ("invoice no. inv-7", "inv-7", "invoice no. "),
             ("rechnung 1041", "1041", "rechnung "),
+            ("3. acme", "acme", ". "),
             ("acme · overdue", "acme", " · "),
             ("may | 1041 - acme", "1041", " | "),
         ];
@@ -83,6 +97,7 @@ mod tests {
             ("1041-b", "1041"),
             ("credit for order 1041", "1041"),
             ("new acme", "acme"),
+            ("3 acme", "acme"),
             ("acme - europe", "acme"),
             ("acme holdings · overdue", "acme"),
         ];

@@ -109,7 +109,9 @@ impl PagerControl {
     /// A button that hands a form in, or a link to another page, may be any other "Next".
     fn stays_on_list(&self, address: &str) -> bool {
         let is_scripted = self.href.is_empty() || self.href.ends_with('#');
-        (is_scripted && !self.submits) || differs_in_one_number(address, &self.href)
+        (is_scripted && !self.submits)
+            || (differs_in_one_number(address, &self.href)
+                && !names_next_record(address, &self.href))
     }
 
     fn says_next(&self) -> bool {
@@ -118,6 +120,23 @@ impl PagerControl {
 
         self.is_rel_next || (!label.is_empty() && NEXT_WORDS.contains(&words))
     }
+}
+
+/// A list's first page has no number in its address, or one that is named as a page's. Any other
+/// number there is a record's.
+fn names_next_record(address: &str, link: &str) -> bool {
+    let (Ok(here), Ok(there)) = (Url::parse(address), Url::parse(link)) else {
+        return true;
+    };
+    let counts_pages = |name: &str| {
+        let name = name.to_lowercase();
+        name == "p"
+            || ["page", "offset", "start"]
+                .iter()
+                .any(|word| name.contains(word))
+    };
+    here.query_pairs()
+        .any(|pair| !counts_pages(&pair.0) && !there.query_pairs().any(|other| other == pair))
 }
 
 /// Whether a link changes nothing in an address but one number in its query.

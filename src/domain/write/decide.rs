@@ -25,6 +25,8 @@ pub enum Purpose {
     /// A step, on an element that only its write can show to be the right one. Any write but the
     /// very one that was recorded is dropped.
     Try,
+    /// Confirming what has been sent for review. Only the recorded write may follow that.
+    Review,
     /// A detour, which may send nothing that changes data.
     Detour,
     /// Putting a notice away. The site may store that answer, and nothing else.
@@ -163,10 +165,9 @@ impl Case<'_> {
     /// A healed control that says "reject" where the recorded one said "approve" is another one.
     fn other_intent(&self, shape: &Shape) -> Option<Objection> {
         let now = self.now;
-        let is_guess = now.purpose == Purpose::Healed && now.step.triggers();
-        let recorded = shape.intent.as_ref().filter(|_| is_guess)?;
-        intent::contradiction(recorded, self.write, now.known)
-            .filter(|difference| !now.step.varies.contains(&difference.field))
+        let is_guess = now.purpose != Purpose::Exact && now.step.triggers();
+        intent::contradiction(shape, self.write, now.known)
+            .filter(|difference| is_guess && !now.step.varies.contains(&difference.field))
             .map(Objection::OtherIntent)
     }
 
@@ -428,6 +429,9 @@ impl Case<'_> {
                 Decision::Release(Identity::Background)
             }
             Purpose::Dismissal | Purpose::Detour => Decision::Hold,
+            Purpose::Review if !self.own_shapes().any(|(_, own)| self.has_identity(own)) => {
+                Decision::Hold
+            }
             Purpose::Try if !self.is_proof(&decision) => Decision::Hold,
             _ if self.may_be_sign_in(&decision) && self.only_signs_in() => {
                 Decision::Release(Identity::SignIn)

@@ -178,6 +178,9 @@ pub struct Entries {
     /// Whether a variable, a row or an earlier page's input chose what the page shows. What the
     /// person left alone there then belongs to one record, and says nothing about the next.
     pub record_varies: bool,
+    /// Whether healing has left a step out, or found its own way to a page, since the last write.
+    /// The form may then be another one that is much like the recorded one.
+    pub is_rerouted: bool,
 }
 
 impl Entries {

@@ -97,17 +97,31 @@ impl FormState {
         controls.any(|control| control.kind == ControlKind::Secret)
     }
 
-    pub fn ticked_boxes(&self) -> impl Iterator<Item = &Control> {
-        let controls = self.controls.iter();
-        controls.filter(|control| control.kind == ControlKind::Checkbox && control.checked)
+    /// The same without its controls, each of which then counts as new.
+    pub fn words_only(self) -> Self {
+        Self {
+            controls: Vec::new(),
+            ..self
+        }
     }
 
-    /// Whether the page has ticked a box that no recorded write was sent with.
-    pub fn has_unrecorded_tick(&self, shapes: &[Shape]) -> bool {
-        let mut preset = self.ticked_boxes().filter(|control| control.is_preset);
-        preset.any(|control| {
-            let is_recorded = |shape: &Shape| shape.ticked.contains(&control.box_name());
-            !shapes.iter().any(is_recorded)
+    /// Whether the page has made a choice for the person, that neither `earlier` nor a recorded
+    /// write had.
+    pub fn has_new_preset(&self, earlier: &Self, shapes: &[Shape]) -> bool {
+        let is_recorded = |control: &Control, shape: &Shape| match control.kind {
+            ControlKind::Checkbox => shape.ticked.contains(&control.box_name()),
+            _ => shape.fields.contains(&control.name),
+        };
+        self.controls.iter().any(|control| {
+            let is_made = match control.kind {
+                ControlKind::Checkbox => control.checked,
+                ControlKind::Choice => !control.value.is_empty() && !control.name.is_empty(),
+                _ => false,
+            };
+            is_made
+                && control.is_preset
+                && earlier.find(&control.name, &control.label).is_none()
+                && !shapes.iter().any(|shape| is_recorded(control, shape))
         })
     }
 

@@ -251,6 +251,7 @@ pub fn shape_of(exchange: &Exchange, role: Role, known: Known<'_>) -> Shape {
         carries,
         kept: presets::kept_in(write, known),
         intent: intent::of(write, known),
+        modes: intent::modes(write, known),
         ticked: presets::ticked_in(write, known),
         page: lasting_page(write, known),
         names_asked_record: names_asked_record(write),

@@ -41,9 +41,13 @@ pub fn kept_in(write: &Outgoing, known: Known<'_>) -> BTreeMap<String, Kept> {
 }
 
 pub fn may_be_kept(field: &Field, known: Known<'_>) -> bool {
+    !field.is_in_list() && is_lasting(field, known)
+}
+
+/// Whether a field's value is the same on another day, and is neither typed nor secret.
+pub fn is_lasting(field: &Field, known: Known<'_>) -> bool {
     field.value.len() <= LONGEST_KEPT
         && !field.is_in_path()
-        && !field.is_in_list()
         && !names_operation(field)
         && !varies_by_itself(&field.value)
         && !words(&field.name)

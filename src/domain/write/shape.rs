@@ -9,8 +9,8 @@ use super::outgoing::SOCKET_METHOD;
 use super::request::Request;
 use crate::domain::element::sparse;
 
-/// What a write says beyond its form's values, by field. A value is kept if it is a word or a small
-/// number, and is empty otherwise.
+/// What a write says beyond its form's values, by field. A word or a small number is kept as it
+/// is, and any other lasting value as a digest. One that varies or may be secret is empty.
 pub type Intent = BTreeMap<String, String>;
 
 /// The source that stands for any cell of a loop's row.
@@ -85,6 +85,8 @@ sparse! {
         pub kept: BTreeMap<String, Kept>,
         /// What it said beyond the form's values. `None` where that is not known.
         pub intent: Option<Intent>,
+        /// The words that its hidden controls held, which may say what the form is for.
+        pub modes: Intent,
         /// The checkboxes in it that were ticked already.
         pub ticked: BTreeSet<String>,
         /// The pattern of the address of the page that sent it.

@@ -7,6 +7,7 @@ use super::resolution::Proposal;
 use super::target::StepTarget;
 use crate::browser::{OrMoved, ReadyElement};
 use crate::domain::address::has_parameters_of;
+use crate::domain::options::NamedBy;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Template};
 use crate::domain::step_cache::{Move, Property};
@@ -17,7 +18,9 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
     let Some(name) = name_as_option(target) else {
         return Ok(None);
     };
-    let (label, field) = (name.render(target.values), &target.element().field);
+    let is_filter = target.step.triggers() && target.element().role != "option";
+    let field = (!is_filter).then_some(target.element().field.as_str());
+    let label = name.render(target.values);
     let offer = healer
         .dom()
         .select_offering(&label, field)
@@ -27,7 +30,8 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
         return Ok(None);
     };
     let select = &offer.select;
-    let is_new = target.fingerprint.is_new(select) || select.label.is_empty();
+    // A scripted list had a field of this name beside its options.
+    let is_new = target.fingerprint.is_new(select) || target.element().role == "option";
     if select.hidden || !is_new || healer.has_tried(select) {
         return Ok(None);
     }
@@ -37,7 +41,6 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
         healer.dom().undo_selection(select.node).await.or_moved()?;
         return Ok(None);
     }
-    let is_filter = target.step.triggers();
     if let Some(submit) = offer.submit.filter(|_| is_filter)
         && healer.context.page.address() == address
     {
@@ -52,6 +55,28 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
     }
     let reasons = "it has become an option of a list".to_owned();
     Ok(Some(healer.propose_skip(FoundBy::Matcher, reasons)))
+}
+
+/// Whether a step only opened a scripted list, and a native select now has the next step's option.
+pub async fn only_opened_list(healer: &Healer<'_>) -> Outcome<bool> {
+    let target = healer.target;
+    let next = target.of_step(target.index + 1);
+    let option = next.as_ref().filter(|next| next.element().role == "option");
+    let Some(name) = option
+        .and_then(name_as_option)
+        .filter(|_| target.step.triggers())
+    else {
+        return Ok(false);
+    };
+    let label = name.render(target.values);
+    let offer = healer
+        .dom()
+        .select_offering(&label, Some(""))
+        .await
+        .or_moved()?;
+    Ok(offer
+        .flatten()
+        .is_some_and(|offer| !offer.select.hidden && offer.select.rect[2] > 3))
 }
 
 fn name_as_option<'a>(target: &StepTarget<'a>) -> Option<&'a Template> {
@@ -78,21 +103,36 @@ fn has_same_effect(healer: &Healer<'_>, before: &str) -> bool {
 
 /// Has a select's renamed options go by their recorded labels. `is_idle` says whether the select
 /// has had the time to get those that it lacks.
-pub fn follow_renamed_options(healer: &mut Healer<'_>, element: &mut ReadyElement, is_idle: bool) {
+pub async fn follow_renamed_options(
+    healer: &mut Healer<'_>,
+    element: &mut ReadyElement,
+    is_idle: bool,
+) -> Outcome<()> {
     let (target, context) = (healer.target, healer.context);
     let (Some(select), Some(Gesture::Select(labels))) =
         (&mut element.select, target.step.gesture())
     else {
-        return;
+        return Ok(());
     };
     let cached = context.cache.rewritten(Property::With);
     if !context.mode.heals || (!is_idle && cached.is_none()) {
-        return;
+        return Ok(());
     }
+    let texts: Vec<_> = labels
+        .iter()
+        .map(|label| label.render(target.values))
+        .collect();
+    if target.fingerprint.options.is_empty() || select.choose(&texts, NamedBy::Label).is_some() {
+        return Ok(());
+    }
+    let is_translated = healer
+        .survey_of_page()
+        .await?
+        .is_some_and(|page| page.is_translated);
 
-    for template in labels {
-        let label = template.render(target.values);
-        let Some(option) = select.renamed(&label, &target.fingerprint.options) else {
+    for (template, label) in labels.iter().zip(texts) {
+        let Some(option) = select.renamed(&label, &target.fingerprint.options, is_translated)
+        else {
             continue;
         };
         let written = Template::text(&option.label).to_string();
@@ -116,4 +156,5 @@ pub fn follow_renamed_options(healer: &mut Healer<'_>, element: &mut ReadyElemen
             healer.notes.push(reasons);
         }
     }
+    Ok(())
 }

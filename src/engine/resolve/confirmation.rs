@@ -2,11 +2,13 @@
 
 use super::healer::Healer;
 use super::survey::Survey;
+use super::target::StepTarget;
 use super::ways;
 use crate::browser::OrMoved;
 use crate::domain::element::{Element, Kind};
-use crate::domain::question::{self, Subject};
+use crate::domain::news::News;
 use crate::domain::report::{FoundBy, Outcome};
+use crate::domain::routine::Target;
 use crate::domain::step_cache::Move;
 use crate::domain::words::lexicon::{self, Actions};
 use crate::domain::words::{contains_words, fold};
@@ -50,16 +52,21 @@ pub async fn read(healer: &mut Healer<'_>) -> Outcome<Option<Confirmation>> {
         return Ok(None);
     };
 
-    let text = form.lines_since(&before).join("\n");
     let is_dialog = first.dialog.is_some();
-    let subject = Subject::of(&context.routine().steps[..=target.index], target.values);
+    let news = News {
+        now: &form,
+        before: &before,
+        subject: target.subject(),
+        shapes: &context.shapes().unwrap_or_default(),
+    };
+    let keeps_entries = context.gate.entries(|all| all.is_handed_on_by(&form));
+    let asks_to_confirm =
+        first.submits && contains_words(&first.label, "confirm") && went_elsewhere(healer);
+
     Ok(Some(Confirmation {
         answers: answers.iter().map(|control| control.node).collect(),
-        needs_a_person: asks_for_more(&text, label, is_dialog)
-            || question::adds_figure(&text, &before.text, &subject, is_dialog)
-            || adds_tick(&form, &before),
-        is_review: context.gate.entries(|all| all.is_handed_on_by(&form))
-            || (first.submits && contains_words(&first.label, "confirm") && went_elsewhere(healer)),
+        needs_a_person: news.asks_for_more(is_dialog) || news.says_more_than(label, is_dialog),
+        is_review: (keeps_entries || asks_to_confirm) && !says_it_is_done(target, &form, &before),
         survey,
     }))
 }
@@ -129,17 +136,14 @@ fn confirms(control: &Element, step_label: &str) -> bool {
         && !lexicon::are_opposites(step_label, label)
 }
 
-/// Whether it warns, wants consent, or speaks of harm that the step's own control did not name. A
-/// whole page has many words, of which only a question's count.
-fn asks_for_more(text: &str, step_label: &str, is_dialog: bool) -> bool {
-    let asked: Vec<_> = text
-        .lines()
-        .filter(|line| is_dialog || line.contains('?'))
-        .collect();
-    lexicon::warns(text) || Actions::of(&asked.join(" ")).adds_harm_to(Actions::of(step_label))
-}
-
-fn adds_tick(form: &FormState, before: &FormState) -> bool {
-    let mut ticked = form.ticked_boxes();
-    ticked.any(|control| before.find(&control.name, &control.label).is_none())
+/// Whether the page has come to say what it said after the recorded write.
+fn says_it_is_done(target: &StepTarget<'_>, form: &FormState, before: &FormState) -> bool {
+    let marker = target
+        .step
+        .effect()
+        .and_then(|effect| Target::parse(&effect.see).ok());
+    let names = marker.iter().flat_map(|marker| &marker.names);
+    names
+        .map(|name| name.render(target.values))
+        .any(|words| form.shows(&words) && !before.shows(&words))
 }

@@ -18,7 +18,7 @@ use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::routine::{Go, Step, Template};
 use crate::domain::step_cache::{CachedHeal, Detour, Move, Property, Replacement};
 use crate::domain::timing::{IDLE_TO_BELIEVE_ABSENCE, IDLE_TO_READ, IDLE_WITHIN};
-use crate::domain::write::{Purpose, Request, Shape};
+use crate::domain::write::{FormState, Purpose, Request, Shape};
 use crate::engine::context::StepContext;
 
 /// A detour's element is on the page already, and at most has to finish a transition.
@@ -41,12 +41,18 @@ pub struct Healer<'a> {
     tried: HashSet<String>,
     /// How many moves the search has made.
     pub moves: usize,
+    /// How many of them went on to a form's next part.
+    pub moves_forward: usize,
+    /// What the page said where the search began, if the person has seen that.
+    pub known_page: FormState,
     /// How many tries their effects have refuted.
     pub refuted: usize,
     /// Elements that are laid out, and that no pointer can reach.
     pub out_of_reach: Vec<u32>,
     /// Whether the step's row only laid the page out and has gone, so that all of it is searched.
     pub has_left_row: bool,
+    /// Whether the step has sent a write that the site then asked to confirm.
+    pub has_sent_for_review: bool,
 }
 
 impl<'a> Healer<'a> {
@@ -60,9 +66,12 @@ impl<'a> Healer<'a> {
             findings: Findings::default(),
             tried: HashSet::new(),
             moves: 0,
+            moves_forward: 0,
+            known_page: FormState::default(),
             refuted: 0,
             out_of_reach: Vec::new(),
             has_left_row: false,
+            has_sent_for_review: false,
         }
     }
 
@@ -188,7 +197,8 @@ impl<'a> Healer<'a> {
 
     /// Whether the page asks for a password where the routine has none to give.
     pub async fn is_signed_out(&self) -> bool {
-        !self.target.expects_password_field() && Dom::main(self.context.page).asks_password().await
+        let status = Dom::main(self.context.page).status().await;
+        !self.target.expects_password_field() && status.is_ok_and(|now| now.demands_sign_in())
     }
 
     // The heal.
@@ -235,7 +245,15 @@ impl<'a> Healer<'a> {
         Ok(Proposal::Use(element.node))
     }
 
+    /// Has the gate doubt the next write, since its form was reached in another way than recorded.
+    pub fn note_rerouted(&self) {
+        self.context
+            .gate
+            .entries(|entries| entries.is_rerouted = true);
+    }
+
     pub fn propose_skip(&mut self, by: FoundBy, reasons: String) -> Proposal {
+        self.note_rerouted();
         let heal = self.heal_by(by);
         heal.replacement = Replacement::Skip;
         heal.reasons = reasons;
@@ -414,6 +432,7 @@ impl<'a> Healer<'a> {
 
         let purpose = match detour.action {
             // It confirms the step, whose own write may follow.
+            _ if !allowed.is_empty() && self.has_sent_for_review => Purpose::Review,
             _ if !allowed.is_empty() => Purpose::Healed,
             Move::Dismiss => Purpose::Dismissal,
             _ => Purpose::Detour,

@@ -7,7 +7,8 @@ use super::survey::Survey;
 use super::target::StepTarget;
 use super::ways::Way;
 use super::{choices, explore, search, skips, tries};
-use crate::domain::element::Element;
+use crate::browser::OrMoved;
+use crate::domain::element::{Element, Kind};
 use crate::domain::matching::Candidate;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::words::fold;
@@ -21,6 +22,16 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     // for it. Nor can one choose among several rows of the same name.
     if target.written.nth.is_some() || (target.is_in_named_row() && survey.snapshot.scopes > 1) {
         return Ok(Proposal::Nothing);
+    }
+
+    let has_focus = |each: &&Element| each.focused && each.kind() == Kind::Text && !each.outside;
+    if target.goes_on_typing()
+        && healer.context.site.differs
+        && let Some(field) = survey.snapshot.elements.iter().find(has_focus)
+        && healer.dom().was_typed_in(field.node).await.or_moved()? == Some(true)
+    {
+        let reasons = "the step before it has typed there".to_owned();
+        return healer.propose(field, FoundBy::Matcher, 1.0, reasons).await;
     }
 
     let best = believable_match(target, &survey);

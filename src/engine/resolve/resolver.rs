@@ -230,8 +230,12 @@ impl<'a> Resolver<'a> {
     }
 
     /// See [`choices::follow_renamed_options`].
-    pub fn follow_renamed_options(&mut self, element: &mut ReadyElement, is_idle: bool) {
-        choices::follow_renamed_options(&mut self.healer, element, is_idle);
+    pub async fn follow_renamed_options(
+        &mut self,
+        element: &mut ReadyElement,
+        is_idle: bool,
+    ) -> Outcome<()> {
+        choices::follow_renamed_options(&mut self.healer, element, is_idle).await
     }
 
     /// Whether a click that was a try has led to the recorded address or to the next step's target.
@@ -271,6 +275,7 @@ impl<'a> Resolver<'a> {
 
         let writes = self.target.recorded_writes();
         let healer = &mut self.healer;
+        healer.has_sent_for_review = has_gone;
         if self.cached.confirm(healer, &writes).await? {
             return Ok(Confirmed::By(FoundBy::Cache));
         }
@@ -607,7 +612,8 @@ impl<'a> Resolver<'a> {
         };
         // A detour that entered the step's value has done the step.
         let is_done = heal.before.iter().any(Detour::enters_value)
-            || self.healer.can_go_on_without_step().await?;
+            || self.healer.can_go_on_without_step().await?
+            || choices::only_opened_list(&self.healer).await?;
         Ok(is_done.then_some(Skip::CachedAsNotNeeded))
     }
 

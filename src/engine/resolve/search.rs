@@ -10,13 +10,16 @@ use futures_util::future::BoxFuture;
 use super::healer::Healer;
 use super::resolution::Proposal;
 use super::survey::Survey;
+use super::target::StepTarget;
 use super::ways::{self, Way};
 use super::{choices, explore};
 use crate::browser::{OrMoved, input};
 use crate::domain::element::Element;
-use crate::domain::report::{FoundBy, Outcome};
+use crate::domain::news::News;
+use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::step_cache::Move;
 use crate::domain::words::lexicon::{self, Actions};
+use crate::domain::write::FormState;
 
 /// How many moves may follow one another.
 const DEEPEST: usize = 3;
@@ -25,6 +28,14 @@ const MOST_MOVES: usize = 10;
 
 /// Makes moves of the kinds up to `furthest`, until the target is there or the step is done.
 pub async fn search(healer: &mut Healer<'_>, furthest: Way) -> Outcome<Proposal> {
+    // The page on which values were entered has had the person's eyes. Any other is new.
+    if furthest >= Way::Forward
+        && healer.moves_forward == 0
+        && healer.context.gate.entries(|all| all.has_pending())
+    {
+        let form = healer.dom().form_state().await.or_moved()?;
+        healer.known_page = form.map(FormState::words_only).unwrap_or_default();
+    }
     Ok(
         match search_from(healer, furthest, 0, &HashSet::new()).await? {
             End::Rejoined(proposal) => proposal,
@@ -91,21 +102,28 @@ async fn next_move<'a>(
     Ok(None)
 }
 
-/// Going on must not agree to anything, or take along a box that the page has ticked.
+/// Going on must not accept anything that the page has newly put before the person.
 async fn may_go_forward(healer: &Healer<'_>, control: &Element) -> Outcome<bool> {
-    let dom = healer.dom();
-    let Some(form) = dom.form_state().await.or_moved()? else {
-        return Ok(false);
-    };
     if control.dialog.is_some() {
-        let dialog = dom.cover(control.node).await.or_moved()?;
+        let dialog = healer.dom().cover(control.node).await.or_moved()?;
         if dialog.is_none_or(|dialog| lexicon::needs_a_person(&dialog.text)) {
             return Ok(false);
         }
     }
+    Ok(!asks_for_more(healer).await?)
+}
 
-    let shapes = healer.context.plan.shapes();
-    Ok(!lexicon::states_terms(&form.text) && !form.has_unrecorded_tick(&shapes))
+async fn asks_for_more(healer: &Healer<'_>) -> Outcome<bool> {
+    let Some(now) = healer.dom().form_state().await.or_moved()? else {
+        return Ok(true);
+    };
+    let news = News {
+        now: &now,
+        before: &healer.known_page,
+        subject: healer.target.subject(),
+        shapes: &healer.context.plan.shapes(),
+    };
+    Ok(news.asks_for_more(false))
 }
 
 /// Makes one move and searches on from there. It is undone unless it leads to the target.
@@ -129,7 +147,17 @@ async fn follow(
     let Some(there) = healer.survey().await? else {
         return Ok(End::Lost);
     };
+    if way == Way::Forward {
+        healer.moves_forward += 1;
+        // The step itself would accept what this part asks, so nothing more may be tried.
+        if asks_for_more(healer).await? {
+            return Err(asks_a_person(healer.target));
+        }
+    }
     if let Some(proposal) = rejoin(healer, &there).await? {
+        if way != Way::Open || control.role == "tab" {
+            healer.note_rerouted();
+        }
         return Ok(End::Rejoined(proposal));
     }
 
@@ -145,8 +173,11 @@ async fn follow(
         }
     }
 
-    // The report need not tell of a move that led nowhere.
+    // The report need not tell of a menu that was opened in vain.
     healer.notes.truncate(notes);
+    if way != Way::Open {
+        healer.notes.push(format!("tried {control} in vain"));
+    }
     healer.drop_detours_from(detours);
     let is_back = if healer.context.page.address() != address {
         healer.go_back_to(&address).await?
@@ -155,6 +186,15 @@ async fn follow(
     };
     healer.note_tried(control);
     Ok(if is_back { End::Exhausted } else { End::Lost })
+}
+
+fn asks_a_person(target: &StepTarget<'_>) -> Box<Failure> {
+    let message = format!(
+        "{} is not there, and the way on leads past something that a person must answer",
+        target.written.rendered(target.values)
+    );
+    Failure::new(FailureKind::TargetGone, message)
+        .hint("See the screenshot. If it is in order, add a step for it.")
 }
 
 /// What there is to do, if the last move has brought the target or what stands for it.

@@ -2,7 +2,7 @@
 
 use super::healer::Healer;
 use super::target::StepTarget;
-use super::ways;
+use super::{choices, ways};
 use crate::domain::address::is_same_link;
 use crate::domain::report::Outcome;
 use crate::domain::routine::Gesture;
@@ -15,6 +15,10 @@ pub async fn reason(healer: &Healer<'_>) -> Outcome<Option<&'static str>> {
     let target = healer.target;
     if target.is_skip_rejected() || !target.has_evidence {
         return Ok(None);
+    }
+
+    if !target.step.is_changing() && choices::only_opened_list(healer).await? {
+        return Ok(Some("it opened a list that has become a plain select"));
     }
 
     let reason = if target.step.is_changing() {
@@ -42,7 +46,8 @@ fn is_at_its_page(healer: &Healer<'_>) -> bool {
     href.starts_with('/') && is_same_link(href, &healer.context.page.address())
 }
 
-/// Whether it led to a link that has its own address, or to the next part of one form.
+/// Whether it led to a link that has its own address, to the next part of one form, or from a
+/// menu to a dialog.
 fn only_led_to_next(target: &StepTarget<'_>) -> bool {
     let next = target.of_step(target.index + 1);
     let Some(next) = next.filter(|_| only_leads_on(target)) else {
@@ -50,8 +55,16 @@ fn only_led_to_next(target: &StepTarget<'_>) -> bool {
     };
     let (own, following) = (target.element(), next.element());
 
-    let is_menu_page = !own.href.contains('?') && following.href.starts_with('/');
+    let is_menu_page =
+        own.href.starts_with('/') && !own.href.contains('?') && following.href.starts_with('/');
     let turns_page = ways::goes_forward(&own.label) || own.role == "tab";
     let is_same_form = !following.field.is_empty() && following.is_field();
-    next.step.within.is_none() && (is_menu_page || (turns_page && is_same_form))
+    // The menu's own button now opens the dialog that this item did.
+    let was_in_menu =
+        own.role == "menuitem" && target.follows_click() && following.dialog.is_some();
+    // A click that came before a target which was there already has set a mode or a filter.
+    let brought_it = target.fingerprint.is_new(following);
+    next.step.within.is_none()
+        && brought_it
+        && (is_menu_page || was_in_menu || (turns_page && is_same_form))
 }

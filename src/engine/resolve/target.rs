@@ -103,9 +103,40 @@ impl<'a> StepTarget<'a> {
         self.routine.steps[..self.index].last()
     }
 
+    pub fn follows_click(&self) -> bool {
+        let gesture = self.previous_step().and_then(Step::gesture);
+        matches!(gesture, Some(Gesture::Click(..)))
+    }
+
+    /// Whether it gives keys to the field that the step before it has typed in.
+    pub fn goes_on_typing(&self) -> bool {
+        let takes_keys = |step: &Step| {
+            matches!(
+                step.gesture(),
+                Some(Gesture::Fill(_) | Gesture::Type(_) | Gesture::Add(..))
+            )
+        };
+        let is_key = matches!(self.step.gesture(), Some(Gesture::Press(_)));
+        self.previous_step().is_some_and(|previous| {
+            let has_same_target =
+                previous.target() == Some(self.written) && previous.within == self.step.within;
+            has_same_target
+                && !previous.optional
+                && takes_keys(previous)
+                && (is_key || takes_keys(self.step))
+        })
+    }
+
     /// The recorded element.
     pub fn element(&self) -> &Element {
         &self.fingerprint.element
+    }
+
+    /// What the run is working on.
+    pub fn subject(&self) -> &Subject {
+        let so_far = &self.routine.steps[..=self.index];
+        self.subject
+            .get_or_init(|| Subject::of(so_far, self.values))
     }
 
     /// What the matcher looks for.
@@ -120,16 +151,12 @@ impl<'a> StepTarget<'a> {
             Some(Gesture::Read(_)) => Purpose::Read,
             _ => Purpose::Point,
         };
-        let so_far = &self.routine.steps[..=self.index];
-        let subject = self
-            .subject
-            .get_or_init(|| Subject::of(so_far, self.values));
         Wanted {
             fingerprint: &self.fingerprint,
             purpose,
             changes: self.step.is_changing(),
             scoped: self.is_in_named_row() || self.values.row.is_some(),
-            values: &subject.values,
+            values: &self.subject().values,
             page: "",
             is_translated: false,
             rejected: &self.rejected,

@@ -67,7 +67,9 @@ pub async fn guess_field(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pr
     let target = healer.target;
     let is_likely = |best: &&Candidate| {
         let field = survey.element(best);
-        best.confidence >= WORTH_FILLING && !field.hidden && !field.behind
+        // The page may itself have put the focus there, as in an editor that the last step opened.
+        let is_offered = field.focused && best.veto.is_none() && target.follows_click();
+        (best.confidence >= WORTH_FILLING || is_offered) && !field.hidden && !field.behind
     };
     match survey.ranked.first().filter(is_likely) {
         Some(best) if target.is_carried_by_later_write() => {
@@ -113,7 +115,9 @@ fn is_usable(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
     let target = healer.target;
     let old = target.element();
     // Nothing holds back what a link does by GET.
-    let is_safe_link = element.href == old.href || ways::only_shows(&element.href);
+    let is_safe_link = element.href == old.href
+        || element.href.is_empty()
+        || (matching::is_related(old, element) && ways::only_shows(&element.href));
     let swaps_object = !survey.is_translated && lexicon::swaps_object(&old.label, &element.label);
     let is_in_unnamed_row =
         element.in_row && target.scope().is_none() && element.label != old.label;
@@ -185,6 +189,15 @@ fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) 
         .is_some_and(|effect| !effect.address.is_empty());
     let submits_too = old.submits && new.submits && leads_away;
 
+    let is_only_one_of_its_markup = || {
+        let all = survey.snapshot.elements.iter();
+        let alike = all
+            .filter(|each| !each.hidden && !each.outside && matching::has_same_selector(old, each));
+        alike.map(|each| each.node).eq([new.node])
+    };
+
     candidate.veto.is_none()
-        && (submits_too || (candidate.confidence >= WORTH_FOLLOWING && has_own_tie))
+        && (submits_too
+            || is_only_one_of_its_markup()
+            || (candidate.confidence >= WORTH_FOLLOWING && has_own_tie))
 }

@@ -140,7 +140,8 @@ fn may_lead_to(target: &StepTarget<'_>, page: &str, link: &Element) -> bool {
         return false;
     }
     if acts_on_record_of(page, &link.href) {
-        return !actions.includes("new");
+        // Most links on a record's page do something to it, in words that no list has.
+        return actions.includes("edit") || actions.includes("view") || link.role == "tab";
     }
 
     let is_plain = !link.href.contains('?') && !link.href.contains(char::is_numeric);

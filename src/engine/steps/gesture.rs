@@ -9,7 +9,7 @@ use crate::domain::element::Manner;
 use crate::domain::evidence::Proof;
 use crate::domain::options::NamedBy;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
-use crate::domain::routine::{Gesture, Step};
+use crate::domain::routine::Gesture;
 use crate::domain::timing::{IDLE_TO_GIVE_UP, POLL_INTERVAL};
 use crate::domain::write::{Passage, Purpose};
 use crate::engine::arming;
@@ -46,11 +46,12 @@ pub async fn run(
     result
 }
 
-fn purpose_of(step: &Step, found: &Found) -> Purpose {
+fn purpose_of(context: &StepContext<'_>, found: &Found) -> Purpose {
+    let step = context.step();
     // A click that only leads on, as a sign-in does, is proven by where it leads.
     if found.is_try() && (step.is_changing() || !step.triggers()) {
         Purpose::Try
-    } else if found.differs_from_recording() {
+    } else if found.differs_from_recording() || context.gate.entries(|all| all.is_rerouted) {
         Purpose::Healed
     } else {
         Purpose::Exact
@@ -264,11 +265,13 @@ impl<'a> GestureStep<'a> {
 
             let is_due = began.elapsed() > IDLE_TO_GIVE_UP && !self.context.page.is_busy();
             let may_be_renamed = is_due || found.differs_from_recording();
-            resolver.follow_renamed_options(&mut found.element, may_be_renamed);
+            resolver
+                .follow_renamed_options(&mut found.element, may_be_renamed)
+                .await?;
             self.check_secret_origin(&found.element)?;
             self.keep_evidence(&found, outcome).await?;
             if readiness.takes_input() {
-                let purpose = purpose_of(self.context.step(), &found);
+                let purpose = purpose_of(self.context, &found);
                 arming::before_input(self.context, &found.element, purpose).await?;
             }
             let wait = self.begin_wait(&found).await?;
