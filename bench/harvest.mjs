@@ -18,7 +18,8 @@ const MOST_LINKS = 6;
 
 /** The script that a replay puts into each page. */
 function pageScript() {
-  const read = (file) => fs.readFileSync(new URL(`../src/browser/${file}`, import.meta.url), 'utf8');
+  const read = (file) =>
+    fs.readFileSync(new URL(`../src/browser/${file}`, import.meta.url), 'utf8');
   const [, list] = read('page_script.rs').match(/const CORE[^(]*\(([^)]*)\)/);
   return JSON.parse(`[${list}]`)
     .map((name) => read(`js/${name}.js`))

@@ -100,7 +100,7 @@ const api = {
   openersOf,
   describeCover,
   selectOffering,
-  wasTypedIn: (/** @type {number} */ node) => holds(liveElement(node), lastEntered),
+  wasTypedIn: (/** @type {number} */ node) => holds(liveElement(node), lastFilled),
   describeLists,
   origin: () => globalThis.origin,
   readyState: () => document.readyState,

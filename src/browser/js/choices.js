@@ -18,7 +18,9 @@ function selectOffering(name, field) {
 
   const selects = queryAll('select').filter(
     (select) =>
-      select instanceof HTMLSelectElement && [...select.options].some(hasName) && mayStandForIt(select),
+      select instanceof HTMLSelectElement &&
+      [...select.options].some(hasName) &&
+      mayStandForIt(select),
   );
   if (selects.length !== 1) return null;
 

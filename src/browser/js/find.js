@@ -345,7 +345,9 @@ function tellApart(found, query, cached) {
 
   const modal = topModal();
   const isReachable = (/** @type {Element} */ element) =>
-    (!modal || holds(modal, element)) && !closestTo(element, '[aria-hidden=true], [inert]') && !isKeptFromSight(element);
+    (!modal || holds(modal, element)) &&
+    !closestTo(element, '[aria-hidden=true], [inert]') &&
+    !isKeptFromSight(element);
   const reachable = found.filter(isReachable);
   const rest = reachable.length ? reachable : found;
 

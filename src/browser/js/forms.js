@@ -30,8 +30,8 @@ const presetsByName = new Map();
  * What a value was last entered into. A control that comes later may have been worked out from it.
  * @type {Element | null}
  */
-let lastEntered = null;
-listen('input', (event) => (lastEntered = /** @type {Element} */ (event.composedPath()[0])), true);
+let lastFilled = null;
+listen('input', (event) => (lastFilled = /** @type {Element} */ (event.composedPath()[0])), true);
 
 /** @param {FormControl} control */
 const isToggleInput = (control) => control.type === 'checkbox' || control.type === 'radio';
@@ -50,7 +50,7 @@ function notePresets() {
     const state = stateOf(control);
     const drawnBefore = presetsByName.get(presetName(control));
     const isRedrawn = drawnBefore?.state === state;
-    presets.set(control, isRedrawn ? drawnBefore : { state, followsEntry: !!lastEntered });
+    presets.set(control, isRedrawn ? drawnBefore : { state, followsEntry: !!lastFilled });
   }
   for (const control of fresh) {
     const preset = presets.get(control);

@@ -122,7 +122,9 @@ function describeLists() {
   const lists = queryAll(`${TABLES}, ul, ol, [role=list]`).filter(
     (list) => isRendered(list) && ['', 'main'].includes(areaOf(list)),
   );
-  return lists.slice(0, MOST_LISTS).map((list) => ({ element: factsOf(list), name: listName(list) }));
+  return lists
+    .slice(0, MOST_LISTS)
+    .map((list) => ({ element: factsOf(list), name: listName(list) }));
 }
 
 const MOST_LISTS = 50;

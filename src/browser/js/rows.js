@@ -29,7 +29,10 @@ function floatingBoxOf(element) {
   const isPopover = (/** @type {Element} */ box) =>
     !isControl(box) && /fixed|absolute/.test(getComputedStyle(box).position);
   const popover = closestWhere(element, isPopover);
-  return dialogOf(element) ?? (popover && !holds(popover, lastAimOnGround) && lastAimOnGround ? popover : null);
+  return (
+    dialogOf(element) ??
+    (popover && !holds(popover, lastAimOnGround) && lastAimOnGround ? popover : null)
+  );
 }
 
 /** @param {Element} element */

@@ -99,10 +99,11 @@ function isInSignInBox(input) {
   if (['complementary', 'banner', 'navigation', 'contentinfo'].includes(areaOf(input))) return true;
 
   const form = closestTo(input, 'form');
-  const { left, right } = (form ?? input).getBoundingClientRect();
+  if (!form) return false;
+  const { left, right } = form.getBoundingClientRect();
   const isAtSide = right < innerWidth * MARGIN_SHARE || left > innerWidth * (1 - MARGIN_SHARE);
   const others = pageControls().filter((control) => !holds(form, control) && isShown(control));
-  return !!form && isAtSide && others.length > MOST_CONTROLS_BESIDE_SIGN_IN;
+  return isAtSide && others.length > MOST_CONTROLS_BESIDE_SIGN_IN;
 }
 
 const hasSignInBox = () => pageInputs().filter(asksPassword).some(isInSignInBox);

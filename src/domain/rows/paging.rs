@@ -167,6 +167,18 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_link_to_the_next_record_turns_no_page() {
+        let leads_away = |query: &str, next: &str| {
+            let at = |query| format!("https://a.example/?{query}");
+            names_next_record(&at(query), &at(next))
+        };
+
+        assert!(leads_away("id=7", "id=8"));
+        assert!(!leads_away("id=7", "id=7&seite=2"));
+        assert!(!leads_away("page=1", "page=2"));
+    }
+
     fn next_page(matches: Value, others: Value) -> NextPage {
         let address = "https://a.example/list?state=open&page=1";
         let facts = json!({ "address": address, "matches": matches, "others": others });
