@@ -243,7 +243,8 @@ fn a_rows_editor_is_followed_into_a_popover() {
             "<table><tr><th>Name<th>Desk{}{}</table><script>
              function edit(button, name) {{
                {place}.insertAdjacentHTML('beforeend', `{editor}`);
-               desk.onkeydown = ({{ key }}) => key == 'Enter' && send(JSON.stringify({{ name, desk: desk.value }}));
+               const save = () => send(JSON.stringify({{ name, desk: desk.value }}));
+               desk.addEventListener('keydown', ({{ key }}) => key == 'Enter' && save());
                desk.focus();
              }}</script>",
             row("Ada"),

@@ -136,13 +136,15 @@ function labelledAround(element, facts) {
 
 /**
  * The nearest controls that will still be there on another day. Those in other rows of data may
- * not be.
+ * not be. Look-alike boxes in which an element has no twin are a form's fields, and no data.
  * @param {Element} element
  * @param {Element[]} around
+ * @param {boolean} hasTwins
  */
-function neighboursAmong(element, around) {
+function neighboursAmong(element, around, hasTwins) {
   const row = rowOf(element);
-  if (!row || rowKind(row) === 'list') return around.slice(0, NEIGHBOURS);
+  const isFormsLine = row && rowKind(row) === 'repeat' && isFieldRole(roleOf(element)) && !hasTwins;
+  if (!row || rowKind(row) === 'list' || isFormsLine) return around.slice(0, NEIGHBOURS);
 
   const allRows = parentElementOf(row) ?? row;
   const outsideOtherRows = around.filter((other) => holds(row, other) || !holds(allRows, other));
@@ -206,7 +208,7 @@ function describe(element) {
     twins: twins.slice(0, MOST_TWINS).map(factsOf),
     unseen: hiddenTwins.slice(0, MOST_HIDDEN_TWINS).map(factsOf),
     place: [alike.indexOf(element), alike.length],
-    near: neighboursAmong(element, around).map(factsOf),
+    near: neighboursAmong(element, around, twins.length > 0).map(factsOf),
     ...rivalsAmong(element, around),
     options: optionsOf(element),
     language: pageLanguage(),

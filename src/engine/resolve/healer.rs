@@ -142,7 +142,7 @@ impl<'a> Healer<'a> {
             .map(|snapshot| Survey::new(snapshot, other));
         Ok(survey.is_some_and(|survey| {
             let best = survey.best_match(other);
-            best.is_some_and(|best| !survey.element(best).hidden || other.step.triggers())
+            best.is_some_and(|best| !survey.element(best).hidden)
         }))
     }
 

@@ -91,7 +91,12 @@ fn believable_match<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<&
     let label = &survey.element(best).label;
     let has_same_name = !label.is_empty() && fold(label) == fold(&target.element().label);
 
-    (target.has_evidence || has_same_name).then_some(best)
+    // A click does nothing to a native select. The step after it makes the choice there.
+    let only_opened_it = target.step.triggers()
+        && survey.element(best).tag == "select"
+        && target.element().tag != "select";
+
+    ((target.has_evidence || has_same_name) && !only_opened_it).then_some(best)
 }
 
 /// Tries each way in which the page may be keeping the target out of sight, the surest first.

@@ -119,8 +119,10 @@ fn is_usable(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
         || element.href.is_empty()
         || (matching::is_related(old, element) && ways::only_shows(&element.href));
     let swaps_object = !survey.is_translated && lexicon::swaps_object(&old.label, &element.label);
-    let is_in_unnamed_row =
-        element.in_row && target.scope().is_none() && element.label != old.label;
+    let is_in_unnamed_row = element.in_row
+        && target.scope().is_none()
+        && element.label != old.label
+        && !is_only_one_of_its_markup(survey, old, element);
 
     !(element.hidden || element.behind || element.disabled || swaps_object || is_in_unnamed_row)
         && is_safe_link
@@ -175,6 +177,16 @@ fn differs_only_in_label(survey: &Survey, old: &Element, new: &Element) -> bool 
     sends_label && !old.field.is_empty() && namesakes.count() > 1 && !keeps_its_place
 }
 
+fn is_only_one_of_its_markup(survey: &Survey, old: &Element, new: &Element) -> bool {
+    let in_reach = survey
+        .snapshot
+        .elements
+        .iter()
+        .filter(|each| !each.hidden && !each.outside);
+    let alike = in_reach.filter(|each| matching::has_same_selector(old, each));
+    alike.map(|each| each.node).eq([new.node])
+}
+
 fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) -> bool {
     let (old, new) = (target.element(), survey.element(candidate));
     // Another command may have taken the recorded one's place, and lead to a form much like its own.
@@ -189,15 +201,8 @@ fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) 
         .is_some_and(|effect| !effect.address.is_empty());
     let submits_too = old.submits && new.submits && leads_away;
 
-    let is_only_one_of_its_markup = || {
-        let all = survey.snapshot.elements.iter();
-        let alike = all
-            .filter(|each| !each.hidden && !each.outside && matching::has_same_selector(old, each));
-        alike.map(|each| each.node).eq([new.node])
-    };
-
     candidate.veto.is_none()
         && (submits_too
-            || is_only_one_of_its_markup()
+            || is_only_one_of_its_markup(survey, old, new)
             || (candidate.confidence >= WORTH_FOLLOWING && has_own_tie))
 }
