@@ -42,6 +42,7 @@ fn main() {
         values: &[],
         page: "",
         is_translated: false,
+        consequence: "",
         rejected: &[],
     };
 

@@ -142,6 +142,7 @@ pub fn wanted(fingerprint: &Fingerprint) -> Wanted<'_> {
         values: &[],
         page: "",
         is_translated: false,
+        consequence: "",
         rejected: &[],
     }
 }

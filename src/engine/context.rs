@@ -14,6 +14,9 @@ use crate::domain::step_cache::StepCache;
 use crate::domain::timing::STEP_TIMEOUT;
 use crate::domain::write::{Request, Role, Shape};
 
+/// One new name may be a rewording.
+const FEWEST_RENAMED: usize = 2;
+
 /// What the steps so far have shown about the site.
 #[derive(Clone, Default)]
 pub struct SiteKnowledge {
@@ -25,6 +28,15 @@ pub struct SiteKnowledge {
     pub arrival: Option<Arrival>,
     /// Whether any step so far needed a heal, fresh or cached.
     pub differs: bool,
+    /// How many targets were found again under a name that has nothing to do with the recorded one.
+    pub renamed: usize,
+}
+
+impl SiteKnowledge {
+    /// A page of data has too few words of its own to show that they are in another language.
+    pub fn is_translated(&self) -> bool {
+        self.renamed >= FEWEST_RENAMED
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -11,10 +11,11 @@ use super::resolve::place;
 use crate::browser::Page;
 use crate::domain::address::origin_of;
 use crate::domain::evidence::Proof;
+use crate::domain::matching::is_related;
 use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
 use crate::domain::routine::{Step, Values, goal};
 use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
-use crate::domain::words::plain;
+use crate::domain::words::{plain, stems};
 
 /// What the steps so far have come to.
 #[derive(Default)]
@@ -118,6 +119,7 @@ impl Results {
         }
         if let Some(heal) = heal {
             self.report.healed += 1;
+            self.site.renamed += usize::from(has_unrelated_name(planned.step, &heal));
             self.heals.add_unproven(planned, report_entry, heal);
         }
         if outcome.sent && page.observed().has_activity() {
@@ -162,6 +164,18 @@ impl Results {
             }
         }
     }
+}
+
+fn has_unrelated_name(step: &Step, heal: &CachedHeal) -> bool {
+    let (Some(old), Replacement::Other(_, new)) = (step.fingerprint(), &heal.replacement) else {
+        return false;
+    };
+    let (old, new) = (&old.element, &new.element);
+    let (old_stems, new_stems) = (stems(&old.label), stems(&new.label));
+    !old_stems.is_empty()
+        && !new_stems.is_empty()
+        && !old_stems.iter().any(|word| new_stems.contains(word))
+        && !is_related(old, new)
 }
 
 /// The heal that a step used. Detours that led to nothing are none.

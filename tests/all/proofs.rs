@@ -70,6 +70,42 @@ fn a_button_in_the_recorded_place_that_sends_more_is_refuted() {
     assert_sends_nothing([&before, &after], FILL_AND_SAVE, "target_gone");
 }
 
+#[test]
+fn another_forms_button_is_not_tried() {
+    let exit = "<form action=/exit><button>Poistu</button></form>";
+    let before = order_form(ENGLISH, "<button>Save</button>");
+    let after = order_form(FINNISH, "<button name=publish>Julkaise</button>") + exit;
+
+    let (site, workspace) = changed([&before, &after], FILL_AND_SAVE);
+    workspace.with_short_timeout().run().failed("target_gone");
+    assert_lacks(format!("{:?}", site.received()), "/exit");
+}
+
+#[test]
+fn a_field_is_found_under_a_heading_in_other_words() {
+    let page = |[one, two]: [&str; 2]| {
+        format!(
+            "<form method=post action=/save><h2>{one}</h2><label>Name <input name=table></label>
+             <h2>{two}</h2><label>Name <input name=view></label><button>Save</button></form>"
+        )
+    };
+    let pages = [["New table", "New view"], ["Uusi taulu", "Uusi näkymä"]].map(page);
+    let script = "- { fill: textbox, in: section \"New view\", with: Elm }\n- click: button";
+    assert_heals([&pages[0], &pages[1]], script, "/save table=&view=Elm");
+}
+
+#[test]
+fn an_icon_that_asked_whether_to_delete_may_come_to_say_so() {
+    let page = |button: &str| {
+        format!(
+            "<button class=tool style='padding:12px' onclick='if (confirm(`Delete it?`)) send(1)'
+             >{button}</button>"
+        )
+    };
+    let script = "- { click: button, dialog: accept }";
+    assert_heals([&page(""), &page("Delete")], script, "/did 1");
+}
+
 fn decisions(labels: [&str; 3], values: [&str; 2]) -> String {
     let button = |label, value| {
         format!("<button onclick='send(JSON.stringify({{ verdict: `{value}` }}))'>{label}</button>")

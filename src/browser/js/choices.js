@@ -13,7 +13,8 @@ function selectOffering(name, field) {
   const mayStandForIt = (/** @type {Element} */ select) => {
     if (field) return attribute(select, 'name') === field;
     const editsRecord = !!closestTo(select, 'form[method=post i]');
-    return !closestTo(select, TABLE_ROWS) && (field === '' || !editsRecord);
+    const row = closestTo(select, TABLE_ROWS);
+    return !(row && isRowOfData(row)) && (field === '' || !editsRecord);
   };
 
   const selects = queryAll('select').filter(

@@ -117,6 +117,12 @@ function snapshotScope(within) {
   };
 }
 
+/** @param {Element} element */
+function submitsEntry(element) {
+  const form = fits(element, SUBMIT_BUTTONS) && Reflect.get(element, 'form');
+  return !!form && !!lastFilled && closestTo(lastFilled, 'form') === form;
+}
+
 const pageLanguage = () => cut(attribute(document.documentElement, 'lang'), 20);
 
 /**
@@ -149,6 +155,7 @@ function snapshot(within, lean) {
       outside: !includes(element),
       in_row: isListed(element),
       row: lean ? '' : wordsOfRow(element),
+      submits_entry: submitsEntry(element),
       behind: modal ? !holds(modal, element) : false,
     })),
   };

@@ -75,6 +75,8 @@ sparse! {
         pub in_row: bool,
         /// In a snapshot with all of the page's text: what that row says.
         pub row: String,
+        /// Whether it submits the form that a value was last entered into.
+        pub submits_entry: bool,
         /// Whether a modal dialog is in front of it.
         pub behind: bool,
     }

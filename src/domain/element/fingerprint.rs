@@ -199,6 +199,7 @@ fn without_state(element: &Element) -> Element {
         open: false,
         outside: false,
         in_row: false,
+        submits_entry: false,
         row: String::new(),
         behind: false,
         ..element.clone()

@@ -65,6 +65,17 @@ impl Effect {
             .filter(move |request| !is_gated(request))
     }
 
+    /// What it said and sent, in words: its questions, and the names of its writes.
+    pub fn wording(&self) -> String {
+        let asked = self
+            .dialogs
+            .iter()
+            .chain([&self.see])
+            .filter(|text| text.contains('?'));
+        let sent = self.changing_writes().map(Request::to_string);
+        asked.cloned().chain(sent).collect::<Vec<_>>().join(" ")
+    }
+
     /// Its writes, as far as they are known.
     pub fn shapes(&self) -> Vec<Shape> {
         let bare = self.bare_writes().map(|request| Shape {

@@ -1,10 +1,10 @@
 //! What ties a candidate to the recorded element, apart from its score.
 
 use super::identity::is_name_in_list;
-use super::{Wanted, is_related};
+use super::{Wanted, actions, is_related};
 use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link, segments};
 use crate::domain::element::{Element, Fingerprint, Kind};
-use crate::domain::words;
+use crate::domain::words::{self, lexicon::Actions};
 
 /// Whether a link leads where the recorded one did, and that says which link it is.
 pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
@@ -73,7 +73,8 @@ pub fn has_ties(wanted: &Wanted<'_>, new: &Element) -> bool {
         || is_same(|each| &each.test_id)
         || is_same(|each| &each.icon)
         || has_same_selector(old, new);
-    let both_submit = old.submits && new.submits;
+    // Any other form's button may do anything, and by GET too: sign out, say.
+    let both_submit = old.submits && (new.submits_entry || (new.submits && wanted.scoped));
 
     // Another record's name has the same markup, and may have the same place.
     if is_name_in_list(wanted.fingerprint) && !wanted.scoped && !both_submit {
@@ -91,6 +92,12 @@ pub fn has_same_selector(old: &Element, new: &Element) -> bool {
         && !old.class.is_empty()
         && (&old.tag, &old.icon) == (&new.tag, &new.icon)
         && classes.all(|class| new.class.split(' ').any(|other| other == class))
+}
+
+/// Whether a candidate says what a nameless control was seen to do.
+pub fn was_seen_to_do(wanted: &Wanted<'_>, new: &Element) -> bool {
+    let is_nameless = wanted.fingerprint.element.wording().is_empty();
+    is_nameless && actions(new).overlaps(Actions::of(wanted.consequence))
 }
 
 fn parent(element: &Element) -> &str {

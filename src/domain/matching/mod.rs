@@ -29,7 +29,7 @@ mod word_set;
 
 pub use candidate::{Candidate, weigh};
 pub use decision::{Decision, SURE, decide};
-pub use evidence::{has_same_selector, has_ties};
+pub use evidence::{has_same_selector, has_ties, was_seen_to_do};
 pub use features::FEATURES;
 pub use meaning::{actions, is_related};
 pub use ranking::rank;

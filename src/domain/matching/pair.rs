@@ -61,7 +61,7 @@ pub struct Pair<'a> {
     pub new: &'a PreparedElement<'a>,
     pub neighbours: &'a Neighbours<'a>,
     pub counts: &'a PageCounts,
-    /// Whether the page has changed its words as a whole.
+    /// Whether the page has changed its words as a whole, and the recorded element had any.
     pub is_translated: bool,
     /// Whether the candidate is the only control with a related name and no veto.
     pub is_only_related: bool,

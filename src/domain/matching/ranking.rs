@@ -57,7 +57,7 @@ pub fn rank(wanted: &Wanted<'_>, page: &[Element]) -> Vec<Candidate> {
             new: entry.prepared,
             neighbours: &neighbours,
             counts: &counts,
-            is_translated: wanted.is_translated,
+            is_translated: wanted.is_translated && !old.name.is_absent(),
             is_only_related: only_related == Some(entry.index),
         };
         candidates.push(Candidate {

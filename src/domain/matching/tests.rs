@@ -39,6 +39,7 @@ fn click_on(fingerprint: &Fingerprint) -> Wanted<'_> {
         values: &[],
         page: "",
         is_translated: false,
+        consequence: "",
         rejected: &[],
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashSet;
 
+use super::evidence::was_seen_to_do;
 use super::{Purpose, Wanted, actions, identity, is_related};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::question::{self, Subject};
@@ -199,7 +200,8 @@ impl Relabelling<'_> {
             return false;
         }
 
-        let becomes_harmful = actions(new).is_harmful() && !actions(old).is_harmful();
+        let becomes_harmful =
+            actions(new).is_harmful() && !actions(old).is_harmful() && !was_seen_to_do(wanted, new);
         becomes_harmful
             || (self.both_labelled() && lexicon::is_more_destructive(old.wording(), new.wording()))
             || (self.commits() && lexicon::widens(old.wording(), new.wording()))

@@ -34,6 +34,8 @@ pub struct Wanted<'a> {
     pub page: &'a str,
     /// Whether that page has changed its words as a whole.
     pub is_translated: bool,
+    /// What the page said and sent after the recorded step. It tells what a nameless control does.
+    pub consequence: &'a str,
     /// Heals that a person has rejected, as `role "label"`.
     pub rejected: &'a [String],
 }

@@ -74,9 +74,7 @@ pub async fn only_opened_list(healer: &Healer<'_>) -> Outcome<bool> {
         .select_offering(&label, Some(""))
         .await
         .or_moved()?;
-    Ok(offer
-        .flatten()
-        .is_some_and(|offer| !offer.select.hidden && offer.select.rect[2] > 3))
+    Ok(offer.flatten().is_some_and(|offer| !offer.select.hidden))
 }
 
 fn name_as_option<'a>(target: &StepTarget<'a>) -> Option<&'a Template> {

@@ -8,7 +8,7 @@ use super::target::StepTarget;
 use super::ways::Way;
 use super::{choices, explore, search, skips, tries};
 use crate::browser::OrMoved;
-use crate::domain::element::{Element, Kind};
+use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::matching::Candidate;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::words::fold;
@@ -38,7 +38,8 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     if let Some(best) = best.filter(|best| !survey.element(best).hidden) {
         return propose(healer, &survey, best).await;
     }
-    if target.fingerprint.in_layout_row
+    let lacks_container = !survey.has_scope() && !target.is_in_named_row() && target.has_evidence;
+    if (target.fingerprint.in_layout_row || lacks_container)
         && let Some(proposal) = find_outside_row(healer).await?
     {
         return Ok(proposal);
@@ -58,17 +59,44 @@ async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> 
         .await
 }
 
-/// A row that laid out a form or a menu only told like-named controls apart. So does a field's
+/// A section, or a row that laid out a form or a menu, only told like-named controls apart. So does a field's
 /// `name` or a link's address, in any layout.
 async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
     let Some(survey) = healer.survey_of_page().await? else {
         return Ok(None);
     };
-    let old = healer.target.element();
-    let is_it = |new: &Element| {
+    let Fingerprint {
+        element: old,
+        twins,
+        ..
+    } = &healer.target.fingerprint;
+    if healer
+        .target
+        .step
+        .within
+        .as_ref()
+        .is_some_and(|within| within.variables().next().is_some())
+    {
+        return Ok(None);
+    }
+    let has_its_mark = |new: &Element| {
         let has_mark = !old.field.is_empty() || !old.href.is_empty();
         has_mark && (&new.field, &new.value, &new.href) == (&old.field, &old.value, &old.href)
     };
+    let is_told_by_mark = !twins.iter().any(has_its_mark);
+    // Sections that are records keep their headings in any language.
+    let is_still_headed = |twin: &Element| {
+        let mut elements = survey.snapshot.elements.iter();
+        !twin.section.is_empty() && elements.any(|each| each.section == twin.section)
+    };
+    let is_told_by_place =
+        survey.is_translated && !twins.is_empty() && !twins.iter().any(is_still_headed);
+    let is_it = |new: &Element| {
+        (is_told_by_mark && has_its_mark(new))
+            || (is_told_by_place
+                && (&new.path, &new.class, &new.field) == (&old.path, &old.class, &old.field))
+    };
+
     let mut marked: Vec<_> = survey.ranked.iter().collect();
     marked.retain(|candidate| {
         let new = survey.element(candidate);

@@ -19,7 +19,8 @@ pub struct Survey {
 impl Survey {
     pub fn new(snapshot: Snapshot, target: &StepTarget<'_>) -> Self {
         let mut survey = Self {
-            is_translated: matching::is_translated(&target.fingerprint, &snapshot),
+            is_translated: target.is_site_translated
+                || matching::is_translated(&target.fingerprint, &snapshot),
             snapshot,
             ranked: Vec::new(),
         };

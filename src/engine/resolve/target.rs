@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Fingerprint, Kind};
+use crate::domain::evidence::Effect;
 use crate::domain::matching::{Purpose, Wanted};
 use crate::domain::question::Subject;
 use crate::domain::routine::{Action, Gesture, Routine, Step, Target, Values};
@@ -30,6 +31,9 @@ pub struct StepTarget<'a> {
     pub has_evidence: bool,
     /// What a person has rejected, as the matcher names elements.
     pub rejected: Vec<String>,
+    /// Whether earlier steps have shown that the site has changed its words as a whole.
+    pub is_site_translated: bool,
+    consequence: String,
     /// Worked out when a heal first needs it.
     subject: OnceLock<Subject>,
 }
@@ -56,6 +60,7 @@ impl<'a> StepTarget<'a> {
             Err(_) => pick.clone(),
         };
         target.rejected = context.planned.rejected.iter().map(as_element).collect();
+        target.is_site_translated = context.site.is_translated();
         Some(target)
     }
 
@@ -90,13 +95,18 @@ impl<'a> StepTarget<'a> {
             fingerprint,
             has_evidence: evidence.is_some(),
             rejected: Vec::new(),
+            is_site_translated: false,
+            consequence: step.effect().map(Effect::wording).unwrap_or_default(),
             subject: OnceLock::new(),
         })
     }
 
     /// The target of another of the routine's steps.
     pub fn of_step(&self, index: usize) -> Option<Self> {
-        Self::new(self.routine, index, None, self.values)
+        Some(Self {
+            is_site_translated: self.is_site_translated,
+            ..Self::new(self.routine, index, None, self.values)?
+        })
     }
 
     pub fn previous_step(&self) -> Option<&'a Step> {
@@ -159,6 +169,7 @@ impl<'a> StepTarget<'a> {
             values: &self.subject().values,
             page: "",
             is_translated: false,
+            consequence: &self.consequence,
             rejected: &self.rejected,
         }
     }

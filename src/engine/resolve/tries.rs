@@ -23,6 +23,8 @@ use crate::domain::write::Shape;
 const MOST_TRIES: usize = 3;
 /// The confidence that a click needs, where nothing is sent that could refute it.
 const WORTH_FOLLOWING: f32 = 0.1;
+/// The confidence that stands for a tie, where one of the two has no words.
+const LIKELY: f32 = 0.5;
 /// The confidence that a field needs. There is no second try, since the value stays in it.
 const WORTH_FILLING: f32 = 0.3;
 
@@ -46,7 +48,9 @@ pub async fn press_next(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pro
         };
         may_be_proven
             && is_usable(healer, survey, element)
-            && matching::has_ties(&survey.wanted(target), element)
+            && (matching::has_ties(&survey.wanted(target), element)
+                || is_likely(candidate, target.element(), element)
+                || (target.element().submits && is_only_submit(survey, element)))
     };
     let Some(candidate) = candidates.into_iter().find(is_worth_it) else {
         return Ok(Proposal::Nothing);
@@ -122,6 +126,7 @@ fn is_usable(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
     let is_in_unnamed_row = element.in_row
         && target.scope().is_none()
         && element.label != old.label
+        && !element.submits_entry
         && !is_only_one_of_its_markup(survey, old, element);
 
     !(element.hidden || element.behind || element.disabled || swaps_object || is_in_unnamed_row)
@@ -150,7 +155,8 @@ fn may_send_recorded_write(
     let request_speaks = has_values
         || survey.is_translated
         || matching::is_related(old, new)
-        || names_action_of(shape, old);
+        || names_action_of(shape, old)
+        || matching::was_seen_to_do(&survey.wanted(target), new);
 
     new.kind() == Kind::Button
         && has_no_veto
@@ -187,10 +193,25 @@ fn is_only_one_of_its_markup(survey: &Survey, old: &Element, new: &Element) -> b
     alike.map(|each| each.node).eq([new.node])
 }
 
+fn is_only_submit(survey: &Survey, button: &Element) -> bool {
+    let on_show = survey
+        .snapshot
+        .elements
+        .iter()
+        .filter(|each| each.submits && !each.hidden);
+    on_show.map(|each| each.node).eq([button.node])
+}
+
+/// Two icons have no words that could tie them or tell them apart.
+fn is_likely(candidate: &Candidate, old: &Element, new: &Element) -> bool {
+    candidate.confidence >= LIKELY && (old.label.is_empty() || new.label.is_empty())
+}
+
 fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) -> bool {
     let (old, new) = (target.element(), survey.element(candidate));
     // Another command may have taken the recorded one's place, and lead to a form much like its own.
     let has_own_tie = survey.is_translated
+        || is_likely(candidate, old, new)
         || matching::is_related(old, new)
         || (!old.id.is_empty() && old.id == new.id);
 
@@ -199,7 +220,8 @@ fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) 
         .step
         .effect()
         .is_some_and(|effect| !effect.address.is_empty());
-    let submits_too = old.submits && new.submits && leads_away;
+    let submits_too =
+        old.submits && leads_away && (new.submits_entry || is_only_submit(survey, new));
 
     candidate.veto.is_none()
         && (submits_too
