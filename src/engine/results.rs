@@ -15,6 +15,7 @@ use crate::domain::matching::is_related;
 use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
 use crate::domain::routine::{Step, Values, goal};
 use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
+use crate::domain::words::lexicon::is_foreign;
 use crate::domain::words::{plain, stems};
 
 /// What the steps so far have come to.
@@ -175,7 +176,7 @@ fn has_unrelated_name(step: &Step, heal: &CachedHeal) -> bool {
     !old_stems.is_empty()
         && !new_stems.is_empty()
         && !old_stems.iter().any(|word| new_stems.contains(word))
-        && !is_related(old, new)
+        && (!is_related(old, new) || new_stems.iter().any(|word| is_foreign(word)))
 }
 
 /// The heal that a step used. Detours that led to nothing are none.

@@ -172,6 +172,25 @@ fn a_link_is_known_by_its_address_under_any_name() {
 }
 
 #[test]
+fn a_link_with_its_records_name_and_address_outlasts_its_rows_anchor() {
+    let list = |code: &str| {
+        format!(
+            "<table><tr><th>Code<th>Title
+             <tr><td>{code}<td><a href=/tickets/3>Broken blind</a>
+             <tr><td>hw-4<td><a href=/tickets/4>Broken blind</a></table>"
+        )
+    };
+    let site = Site::with(&list("hw-3"));
+    site.page("/tickets/3", FORM);
+    let script = format!("- {{ click: link, in: row \"hw-3\" }}\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &script);
+
+    site.page("/", &list("Hardware"));
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(site.posts(), [SAVED; 2]);
+}
+
+#[test]
 fn a_field_may_take_the_name_that_a_link_had() {
     let before = format!("<a href=/?sort>Client</a>{FORM}");
     assert_heals(

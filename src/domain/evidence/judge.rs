@@ -18,6 +18,7 @@ use super::refusal;
 use super::verdict::Fault;
 use super::{Activity, Awaited, Expected, Observation, Observed, Proof, Verdict};
 use crate::domain::address::address_pattern;
+use crate::domain::element::Kind;
 use crate::domain::routine::Answer;
 use crate::domain::timing::{
     self, ANIMATING_AFTER_INPUT, IDLE_TO_GIVE_UP, IDLE_TO_READ, SLOW_SERVER_FACTOR,
@@ -358,7 +359,14 @@ impl Case<'_> {
             return Some(Fault::SamePage(effect.address.clone()));
         }
 
-        (!self.page_reacted() && !effect.is_empty()).then_some(Fault::NothingFollowed)
+        // A request that came just after a click into a field may have been the page's own.
+        let is_field = step
+            .fingerprint()
+            .is_some_and(|known| known.element.kind() == Kind::Text);
+        let only_focused =
+            is_field && step.verb() == "click" && !effect.redraws && effect.see.is_empty();
+        (!self.page_reacted() && !effect.is_empty() && !only_focused)
+            .then_some(Fault::NothingFollowed)
     }
 
     /// Whether the site has heard nothing of a step that it heard of at recording, and no later step

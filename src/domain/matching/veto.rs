@@ -77,7 +77,10 @@ pub fn veto(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     }
 
     let same_label = !old.wording().is_empty() && fold(old.wording()) == fold(new.wording());
-    if same_label {
+    // A list's opener may be named with its value, or without.
+    let is_same_opener =
+        old.opens && !old.id.is_empty() && old.id == new.id && is_related(old, new);
+    if same_label || (is_same_opener && !wanted.changes && new.is_field()) {
         return None;
     }
     Relabelling { wanted, old, new }.veto()

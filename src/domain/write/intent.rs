@@ -39,11 +39,10 @@ pub fn of(write: &Outgoing, known: Known<'_>) -> Option<Intent> {
     // A short list is a command, as in a patch. A long one is data.
     let lists_count = write.fields.len() <= MOST_FIELDS;
     let is_own = |field: &&Field| {
-        !(field.is_in_path() || names_operation(field) || is_language(field))
-            && (lists_count || !field.is_in_list())
-            && !is_carried(field)
-            && !is_held_by_control(field, known)
-            && !known.entries.is_in_name(&field.name)
+        let is_routing = field.is_in_path() || names_operation(field) || is_language(field);
+        let is_data = field.is_in_list() && !lists_count;
+        let is_forms = is_carried(field) || is_held_by_control(field, known);
+        !(is_routing || is_data || is_forms || known.entries.is_in_name(&field.name))
     };
 
     let own = write.fields.iter().filter(is_own).take(MOST_FIELDS + 1);

@@ -11,7 +11,8 @@ use crate::browser::OrMoved;
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::matching::Candidate;
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::words::fold;
+use crate::domain::words::lexicon::Actions;
+use crate::domain::words::{contains_phrase, fold};
 
 pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     let target = healer.target;
@@ -38,7 +39,8 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     if let Some(best) = best.filter(|best| !survey.element(best).hidden) {
         return propose(healer, &survey, best).await;
     }
-    let lacks_container = !survey.has_scope() && !target.is_in_named_row() && target.has_evidence;
+    let is_known_anywhere = !target.is_in_named_row() || names_its_own_record(target.element());
+    let lacks_container = !survey.has_scope() && is_known_anywhere && target.has_evidence;
     if (target.fingerprint.in_layout_row || lacks_container)
         && let Some(proposal) = find_outside_row(healer).await?
     {
@@ -49,6 +51,12 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
         Stage::Match => Ok(Proposal::Nothing),
         _ => find_another_way(healer, &survey, best, stage).await,
     }
+}
+
+/// Whether a link says which record it is, by a name and by an address of its own.
+fn names_its_own_record(link: &Element) -> bool {
+    let is_name = link.label.contains(char::is_alphabetic) && Actions::of(&link.label).is_empty();
+    is_name && link.href.starts_with('/') && link.href.contains(char::is_numeric)
 }
 
 async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> Outcome<Proposal> {
@@ -84,15 +92,20 @@ async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> 
         has_mark && (&new.field, &new.value, &new.href) == (&old.field, &old.value, &old.href)
     };
     let is_told_by_mark = !twins.iter().any(has_its_mark);
+    // A record's address may have passed to another, which has another name.
+    let is_in_record = healer.target.is_in_named_row() && !healer.target.fingerprint.in_layout_row;
+    let has_its_name = |new: &Element| !is_in_record || contains_phrase(&new.label, &old.label);
     // Sections that are records keep their headings in any language.
     let is_still_headed = |twin: &Element| {
         let mut elements = survey.snapshot.elements.iter();
         !twin.section.is_empty() && elements.any(|each| each.section == twin.section)
     };
-    let is_told_by_place =
-        survey.is_translated && !twins.is_empty() && !twins.iter().any(is_still_headed);
+    let is_told_by_place = survey.is_translated
+        && !is_in_record
+        && !twins.is_empty()
+        && !twins.iter().any(is_still_headed);
     let is_it = |new: &Element| {
-        (is_told_by_mark && has_its_mark(new))
+        (is_told_by_mark && has_its_mark(new) && has_its_name(new))
             || (is_told_by_place
                 && (&new.path, &new.class, &new.field) == (&old.path, &old.class, &old.field))
     };

@@ -167,7 +167,10 @@ fn may_send_recorded_write(
 fn names_action_of(shape: &Shape, button: &Element) -> bool {
     let wording = shape.wording();
     let verb = stems(&button.label).into_iter().next();
-    Actions::of(&wording).overlaps(matching::actions(button))
+    let named = Actions::of(wording.trim_start_matches("POST"));
+    // A delete is one in any state.
+    named.includes("delete")
+        || named.overlaps(matching::actions(button))
         || verb.is_some_and(|verb| stems(&wording).contains(&verb))
 }
 

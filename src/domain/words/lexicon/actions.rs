@@ -250,7 +250,7 @@ pub fn is_also_noun(word: &str) -> bool {
 }
 
 /// Whether a word is one of the translations, so that the words around it are not English.
-pub(super) fn is_foreign(word: &str) -> bool {
+pub fn is_foreign(word: &str) -> bool {
     let mut all = TRANSLATIONS.iter().flat_map(|(_, words)| words.split(' '));
     all.any(|known| known == word)
 }

@@ -10,7 +10,7 @@ mod opposites;
 mod rewording;
 mod sign_in;
 
-pub use actions::{Actions, is_also_noun, only_looks, only_submits};
+pub use actions::{Actions, is_also_noun, is_foreign, only_looks, only_submits};
 pub use fields::ask_for_same_thing;
 pub use notices::{
     declines_offer, dismissal_rank, is_about_consent, needs_a_person, postpones, states_terms,

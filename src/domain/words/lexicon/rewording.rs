@@ -4,7 +4,7 @@ use super::actions::{Actions, is_foreign, only_looks, second_clause};
 use crate::domain::words::{contains_words, stems, words};
 
 /// Words that widen an action or make it final.
-const WIDENING: [&str; 11] = [
+const WIDENING: [&str; 9] = [
     "again",
     "all",
     "every",
@@ -14,8 +14,6 @@ const WIDENING: [&str; 11] = [
     "permanently",
     "forever",
     "force",
-    "alle",
-    "tout",
 ];
 /// Nouns that can stand for whatever an action acts on, as "changes" does in "Save changes".
 const GENERIC_OBJECTS: &str =
@@ -28,10 +26,18 @@ pub fn is_more_destructive(old: &str, new: &str) -> bool {
 
 /// Whether `new` has gained a word such as "all" or "again".
 pub fn widens(old: &str, new: &str) -> bool {
-    let old_words = words(old);
-    words(new)
+    let widening = |label: &str| {
+        let in_english = words(label).into_iter().map(|word| match word.as_str() {
+            "alle" | "tout" => "all".to_owned(),
+            _ => word,
+        });
+        in_english
+            .filter(|word| WIDENING.contains(&word.as_str()))
+            .collect::<Vec<_>>()
+    };
+    widening(new)
         .iter()
-        .any(|word| WIDENING.contains(&word.as_str()) && !old_words.contains(word))
+        .any(|word| !widening(old).contains(word))
 }
 
 /// Whether one verb is used on two different things, as in "Send reminder" and "Send invoice".
@@ -101,6 +107,12 @@ mod tests {
     fn a_wider_action_is_more_destructive() {
         assert!(is_more_destructive("Approve", "Approve all"));
         assert!(is_more_destructive("Delete", "Delete permanently"));
+    }
+
+    #[test]
+    fn a_translation_is_no_wider_than_its_original() {
+        assert!(!is_more_destructive("Delete all", "Supprimer tout"));
+        assert!(is_more_destructive("Delete", "Supprimer tout"));
     }
 
     #[test]
