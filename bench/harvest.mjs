@@ -73,7 +73,7 @@ function withMark(page, [kind, mark]) {
 /** The labelled targets of one page in two designs. */
 function targetsBetween(before, after, isSameTurn) {
   const targets = [];
-  for (const { element, twins, near, rivals, rival_fields, language } of before.descriptions) {
+  for (const { element, twins, near, rivals, rival_kinds, language } of before.descriptions) {
     const mark = markOf(element);
     let [by] = mark;
     let answers = withMark(after.page, mark);
@@ -86,7 +86,7 @@ function targetsBetween(before, after, isSameTurn) {
 
     const links = targets.filter((target) => target.by === 'href').length;
     if (answers.length !== 1 || (by === 'href' && links >= MOST_LINKS)) continue;
-    const fingerprint = { element, twins, near, rivals, rival_fields, language };
+    const fingerprint = { element, twins, near, rivals, rival_kinds, language };
     targets.push({ by, fingerprint, answer: answers[0].node });
   }
   return targets;

@@ -146,9 +146,8 @@ fn form_that_asks_for_confirmation() -> Site {
 #[test]
 fn a_detour_after_a_step_is_written() {
     let site = form_that_asks_for_confirmation();
-    let model = model::preferring(&[("click", r#"button "Confirm""#)]);
-    let workspace = golden::recorded_workspace(&site).with_model(&model);
-    assert_run_caches("cache-after.json", &site, &workspace);
+    let workspace = golden::recorded_workspace(&site);
+    assert_run_caches("cache-confirmed.json", &site, &workspace);
 }
 
 #[test]

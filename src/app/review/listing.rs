@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::heals::{detour_steps, healed_step, reviewable};
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::routine::{self, Action, Gesture, Step, goal};
-use crate::domain::step_cache::{CachedHeal, Replacement, StepCache};
+use crate::domain::routine::{self, Step, goal};
+use crate::domain::step_cache::{CachedHeal, Property, Replacement, StepCache};
 use crate::store::cache::Cache;
 use crate::store::workspace::{RoutineFile, Workspace};
 
@@ -41,7 +41,11 @@ pub fn list(workspace: &Workspace, file: &RoutineFile) -> Outcome<Vec<ListedHeal
             variant,
             goal: goal::of(step),
             before: one_line(step),
-            after: steps.iter().map(one_line).collect(),
+            after: steps
+                .iter()
+                .map(one_line)
+                .chain(rewritten_lines(heal))
+                .collect(),
             by: heal.by,
             confidence: heal.confidence,
             reasons: heal.reasons.clone(),
@@ -85,17 +89,18 @@ fn agent_heal() -> CachedHeal {
 }
 
 fn one_line(step: &Step) -> String {
-    let mut line = format!("{}: {}", step.verb(), step.subject());
-    if let Some(within) = &step.within {
-        line += &format!(" in {within}");
+    let action = format!("{}: {}", step.verb(), step.subject());
+    match &step.within {
+        Some(within) => format!("{action} in {within}"),
+        None => action,
     }
-    match &step.action {
-        Action::Each(each) if let Some(next) = &each.next_page => {
-            format!("{line}, next_page: {next}")
-        }
-        Action::On(_, Gesture::Select(labels)) if let [label] = &labels[..] => {
-            format!("{line} with {label}")
-        }
-        _ => line,
-    }
+}
+
+/// The new values that [`one_line`] does not show.
+fn rewritten_lines(heal: &CachedHeal) -> impl Iterator<Item = String> {
+    let unshown = heal
+        .rewrites
+        .iter()
+        .filter(|(property, _)| **property != Property::In);
+    unshown.map(|(property, value)| format!("{}: {value}", property.name()))
 }

@@ -165,14 +165,16 @@ function rivalsAmong(element, around) {
     words.some((word) => fold(labelOf(other)).includes(word)),
   );
 
-  const labelsOfKind = (/** @type {boolean} */ areFields) => {
-    const labels = [...similar.slice(0, MOST_RIVALS / 2), ...around]
-      .filter((other) => dialogOf(other) === dialogOf(element))
-      .filter((other) => isFieldRole(roleOf(other)) === areFields)
-      .map(labelOf);
-    return [...new Set(labels)].slice(0, MOST_RIVALS);
-  };
-  return { rivals: labelsOfKind(false), rival_fields: labelsOfKind(true) };
+  const others = [...similar.slice(0, MOST_RIVALS / 2), ...around].filter(
+    (other) => dialogOf(other) === dialogOf(element),
+  );
+  const rivals = [...new Set(others.map(labelOf))].slice(0, MOST_RIVALS);
+
+  const isField = (/** @type {Element} */ other) => isFieldRole(roleOf(other));
+  const ofFields = new Set(others.filter(isField).map(labelOf));
+  const ofRest = new Set(others.filter((other) => !isField(other)).map(labelOf));
+  const fields = rivals.filter((label) => ofFields.has(label));
+  return { rivals, rival_kinds: { fields, both: fields.filter((label) => ofRest.has(label)) } };
 }
 
 /**

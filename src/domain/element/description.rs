@@ -19,10 +19,10 @@ sparse! {
         pub place: (i32, u32),
         /// The controls around it.
         pub near: Vec<Element>,
-        /// The labels of other controls on the page, fields aside.
+        /// The labels of other controls on the page.
         pub rivals: Vec<String>,
-        /// The labels of its other fields.
-        pub rival_fields: Vec<String>,
+        /// Which of those are fields'.
+        pub rival_kinds: RivalKinds,
         /// For a native select that is not long: the words and the value of each option.
         pub options: Vec<(String, String)>,
         /// The language that its page declares.
@@ -43,6 +43,16 @@ sparse! {
         pub trial: Trial,
         /// Its frame's origin.
         pub origin: String,
+    }
+}
+
+sparse! {
+    /// Which of an element's rivals were fields.
+    pub struct RivalKinds {
+        /// The labels that fields had.
+        pub fields: Vec<String>,
+        /// Those of them that a link or a button had too.
+        pub both: Vec<String>,
     }
 }
 

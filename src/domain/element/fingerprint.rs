@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::description::Scroll;
+use super::description::{RivalKinds, Scroll};
 use super::{Description, Element, sparse};
 use crate::domain::evidence::Effect;
 use crate::domain::routine::Offset;
@@ -65,8 +65,8 @@ sparse! {
         pub near: Vec<Element>,
         /// Labels that other controls already had.
         pub rivals: Vec<String>,
-        /// The same for fields. Where it is `None`, those are among the `rivals`.
-        pub rival_fields: Option<Vec<String>>,
+        /// Which of those were fields', if that is known.
+        pub rival_kinds: Option<RivalKinds>,
         /// For a native select that is not long: the words and the value of each option.
         pub options: Vec<(String, String)>,
         /// The language that its page declared.
@@ -126,7 +126,7 @@ impl Fingerprint {
             selector: description.selector.clone(),
             near: description.near.iter().map(as_neighbour).collect(),
             rivals: description.rivals.clone(),
-            rival_fields: Some(description.rival_fields.clone()),
+            rival_kinds: Some(description.rival_kinds.clone()),
             options: description.options.clone(),
             language: description.language.clone(),
             names_record: description.element.role == "option",
@@ -149,26 +149,27 @@ impl Fingerprint {
 
     /// The labels of the controls that were there already, and that an element could be. A field
     /// is no link, whatever the two are called.
-    pub fn rivals_of(&self, element: &Element) -> &[String] {
-        match &self.rival_fields {
-            Some(fields) if element.is_field() => fields,
-            _ => &self.rivals,
-        }
+    pub fn rivals_of(&self, element: &Element) -> impl Iterator<Item = &String> {
+        let is_field = element.is_field();
+        self.rivals.iter().filter(move |label| {
+            self.rival_kinds.as_ref().is_none_or(|kinds| {
+                kinds.fields.contains(label) == is_field || kinds.both.contains(label)
+            })
+        })
     }
 
     /// Whether no control of this kind and label was there at recording.
     pub fn is_new(&self, element: &Element) -> bool {
-        !self.rivals_of(element).contains(&element.label)
-    }
-
-    /// The labels of all controls that were there already.
-    pub fn all_rivals(&self) -> impl Iterator<Item = &String> {
-        self.rivals.iter().chain(self.rival_fields.iter().flatten())
+        !self.rivals_of(element).any(|label| *label == element.label)
     }
 
     /// Removes text that echoes one of the typed `values` or a secret, and tokens in addresses.
     pub fn forget(&mut self, values: &[&str]) {
-        for labels in [&mut self.rivals].into_iter().chain(&mut self.rival_fields) {
+        let by_kind = self
+            .rival_kinds
+            .iter_mut()
+            .flat_map(|kinds| [&mut kinds.fields, &mut kinds.both]);
+        for labels in by_kind.chain([&mut self.rivals]) {
             labels.retain(|label| !is_echo(label, values));
         }
         self.options

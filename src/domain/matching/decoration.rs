@@ -26,7 +26,7 @@ pub fn without_dropped_ending(fingerprint: &Fingerprint, page: &[Element]) -> Op
             let rest = label.strip_suffix(*ending);
             rest.is_some_and(|rest| shown.contains(&fold(rest)) && !shown.contains(&fold(label)))
         };
-        let witnesses: HashSet<_> = fingerprint.all_rivals().filter(has_lost_it).collect();
+        let witnesses: HashSet<_> = fingerprint.rivals.iter().filter(has_lost_it).collect();
         witnesses.len() >= FEWEST_WITNESSES && !ending.contains(char::is_numeric)
     };
     let ending = endings.find(was_dropped)?;

@@ -83,7 +83,7 @@ fn has_same_place(old: &Element, new: &Element) -> bool {
 
 /// Other records in the same places leave the page's menus and buttons as they were.
 fn has_lost_its_labels(fingerprint: &Fingerprint, labels: &HashSet<String>) -> bool {
-    let recorded: Vec<_> = fingerprint.all_rivals().collect();
+    let recorded: Vec<_> = fingerprint.rivals.iter().collect();
     let kept = recorded.iter().filter(|old| labels.contains(&fold(old)));
     3 * kept.count() < recorded.len()
 }

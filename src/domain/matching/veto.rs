@@ -191,7 +191,7 @@ impl Relabelling<'_> {
         let same_field = new.is_field() && !new.field.is_empty() && new.field == old.field;
         let may_be_reworded = !(same_address || same_field || wanted.is_translated);
 
-        wanted.fingerprint.rivals_of(new).iter().find(|rival| {
+        wanted.fingerprint.rivals_of(new).find(|rival| {
             [&label, &fold(new.wording())].contains(&&fold(rival))
                 || (may_be_reworded && word_overlap(&stems, rival) > threshold)
         })
