@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::description::{RivalKinds, Scroll};
-use super::{Description, Element, sparse};
+use super::{Description, Element, Kind, sparse};
 use crate::domain::evidence::Effect;
 use crate::domain::routine::Offset;
 use crate::domain::words::{self, REDACTED, lexicon::Actions};
@@ -151,8 +151,13 @@ impl Fingerprint {
     /// is no link, whatever the two are called.
     pub fn rivals_of(&self, element: &Element) -> impl Iterator<Item = &String> {
         let is_field = element.is_field();
+        // Plain text may be the label of either.
+        let kinds = self
+            .rival_kinds
+            .as_ref()
+            .filter(|_| element.kind() != Kind::Content);
         self.rivals.iter().filter(move |label| {
-            self.rival_kinds.as_ref().is_none_or(|kinds| {
+            kinds.is_none_or(|kinds| {
                 kinds.fields.contains(label) == is_field || kinds.both.contains(label)
             })
         })
