@@ -168,13 +168,18 @@ impl Fingerprint {
         !self.rivals_of(element).any(|label| *label == element.label)
     }
 
-    /// Removes text that echoes one of the typed `values` or a secret, and tokens in addresses.
-    pub fn forget(&mut self, values: &[&str]) {
+    /// Every list of rivals' labels. A change to a label must be made in all of them.
+    pub fn rival_lists(&mut self) -> impl Iterator<Item = &mut Vec<String>> {
         let by_kind = self
             .rival_kinds
             .iter_mut()
             .flat_map(|kinds| [&mut kinds.fields, &mut kinds.both]);
-        for labels in by_kind.chain([&mut self.rivals]) {
+        by_kind.chain([&mut self.rivals])
+    }
+
+    /// Removes text that echoes one of the typed `values` or a secret, and tokens in addresses.
+    pub fn forget(&mut self, values: &[&str]) {
+        for labels in self.rival_lists() {
             labels.retain(|label| !is_echo(label, values));
         }
         self.options

@@ -31,10 +31,38 @@ pub fn without_dropped_ending(fingerprint: &Fingerprint, page: &[Element]) -> Op
     };
     let ending = endings.find(was_dropped)?;
 
+    let drop_ending = |label: &mut String| {
+        label.truncate(label.strip_suffix(ending).unwrap_or(label).len());
+    };
     let mut bare = fingerprint.clone();
     let elements = [&mut bare.element].into_iter().chain(&mut bare.near);
-    for label in elements.map(|each| &mut each.label).chain(&mut bare.rivals) {
-        label.truncate(label.strip_suffix(ending).unwrap_or(label).len());
-    }
+    elements.map(|each| &mut each.label).for_each(drop_ending);
+    bare.rival_lists().flatten().for_each(drop_ending);
     Some(bare)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_that_was_there_already_stays_a_rival_without_its_ending() {
+        let field = |label: &str| Element {
+            role: "textbox".into(),
+            label: label.into(),
+            ..Element::default()
+        };
+        let rivals = vec!["City (optional)".to_owned(), "Phone (optional)".to_owned()];
+        let mut recorded = Fingerprint {
+            element: field("Street (optional)"),
+            rivals: rivals.clone(),
+            ..Fingerprint::default()
+        };
+        recorded.rival_kinds.get_or_insert_default().fields = rivals;
+
+        let bare = without_dropped_ending(&recorded, &[field("City"), field("Phone")]).unwrap();
+
+        assert_eq!(bare.element.label, "Street");
+        assert!(!bare.is_new(&field("City")));
+    }
 }
