@@ -137,12 +137,13 @@ impl CachedHeal {
     }
 
     pub fn add_reason(&mut self, reason: &str) {
-        if !self.reasons.is_empty() && !self.reasons.contains(reason) {
+        if self.reasons.contains(reason) {
+            return;
+        }
+        if !self.reasons.is_empty() {
             self.reasons += "; ";
         }
-        if !self.reasons.contains(reason) {
-            self.reasons += reason;
-        }
+        self.reasons += reason;
     }
 
     /// Whether it has nothing to do but the step as it is written.

@@ -6,7 +6,7 @@ use super::outcome::StepOutcome;
 use crate::browser::{Dom, Frame, OrMoved, ReadyElement};
 use crate::domain::report::Outcome;
 use crate::domain::routine::Action;
-use crate::domain::write::{Destination, Entries, FormState, Purpose, Shape};
+use crate::domain::write::{Destination, Entries, FormState, Passage, Purpose, Shape};
 
 /// Called just before a step's input goes to an element. Fails if the page has taken an entered
 /// value away, which the runner then enters again.
@@ -130,9 +130,7 @@ pub fn after_step(context: &StepContext<'_>, result: &Outcome<()>, outcome: &mut
         if step.triggers() {
             gate.entries(Entries::note_trigger);
         }
-        let has_written = passages
-            .iter()
-            .any(|each| each.changes_data() && each.is_substantial());
+        let has_written = passages.iter().any(Passage::is_substantial_change);
         let is_entry = step.gesture().is_some() && !step.triggers();
         if !is_entry && has_written {
             gate.forgive_owed();

@@ -496,7 +496,7 @@ impl<'a> Runner<'a> {
             let gate = self.gate.clone();
             // A field that submits its form as it changes must not do so a second time.
             let entering = self.enter_again(&stop.lost, outcome);
-            let (entered, _) = gate.during_detour(Purpose::Detour, entering).await;
+            let entered = gate.with_writes_held(entering).await;
 
             if entered.is_ok() && gate.changes() == changes_before {
                 let result = self.attempt(planned, outcome).await;

@@ -117,6 +117,9 @@ async function scrollOn(items) {
 const hasRow = ({ node, cells, address }) =>
   location.href === address && hasCells(elementOf(node), cells);
 
+/** How many of a page's lists are compared with a loop's recorded one. */
+const MOST_LISTS = 50;
+
 /** Mirrors `ListFacts` in Rust: the tables and lists on show, outside the page's margins. */
 function describeLists() {
   const lists = queryAll(`${TABLES}, ul, ol, [role=list]`).filter(
@@ -126,8 +129,6 @@ function describeLists() {
     .slice(0, MOST_LISTS)
     .map((list) => ({ element: factsOf(list), name: listName(list) }));
 }
-
-const MOST_LISTS = 50;
 
 /** No pager's control has a longer label, so the other controls of a large page are not sent. */
 const LONGEST_PAGER_LABEL = 30;

@@ -130,6 +130,16 @@ impl Element {
         format!("{} {} {}", self.path, self.label, self.href)
     }
 
+    /// Whether it is on show, with no modal dialog in front of it.
+    pub fn is_in_front(&self) -> bool {
+        !self.hidden && !self.behind
+    }
+
+    /// Whether it is in front and enabled.
+    pub fn is_usable(&self) -> bool {
+        self.is_in_front() && !self.disabled
+    }
+
     /// Whether it holds a value.
     pub fn is_field(&self) -> bool {
         !matches!(self.kind(), Kind::Button | Kind::Content)

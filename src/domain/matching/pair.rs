@@ -39,7 +39,7 @@ impl PageCounts {
 
         for new in elements {
             let element = new.element;
-            if element.outside || element.hidden || element.behind {
+            if element.outside || !element.is_in_front() {
                 continue;
             }
             let has_column = element.is_collection() && element.hint.contains(first_column);
@@ -226,7 +226,7 @@ impl Pair<'_> {
     pub fn only_field_of_its_kind(&self) -> bool {
         let new = self.new.element;
         let is_field = !matches!(new.kind(), Kind::Button | Kind::Content);
-        self.counts.same_kind == 1 && self.same_kind() && is_field && !new.hidden && !new.behind
+        self.counts.same_kind == 1 && self.same_kind() && is_field && new.is_in_front()
     }
 
     pub fn only_editor(&self) -> bool {

@@ -118,7 +118,7 @@ fn only_related(wanted: &Wanted<'_>, shortlist: &[Entry<'_>]) -> Option<usize> {
     let old = &wanted.fingerprint.element;
     let mut related = shortlist.iter().filter(|entry| {
         let new = entry.prepared.element;
-        let is_usable_control = new.kind() != Kind::Content && !new.hidden && !new.behind;
+        let is_usable_control = new.kind() != Kind::Content && new.is_in_front();
         let submits_alike = old.submits == new.submits || old.kind() != Kind::Button;
         is_usable_control && submits_alike && is_related(old, new) && veto(wanted, new).is_none()
     });

@@ -165,9 +165,11 @@ impl Case<'_> {
     /// A healed control that says "reject" where the recorded one said "approve" is another one.
     fn other_intent(&self, shape: &Shape) -> Option<Objection> {
         let now = self.now;
-        let is_guess = now.purpose != Purpose::Exact && now.step.triggers();
+        if now.purpose == Purpose::Exact || !now.step.triggers() {
+            return None;
+        }
         intent::contradiction(shape, self.write, now.known)
-            .filter(|difference| is_guess && !now.step.varies.contains(&difference.field))
+            .filter(|difference| !now.step.varies.contains(&difference.field))
             .map(Objection::OtherIntent)
     }
 

@@ -59,7 +59,7 @@ pub fn modes(write: &Outgoing, known: Known<'_>) -> Intent {
         let is_hidden =
             controls.any(|each| each.kind == ControlKind::Hidden && each.name == field.name);
         is_hidden
-            && is_word(&field.value)
+            && is_short_word(&field.value)
             && !is_language(field)
             && presets::may_be_kept(field, known)
     };
@@ -93,7 +93,7 @@ fn lasting_value(field: &Field, known: Known<'_>) -> String {
 
 fn as_kept(value: &str) -> String {
     let is_number = value.len() <= LONGEST_NUMBER && value.bytes().all(|b| b.is_ascii_digit());
-    if is_word(value) || is_number {
+    if is_short_word(value) || is_number {
         return value.to_owned();
     }
     format!(
@@ -102,9 +102,14 @@ fn as_kept(value: &str) -> String {
     )
 }
 
-fn is_word(value: &str) -> bool {
+/// Whether a value is written as a command's name is, with no digits or spaces.
+pub fn is_word(value: &str) -> bool {
     let is_letter = |each: char| each.is_ascii_alphabetic() || "._-".contains(each);
-    !value.is_empty() && value.len() <= LONGEST_WORD && value.chars().all(is_letter)
+    !value.is_empty() && value.chars().all(is_letter)
+}
+
+fn is_short_word(value: &str) -> bool {
+    value.len() <= LONGEST_WORD && is_word(value)
 }
 
 /// Whether a write asks for just what the recorded one did.
@@ -161,7 +166,8 @@ pub fn contradiction(shape: &Shape, write: &Outgoing, known: Known<'_>) -> Optio
         .find_map(|(name, value)| {
             let sent = write.fields.iter().find(|field| field.name == *name)?;
             let other = &sent.value;
-            let differs = is_word(value) && is_word(other) && !other.eq_ignore_ascii_case(value);
+            let differs =
+                is_short_word(value) && is_short_word(other) && !other.eq_ignore_ascii_case(value);
             (differs && presets::is_lasting(sent, known)).then(|| Difference {
                 field: name.clone(),
                 recorded: value.clone(),

@@ -300,14 +300,10 @@ fn constants(write: &Outgoing, known: Known<'_>) -> BTreeMap<String, Kept> {
         return BTreeMap::new();
     }
 
-    let is_word = |text: &str| {
-        !text.is_empty()
-            && text
-                .chars()
-                .all(|each| each.is_ascii_alphabetic() || "._-".contains(each))
-    };
     let fields = write.fields.iter().filter(|field| {
-        !field.name.contains('.') && is_word(&field.value) && presets::may_be_kept(field, known)
+        !field.name.contains('.')
+            && intent::is_word(&field.value)
+            && presets::may_be_kept(field, known)
     });
     let kept = |value: &str| Kept {
         value: value.to_owned(),

@@ -31,6 +31,11 @@ impl Passage {
         self.identity == Some(Identity::Background)
     }
 
+    /// Whether it changes data, and is surely the step's doing.
+    pub fn is_substantial_change(&self) -> bool {
+        self.changes_data() && self.is_substantial()
+    }
+
     /// Whether it is surely the step's doing, and no statistics that the page keeps.
     pub fn is_substantial(&self) -> bool {
         let write = &self.exchange.write;

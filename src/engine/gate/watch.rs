@@ -302,6 +302,11 @@ impl Gate {
         (result, state.dropped_in_detours[before..].to_vec())
     }
 
+    /// The same, where it does not matter which writes were dropped.
+    pub async fn with_writes_held<T>(&self, work: impl Future<Output = T>) -> T {
+        self.during_detour(Purpose::Detour, work).await.0
+    }
+
     // Keys.
 
     /// The name of a loop's list of keys, and what earlier runs marked in it.

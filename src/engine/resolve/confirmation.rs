@@ -18,7 +18,7 @@ use crate::domain::write::{FormState, Request};
 pub struct Confirmation {
     pub survey: Survey,
     /// The controls that say yes to it, by their numbers.
-    pub answers: Vec<u32>,
+    answers: Vec<u32>,
     /// Whether it asks for more than the step did, so that only a person may answer it.
     pub needs_a_person: bool,
     /// Whether it is plainly a review of what was just sent: it keeps the entered values to send
@@ -46,7 +46,7 @@ pub async fn read(healer: &mut Healer<'_>) -> Outcome<Option<Confirmation>> {
     };
     let controls = survey.snapshot.elements.iter();
     let answers: Vec<&Element> = controls
-        .filter(|control| is_usable(control) && has_come(control) && confirms(control, label))
+        .filter(|control| may_answer(control) && has_come(control) && confirms(control, label))
         .collect();
     let Some(first) = answers.first() else {
         return Ok(None);
@@ -112,10 +112,11 @@ fn went_elsewhere(healer: &Healer<'_>) -> bool {
     accepted.is_some_and(|sent| !recorded.iter().any(|write| write.covers(&sent)))
 }
 
-fn is_usable(control: &Element) -> bool {
+fn may_answer(control: &Element) -> bool {
     let is_for_a_row = control.in_row && control.dialog.is_none();
     control.kind() == Kind::Button
-        && !(control.hidden || control.behind || control.disabled || is_for_a_row)
+        && control.is_usable()
+        && !is_for_a_row
         && (control.href.is_empty() || control.href.starts_with('#'))
 }
 

@@ -11,7 +11,6 @@ use crate::browser::input::{self, Entry};
 use crate::browser::{
     Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, history, idle,
 };
-use crate::domain::address::address_pattern;
 use crate::domain::element::Element;
 use crate::domain::element::query::Query;
 use crate::domain::report::{FoundBy, Outcome};
@@ -41,8 +40,8 @@ pub struct Healer<'a> {
     tried: HashSet<String>,
     /// How many moves the search has made.
     pub moves: usize,
-    /// How many of them went on to a form's next part.
-    pub moves_forward: usize,
+    /// Whether one of them went on to a form's next part.
+    pub has_moved_forward: bool,
     /// What the page said where the search began, if the person has seen that.
     pub known_page: FormState,
     /// How many tries their effects have refuted.
@@ -66,7 +65,7 @@ impl<'a> Healer<'a> {
             findings: Findings::default(),
             tried: HashSet::new(),
             moves: 0,
-            moves_forward: 0,
+            has_moved_forward: false,
             known_page: FormState::default(),
             refuted: 0,
             out_of_reach: Vec::new(),
@@ -156,13 +155,8 @@ impl<'a> Healer<'a> {
 
     /// Whether anything could show that a click has led on as the recorded one did.
     pub async fn can_show_progress(&self) -> Outcome<bool> {
-        let recorded = self
-            .target
-            .step
-            .effect()
-            .map_or("", |effect| &effect.address);
-        let leads_away =
-            !recorded.is_empty() && recorded != address_pattern(&self.context.page.address());
+        let address = self.context.page.address();
+        let leads_away = self.target.leads_away_from(&address).is_some();
         let has_next = self.target.of_step(self.target.index + 1).is_some();
         Ok(leads_away || (has_next && !self.shows_next_target().await?))
     }
@@ -313,23 +307,15 @@ impl<'a> Healer<'a> {
         self.heal.take_if(|heal| heal.is_empty());
     }
 
-    pub async fn with_writes_held<T>(&self, work: impl Future<Output = T>) -> T {
-        self.context
-            .gate
-            .during_detour(Purpose::Detour, work)
-            .await
-            .0
-    }
-
     /// Returns whether the tab is at the address then.
     pub async fn go_back_to(&self, address: &str) -> Outcome<bool> {
         let page = self.context.page;
         if page.address() != address {
-            self.with_writes_held(async {
+            let going_back = async {
                 history::go(page, Go::Back).await?;
                 idle::wait(page, IDLE_TO_BELIEVE_ABSENCE, IDLE_WITHIN).await
-            })
-            .await?;
+            };
+            self.context.gate.with_writes_held(going_back).await?;
         }
         Ok(page.address() == address)
     }

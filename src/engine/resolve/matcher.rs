@@ -8,7 +8,7 @@ use super::target::StepTarget;
 use super::ways::Way;
 use super::{choices, explore, search, skips, tries};
 use crate::browser::OrMoved;
-use crate::domain::element::{Element, Fingerprint, Kind};
+use crate::domain::element::{Element, Kind};
 use crate::domain::matching::Candidate;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::words::lexicon::Actions;
@@ -67,33 +67,34 @@ async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> 
         .await
 }
 
-/// A section, or a row that laid out a form or a menu, only told like-named controls apart. So does a field's
-/// `name` or a link's address, in any layout.
+/// A section, or a row that laid out a form or a menu, only told like-named controls apart. So does
+/// a field's `name` or a link's address, in any layout.
 async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
+    let within = healer.target.step.within.as_ref();
+    if within.is_some_and(|within| within.variables().next().is_some()) {
+        return Ok(None);
+    }
     let Some(survey) = healer.survey_of_page().await? else {
         return Ok(None);
     };
-    let Fingerprint {
-        element: old,
-        twins,
-        ..
-    } = &healer.target.fingerprint;
-    if healer
-        .target
-        .step
-        .within
-        .as_ref()
-        .is_some_and(|within| within.variables().next().is_some())
-    {
+    let Some(only) = known_without_row(healer.target, &survey) else {
         return Ok(None);
-    }
+    };
+
+    healer.has_left_row = true;
+    propose(healer, &survey, only).await.map(Some)
+}
+
+/// The one element of the whole page that is the target by its markup, or by its place.
+fn known_without_row<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<&'a Candidate> {
+    let (old, twins) = (target.element(), &target.fingerprint.twins);
     let has_its_mark = |new: &Element| {
         let has_mark = !old.field.is_empty() || !old.href.is_empty();
         has_mark && (&new.field, &new.value, &new.href) == (&old.field, &old.value, &old.href)
     };
     let is_told_by_mark = !twins.iter().any(has_its_mark);
     // A record's address may have passed to another, which has another name.
-    let is_in_record = healer.target.is_in_named_row() && !healer.target.fingerprint.in_layout_row;
+    let is_in_record = target.is_in_named_row() && !target.fingerprint.in_layout_row;
     let has_its_name = |new: &Element| !is_in_record || contains_phrase(&new.label, &old.label);
     // Sections that are records keep their headings in any language.
     let is_still_headed = |twin: &Element| {
@@ -118,12 +119,10 @@ async fn find_outside_row(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> 
     if marked.len() > 1 {
         marked.retain(|candidate| fold(&survey.element(candidate).label) == fold(&old.label));
     }
-    let [only] = marked[..] else {
-        return Ok(None);
-    };
-
-    healer.has_left_row = true;
-    propose(healer, &survey, only).await.map(Some)
+    match marked[..] {
+        [only] => Some(only),
+        _ => None,
+    }
 }
 
 /// A target that was never seen has only its name to go by, so that must be the same.

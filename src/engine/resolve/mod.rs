@@ -32,6 +32,7 @@ mod model;
 pub mod naming;
 mod notices;
 pub mod place;
+mod pointing;
 mod resolution;
 mod resolver;
 mod scrolling;

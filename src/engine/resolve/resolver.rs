@@ -6,23 +6,21 @@ use super::cached::CachedDetours;
 use super::escalation::{self, Escalation, Stage};
 use super::exact::{ExactSearch, LOOK_FOR};
 use super::healer::Healer;
+use super::pointing::{self, Pointing};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
-use super::{absence, choices, confirmation, explore, matcher, miss, model, place, scrolling};
+use super::{
+    absence, choices, confirmation, explore, matcher, miss, model, place, scrolling, skips,
+};
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
-use crate::browser::{
-    Control, Delivery, Dom, Frame, InputAction, Located, OrMoved, Readiness, ReadyElement, history,
-    idle, input,
-};
+use crate::browser::{Control, Dom, Frame, Located, OrMoved, Readiness, ReadyElement, input};
 use crate::domain::address::address_pattern;
 use crate::domain::element::ListenerScope;
-use crate::domain::element::query::Query;
 use crate::domain::report::{Failure, FoundBy, Outcome};
-use crate::domain::routine::{Gesture, Offset, Step};
+use crate::domain::routine::{Gesture, Offset};
 use crate::domain::step_cache::Detour;
-use crate::domain::timing::{IDLE_TO_EXPLORE, IDLE_TO_READ, SLOW_SERVER_FACTOR, STILL_TO_STOP};
-use crate::domain::write::Purpose;
+use crate::domain::timing::{IDLE_TO_READ, SLOW_SERVER_FACTOR, STILL_TO_STOP};
 use crate::engine::context::StepContext;
 use crate::engine::dialogs;
 use crate::engine::outcome::Skip;
@@ -51,11 +49,10 @@ pub struct Resolver<'a> {
     cached: CachedDetours<'a>,
     healer: Healer<'a>,
     escalation: Escalation,
+    pointing: Pointing,
     /// Scrolling and asking the model are slow, so each is done once for a step.
     has_scrolled: bool,
     has_asked_model: bool,
-    has_clicked: bool,
-    has_pointed: bool,
     has_awaited_listeners: bool,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
@@ -78,10 +75,9 @@ impl<'a> Resolver<'a> {
             cached: CachedDetours::new(&context.cache.heals),
             healer: Healer::new(context, target, context.page.main_frame()),
             escalation: Escalation::default(),
+            pointing: Pointing::default(),
             has_scrolled: false,
             has_asked_model: false,
-            has_clicked: false,
-            has_pointed: false,
             has_awaited_listeners: false,
             doubt: None,
         }
@@ -211,22 +207,9 @@ impl<'a> Resolver<'a> {
             && !(has_own_timeout || step.only_checks() || page.may_get_news())
     }
 
-    /// Whether the step before has sent this step's write, so that it must not be sent again.
+    /// See [`skips::is_done_already`].
     pub async fn is_done_already(&self) -> Outcome<bool> {
-        let shapes = self.context.shapes().unwrap_or_default();
-        let can_be_told = shapes
-            .iter()
-            .any(|shape| shape.can_prove() && shape.carries_entry());
-        if !self.context.site.differs || !can_be_told {
-            return Ok(false);
-        }
-
-        // A page reads a file before it sends it.
-        let previous = self.target.previous_step().and_then(Step::gesture);
-        if matches!(previous, Some(Gesture::Upload(_))) {
-            idle::wait(self.context.page, IDLE_TO_EXPLORE, self.context.timeout()).await?;
-        }
-        Ok(self.healer.was_done_by_previous_step())
+        skips::is_done_already(&self.healer).await
     }
 
     /// See [`choices::follow_renamed_options`].
@@ -240,15 +223,10 @@ impl<'a> Resolver<'a> {
 
     /// Whether a click that was a try has led to the recorded address or to the next step's target.
     pub async fn has_led_on(&self, before: &str) -> Outcome<bool> {
-        let recorded = self
-            .target
-            .step
-            .effect()
-            .map_or("", |effect| &effect.address);
-        if !recorded.is_empty() && recorded != address_pattern(before) {
-            return Ok(recorded == address_pattern(&self.context.page.address()));
+        match self.target.leads_away_from(before) {
+            Some(recorded) => Ok(recorded == address_pattern(&self.context.page.address())),
+            None => self.healer.shows_next_target().await,
         }
-        self.healer.shows_next_target().await
     }
 
     /// Takes back a try that was made at this address. Returns whether the search can go on.
@@ -457,7 +435,9 @@ impl<'a> Resolver<'a> {
                 explore::reveal(&mut self.healer, blocked.node).await? || self.pass_over(blocked)
             }
             (Obstacle::ReadOnly | Obstacle::Unfocusable, _) if stage == Stage::Match => {
-                self.click_as_person_did(blocked.node).await?
+                self.pointing
+                    .click_field(&self.healer, blocked.node)
+                    .await?
             }
             // "Accept" may be disabled until its text has been scrolled through.
             (Obstacle::Disabled, _) => self.scroll_to_target().await?,
@@ -478,66 +458,6 @@ impl<'a> Resolver<'a> {
             self.exact.pass_over(blocked.node);
         }
         is_new
-    }
-
-    /// Some fields take text only once they have been clicked.
-    async fn click_as_person_did(&mut self, node: u32) -> Outcome<bool> {
-        if self.target.fingerprint.manner.pressed.is_none() || self.has_clicked {
-            return Ok(false);
-        }
-        let (dom, query) = (self.healer.dom(), [Query::node(node)]);
-        let Some(field) = dom
-            .ready(&query, Readiness::Pointer, Duration::ZERO)
-            .await?
-        else {
-            return Ok(false);
-        };
-
-        self.has_clicked = true;
-        let clicking = input::perform(self.context.page, &field, &InputAction::CLICK);
-        let (clicked, _) = self
-            .context
-            .gate
-            .during_detour(Purpose::Detour, clicking)
-            .await;
-        Ok(clicked.or_moved()? == Some(Delivery::Sent))
-    }
-
-    /// The recorder saw the target under the pointer, where it may have another name or icon.
-    async fn point_as_person_did(&self) -> Outcome<bool> {
-        let recorded = &self.target.fingerprint;
-        if recorded.manner.pressed.is_none() || recorded.selector.is_empty() {
-            return Ok(false);
-        }
-        let in_its_place = [Query {
-            css: Some(recorded.selector.clone()),
-            required: [("path".to_owned(), recorded.element.path.clone().into())]
-                .into_iter()
-                .collect(),
-            ..Query::default()
-        }];
-
-        self.point_at(&in_its_place).await
-    }
-
-    /// Many rows show their controls only under the pointer, which passes over a row on its way.
-    async fn point_at_row(&self) -> Outcome<bool> {
-        match &self.target.step.within {
-            Some(row) => {
-                self.point_at(&[Query::written(row, None, self.target.values)])
-                    .await
-            }
-            None => Ok(false),
-        }
-    }
-
-    async fn point_at(&self, queries: &[Query]) -> Outcome<bool> {
-        let dom = self.healer.dom();
-        let Some(element) = dom.ready(queries, Readiness::Hover, Duration::ZERO).await? else {
-            return Ok(false);
-        };
-        let pointing = input::perform(self.context.page, &element, &InputAction::Hover);
-        Ok(pointing.await.or_moved()? == Some(Delivery::Sent))
     }
 
     async fn uncover(&mut self, cover: u32, stage: Stage) -> Outcome<bool> {
@@ -565,10 +485,10 @@ impl<'a> Resolver<'a> {
             return Ok(true);
         }
         if self.exact.regroup() {
-            self.point_at_row().await?;
+            pointing::point_at_row(&self.healer).await?;
             return Ok(true);
         }
-        if !std::mem::replace(&mut self.has_pointed, true) && self.point_as_person_did().await? {
+        if self.pointing.point_at_recorded_place(&self.healer).await? {
             return Ok(true);
         }
         // The search has just been widened to other frames.
@@ -598,7 +518,7 @@ impl<'a> Resolver<'a> {
         let step = self.target.step;
 
         if stage >= Stage::Explore {
-            if self.is_signed_in_already().await? {
+            if skips::is_signed_in_already(&self.healer).await? {
                 return Ok(Some(Skip::SignedIn));
             }
             if step.optional || step.gesture() == Some(&Gesture::If) {
@@ -615,37 +535,6 @@ impl<'a> Resolver<'a> {
             || self.healer.can_go_on_without_step().await?
             || choices::only_opened_list(&self.healer).await?;
         Ok(is_done.then_some(Skip::CachedAsNotNeeded))
-    }
-
-    /// Whether this step begins a sign-in, none is asked for, and what follows it is there.
-    async fn is_signed_in_already(&self) -> Outcome<bool> {
-        let StepTarget {
-            routine,
-            index,
-            step,
-            ..
-        } = *self.target;
-        if !step.sign_in
-            || self
-                .target
-                .previous_step()
-                .is_some_and(|previous| previous.sign_in)
-        {
-            return Ok(false);
-        }
-
-        let after = (index..routine.steps.len()).find(|later| !routine.steps[*later].sign_in);
-        let is_past_sign_in = match after.and_then(|after| self.target.of_step(after)) {
-            Some(after) => self.healer.is_reachable(&after).await?,
-            // With no target to go by, only a redirect away from the form shows it.
-            None => history::was_redirected(self.context.page),
-        };
-        if !is_past_sign_in {
-            return Ok(false);
-        }
-
-        let status = self.healer.dom().status().await.or_moved()?;
-        Ok(status.is_some_and(|status| !status.asks_password))
     }
 
     /// The tiers, in order.

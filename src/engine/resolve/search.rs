@@ -16,7 +16,7 @@ use super::{choices, explore};
 use crate::browser::{OrMoved, input};
 use crate::domain::element::Element;
 use crate::domain::news::News;
-use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
+use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::step_cache::Move;
 use crate::domain::words::lexicon::{self, Actions};
 use crate::domain::write::FormState;
@@ -30,7 +30,7 @@ const MOST_MOVES: usize = 10;
 pub async fn search(healer: &mut Healer<'_>, furthest: Way) -> Outcome<Proposal> {
     // The page on which values were entered has had the person's eyes. Any other is new.
     if furthest >= Way::Forward
-        && healer.moves_forward == 0
+        && !healer.has_moved_forward
         && healer.context.gate.entries(|all| all.has_pending())
     {
         let form = healer.dom().form_state().await.or_moved()?;
@@ -139,16 +139,15 @@ async fn follow(
     let address = healer.context.page.address();
 
     healer.moves += 1;
-    let Some(detour) = healer.try_detour(control, Move::Click, &[]).await? else {
+    if !explore::add_detour(healer, control, Move::Click).await? {
         return Ok(End::Exhausted);
-    };
-    healer.heal_by(FoundBy::Matcher).before.push(detour);
+    }
 
     let Some(there) = healer.survey().await? else {
         return Ok(End::Lost);
     };
     if way == Way::Forward {
-        healer.moves_forward += 1;
+        healer.has_moved_forward = true;
         // The step itself would accept what this part asks, so nothing more may be tried.
         if asks_for_more(healer).await? {
             return Err(asks_a_person(healer.target));
@@ -168,6 +167,7 @@ async fn follow(
     }
     if has_changed && depth + 1 < DEEPEST {
         match search_from(healer, furthest, depth + 1, &seen).await? {
+            // Going back may change the address, and a try is known by that too.
             End::Exhausted => healer.note_tried(control),
             end => return Ok(end),
         }
@@ -217,7 +217,8 @@ async fn undo(healer: &mut Healer<'_>, before: &Survey, made: (Way, &Element)) -
     if way == Way::Open && control.role != "tab" {
         let page = healer.context.page;
         let closing = input::close_popup(page, &healer.frame, control.node);
-        healer.with_writes_held(closing).await.or_moved()?;
+        let closed = healer.context.gate.with_writes_held(closing).await;
+        closed.or_moved()?;
         return Ok(true);
     }
 

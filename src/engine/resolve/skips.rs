@@ -3,9 +3,12 @@
 use super::healer::Healer;
 use super::target::StepTarget;
 use super::{choices, ways};
+use crate::browser::{OrMoved, history, idle};
 use crate::domain::address::is_same_link;
 use crate::domain::report::Outcome;
-use crate::domain::routine::Gesture;
+use crate::domain::routine::{Gesture, Step};
+use crate::domain::timing::IDLE_TO_EXPLORE;
+use crate::domain::write::Shape;
 
 /// Why the step, whose target is gone, is no longer needed, if there is evidence of that.
 ///
@@ -67,4 +70,46 @@ fn only_led_to_next(target: &StepTarget<'_>) -> bool {
     next.step.within.is_none()
         && brought_it
         && (is_menu_page || was_in_menu || (turns_page && is_same_form))
+}
+
+/// Whether the step before has sent this step's write, so that it must not be sent again.
+pub async fn is_done_already(healer: &Healer<'_>) -> Outcome<bool> {
+    let context = healer.context;
+    if !context.site.differs {
+        return Ok(false);
+    }
+    let can_be_told = |shape: &Shape| shape.can_prove() && shape.carries_entry();
+    if !context.shapes().unwrap_or_default().iter().any(can_be_told) {
+        return Ok(false);
+    }
+
+    // A page reads a file before it sends it.
+    let previous = healer.target.previous_step().and_then(Step::gesture);
+    if matches!(previous, Some(Gesture::Upload(_))) {
+        idle::wait(context.page, IDLE_TO_EXPLORE, context.timeout()).await?;
+    }
+    Ok(healer.was_done_by_previous_step())
+}
+
+/// Whether this step begins a sign-in, none is asked for, and what follows it is there.
+pub async fn is_signed_in_already(healer: &Healer<'_>) -> Outcome<bool> {
+    let target = healer.target;
+    let follows_sign_in = target.previous_step().is_some_and(|step| step.sign_in);
+    if !target.step.sign_in || follows_sign_in {
+        return Ok(false);
+    }
+
+    let steps = &target.routine.steps;
+    let after = (target.index..steps.len()).find(|later| !steps[*later].sign_in);
+    let is_past_sign_in = match after.and_then(|after| target.of_step(after)) {
+        Some(after) => healer.is_reachable(&after).await?,
+        // With no target to go by, only a redirect away from the form shows it.
+        None => history::was_redirected(healer.context.page),
+    };
+    if !is_past_sign_in {
+        return Ok(false);
+    }
+
+    let status = healer.dom().status().await.or_moved()?;
+    Ok(status.is_some_and(|status| !status.asks_password))
 }

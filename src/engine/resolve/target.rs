@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use crate::domain::address::address_pattern;
 use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::evidence::Effect;
@@ -111,6 +112,12 @@ impl<'a> StepTarget<'a> {
 
     pub fn previous_step(&self) -> Option<&'a Step> {
         self.routine.steps[..self.index].last()
+    }
+
+    /// The pattern of the address that the step led to at recording, if that is another than this.
+    pub fn leads_away_from(&self, address: &str) -> Option<&'a str> {
+        let recorded = self.step.effect()?.address.as_str();
+        (!recorded.is_empty() && recorded != address_pattern(address)).then_some(recorded)
     }
 
     pub fn follows_click(&self) -> bool {

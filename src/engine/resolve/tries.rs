@@ -47,7 +47,7 @@ pub async fn press_next(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pro
             may_lead_on(target, survey, candidate)
         };
         may_be_proven
-            && is_usable(healer, survey, element)
+            && may_be_pressed(healer, survey, element)
             && (matching::has_ties(&survey.wanted(target), element)
                 || is_likely(candidate, target.element(), element)
                 || (target.element().submits && is_only_submit(survey, element)))
@@ -69,13 +69,13 @@ pub async fn press_next(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pro
 /// Proposes the likeliest field, if a later write will show whether it was the right one.
 pub async fn guess_field(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Proposal> {
     let target = healer.target;
-    let is_likely = |best: &&Candidate| {
+    let is_worth_it = |best: &&Candidate| {
         let field = survey.element(best);
         // The page may itself have put the focus there, as in an editor that the last step opened.
         let is_offered = field.focused && best.veto.is_none() && target.follows_click();
-        (best.confidence >= WORTH_FILLING || is_offered) && !field.hidden && !field.behind
+        (best.confidence >= WORTH_FILLING || is_offered) && field.is_in_front()
     };
-    match survey.ranked.first().filter(is_likely) {
+    match survey.ranked.first().filter(is_worth_it) {
         Some(best) if target.is_carried_by_later_write() => {
             propose(
                 healer,
@@ -112,10 +112,10 @@ pub fn can_be_proven(healer: &Healer<'_>, survey: &Survey, element: &Element) ->
     target.step.triggers()
         && is_only_one
         && may_send_recorded_write(target, survey, element, &shapes)
-        && is_usable(healer, survey, element)
+        && may_be_pressed(healer, survey, element)
 }
 
-fn is_usable(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
+fn may_be_pressed(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
     let target = healer.target;
     let old = target.element();
     // Nothing holds back what a link does by GET.
@@ -129,7 +129,9 @@ fn is_usable(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bool {
         && !element.submits_entry
         && !is_only_one_of_its_markup(survey, old, element);
 
-    !(element.hidden || element.behind || element.disabled || swaps_object || is_in_unnamed_row)
+    element.is_usable()
+        && !swaps_object
+        && !is_in_unnamed_row
         && is_safe_link
         && !healer.has_tried(element)
 }

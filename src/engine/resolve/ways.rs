@@ -26,7 +26,8 @@ pub fn on_page<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Vec<(Way, &'a
         let is_for_other_record =
             element.outside || (element.in_row && target.step.within.is_none());
         element.kind() == Kind::Button
-            && !(element.open || element.hidden || element.behind || element.disabled)
+            && element.is_usable()
+            && !element.open
             && !is_for_other_record
     };
     let elements = survey.snapshot.elements.iter().filter(is_in_reach);

@@ -207,9 +207,11 @@ impl<'a> GestureStep<'a> {
             if !matches!(ending, Ending::MayAsk) {
                 return Ok(ending);
             }
-            let is_own = |passage: &Passage| passage.changes_data() && passage.is_substantial();
-            let has_gone =
-                gate.tally(page).missing.is_none() || gate.passages(page).iter().any(is_own);
+            let has_gone = gate.tally(page).missing.is_none()
+                || gate
+                    .passages(page)
+                    .iter()
+                    .any(Passage::is_substantial_change);
             let changes = gate.changes();
             match resolver.confirm(has_gone).await? {
                 Confirmed::By(FoundBy::Cache) => {}

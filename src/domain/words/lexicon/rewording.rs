@@ -35,9 +35,8 @@ pub fn widens(old: &str, new: &str) -> bool {
             .filter(|word| WIDENING.contains(&word.as_str()))
             .collect::<Vec<_>>()
     };
-    widening(new)
-        .iter()
-        .any(|word| !widening(old).contains(word))
+    let known = widening(old);
+    widening(new).iter().any(|word| !known.contains(word))
 }
 
 /// Whether one verb is used on two different things, as in "Send reminder" and "Send invoice".

@@ -123,7 +123,7 @@ fn page(
     form: &FormState,
 ) -> String {
     let on_show = snapshot.elements.iter().enumerate();
-    let on_show = on_show.filter(|(_, element)| !element.hidden && !element.behind);
+    let on_show = on_show.filter(|(_, element)| element.is_in_front());
     let (in_other_rows, mut listed): (Vec<_>, Vec<_>) =
         on_show.partition(|(_, element)| element.outside && element.in_row);
 

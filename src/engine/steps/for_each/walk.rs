@@ -22,7 +22,6 @@ use crate::domain::rows::paging::NextPage;
 use crate::domain::rows::tracker::{Doubt, RowTracker, TrackedRow};
 use crate::domain::step_cache::Property;
 use crate::domain::words::excerpt;
-use crate::domain::write::Purpose;
 use crate::engine::context::StepContext;
 use crate::engine::outcome::StepOutcome;
 
@@ -260,13 +259,7 @@ impl<'a> ListWalk<'a> {
         self.tracker.turn_page();
         let turning = self.list.turn_page(context, shown, &next, node);
         match self.new_pager {
-            Some(_) => {
-                context
-                    .gate
-                    .during_detour(Purpose::Detour, turning)
-                    .await
-                    .0?
-            }
+            Some(_) => context.gate.with_writes_held(turning).await?,
             None => turning.await?,
         }
         Ok(true)

@@ -1,0 +1,73 @@
+//! Moves the pointer as the person did on the way to a target. None of this is a heal.
+//!
+//! Each function returns whether its input was sent, so that the target is worth another look.
+
+use std::time::Duration;
+
+use super::healer::Healer;
+use crate::browser::{Delivery, InputAction, OrMoved, Readiness, input};
+use crate::domain::element::query::Query;
+use crate::domain::report::Outcome;
+
+/// What has been done for one step. Each is done once.
+#[derive(Default)]
+pub struct Pointing {
+    has_clicked: bool,
+    has_pointed: bool,
+}
+
+impl Pointing {
+    /// Some fields take text only once they have been clicked.
+    pub async fn click_field(&mut self, healer: &Healer<'_>, node: u32) -> Outcome<bool> {
+        if healer.target.fingerprint.manner.pressed.is_none() || self.has_clicked {
+            return Ok(false);
+        }
+        let (dom, query) = (healer.dom(), [Query::node(node)]);
+        let Some(field) = dom
+            .ready(&query, Readiness::Pointer, Duration::ZERO)
+            .await?
+        else {
+            return Ok(false);
+        };
+
+        self.has_clicked = true;
+        let clicking = input::perform(healer.context.page, &field, &InputAction::CLICK);
+        let clicked = healer.context.gate.with_writes_held(clicking).await;
+        Ok(clicked.or_moved()? == Some(Delivery::Sent))
+    }
+
+    /// The recorder saw the target under the pointer, where it may have another name or icon.
+    pub async fn point_at_recorded_place(&mut self, healer: &Healer<'_>) -> Outcome<bool> {
+        let recorded = &healer.target.fingerprint;
+        let has_pointed = std::mem::replace(&mut self.has_pointed, true);
+        if has_pointed || recorded.manner.pressed.is_none() || recorded.selector.is_empty() {
+            return Ok(false);
+        }
+        let in_its_place = Query {
+            css: Some(recorded.selector.clone()),
+            required: [("path".to_owned(), recorded.element.path.clone().into())]
+                .into_iter()
+                .collect(),
+            ..Query::default()
+        };
+
+        point_at(healer, in_its_place).await
+    }
+}
+
+/// Many rows show their controls only under the pointer, which passes over a row on its way.
+pub async fn point_at_row(healer: &Healer<'_>) -> Outcome<bool> {
+    match &healer.target.step.within {
+        Some(row) => point_at(healer, Query::written(row, None, healer.target.values)).await,
+        None => Ok(false),
+    }
+}
+
+async fn point_at(healer: &Healer<'_>, query: Query) -> Outcome<bool> {
+    let (dom, query) = (healer.dom(), [query]);
+    let Some(element) = dom.ready(&query, Readiness::Hover, Duration::ZERO).await? else {
+        return Ok(false);
+    };
+    let pointing = input::perform(healer.context.page, &element, &InputAction::Hover);
+    Ok(pointing.await.or_moved()? == Some(Delivery::Sent))
+}
