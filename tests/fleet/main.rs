@@ -189,7 +189,10 @@ fn no_secret_reaches_the_server() {
     approve_on_a_new_worker(&server, &site, &["A-1"], "Approve");
     approve_on_a_new_worker(&server, &site, &["A-2"], "Approve invoice");
 
-    for workflow in list(&server.json(&["workflow", "list"])) {
+    // The server's list lags behind, and an empty one would prove nothing.
+    let workflows = || server.json(&["workflow", "list"]);
+    until("both runs are listed", || list(&workflows()).len() >= 2);
+    for workflow in list(&workflows()) {
         let payloads = server.payloads(text(&workflow["execution"]["workflowId"]));
         assert!(!payloads.is_empty());
         assert_lacks(payloads, "planted");

@@ -1,7 +1,7 @@
 //! A Temporal development server on loopback.
 
 use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use data_encoding::BASE64;
 use serde_json::Value;
@@ -33,7 +33,9 @@ impl Server {
         };
 
         let describe = ["operator", "namespace", "describe", "-n", "default"];
-        until("the server answers", || !server.ask(&describe).is_empty());
+        until("the server answers", || {
+            server.run(&describe).status.success()
+        });
         server
     }
 
@@ -63,12 +65,17 @@ impl Server {
     }
 
     fn ask(&self, arguments: &[&str]) -> String {
-        let output = Command::new("temporal")
+        let output = self.run(arguments);
+        assert!(output.status.success(), "{arguments:?}: {output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    fn run(&self, arguments: &[&str]) -> Output {
+        Command::new("temporal")
             .args(arguments)
             .args(["--address", &self.address, "-o", "json"])
             .output()
-            .unwrap();
-        String::from_utf8(output.stdout).unwrap()
+            .unwrap()
     }
 }
 
