@@ -306,6 +306,13 @@ fn a_value_that_is_only_a_position_names_no_option() {
 }
 
 #[test]
+fn a_position_names_an_option_of_a_list_that_is_translated_with_its_label() {
+    let before = plans([("1", "Basic"), ("2", "Advanced")]);
+    let after = plans([("1", "Perus"), ("2", "Laaja")]).replace("=Plan", "=Paketti");
+    assert_heals([&before, &after], CHOOSE_PRO, "/save plan=2");
+}
+
+#[test]
 fn a_confirmation_that_has_gone_is_done_without() {
     let script = format!("{FILL_AND_SAVE}\n- click: button \"Confirm\"");
     let (site, workspace) = changed([&asking("Save it?"), FORM], &script);

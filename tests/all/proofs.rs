@@ -176,8 +176,8 @@ fn a_link_with_its_records_name_and_address_outlasts_its_rows_anchor() {
     let list = |code: &str| {
         format!(
             "<table><tr><th>Code<th>Title
-             <tr><td>{code}<td><a href=/tickets/3>Broken blind</a>
-             <tr><td>hw-4<td><a href=/tickets/4>Broken blind</a></table>"
+             <tr><td>{code}<td><a href=/tickets/3>Blind will not close</a>
+             <tr><td>hw-4<td><a href=/tickets/4>Broken chair</a></table>"
         )
     };
     let site = Site::with(&list("hw-3"));
@@ -188,6 +188,43 @@ fn a_link_with_its_records_name_and_address_outlasts_its_rows_anchor() {
     site.page("/", &list("Hardware"));
     assert_eq!(workspace.run().passed()["healed"], 1);
     assert_eq!(site.posts(), [SAVED; 2]);
+}
+
+#[test]
+fn a_rows_command_does_not_follow_its_address_to_another_record() {
+    let list = |name: &str| {
+        format!(
+            "<table><tr><th>Name<th>
+             <tr><td>{name}<td><a href=/tickets/3>Quick edit</a>
+             <tr><td>Cedar<td><a href=/tickets/4>Quick edit</a></table>"
+        )
+    };
+    let site = Site::with(&list("Acme"));
+    site.page("/tickets/3", FORM);
+    let script = format!("- {{ click: link, in: row \"Acme\" }}\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &script);
+
+    site.page("/", &list("Birch"));
+    workspace.with_short_timeout().run().failed("target_gone");
+    assert_eq!(site.posts(), [SAVED]);
+}
+
+#[test]
+fn an_opener_that_was_named_with_its_value_is_found_without_it() {
+    let page = |opener: &str| {
+        format!(
+            "<label id=name>Plan</label><input name=plan aria-label=Plan hidden>
+             <div {opener} aria-haspopup=listbox tabindex=0 onclick='list.hidden = false'>Basic</div>
+             <div id=list role=listbox hidden><p role=option onclick=send(innerText)>Family</div>"
+        )
+    };
+    let before = page("id=own role=button aria-labelledby='name own'");
+    let after = page("role=combobox aria-labelledby=name style='margin:200px;width:90px'");
+    assert_heals(
+        [&before, &after],
+        "- click: button\n- click: option",
+        "/did Family",
+    );
 }
 
 #[test]

@@ -73,6 +73,8 @@ sparse! {
         pub language: String,
         /// Whether the step's row only lays out a form or a menu, and is no record.
         pub in_layout_row: bool,
+        /// For a link in the step's row: whether no other row had one of its label.
+        pub has_own_label: bool,
         /// Whether its label names a record, and so can't be reworded.
         #[serde(rename = "keyed")]
         pub names_record: bool,
@@ -136,7 +138,10 @@ impl Fingerprint {
             ..Self::default()
         };
 
-        if !scoped {
+        if scoped {
+            let is_link = !description.element.href.is_empty();
+            fingerprint.has_own_label = is_link && description.twins.is_empty();
+        } else {
             let twins = description.twins.iter().chain(&description.unseen);
             fingerprint.twins = twins.map(as_twin).collect();
             fingerprint.place = place_among_twins(description);

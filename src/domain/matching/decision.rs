@@ -1,6 +1,6 @@
 //! Decides whether the best candidate is good enough to act on.
 
-use super::evidence::{is_same_command, is_same_field, leads_to_same_page};
+use super::evidence::{is_same_command, is_same_field, leads_to_same_page, opens_same_list};
 use super::{Candidate, Purpose, Wanted, is_related};
 use crate::domain::element::{Element, Kind};
 
@@ -23,7 +23,8 @@ pub enum Decision<'a> {
 }
 
 /// The link on show that leads where the recorded one did, whatever its words. Or else the one
-/// command that has the recorded name, or the one field that has the recorded `name` attribute.
+/// command that has the recorded name, the one field that has the recorded `name` attribute, or the
+/// one opener of the recorded list.
 fn evident<'a>(
     wanted: &Wanted<'_>,
     page: &[Element],
@@ -45,6 +46,7 @@ fn evident<'a>(
         .or_else(|| ranked.iter().find(is_plain_link))
         .or_else(|| only(&|control| is_same_command(wanted, control)))
         .or_else(|| only(&|field| is_same_field(wanted, field)))
+        .or_else(|| only(&|opener| opens_same_list(&wanted.fingerprint.element, opener)))
 }
 
 /// Decides among ranked candidates.

@@ -47,6 +47,18 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
         && old.dialog.is_some() == new.dialog.is_some()
 }
 
+/// Whether both open one field's list of options. An opener may be named with its value, or without.
+pub fn opens_same_list(old: &Element, new: &Element) -> bool {
+    let name = |opener: &Element| {
+        let without_value = opener.label.strip_suffix(&opener.text);
+        words::fold(without_value.unwrap_or(&opener.label))
+    };
+    let has_same_name = new.opens && !name(old).is_empty() && name(old) == name(new);
+    let has_same_id = !old.id.is_empty() && old.id == new.id && is_related(old, new);
+
+    old.opens && ((has_same_id && new.is_field()) || (has_same_name && !old.text.is_empty()))
+}
+
 /// Whether a field sends its value under the recorded name, which no other had.
 pub fn is_same_field(wanted: &Wanted<'_>, new: &Element) -> bool {
     let Fingerprint {

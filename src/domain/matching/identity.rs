@@ -98,6 +98,17 @@ pub fn is_name_in_list(fingerprint: &Fingerprint) -> bool {
     is_name && !old.is_in_menu() && is_listed(fingerprint)
 }
 
+/// Whether a link says which record it is, by a name and by an address of its own.
+pub fn names_its_own_record(fingerprint: &Fingerprint) -> bool {
+    let Element { label, href, .. } = &fingerprint.element;
+    // A title may have any word in it. A command is the same in each row.
+    let is_title = fingerprint.has_own_label && !starts_with_action(label);
+    let is_name =
+        label.contains(char::is_alphabetic) && (is_title || Actions::of(label).is_empty());
+
+    is_name && href.starts_with('/') && href.contains(char::is_numeric)
+}
+
 /// Whether both have one address, value or test id.
 fn is_same_thing(old: &Element, new: &Element) -> bool {
     [

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::evidence::was_seen_to_do;
+use super::evidence::{opens_same_list, was_seen_to_do};
 use super::{Purpose, Wanted, actions, identity, is_related};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::question::{self, Subject};
@@ -77,10 +77,7 @@ pub fn veto(wanted: &Wanted<'_>, new: &Element) -> Option<Veto> {
     }
 
     let same_label = !old.wording().is_empty() && fold(old.wording()) == fold(new.wording());
-    // A list's opener may be named with its value, or without.
-    let is_same_opener =
-        old.opens && !old.id.is_empty() && old.id == new.id && is_related(old, new);
-    if same_label || (is_same_opener && !wanted.changes && new.is_field()) {
+    if same_label || (!wanted.changes && opens_same_list(old, new)) {
         return None;
     }
     Relabelling { wanted, old, new }.veto()

@@ -11,6 +11,7 @@ use crate::domain::options::NamedBy;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Template};
 use crate::domain::step_cache::{Move, Property};
+use crate::domain::words::stems;
 
 /// Chooses the option that is named like the step's target, in a select that was not there before.
 pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
@@ -123,10 +124,15 @@ pub async fn follow_renamed_options(
     if target.fingerprint.options.is_empty() || select.choose(&texts, NamedBy::Label).is_some() {
         return Ok(());
     }
-    let is_translated = healer
-        .survey_of_page()
-        .await?
-        .is_some_and(|page| page.is_translated);
+    // A page may be translated in part. Then the list's own label shows that it is in that part.
+    let known_words = stems(&target.element().label);
+    let has_other_label = !known_words.is_empty()
+        && !element.label.is_empty()
+        && !stems(&element.label)
+            .iter()
+            .any(|word| known_words.contains(word));
+    let page = healer.survey_of_page().await?;
+    let is_translated = has_other_label || page.is_some_and(|page| page.is_translated);
 
     for (template, label) in labels.iter().zip(texts) {
         let Some(option) = select.renamed(&label, &target.fingerprint.options, is_translated)

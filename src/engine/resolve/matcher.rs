@@ -9,9 +9,8 @@ use super::ways::Way;
 use super::{choices, explore, search, skips, tries};
 use crate::browser::OrMoved;
 use crate::domain::element::{Element, Kind};
-use crate::domain::matching::Candidate;
+use crate::domain::matching::{Candidate, names_its_own_record};
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{contains_phrase, fold};
 
 pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
@@ -39,7 +38,7 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
     if let Some(best) = best.filter(|best| !survey.element(best).hidden) {
         return propose(healer, &survey, best).await;
     }
-    let is_known_anywhere = !target.is_in_named_row() || names_its_own_record(target.element());
+    let is_known_anywhere = !target.is_in_named_row() || names_its_own_record(&target.fingerprint);
     let lacks_container = !survey.has_scope() && is_known_anywhere && target.has_evidence;
     if (target.fingerprint.in_layout_row || lacks_container)
         && let Some(proposal) = find_outside_row(healer).await?
@@ -51,12 +50,6 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
         Stage::Match => Ok(Proposal::Nothing),
         _ => find_another_way(healer, &survey, best, stage).await,
     }
-}
-
-/// Whether a link says which record it is, by a name and by an address of its own.
-fn names_its_own_record(link: &Element) -> bool {
-    let is_name = link.label.contains(char::is_alphabetic) && Actions::of(&link.label).is_empty();
-    is_name && link.href.starts_with('/') && link.href.contains(char::is_numeric)
 }
 
 async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> Outcome<Proposal> {
