@@ -280,6 +280,7 @@ impl Exchanges {
 
         header(params, "location").clone_into(&mut tracked.location);
         let status = u16::try_from(status).unwrap_or(u16::MAX);
+        let is_form = tracked.exchange.write.channel == Channel::Form;
         let reply = tracked.reply.get_or_insert(Reply::with_status(status));
         // These two have the write sent again, so the next answer is its own.
         if matches!(reply.result, Ok(307 | 308)) {
@@ -287,11 +288,14 @@ impl Exchanges {
         }
         if (300..400).contains(&status) && !header(params, "location").is_empty() {
             reply.redirects += 1;
+            // A service worker hands a form's redirect to the page, whose next request is its own.
+            if is_form && params.text("resourceType") != "Document" {
+                self.conclude(id, Content::Unread);
+            }
             return Some(paused);
         }
 
         // A document can be asked once it has loaded.
-        let is_form = tracked.exchange.write.channel == Channel::Form;
         if is_form || !is_readable {
             let content = if is_html {
                 Content::Html {
@@ -446,9 +450,13 @@ fn outgoing(params: &Value) -> Outgoing {
         Body::Bytes(request_header("content-type"), &bytes)
     };
 
-    let channel = match params.text("resourceType") {
-        "Document" => Channel::Form,
-        _ => Channel::Script,
+    // A form that a service worker passes on keeps the header that only navigations have.
+    let is_navigation = params.text("resourceType") == "Document"
+        || !request_header("upgrade-insecure-requests").is_empty();
+    let channel = if is_navigation {
+        Channel::Form
+    } else {
+        Channel::Script
     };
     Outgoing::new(request.text("method"), request.text("url"), channel, body)
 }

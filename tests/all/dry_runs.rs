@@ -87,6 +87,26 @@ fn a_write_that_a_service_worker_passes_on_is_gated() {
 }
 
 #[test]
+fn a_form_that_a_service_worker_passes_on_is_answered_by_its_redirect() {
+    let site = Site::with(
+        "<form method=post action=/save><input name=note aria-label=Note>
+         <button id=go disabled>Go</button></form><script>
+         navigator.serviceWorker.oncontrollerchange = () => go.disabled = false;
+         navigator.serviceWorker.register('/w.js');</script>",
+    );
+    let worker =
+        "onactivate = () => clients.claim(); onfetch = (e) => e.respondWith(fetch(e.request));";
+    site.reply("/w.js", script(worker));
+    site.reply("/save", Reply::redirect("/done"));
+    site.page("/done", "<h1>Saved</h1>");
+
+    let steps = HARMLESS_CLICK.replace(", changes: false", "");
+    let report = Workspace::with_steps(&site, &steps).run().passed();
+    assert_eq!(report["changed_data"], true);
+    assert_eq!(site.posts(), ["/save note=Call+Ada"]);
+}
+
+#[test]
 fn a_write_from_another_sites_frame_is_gated() {
     let site = Site::empty();
     site.page(

@@ -384,3 +384,73 @@ fn a_table_that_is_read_is_known_by_its_columns() {
     );
     assert_eq!(workspace.run().passed()["outputs"], rows);
 }
+
+#[test]
+fn a_dropdown_of_links_that_became_a_select_gets_the_same_choice() {
+    let form =
+        |list: &str| format!("<form method=post action=/save>{list}<button>Save</button></form>");
+    let before = form(
+        "<input name=team hidden>
+         <button type=button aria-haspopup onclick='list.hidden = false'>Pick a team</button>
+         <p id=list hidden>
+         <a href=# onclick='forms[0].team.value = innerText; list.hidden = true; return false'>Support</a></p>",
+    );
+    let after = form("<select name=team aria-label=Team><option>Sales<option>Support</select>");
+    let script = "- click: button \"Pick a team\"\n- click: link\n- click: button \"Save\"";
+    assert_heals([&before, &after], script, "/save team=Support");
+}
+
+#[test]
+fn a_link_that_now_opens_a_menu_is_followed_to_the_item_with_its_address() {
+    let site = Site::with("<a href=/orders/new>Create</a>");
+    site.page("/orders/new", FORM);
+    let workspace = Workspace::played(&site, &format!("- click: link\n{FILL_AND_SAVE}"));
+    site.page(
+        "/",
+        "<div><a href=# aria-haspopup=true aria-expanded=false onclick='list.hidden = false'>Create</a>
+         <div id=list hidden><a href=/quotes/new>Quote</a> <a href=/orders/new>Order</a></div></div>",
+    );
+
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), ["/save customer=Acme"; 3]);
+}
+
+/// Records a link that pauses a job by GET, and replays it on a button that posts to `action`.
+fn pausing_by(action: &str) -> (Site, Finished) {
+    let site = Site::with("<a href=/jobs/7/pause>Pause job</a>");
+    site.reply("/jobs/7/pause", Reply::redirect("/"));
+    let workspace = Workspace::played(&site, "- click: link").with_short_timeout();
+    let form = format!("<form method=post action={action}><button>Pause job</button></form>");
+    site.page("/", &form);
+    let finished = workspace.run();
+    (site, finished)
+}
+
+#[test]
+fn what_a_link_did_by_its_address_may_now_be_posted() {
+    let (site, finished) = pausing_by("/jobs/7/pause");
+    assert_eq!(finished.passed()["changed_data"], true);
+    assert_eq!(site.posts().len(), 1);
+}
+
+#[test]
+fn a_links_address_vouches_for_no_other_record_or_action() {
+    for action in ["/jobs/8/pause", "/jobs/7/delete", "/jobs/7/pause-all"] {
+        let (site, finished) = pausing_by(action);
+        finished.failed("write_differs");
+        assert_eq!(site.posts(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_form_that_comes_back_without_its_anchor_has_been_saved() {
+    let site = Site::with(FORM);
+    site.reply("/save", Reply::redirect("/#general"));
+    let workspace = Workspace::played(&site, FILL_AND_SAVE).with_short_timeout();
+    site.reply("/save", Reply::redirect("/"));
+    site.page("/", &FORM.replace("h1>", "p>"));
+
+    workspace.run().passed();
+    assert_eq!(site.posts().len(), 2);
+}

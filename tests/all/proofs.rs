@@ -425,3 +425,38 @@ fn a_page_that_shows_it_is_at_work_is_waited_on() {
     workspace.run().passed();
     assert_eq!(site.posts(), [SAVED]);
 }
+
+#[test]
+fn a_foreign_word_that_spells_a_harmful_english_one_is_no_veto() {
+    let page = |language: &str, label: &str| {
+        format!(
+            "<html lang={language}><form method=post action=/save>
+             <label><input type=checkbox name=sure>{label}</label><button>OK</button></form>"
+        )
+    };
+    let pages = [page("en", "I am sure"), page("de", "Ich bin mir sicher")];
+    let script = "- check: checkbox\n- click: button";
+    assert_heals([&pages[0], &pages[1]], script, "/save sure=on");
+}
+
+#[test]
+fn a_nameless_button_is_found_in_a_forms_line_that_is_translated() {
+    let page = |[language, owner, group, open]: [&str; 4]| {
+        let line = |label, field| {
+            format!(
+                "<div class=line><label>{label}</label> {field}
+                 <button type=button class=pick style='padding:9px' onclick='send(this.previousElementSibling.name)'></button></div>"
+            )
+        };
+        let lines = [
+            line(owner, "<input name=owner>"),
+            line(group, "<select name=group></select>"),
+            line(open, "<input name=open type=checkbox>"),
+        ];
+        format!("<html lang={language}><form>{}</form>", lines.concat())
+    };
+    let before = page(["en", "Owner", "Group", "Public"]);
+    let after = page(["fi", "Omistaja", "Ryhmä", "Julkinen"]);
+    let script = "- click: css \"select + button\"";
+    assert_heals([&before, &after], script, "/did group");
+}

@@ -291,6 +291,35 @@ fn a_save_over_a_websocket_is_recorded_as_a_change_and_can_be_refused() {
 }
 
 #[test]
+fn a_write_that_has_moved_to_a_socket_is_known_by_its_operation() {
+    let page = |action: &str| {
+        format!(
+            "<form method=post action=/bulk><button name=op value=mute>Mute</button></form>
+             <p id=said></p><script>{action}</script>"
+        )
+    };
+    let site = Site::with(&page(""));
+    site.page("/bulk", "<p role=status>Muted</p>");
+    let workspace = Workspace::played(&site, "- click: button").with_short_timeout();
+
+    let (replies, receiver) = mpsc::channel();
+    let port = socket_server(receiver);
+    site.page(
+        "/",
+        &page(&format!(
+            "document.forms[0].onsubmit = (event) => {{
+                event.preventDefault();
+                const socket = new WebSocket('ws://127.0.0.1:{port}/live');
+                socket.onopen = () => socket.send(JSON.stringify({{ op: 'mute' }}));
+                socket.onmessage = () => said.outerHTML = '<p role=status>Muted</p>';
+            }};"
+        )),
+    );
+    replies.send(json!({ "ok": true })).unwrap();
+    assert_eq!(workspace.run().passed()["changed_data"], true);
+}
+
+#[test]
 fn another_reply_is_no_success_unless_the_page_says_so() {
     let site = Site::with(&note(
         "const { bien } = await (await post('/notes', { text })).json();

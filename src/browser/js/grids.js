@@ -33,13 +33,26 @@ const isPlainlyList = perPass((table) => {
 });
 
 /**
- * What a table's row is for. A `record` is one of a list. A `line` of a form or a menu may tell
+ * Whether rows hold mostly different kinds of field, as a form's lines do and records don't.
+ * @param {Element[]} rows
+ */
+function areLinesOfForm(rows) {
+  const kinds = rows.map(fieldKindsOf).filter(Boolean);
+  return rows.length > 1 && kinds.length > 0 && new Set(kinds).size > kinds.length / 2;
+}
+
+/**
+ * What a row is for. A `record` is one of a list. A `line` of a form or a menu may tell
  * like-named fields apart, and says nothing else. A `frame` holds a whole part of the page.
  * @param {Element} row
  * @returns {'record' | 'line' | 'frame'}
  */
 function useOfRow(row) {
-  if (!(row instanceof HTMLTableRowElement)) return 'record';
+  if (!(row instanceof HTMLTableRowElement)) {
+    const isLabelled = fits(row, 'form :has(label)') && rowKind(row) === 'repeat';
+    const parent = isLabelled && parentElementOf(row);
+    return parent && areLinesOfForm(childElementsOf(parent)) ? 'line' : 'record';
+  }
   const table = closestTo(row, 'table');
   if (!table || isPlainlyList(table)) return 'record';
   const rows = [...table.rows];
@@ -51,13 +64,11 @@ function useOfRow(row) {
     holdsPart(each) && each.cells.length === row.cells.length;
   if (holdsPart(row)) return rows.length > 1 && rows.every(isAlike) ? 'record' : 'frame';
 
-  const kinds = rows.map(fieldKindsOf).filter(Boolean);
-  const isForm = rows.length > 1 && kinds.length > 0 && new Set(kinds).size > kinds.length / 2;
   const hasData = cellsOf(row).some(
     ({ element, text }) => /[\p{L}\p{N}]/u.test(text) && !closestWhere(element, isControl),
   );
   const isMenu = rows.length === 1 && !hasData && row.querySelectorAll('a[href]').length > 2;
-  return isForm || isMenu ? 'line' : 'record';
+  return areLinesOfForm(rows) || isMenu ? 'line' : 'record';
 }
 
 // Panes.

@@ -72,8 +72,8 @@ pub enum Trial {
 sparse! {
     /// A row around an element.
     pub struct Row {
-        /// `table`, `list`, `repeat` for look-alike siblings, or `line` in a table that lays out
-        /// a form.
+        /// `table`, `list`, `repeat` for look-alike siblings, or `line` where it only lays out a
+        /// form.
         pub kind: String,
         /// The role and name of the table or list that it is in, or `css` and a selector.
         pub list: (String, String),

@@ -17,7 +17,7 @@ use std::time::Duration;
 use super::refusal;
 use super::verdict::Fault;
 use super::{Activity, Awaited, Expected, Observation, Observed, Proof, Verdict};
-use crate::domain::address::address_pattern;
+use crate::domain::address::{address_pattern, without_anchor};
 use crate::domain::element::Kind;
 use crate::domain::routine::Answer;
 use crate::domain::timing::{
@@ -272,6 +272,13 @@ impl Case<'_> {
             && address_pattern(&self.now.address) == address_pattern(&self.expected.start_address)
     }
 
+    /// Whether the recording only led to a place in the page that is on show.
+    fn led_to_anchor_here(&self) -> bool {
+        let recorded = &self.expected.effect.address;
+        let page = without_anchor(recorded);
+        page != recorded && page == without_anchor(&address_pattern(&self.now.address))
+    }
+
     /// A recorded write that has not come.
     fn unsent_write(&self) -> Option<&Request> {
         self.writes.missing.as_ref()
@@ -355,7 +362,8 @@ impl Case<'_> {
         {
             return Some(Fault::NoWrite(search.clone()));
         }
-        if step.is_changing() && self.observed.loaded && self.stayed_on_page() {
+        let came_back = self.observed.loaded && self.stayed_on_page() && !self.led_to_anchor_here();
+        if step.is_changing() && came_back {
             return Some(Fault::SamePage(effect.address.clone()));
         }
 
@@ -378,7 +386,9 @@ impl Case<'_> {
         let must_arrive = self.expected.is_last || Actions::of(&step.subject()).is_harmful();
         let has_new_marker = self.now.document.shows_marker && self.expected.marker_was_absent;
 
-        had_request && must_arrive && !has_new_marker && !self.observed.has_activity()
+        let was_heard = self.observed.has_activity() || self.writes.accepted.is_some();
+
+        had_request && must_arrive && !has_new_marker && !was_heard
     }
 
     /// The strongest effect that shows that the step, and those before it, did what was meant.
@@ -394,7 +404,13 @@ impl Case<'_> {
             return None;
         }
 
-        let may_write = !self.expected.is_recorded() || effect.changing_writes().next().is_some();
+        // The gate lets a healed link's write go only if it asks what the link's address did.
+        let was_link = step
+            .fingerprint()
+            .is_some_and(|known| !known.element.href.is_empty());
+        let may_write = !self.expected.is_recorded()
+            || effect.changing_writes().next().is_some()
+            || (was_link && self.expected.site_differs);
         if may_write && let Some(write) = &self.writes.accepted {
             return Some(Proof::WriteAccepted(write.clone()));
         }

@@ -28,7 +28,7 @@ pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
     is_telling && (is_same || is_same_for_this_record)
 }
 
-/// Whether a scripted link has become a button of the same name, or the like. Where the recorded
+/// Whether a link has become a button of the same name, or the like. Where the recorded
 /// one had no twin, that is as much as an exact look-up asks for.
 pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
     let Fingerprint {
@@ -36,11 +36,12 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
         twins,
         ..
     } = wanted.fingerprint;
-    let is_command = |each: &Element| each.kind() == Kind::Button && each.href.is_empty();
+    let is_command = |each: &Element| each.kind() == Kind::Button;
     let was_only_one = twins.iter().all(|twin| twin.hidden);
 
     is_command(old)
         && is_command(new)
+        && (old.href.is_empty() || new.href.is_empty())
         && was_only_one
         && !words::stems(old.wording()).is_empty()
         && words::stems(old.wording()) == words::stems(new.wording())

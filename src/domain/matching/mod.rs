@@ -29,7 +29,7 @@ mod word_set;
 
 pub use candidate::{Candidate, weigh};
 pub use decision::{Decision, SURE, decide};
-pub use evidence::{has_same_selector, has_ties, was_seen_to_do};
+pub use evidence::{has_same_selector, has_ties, leads_to_same_page, was_seen_to_do};
 pub use features::FEATURES;
 pub use identity::names_its_own_record;
 pub use meaning::{actions, is_related};

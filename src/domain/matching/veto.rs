@@ -7,7 +7,7 @@ use super::evidence::{opens_same_list, was_seen_to_do};
 use super::{Purpose, Wanted, actions, identity, is_related};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::question::{self, Subject};
-use crate::domain::words::lexicon;
+use crate::domain::words::lexicon::{self, Actions};
 use crate::domain::words::{self, fold};
 
 /// A label is taken for a rival's only if they have more than this share of words in common.
@@ -200,10 +200,19 @@ impl Relabelling<'_> {
             return false;
         }
 
+        let is_foreign = wanted.is_translated && new.wording().contains(char::is_alphabetic);
+        let (wording, new_actions) = if is_foreign {
+            let wording = lexicon::telling_in_translation(new.wording());
+            let named = Actions::of(&wording);
+            (wording, named)
+        } else {
+            (new.wording().to_owned(), actions(new))
+        };
+
         let becomes_harmful =
-            actions(new).is_harmful() && !actions(old).is_harmful() && !was_seen_to_do(wanted, new);
+            new_actions.is_harmful() && !actions(old).is_harmful() && !was_seen_to_do(wanted, new);
         becomes_harmful
-            || (self.both_labelled() && lexicon::is_more_destructive(old.wording(), new.wording()))
+            || (self.both_labelled() && lexicon::is_more_destructive(old.wording(), &wording))
             || (self.commits() && lexicon::widens(old.wording(), new.wording()))
     }
 

@@ -177,8 +177,20 @@ impl Case<'_> {
     fn as_socket_message(&self) -> Identity {
         let step = self.now.step;
         let is_submit = step.triggers() && step.is_changing() && self.now.is_prompted;
+        let has_moved_here = |(_, shape): &(usize, &Shape)| {
+            is_submit
+                && shape.role == Role::Change
+                && !shape.is_socket_message()
+                && naming::names_operation_of(shape, self.write)
+                && self.compare(shape).objection.is_none()
+        };
+        if let Some((index, _)) = self.own_shapes().find(has_moved_here) {
+            return Identity::Renamed(index);
+        }
+
         match self.as_own_write() {
             Some(Decision::Release(identity)) => identity,
+            _ if self.does_what_link_did() => Identity::Unknown,
             _ if is_submit
                 && (self.carries_entry || self.now.shapes.is_none_or(<[_]>::is_empty)) =>
             {
@@ -186,6 +198,15 @@ impl Case<'_> {
             }
             _ => Identity::Background,
         }
+    }
+
+    /// Whether the step followed a link that acted by GET, and the site now posts that action.
+    fn does_what_link_did(&self) -> bool {
+        let now = self.now;
+        let link = now.step.fingerprint().map(|known| &known.element.href);
+        now.step.triggers()
+            && now.is_prompted
+            && link.is_some_and(|href| naming::does_what_link_did(href, self.write))
     }
 
     /// The decision for a write with the method, path and operation of one of the step's own.
@@ -400,7 +421,8 @@ impl Case<'_> {
                 .any(|shape| shape.role != Role::Change && self.has_identity(shape));
         let is_guess =
             now.purpose == Purpose::Healed && now.shapes.is_some() && now.step.triggers();
-        if !is_guess || is_other_steps || now.step.sign_in || !now.is_prompted {
+        let is_accounted_for = is_other_steps || self.does_what_link_did();
+        if !is_guess || is_accounted_for || now.step.sign_in || !now.is_prompted {
             return Decision::Release(Identity::Unknown);
         }
 

@@ -1,6 +1,8 @@
 //! What a write's path and operation say about it, where nothing stronger does.
 
-use super::outgoing::{Channel, Outgoing, is_id};
+use super::body::Field;
+use super::intent::is_word;
+use super::outgoing::{Channel, Outgoing, address_fields, is_id};
 use super::request::{Request, is_named_for_tracking, is_tracking};
 use super::shape::Shape;
 use crate::domain::words::lexicon::{self, Actions};
@@ -206,6 +208,44 @@ pub fn kinship(shape: &Shape, write: &Outgoing, operation: &str) -> Kinship {
     } else {
         Kinship::Unrelated
     }
+}
+
+/// Whether a write asks for what a link did by its address, as `POST /notes/7/delete` does for
+/// `/notes/delete?id=7`.
+pub fn does_what_link_did(href: &str, write: &Outgoing) -> bool {
+    let parts = address_fields(&format!("http://link.invalid{href}"));
+    let (ids, names): (Vec<_>, Vec<_>) = parts.iter().partition(|part| is_id(&part.value));
+    let mut named: Vec<_> = names.iter().flat_map(|part| stems(&part.value)).collect();
+    named.retain(|word| !ROUTING_WORDS.contains(&word.as_str()));
+    let has_id = |id: &&Field| write.fields.iter().any(|field| field.value == id.value);
+
+    href.starts_with('/')
+        && names_action(&named)
+        && says_all(write, &named)
+        && !lexicon::is_more_destructive(&named.join(" "), &action_words(write).join(" "))
+        && ids.iter().all(has_id)
+}
+
+/// Whether a socket's message names the operation of a write that was recorded as a request.
+pub fn names_operation_of(shape: &Shape, message: &Outgoing) -> bool {
+    let named = match shape.operation.as_str() {
+        "" => name_words(&shape.request, ""),
+        operation => stems(operation),
+    };
+    !named.is_empty() && says_all(message, &named)
+}
+
+/// A link whose address names no action only led to a page.
+fn names_action(named: &[String]) -> bool {
+    let verbs = named.iter().filter(|word| !lexicon::is_also_noun(word));
+    !lexicon::only_looks(&verbs.cloned().collect::<Vec<_>>().join(" "))
+}
+
+/// Whether each of the words is in a write's path, or in a value that is written as a command is.
+fn says_all(write: &Outgoing, wanted: &[String]) -> bool {
+    let commands = write.fields.iter().filter(|field| is_word(&field.value));
+    let said: Vec<_> = commands.flat_map(|field| stems(&field.value)).collect();
+    wanted.iter().all(|word| said.contains(word))
 }
 
 /// The words that say what a request does, in order.

@@ -27,6 +27,13 @@ impl<'a> CachedDetours<'a> {
         self.heals.iter().any(|heal| !heal.before.is_empty())
     }
 
+    /// Whether a heal opens the control of this label, to reach another.
+    pub fn has_any_behind(&self, label: &str) -> bool {
+        let mut detours = self.heals.iter().flat_map(|heal| &heal.before);
+        detours
+            .any(|detour| detour.action == Move::Click && detour.fingerprint.element.label == label)
+    }
+
     pub fn has_made_any(&self) -> bool {
         self.passed.iter().any(|passed| *passed > 0)
     }

@@ -19,7 +19,7 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
     let Some(name) = name_as_option(target) else {
         return Ok(None);
     };
-    let is_filter = target.step.triggers() && target.element().role != "option";
+    let is_filter = target.step.triggers() && !is_option(target);
     let field = (!is_filter).then_some(target.element().field.as_str());
     let label = name.render(target.values);
     let offer = healer
@@ -32,7 +32,7 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
     };
     let select = &offer.select;
     // A scripted list had a field of this name beside its options.
-    let is_new = target.fingerprint.is_new(select) || target.element().role == "option";
+    let is_new = target.fingerprint.is_new(select) || is_option(target);
     if select.hidden || !is_new || healer.has_tried(select) {
         return Ok(None);
     }
@@ -62,7 +62,7 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
 pub async fn only_opened_list(healer: &Healer<'_>) -> Outcome<bool> {
     let target = healer.target;
     let next = target.of_step(target.index + 1);
-    let option = next.as_ref().filter(|next| next.element().role == "option");
+    let option = next.as_ref().filter(|next| is_option(next));
     let Some(name) = option
         .and_then(name_as_option)
         .filter(|_| target.step.triggers())
@@ -76,6 +76,18 @@ pub async fn only_opened_list(healer: &Healer<'_>) -> Outcome<bool> {
         .await
         .or_moved()?;
     Ok(offer.flatten().is_some_and(|offer| !offer.select.hidden))
+}
+
+/// Whether the target is an option by its role, or an item of a dropdown that leads nowhere.
+fn is_option(target: &StepTarget<'_>) -> bool {
+    let before = target.index.checked_sub(1);
+    let opener = before.and_then(|index| target.of_step(index));
+    let stays_on_page = target.step.effect().is_some_and(|effect| !effect.loads);
+    let is_in_form = |opener: &StepTarget<'_>| !opener.element().form.is_empty();
+
+    target.element().role == "option"
+        || (stays_on_page
+            && opener.is_some_and(|opener| opener.only_opens() && is_in_form(&opener)))
 }
 
 fn name_as_option<'a>(target: &StepTarget<'a>) -> Option<&'a Template> {

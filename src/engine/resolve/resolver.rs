@@ -50,9 +50,10 @@ pub struct Resolver<'a> {
     healer: Healer<'a>,
     escalation: Escalation,
     pointing: Pointing,
-    /// Scrolling and asking the model are slow, so each is done once for a step.
+    /// These three are slow, so each is done once for a step.
     has_scrolled: bool,
     has_asked_model: bool,
+    has_sought_link: bool,
     has_awaited_listeners: bool,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
@@ -78,6 +79,7 @@ impl<'a> Resolver<'a> {
             pointing: Pointing::default(),
             has_scrolled: false,
             has_asked_model: false,
+            has_sought_link: false,
             has_awaited_listeners: false,
             doubt: None,
         }
@@ -314,6 +316,9 @@ impl<'a> Resolver<'a> {
             let dom = Dom::new(page, &element.frame);
             dom.announce_focus(element.node).await.or_moved()?;
         }
+        if source == Source::Written && self.has_moved_to_menu(element, readiness).await? {
+            return Ok(None);
+        }
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
         dialogs::check_question(self.context, element)?;
 
@@ -333,6 +338,31 @@ impl<'a> Resolver<'a> {
             by,
             source,
         }))))
+    }
+
+    /// Whether a link has kept its name and given its address to an item of a menu, which is then
+    /// looked for in its place.
+    async fn has_moved_to_menu(
+        &mut self,
+        link: &ReadyElement,
+        readiness: Readiness,
+    ) -> Outcome<bool> {
+        let had_address = self.target.element().href.starts_with('/');
+        let has_lost_it = readiness == Readiness::Pointer && had_address && link.link.is_none();
+        if !has_lost_it || !self.heals() || std::mem::replace(&mut self.has_sought_link, true) {
+            return Ok(false);
+        }
+
+        if !self.cached.has_any_behind(&self.target.element().label) {
+            let Proposal::Use(node) =
+                matcher::follow_moved_link(&mut self.healer, link.node).await?
+            else {
+                return Ok(false);
+            };
+            self.exact.propose(node, Source::Proposed);
+        }
+        self.exact.pass_over(link.node);
+        Ok(true)
     }
 
     /// Whether a young page has yet to attach the listeners that the recording saw. Until it has,

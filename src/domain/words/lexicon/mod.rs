@@ -17,5 +17,7 @@ pub use notices::{
     warns,
 };
 pub use opposites::are_opposites;
-pub use rewording::{adds_action, adds_clause, is_more_destructive, swaps_object, widens};
+pub use rewording::{
+    adds_action, adds_clause, is_more_destructive, swaps_object, telling_in_translation, widens,
+};
 pub use sign_in::{asks_for_identity, names_sign_in};

@@ -24,6 +24,16 @@ pub fn is_more_destructive(old: &str, new: &str) -> bool {
     Actions::of(new).adds_harm_to(Actions::of(old)) || (widens(old, new) && !only_looks(new))
 }
 
+/// A translated label without the words that may name an English action by chance, as "bin" does
+/// in German. Its first word stays, since a command that was left untranslated begins with its verb.
+pub fn telling_in_translation(label: &str) -> String {
+    let is_telling = |(place, word): &(usize, String)| {
+        *place == 0 || is_foreign(word) || Actions::of(word).is_empty()
+    };
+    let kept = words(label).into_iter().enumerate().filter(is_telling);
+    kept.map(|(_, word)| word).collect::<Vec<_>>().join(" ")
+}
+
 /// Whether `new` has gained a word such as "all" or "again".
 pub fn widens(old: &str, new: &str) -> bool {
     let widening = |label: &str| {
