@@ -71,6 +71,11 @@ pub fn segments(address: &str) -> Vec<String> {
         .collect()
 }
 
+/// A link's address on a made-up origin, for functions that read only its path and query.
+pub fn made_absolute(href: &str) -> String {
+    parse_relative(href).map(String::from).unwrap_or_default()
+}
+
 fn parse_relative(address: &str) -> Option<Url> {
     Url::parse("http://relative.invalid/")
         .ok()?

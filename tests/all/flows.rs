@@ -454,3 +454,36 @@ fn a_form_that_comes_back_without_its_anchor_has_been_saved() {
     workspace.run().passed();
     assert_eq!(site.posts().len(), 2);
 }
+
+#[test]
+fn a_link_that_deleted_at_once_gets_its_new_confirmation() {
+    let site = Site::with("<h1>Note</h1><a href=/notes/7/delete>Delete</a>");
+    site.reply("/notes/7/delete", Reply::redirect("/list"));
+    site.page("/list", "<h1>Notes</h1>");
+    let workspace = Workspace::played(&site, "- click: link");
+    site.page(
+        "/",
+        "<h1>Note</h1><a href=/notes/7/delete onclick='ask.showModal(); return false'>Delete</a>
+         <dialog id=ask><p>Delete this note?</p>
+         <form method=post action=/notes/7/delete><button>Confirm</button></form></dialog>",
+    );
+
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts().len(), 2);
+}
+
+#[test]
+fn a_click_on_an_editors_ground_is_done_without() {
+    let page = |language: &str, hint: &str| {
+        format!(
+            "<html lang={language}><form method=post action=/save>
+             <div onclick=note.focus() style='height:120px;padding:9px'>
+             <textarea id=note name=note aria-label=Note rows=1></textarea>{hint}</div>
+             <button>Save</button></form>"
+        )
+    };
+    let before = page("en", "Write here");
+    let script = "- click: css \"form > div\"\n- { fill: textbox, with: Hi }\n- click: button";
+    assert_heals([&before, &page("fi", "")], script, "/save note=Hi");
+}

@@ -460,3 +460,100 @@ fn a_nameless_button_is_found_in_a_forms_line_that_is_translated() {
     let script = "- click: css \"select + button\"";
     assert_heals([&before, &after], script, "/did group");
 }
+
+#[test]
+fn a_form_with_nothing_to_enter_is_sent_by_its_reworded_button() {
+    let page = |label: &str| {
+        format!(
+            "<form action=/find><input name=q aria-label=Find><button>Search</button></form>
+             <h1>Topic</h1><form method=post action=/topic/move><button class=warn>{label}</button></form>"
+        )
+    };
+    let script = "- click: button \"Move\"";
+    assert_heals([&page("Move"), &page("I am sure")], script, "/topic/move ");
+}
+
+#[test]
+fn a_records_name_is_pressed_where_its_row_has_taken_over_from_its_link() {
+    let list = |row: fn(u32, &str) -> String| {
+        format!(
+            "<table><tr><th>Code<th>Name{}{}</table>",
+            row(3, "Ada"),
+            row(4, "Ada")
+        )
+    };
+    let site = Site::with(&list(|id, name| {
+        format!("<tr><td>c-{id}<td><a href=/people/{id}>{name}</a>")
+    }));
+    site.page("/people/4", FORM);
+    let script = format!("- {{ click: link, in: row \"c-4\" }}\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &script);
+
+    site.page(
+        "/",
+        &list(|id, name| {
+            format!(
+                "<tr onclick='location = `/people/{id}`'><td>c-{id}<td><section>{name}</section>"
+            )
+        }),
+    );
+    assert_eq!(workspace.run().passed()["healed"], 1);
+    assert_eq!(workspace.run().passed()["healed"], 0);
+    assert_eq!(site.posts(), [SAVED; 3]);
+}
+
+#[test]
+fn a_field_that_lost_its_ending_stays_in_its_line() {
+    let page = |label: &str, name: &str| {
+        let line =
+            |number| format!("<p><input name=line-{number}-{name} aria-label='{label}'></p>");
+        format!(
+            "<form method=post action=/save>{}{}<button>Save</button></form>",
+            line(0),
+            line(1)
+        )
+    };
+    let pages = [page("Price (net)", "price_net"), page("Price", "price")];
+    let script = "- { fill: 'css \"[name^=line-0]\"', with: '27' }\n- click: button";
+    assert_heals(
+        [&pages[0], &pages[1]],
+        script,
+        "/save line-0-price=27&line-1-price=",
+    );
+}
+
+#[test]
+fn a_rows_menu_that_is_drawn_under_the_pointer_is_pointed_at() {
+    let row = |name: &str| {
+        format!(
+            "<tr><td width=500>{name}<td><div style='width:90px;height:24px'
+             onmouseenter='this.innerHTML = `<p style=margin:0><button onclick=send(\"{name}\")>Edit</button>`'
+             onmouseleave='this.innerHTML = ``'></div>"
+        )
+    };
+    let page = format!(
+        "<table><tr><th>Name<th>{}{}</table>",
+        row("Acme"),
+        row("Birch")
+    );
+    let site = site_with(&page);
+    let script = "- hover: css \"tr:last-child div\"\n- click: button";
+    let workspace = Workspace::played(&site, script);
+
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did Birch"; 2]);
+}
+
+#[test]
+fn a_hint_is_pressed_through_its_fields_clear_layer() {
+    let page = |layer: &str| {
+        format!(
+            "<div style='display:grid;width:300px' onclick=send(1)>
+             <div style='grid-area:1/1'>Pick one</div>{layer}</div>"
+        )
+    };
+    let layer = "<div style='grid-area:1/1;position:relative'><input role=combobox style='width:2px'></div>";
+    let (site, workspace) = changed([&page(""), &page(layer)], "- click: text \"Pick one\"");
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did 1"]);
+}

@@ -80,6 +80,17 @@ function wrapperOf(field) {
 }
 
 /**
+ * Whether a hint, such as a list's placeholder, shows through the wordless box of the field beside it.
+ * @param {Element} hint
+ * @param {Element} hit
+ */
+const showsThrough = (hint, hit) =>
+  !isControl(hint) &&
+  parentOf(hit) === parentOf(hint) &&
+  !rawTextOf(hit).trim() &&
+  !!hit.querySelector('[role=combobox]');
+
+/**
  * Whether pressing on `hit` is pressing on `element`.
  * @param {Element} element
  * @param {Element | null} hit
@@ -95,6 +106,7 @@ function reaches(element, hit) {
   }
   if (control && !holds(control, element)) return false;
   if (labelsOf(element).some((label) => holds(label, hit))) return true;
+  if (showsThrough(element, hit)) return true;
 
   // Text that takes no pointer events, or is slotted, is hit as the box around it.
   const isPassedThrough = () =>

@@ -123,6 +123,15 @@ function submitsEntry(element) {
   return !!form && !!lastFilled && closestTo(lastFilled, 'form') === form;
 }
 
+/**
+ * A `section` with no name is no landmark. Some libraries put every piece of text in one.
+ * @param {Element} element
+ */
+const asPlainText = (element) =>
+  tagOf(element) === 'section' && !labelOf(element) && hasOwnText(element)
+    ? { role: 'text', label: cut(plainNameOf(element), LONGEST_LABEL) }
+    : {};
+
 const pageLanguage = () => cut(attribute(document.documentElement, 'lang'), 20);
 
 /**
@@ -152,6 +161,7 @@ function snapshot(within, lean) {
     modal: modal && numberOf(modal),
     elements: elements.map((element) => ({
       ...factsOf(element),
+      ...asPlainText(element),
       outside: !includes(element),
       in_row: isListed(element),
       row: lean ? '' : wordsOfRow(element),

@@ -182,10 +182,13 @@ impl Case<'_> {
         Verdict::Waiting(Awaited::Effect)
     }
 
-    /// Whether the write is unsent, or was answered with a page that may only ask to review it.
+    /// Whether the write or the link's request is unsent, or the write was answered with a page that may only ask to review it.
     fn may_await_confirmation(&self) -> bool {
         let is_elsewhere = !self.now.document.shows_marker && !self.reached_recorded_address();
         let has_page = self.writes.brought_page || (self.writes.was_redirected && is_elsewhere);
+        if self.expected.step.acting_link().is_some() {
+            return !self.observed.has_activity();
+        }
         self.unsent_write().is_some() || has_page
     }
 

@@ -1,6 +1,8 @@
 //! Decides whether the best candidate is good enough to act on.
 
-use super::evidence::{is_same_command, is_same_field, leads_to_same_page, opens_same_list};
+use super::evidence::{
+    is_same_command, is_same_field, is_shortened_field, leads_to_same_page, opens_same_list,
+};
 use super::{Candidate, Purpose, Wanted, is_related};
 use crate::domain::element::{Element, Kind};
 
@@ -8,6 +10,8 @@ use crate::domain::element::{Element, Kind};
 pub const SURE: f32 = 0.75;
 /// The confidence that it needs where the step changes data.
 const SURE_TO_CHANGE: f32 = 0.85;
+/// The confidence that a field needs whose `name` attribute is nearly the recorded one.
+const LIKELIER_THAN_NOT: f32 = 0.5;
 /// Above this confidence, another candidate is a serious alternative to the best.
 const PLAUSIBLE: f32 = 0.1;
 
@@ -42,10 +46,13 @@ fn evident<'a>(
         each.veto.is_none() && is_link(&page[each.index]) && !page[each.index].in_row
     };
 
+    let is_shortened = |field: &Element| is_shortened_field(&wanted.fingerprint.element, field);
+
     only(&is_link)
         .or_else(|| ranked.iter().find(is_plain_link))
         .or_else(|| only(&|control| is_same_command(wanted, control)))
         .or_else(|| only(&|field| is_same_field(wanted, field)))
+        .or_else(|| only(&is_shortened).filter(|only| only.confidence >= LIKELIER_THAN_NOT))
         .or_else(|| only(&|opener| opens_same_list(&wanted.fingerprint.element, opener)))
 }
 

@@ -75,6 +75,21 @@ pub fn is_same_field(wanted: &Wanted<'_>, new: &Element) -> bool {
     is_telling && old.is_field() && is_like_old(new) && !near.iter().chain(twins).any(is_like_old)
 }
 
+/// Whether a field has lost or gained an ending both in its label and in its `name` attribute.
+pub fn is_shortened_field(old: &Element, new: &Element) -> bool {
+    let differ_in_ending = |one: &str, other: &str| {
+        let (ones, others) = (words::stems(one), words::stems(other));
+        let begin_alike = ones.starts_with(&others) || others.starts_with(&ones);
+        let have_words = !ones.is_empty() && !others.is_empty();
+        have_words && begin_alike && words::numbers(one) == words::numbers(other)
+    };
+    old.is_field()
+        && old.role == new.role
+        && old.field != new.field
+        && differ_in_ending(&old.field, &new.field)
+        && differ_in_ending(&old.label, &new.label)
+}
+
 /// Whether a candidate that the matcher is not sure of is worth a try.
 pub fn has_ties(wanted: &Wanted<'_>, new: &Element) -> bool {
     let old = &wanted.fingerprint.element;

@@ -71,7 +71,10 @@ impl Wanted<'_> {
 fn can_take_click(old: &Element, new: &Element) -> bool {
     match (old.kind(), new.kind()) {
         // A cell that happens to say what a button did is data.
-        (Kind::Button, Kind::Content) => !(new.in_row && new.role == "cell"),
+        (Kind::Button, Kind::Content) => {
+            let is_links_name = !old.href.is_empty() && old.label == new.label;
+            is_links_name || !(new.in_row && new.role == "cell")
+        }
         (Kind::Button | Kind::Content, Kind::Button) => true,
         (Kind::Content, Kind::Content | Kind::Text) => true,
         (Kind::Button | Kind::Content, Kind::Choice) => old.opens,

@@ -3,8 +3,11 @@
 use std::time::Duration;
 
 use super::{Action, Gesture, Input, Target, Template};
+use crate::domain::address::made_absolute;
 use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::evidence::Effect;
+use crate::domain::words::lexicon::Actions;
+use crate::domain::write::Request;
 
 /// The answer to a browser dialog.
 #[derive(Clone, Debug, PartialEq)]
@@ -201,6 +204,17 @@ impl Step {
         // With no recorded evidence, whatever could send a write is taken to send one.
         let is_upload = matches!(self.gesture(), Some(Gesture::Upload(_)));
         self.triggers() || is_upload || matches!(self.action, Action::Do(_))
+    }
+
+    /// The request of a link that deleted by GET, and so has no recorded write.
+    pub fn acting_link(&self) -> Option<Request> {
+        let link = &self.fingerprint()?.element;
+        let deletes = |text: &str| Actions::of(text).includes("delete");
+        let acts = link.href.starts_with('/') && deletes(&link.label) && deletes(&link.href);
+        let has_no_write = self.effect()?.changing_writes().next().is_none();
+
+        (acts && has_no_write && self.triggers())
+            .then(|| Request::new("GET", &made_absolute(&link.href)))
     }
 
     /// The values that it enters, in the page or in a dialog.

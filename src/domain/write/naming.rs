@@ -5,6 +5,7 @@ use super::intent::is_word;
 use super::outgoing::{Channel, Outgoing, address_fields, is_id};
 use super::request::{Request, is_named_for_tracking, is_tracking};
 use super::shape::Shape;
+use crate::domain::address::made_absolute;
 use crate::domain::words::lexicon::{self, Actions};
 use crate::domain::words::{stems, words};
 
@@ -213,7 +214,7 @@ pub fn kinship(shape: &Shape, write: &Outgoing, operation: &str) -> Kinship {
 /// Whether a write asks for what a link did by its address, as `POST /notes/7/delete` does for
 /// `/notes/delete?id=7`.
 pub fn does_what_link_did(href: &str, write: &Outgoing) -> bool {
-    let parts = address_fields(&format!("http://link.invalid{href}"));
+    let parts = address_fields(&made_absolute(href));
     let (ids, names): (Vec<_>, Vec<_>) = parts.iter().partition(|part| is_id(&part.value));
     let mut named: Vec<_> = names.iter().flat_map(|part| stems(&part.value)).collect();
     named.retain(|word| !ROUTING_WORDS.contains(&word.as_str()));

@@ -124,8 +124,16 @@ fn known_without_row<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<
         && !is_in_record
         && (target.fingerprint.in_layout_row || !twins.is_empty())
         && !twins.iter().any(is_still_headed);
+    // A section that only told it from unlike things of its name held no record.
+    let is_unlike = |twin: &Element| (&twin.tag, &twin.class) != (&old.tag, &old.class);
+    let is_told_by_look = !target.is_in_named_row()
+        && !target.step.is_changing()
+        && !twins.is_empty()
+        && twins.iter().all(is_unlike);
+    let likest = survey.best_match(target).map(|best| survey.element(best));
     let is_it = |new: &Element| {
-        (is_told_by_mark && has_its_mark(new) && has_its_name(new))
+        (is_told_by_look && likest == Some(new) && new.label == old.label)
+            || (is_told_by_mark && has_its_mark(new) && has_its_name(new))
             || (is_told_by_place
                 && (&new.path, &new.class, &new.field) == (&old.path, &old.class, &old.field))
     };

@@ -51,8 +51,51 @@ impl Pointing {
             ..Query::default()
         };
 
-        point_at(healer, in_its_place).await
+        Ok(point_at(healer, in_its_place).await? || point_at_menu_in_row(healer).await?)
     }
+}
+
+/// A row's menu may be drawn only while the pointer is on the box around it. That is the innermost
+/// of the target's recorded ancestors that is there.
+async fn point_at_menu_in_row(healer: &Healer<'_>) -> Outcome<bool> {
+    let target = healer.target;
+    let Some(row) = target
+        .step
+        .within
+        .as_ref()
+        .filter(|_| target.is_in_named_row())
+    else {
+        return Ok(false);
+    };
+    let row = Query::written(row, None, target.values);
+
+    for css in ancestors_in_row(&target.element().path) {
+        let ancestor = Query {
+            css: Some(css),
+            within: Some(Box::new(row.clone())),
+            ..Query::default()
+        };
+        if point_at(healer, ancestor).await? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Selectors for the ancestors that a path has below its table's row, the innermost first.
+fn ancestors_in_row(path: &str) -> Vec<String> {
+    let as_selector = |part: &str| match part.split_once('[') {
+        Some((tag, place)) => format!("{tag}:nth-of-type({})", place.trim_end_matches(']')),
+        None => format!("{part}:first-of-type"),
+    };
+    let Some(cell) = path.rfind("/td") else {
+        return Vec::new();
+    };
+    let parts: Vec<_> = path[cell + 1..].split('/').map(as_selector).collect();
+    (1..parts.len())
+        .rev()
+        .map(|length| parts[..length].join(" > "))
+        .collect()
 }
 
 /// Many rows show their controls only under the pointer, which passes over a row on its way.

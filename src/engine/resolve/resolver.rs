@@ -253,7 +253,8 @@ impl<'a> Resolver<'a> {
             return Ok(Confirmed::Unanswered);
         }
 
-        let writes = self.target.recorded_writes();
+        let mut writes = self.target.recorded_writes();
+        writes.extend(self.target.step.acting_link());
         let healer = &mut self.healer;
         healer.has_sent_for_review = has_gone;
         if self.cached.confirm(healer, &writes).await? {

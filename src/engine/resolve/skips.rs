@@ -5,6 +5,7 @@ use super::target::StepTarget;
 use super::{choices, ways};
 use crate::browser::{OrMoved, history, idle};
 use crate::domain::address::is_same_link;
+use crate::domain::element::Kind;
 use crate::domain::report::Outcome;
 use crate::domain::routine::{Gesture, Step};
 use crate::domain::timing::IDLE_TO_EXPLORE;
@@ -28,6 +29,8 @@ pub async fn reason(healer: &Healer<'_>) -> Outcome<Option<&'static str>> {
         "the step before it has sent its write"
     } else if target.only_opens() || only_led_to_next(target) {
         "it only opened the way to the next step's target, which is there without it"
+    } else if only_focused_next(target) {
+        "it only put the focus in the next step's field"
     } else if only_leads_on(target) && is_at_its_page(healer) {
         "the page that it led to is on show already"
     } else {
@@ -42,6 +45,27 @@ fn only_leads_on(target: &StepTarget<'_>) -> bool {
     matches!(step.gesture(), Some(Gesture::Click(..)))
         && !picks_record
         && step.then.download.is_none()
+}
+
+/// Whether it was a click on an editor's ground, which hands the focus to a field inside it.
+fn only_focused_next(target: &StepTarget<'_>) -> bool {
+    let Some(next) = target.of_step(target.index + 1) else {
+        return false;
+    };
+    let (own, field) = (target.element(), next.element());
+    let ([left, top, width, height], [x, y, ..]) = (own.rect, field.rect);
+    let is_inside = (left..=left.saturating_add(width)).contains(&x)
+        && (top..=top.saturating_add(height)).contains(&y);
+    let asked_nothing = target
+        .step
+        .effect()
+        .is_some_and(|effect| !effect.loads && effect.requests.is_empty());
+
+    only_leads_on(target)
+        && own.kind() == Kind::Content
+        && field.kind() == Kind::Text
+        && is_inside
+        && asked_nothing
 }
 
 fn is_at_its_page(healer: &Healer<'_>) -> bool {

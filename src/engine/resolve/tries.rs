@@ -50,6 +50,7 @@ pub async fn press_next(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pro
             && may_be_pressed(healer, survey, element)
             && (matching::has_ties(&survey.wanted(target), element)
                 || is_likely(candidate, target.element(), element)
+                || is_likely_submit(candidate, target.element(), element)
                 || (target.element().submits && is_only_submit(survey, element)))
     };
     let Some(candidate) = candidates.into_iter().find(is_worth_it) else {
@@ -123,10 +124,16 @@ fn may_be_pressed(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bo
         || element.href.is_empty()
         || (matching::is_related(old, element) && ways::only_shows(&element.href));
     let swaps_object = !survey.is_translated && lexicon::swaps_object(&old.label, &element.label);
+    // A panel may pass for a row. A list's rows would each have the button.
+    let is_likely_page_submit = is_only_one_of_its_label(survey, element)
+        && survey.ranked.first().is_some_and(|best| {
+            survey.element(best).node == element.node && is_likely_submit(best, old, element)
+        });
     let is_in_unnamed_row = element.in_row
         && target.scope().is_none()
         && element.label != old.label
         && !element.submits_entry
+        && !is_likely_page_submit
         && !is_only_one_of_its_markup(survey, old, element);
 
     element.is_usable()
@@ -198,6 +205,11 @@ fn is_only_one_of_its_markup(survey: &Survey, old: &Element, new: &Element) -> b
     alike.map(|each| each.node).eq([new.node])
 }
 
+fn is_only_one_of_its_label(survey: &Survey, button: &Element) -> bool {
+    let elements = survey.snapshot.elements.iter();
+    elements.filter(|each| each.label == button.label).count() == 1
+}
+
 fn is_only_submit(survey: &Survey, button: &Element) -> bool {
     let on_show = survey
         .snapshot
@@ -210,6 +222,11 @@ fn is_only_submit(survey: &Survey, button: &Element) -> bool {
 /// Two icons have no words that could tie them or tell them apart.
 fn is_likely(candidate: &Candidate, old: &Element, new: &Element) -> bool {
     candidate.confidence >= LIKELY && (old.label.is_empty() || new.label.is_empty())
+}
+
+/// A form with nothing to enter is known only by its button's look and place.
+fn is_likely_submit(candidate: &Candidate, old: &Element, new: &Element) -> bool {
+    candidate.confidence >= LIKELY && old.submits && new.submits
 }
 
 fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) -> bool {
@@ -228,8 +245,12 @@ fn may_lead_on(target: &StepTarget<'_>, survey: &Survey, candidate: &Candidate) 
     let submits_too =
         old.submits && leads_away && (new.submits_entry || is_only_submit(survey, new));
 
+    // A row that opens its record needs no link around the record's name.
+    let is_rows_own_name = leads_away && target.is_in_named_row() && old.label == new.label;
+
     candidate.veto.is_none()
         && (submits_too
+            || is_rows_own_name
             || is_only_one_of_its_markup(survey, old, new)
             || (candidate.confidence >= WORTH_FOLLOWING && has_own_tie))
 }
