@@ -70,6 +70,19 @@ pub async fn label(page: &Page, frame: &Frame) -> Result<Option<String>, PageErr
     Ok(Some(label))
 }
 
+/// Has a frame, and the others of its label, go by the name that the routine knows.
+pub async fn rename(page: &Page, frame: &Frame, name: &str) -> Result<(), PageError> {
+    let Some(present) = label(page, frame).await.or_moved()?.flatten() else {
+        return Ok(());
+    };
+    for namesake in named(page, Some(&present)).await? {
+        if let Some(known) = page.state().tabs.frames.get_mut(&namesake.0) {
+            known.label = Some(name.to_owned());
+        }
+    }
+    Ok(())
+}
+
 /// A frame by position, as other recorders name them: `#2#1` is the first frame in the second.
 async fn position(page: &Page, frame: &Frame) -> Result<String, PageError> {
     let mut frame = frame.clone();

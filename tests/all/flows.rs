@@ -474,7 +474,7 @@ fn a_link_that_deleted_at_once_gets_its_new_confirmation() {
 }
 
 #[test]
-fn a_click_on_an_editors_ground_is_done_without() {
+fn a_click_on_an_editors_ground_is_made_whatever_that_shows() {
     let page = |language: &str, hint: &str| {
         format!(
             "<html lang={language}><form method=post action=/save>
@@ -486,4 +486,23 @@ fn a_click_on_an_editors_ground_is_done_without() {
     let before = page("en", "Write here");
     let script = "- click: css \"form > div\"\n- { fill: textbox, with: Hi }\n- click: button";
     assert_heals([&before, &page("fi", "")], script, "/save note=Hi");
+    let plain = page("fi", "").replace("div", "span");
+    assert_heals([&before, &plain], script, "/save note=Hi");
+}
+
+#[test]
+fn keys_reach_a_frame_whose_title_has_changed() {
+    let page = |title: &str| format!("<iframe title='{title}' src=/editor></iframe>");
+    let site = Site::with(&page("Rich text"));
+    let editor = "<input aria-label=Note onkeydown='if (event.key == `F2`) send(value)'>";
+    site.page("/editor", &format!("{SEND}{editor}"));
+    let steps = "
+        - { fill: textbox \"Note\", with: Hi, frame: Rich text }
+        - { press: F2, frame: Rich text }
+        ";
+    let workspace = Workspace::with_steps(&site, steps);
+
+    site.page("/", &page("Texte enrichi"));
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did Hi"]);
 }

@@ -557,3 +557,15 @@ fn a_hint_is_pressed_through_its_fields_clear_layer() {
     workspace.run().passed();
     assert_eq!(site.posts(), ["/did 1"]);
 }
+
+#[test]
+fn an_option_of_a_scripted_list_inside_a_label_is_recorded_as_itself() {
+    let site = site_with(
+        "<label>Action <select hidden><option>Hide</select>
+         <ul><li onmouseup=send(innerText)>Approve</li><li onmouseup=send(innerText)>Hide</li></ul></label>",
+    );
+    let workspace = Workspace::played(&site, "- click: css \"li + li\"");
+
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/did Hide"; 2]);
+}

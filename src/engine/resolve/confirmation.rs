@@ -42,7 +42,11 @@ pub async fn read(healer: &mut Healer<'_>) -> Outcome<Option<Confirmation>> {
         let is_in_new_dialog =
             control.dialog.is_some() && control.dialog != target.element().dialog;
         let is_new = target.fingerprint.is_new(control) && !before.shows(&control.label);
-        has_left_page || is_in_new_dialog || (is_new && fold(&control.label) != fold(label))
+        // On another page, a row's button is for that row's record.
+        if has_left_page {
+            return !control.in_row || control.dialog.is_some();
+        }
+        is_in_new_dialog || (is_new && fold(&control.label) != fold(label))
     };
     let controls = survey.snapshot.elements.iter();
     let answers: Vec<&Element> = controls
@@ -113,10 +117,8 @@ fn went_elsewhere(healer: &Healer<'_>) -> bool {
 }
 
 fn may_answer(control: &Element) -> bool {
-    let is_for_a_row = control.in_row && control.dialog.is_none();
     control.kind() == Kind::Button
         && control.is_usable()
-        && !is_for_a_row
         && (control.href.is_empty() || control.href.starts_with('#'))
 }
 

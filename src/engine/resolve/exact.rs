@@ -143,6 +143,19 @@ impl<'a> ExactSearch<'a> {
         Ok(found)
     }
 
+    /// Takes in where the target was found. The steps after it, such as a key press, may have no
+    /// target by which to find a renamed frame again.
+    pub async fn note_found_in(&self, frame: &Frame) -> Outcome<()> {
+        let name = self.target.step.frame.as_deref();
+        if let Some(name) = name.filter(|name| !name.starts_with('#'))
+            && !matches!(self.frames, Frames::Named)
+            && frames::named(self.page(), Some(name)).await?.is_empty()
+        {
+            frames::rename(self.page(), frame, name).await?;
+        }
+        Ok(())
+    }
+
     async fn label_of(&self, frame: &Frame) -> Outcome<Option<String>> {
         Ok(frames::label(self.page(), frame)
             .await

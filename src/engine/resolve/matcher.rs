@@ -166,6 +166,30 @@ fn believable_match<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<&
     ((target.has_evidence || has_same_name) && !only_opened_it).then_some(best)
 }
 
+/// An editor's ground is named by the hint or the text that it shows, and known by its place.
+async fn find_editors_ground(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
+    let target = healer.target;
+    let query = target.query_by_place();
+    let Some(query) =
+        query.filter(|_| skips::only_focused_next(target) && target.step.within.is_none())
+    else {
+        return Ok(None);
+    };
+    let Some(found) = healer.dom().present(&query).await? else {
+        return Ok(None);
+    };
+
+    let ground = Element {
+        node: found.node,
+        ..Element::default()
+    };
+    let reasons = "same place, around the next step's field".to_owned();
+    healer
+        .propose(&ground, FoundBy::Matcher, 1.0, reasons)
+        .await
+        .map(Some)
+}
+
 /// Tries each way in which the page may be keeping the target out of sight, the surest first.
 async fn find_another_way(
     healer: &mut Healer<'_>,
@@ -186,6 +210,9 @@ async fn find_another_way(
         && explore::reveal(healer, survey.element(hidden).node).await?
     {
         return Ok(Proposal::LookAgain);
+    }
+    if let Some(proposal) = find_editors_ground(healer).await? {
+        return Ok(proposal);
     }
     if let Some(reason) = skips::reason(healer).await? {
         return Ok(healer.propose_skip(FoundBy::Matcher, reason.to_owned()));

@@ -38,17 +38,12 @@ impl Pointing {
 
     /// The recorder saw the target under the pointer, where it may have another name or icon.
     pub async fn point_at_recorded_place(&mut self, healer: &Healer<'_>) -> Outcome<bool> {
-        let recorded = &healer.target.fingerprint;
         let has_pointed = std::mem::replace(&mut self.has_pointed, true);
-        if has_pointed || recorded.manner.pressed.is_none() || recorded.selector.is_empty() {
+        if has_pointed || healer.target.fingerprint.manner.pressed.is_none() {
             return Ok(false);
         }
-        let in_its_place = Query {
-            css: Some(recorded.selector.clone()),
-            required: [("path".to_owned(), recorded.element.path.clone().into())]
-                .into_iter()
-                .collect(),
-            ..Query::default()
+        let Some(in_its_place) = healer.target.query_by_place() else {
+            return Ok(false);
         };
 
         Ok(point_at(healer, in_its_place).await? || point_at_menu_in_row(healer).await?)

@@ -322,6 +322,7 @@ impl<'a> Resolver<'a> {
         }
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
         dialogs::check_question(self.context, element)?;
+        self.exact.note_found_in(&element.frame).await?;
 
         if source == Source::Regrouped {
             let note = "its record is no longer one row, and was found by its parts";

@@ -29,7 +29,7 @@ pub async fn reason(healer: &Healer<'_>) -> Outcome<Option<&'static str>> {
         "the step before it has sent its write"
     } else if target.only_opens() || only_led_to_next(target) {
         "it only opened the way to the next step's target, which is there without it"
-    } else if only_focused_next(target) {
+    } else if only_focused_next(target) && is_followed_by_fill(target) {
         "it only put the focus in the next step's field"
     } else if only_leads_on(target) && is_at_its_page(healer) {
         "the page that it led to is on show already"
@@ -48,7 +48,7 @@ fn only_leads_on(target: &StepTarget<'_>) -> bool {
 }
 
 /// Whether it was a click on an editor's ground, which hands the focus to a field inside it.
-fn only_focused_next(target: &StepTarget<'_>) -> bool {
+pub fn only_focused_next(target: &StepTarget<'_>) -> bool {
     let Some(next) = target.of_step(target.index + 1) else {
         return false;
     };
@@ -66,6 +66,12 @@ fn only_focused_next(target: &StepTarget<'_>) -> bool {
         && field.kind() == Kind::Text
         && is_inside
         && asked_nothing
+}
+
+/// Keys that are added to a text need the caret where the click put it.
+fn is_followed_by_fill(target: &StepTarget<'_>) -> bool {
+    let next = target.routine.steps.get(target.index + 1);
+    matches!(next.and_then(Step::gesture), Some(Gesture::Fill(_)))
 }
 
 fn is_at_its_page(healer: &Healer<'_>) -> bool {

@@ -204,6 +204,19 @@ impl<'a> StepTarget<'a> {
         query
     }
 
+    /// The look-up of whatever has the recorded selector and stands in the recorded place.
+    pub fn query_by_place(&self) -> Option<Query> {
+        let Fingerprint {
+            selector, element, ..
+        } = &self.fingerprint;
+        let path = ("path".to_owned(), element.path.clone().into());
+        (!selector.is_empty()).then(|| Query {
+            css: Some(selector.clone()),
+            required: [path].into_iter().collect(),
+            ..Query::default()
+        })
+    }
+
     /// Whether the element's words are what the step reads, or belong to a record that varies.
     fn label_is_data(&self) -> bool {
         let element = self.element();

@@ -36,14 +36,20 @@ const isInToolbar = (event) =>
 const isPersonsInput = (event) => event.isTrusted && !isInToolbar(event);
 
 /**
+ * Whether an element is a field's label. One around a hidden select holds the list that replaces it.
+ * @param {Element} element
+ */
+const standsForField = (element) =>
+  element instanceof HTMLLabelElement &&
+  !!element.control &&
+  (tagOf(element.control) !== 'select' || isRendered(element.control));
+
+/**
  * The control that a press on `hit` is for. An icon stands for its button, a label for its field.
  * @param {Element} hit
  */
 function controlPressedAt(hit) {
-  const control = closestWhere(
-    hit,
-    (at) => isControl(at) || (at instanceof HTMLLabelElement && at.control),
-  );
+  const control = closestWhere(hit, (at) => isControl(at) || standsForField(at));
   if (!control) return null;
   if (control instanceof HTMLLabelElement && control.control) {
     return hostToggle(control.control) ?? control.control;
