@@ -24,14 +24,6 @@ pub fn without_query(address: &str) -> &str {
     address.split('?').next().unwrap_or_default()
 }
 
-/// An address without a fragment that only names a place in its page. A route stays.
-pub fn without_anchor(address: &str) -> &str {
-    match address.split_once('#') {
-        Some((page, fragment)) if !fragment.contains('/') => page,
-        _ => address,
-    }
-}
-
 /// An address's path and fragment, with `*` for each part that holds a digit or looks like a token.
 pub fn address_pattern(address: &str) -> String {
     let Ok(url) = Url::parse(address) else {

@@ -21,7 +21,7 @@ pub async fn before_input(
     let submits = step.triggers() && (step.is_changing() || step.sign_in);
 
     let mut form = FormState::default();
-    if submits || has_writes || step.acting_link().is_some() {
+    if submits || has_writes || step.deleting_link().is_some() {
         form = read_form(context, &element.frame).await?;
     }
     if submits {

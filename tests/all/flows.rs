@@ -306,10 +306,10 @@ fn a_value_that_is_only_a_position_names_no_option() {
 }
 
 #[test]
-fn a_position_names_an_option_of_a_list_that_is_translated_with_its_label() {
-    let before = plans([("1", "Basic"), ("2", "Advanced")]);
-    let after = plans([("1", "Perus"), ("2", "Laaja")]).replace("=Plan", "=Paketti");
-    assert_heals([&before, &after], CHOOSE_PRO, "/save plan=2");
+fn a_list_with_a_new_label_may_have_other_records_in_the_same_positions() {
+    let before = plans([("1", "Acme"), ("2", "Birch")]);
+    let after = plans([("1", "Cedar"), ("2", "Dune")]).replace("=Plan", "=Package");
+    assert_sends_nothing([&before, &after], CHOOSE_PRO, "target_blocked");
 }
 
 #[test]
@@ -436,7 +436,12 @@ fn what_a_link_did_by_its_address_may_now_be_posted() {
 
 #[test]
 fn a_links_address_vouches_for_no_other_record_or_action() {
-    for action in ["/jobs/8/pause", "/jobs/7/delete", "/jobs/7/pause-all"] {
+    for action in [
+        "/jobs/8/pause",
+        "/jobs/7/delete",
+        "/jobs/7/pause-all",
+        "/jobs/7/tasks/3/pause",
+    ] {
         let (site, finished) = pausing_by(action);
         finished.failed("write_differs");
         assert_eq!(site.posts(), [""; 0]);
@@ -444,15 +449,46 @@ fn a_links_address_vouches_for_no_other_record_or_action() {
 }
 
 #[test]
-fn a_form_that_comes_back_without_its_anchor_has_been_saved() {
-    let site = Site::with(FORM);
-    site.reply("/save", Reply::redirect("/#general"));
-    let workspace = Workspace::played(&site, FILL_AND_SAVE).with_short_timeout();
+fn a_form_that_comes_back_to_the_anchor_that_its_script_sets_has_been_saved() {
+    let page = |script: &str| format!("{FORM}<script>{script}</script>");
+    let site = Site::with(&page("if (document.referrer) location.hash = 'general'"));
     site.reply("/save", Reply::redirect("/"));
-    site.page("/", &FORM.replace("h1>", "p>"));
+    let workspace = Workspace::played(&site, FILL_AND_SAVE).with_short_timeout();
+    site.page("/", &page("location.hash = 'general'").replace("h1>", "p>"));
 
     workspace.run().passed();
     assert_eq!(site.posts().len(), 2);
+}
+
+#[test]
+fn a_link_that_only_showed_a_form_vouches_for_no_write() {
+    let site = Site::with("<a href=/orders/7/pay>Pay</a>");
+    site.page("/orders/7/pay", FORM);
+    let workspace = Workspace::played(&site, &format!("- click: link\n{FILL_AND_SAVE}"));
+    site.take_posts();
+    site.page(
+        "/",
+        "<form method=post action=/orders/7/pay><button>Pay</button></form>",
+    );
+
+    workspace.with_short_timeout().run().failed("write_differs");
+    assert_eq!(site.posts(), [""; 0]);
+}
+
+#[test]
+fn a_dialog_that_the_routine_answers_itself_is_left_to_it() {
+    let page = |title: &str| {
+        format!(
+            "<a href=/notes/7/delete onclick='ask.showModal(); return false'>Delete</a>
+             <dialog id=ask><h2>{title}</h2><form method=post action=/notes/7/delete>
+             <label><input type=checkbox name=keep>Keep files</label><button>Confirm</button></form></dialog>"
+        )
+    };
+    let script = "- click: link\n- check: checkbox\n- click: button";
+    let (site, workspace) = changed([&page("Delete note"), &page("Are you sure?")], script);
+
+    workspace.run().passed();
+    assert_eq!(site.posts(), ["/notes/7/delete keep=on"]);
 }
 
 #[test]

@@ -569,3 +569,19 @@ fn an_option_of_a_scripted_list_inside_a_label_is_recorded_as_itself() {
     workspace.run().passed();
     assert_eq!(site.posts(), ["/did Hide"; 2]);
 }
+
+#[test]
+fn a_record_with_an_extra_field_is_no_line_of_a_form() {
+    let page = |first: &str| {
+        let line = |name, number, more| {
+            format!(
+                "<div class=item><b>{name}</b>
+                 <label>Quantity <input name=qty_{number}></label>{more}</div>"
+            )
+        };
+        let lines = line(first, 0, "") + &line("Nuts", 1, "<input name=size_1 aria-label=Size>");
+        format!("<form method=post action=/save>{lines}<button>Order</button></form>")
+    };
+    let script = "- { fill: 'css \"[name=qty_0]\"', with: '5' }\n- click: button";
+    assert_sends_nothing([&page("Bolts"), &page("Gloves")], script, "target_gone");
+}

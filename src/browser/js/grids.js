@@ -42,6 +42,17 @@ function areLinesOfForm(rows) {
 }
 
 /**
+ * Whether a row of a form has fields that none of its siblings has. Records share theirs.
+ * @param {Element} row
+ * @param {Element[]} siblings
+ */
+function hasOwnFields(row, siblings) {
+  const kindsIn = (/** @type {Element} */ each) => fieldKindsOf(each).split(' ').filter(Boolean);
+  const others = new Set(siblings.filter((each) => each !== row).flatMap(kindsIn));
+  return areLinesOfForm(siblings) && !kindsIn(row).some((kind) => others.has(kind));
+}
+
+/**
  * What a row is for. A `record` is one of a list. A `line` of a form or a menu may tell
  * like-named fields apart, and says nothing else. A `frame` holds a whole part of the page.
  * @param {Element} row
@@ -51,7 +62,7 @@ function useOfRow(row) {
   if (!(row instanceof HTMLTableRowElement)) {
     const isLabelled = fits(row, 'form :has(label)') && rowKind(row) === 'repeat';
     const parent = isLabelled && parentElementOf(row);
-    return parent && areLinesOfForm(childElementsOf(parent)) ? 'line' : 'record';
+    return parent && hasOwnFields(row, childElementsOf(parent)) ? 'line' : 'record';
   }
   const table = closestTo(row, 'table');
   if (!table || isPlainlyList(table)) return 'record';

@@ -17,7 +17,7 @@ use std::time::Duration;
 use super::refusal;
 use super::verdict::Fault;
 use super::{Activity, Awaited, Expected, Observation, Observed, Proof, Verdict};
-use crate::domain::address::{address_pattern, without_anchor};
+use crate::domain::address::address_pattern;
 use crate::domain::element::Kind;
 use crate::domain::routine::Answer;
 use crate::domain::timing::{
@@ -186,7 +186,7 @@ impl Case<'_> {
     fn may_await_confirmation(&self) -> bool {
         let is_elsewhere = !self.now.document.shows_marker && !self.reached_recorded_address();
         let has_page = self.writes.brought_page || (self.writes.was_redirected && is_elsewhere);
-        if self.expected.step.acting_link().is_some() {
+        if self.expected.step.deleting_link().is_some() {
             return !self.observed.has_activity();
         }
         self.unsent_write().is_some() || has_page
@@ -275,11 +275,13 @@ impl Case<'_> {
             && address_pattern(&self.now.address) == address_pattern(&self.expected.start_address)
     }
 
-    /// Whether the recording only led to a place in the page that is on show.
-    fn led_to_anchor_here(&self) -> bool {
+    /// Whether the tab is at the recorded anchor, which a page's script may set again on each load.
+    fn is_at_recorded_anchor(&self) -> bool {
         let recorded = &self.expected.effect.address;
-        let page = without_anchor(recorded);
-        page != recorded && page == without_anchor(&address_pattern(&self.now.address))
+        let names_place = recorded
+            .split_once('#')
+            .is_some_and(|(_, anchor)| !anchor.contains(['/', '*']));
+        names_place && *recorded == address_pattern(&self.now.address)
     }
 
     /// A recorded write that has not come.
@@ -365,7 +367,8 @@ impl Case<'_> {
         {
             return Some(Fault::NoWrite(search.clone()));
         }
-        let came_back = self.observed.loaded && self.stayed_on_page() && !self.led_to_anchor_here();
+        let came_back =
+            self.observed.loaded && self.stayed_on_page() && !self.is_at_recorded_anchor();
         if step.is_changing() && came_back {
             return Some(Fault::SamePage(effect.address.clone()));
         }
@@ -408,9 +411,7 @@ impl Case<'_> {
         }
 
         // The gate lets a healed link's write go only if it asks what the link's address did.
-        let was_link = step
-            .fingerprint()
-            .is_some_and(|known| !known.element.href.is_empty());
+        let was_link = step.redirected_link().is_some();
         let may_write = !self.expected.is_recorded()
             || effect.changing_writes().next().is_some()
             || (was_link && self.expected.site_differs);

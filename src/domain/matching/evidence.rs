@@ -41,7 +41,7 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
 
     is_command(old)
         && is_command(new)
-        && (old.href.is_empty() || new.href.is_empty())
+        && new.href.is_empty()
         && was_only_one
         && !words::stems(old.wording()).is_empty()
         && words::stems(old.wording()) == words::stems(new.wording())
@@ -50,11 +50,9 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
 
 /// Whether both open one field's list of options. An opener may be named with its value, or without.
 pub fn opens_same_list(old: &Element, new: &Element) -> bool {
-    let name = |opener: &Element| {
-        let without_value = opener.label.strip_suffix(&opener.text);
-        words::fold(without_value.unwrap_or(&opener.label))
-    };
-    let has_same_name = new.opens && !name(old).is_empty() && name(old) == name(new);
+    let without_value = old.label.strip_suffix(&old.text).unwrap_or_default();
+    let has_same_name =
+        new.opens && !new.label.is_empty() && words::fold(without_value) == words::fold(&new.label);
     let has_same_id = !old.id.is_empty() && old.id == new.id && is_related(old, new);
 
     old.opens && ((has_same_id && new.is_field()) || (has_same_name && !old.text.is_empty()))
@@ -75,19 +73,19 @@ pub fn is_same_field(wanted: &Wanted<'_>, new: &Element) -> bool {
     is_telling && old.is_field() && is_like_old(new) && !near.iter().chain(twins).any(is_like_old)
 }
 
-/// Whether a field has lost or gained an ending both in its label and in its `name` attribute.
+/// Whether a field has lost an ending both in its label and in its `name` attribute.
 pub fn is_shortened_field(old: &Element, new: &Element) -> bool {
-    let differ_in_ending = |one: &str, other: &str| {
+    let has_lost_ending = |one: &str, other: &str| {
         let (ones, others) = (words::stems(one), words::stems(other));
-        let begin_alike = ones.starts_with(&others) || others.starts_with(&ones);
-        let have_words = !ones.is_empty() && !others.is_empty();
-        have_words && begin_alike && words::numbers(one) == words::numbers(other)
+        !others.is_empty()
+            && ones.starts_with(&others)
+            && words::numbers(one) == words::numbers(other)
     };
     old.is_field()
         && old.role == new.role
         && old.field != new.field
-        && differ_in_ending(&old.field, &new.field)
-        && differ_in_ending(&old.label, &new.label)
+        && has_lost_ending(&old.field, &new.field)
+        && has_lost_ending(&old.label, &new.label)
 }
 
 /// Whether a candidate that the matcher is not sure of is worth a try.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Action, Gesture, Input, Target, Template};
-use crate::domain::address::made_absolute;
+use crate::domain::address::{address_pattern, made_absolute};
 use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::evidence::Effect;
 use crate::domain::words::lexicon::Actions;
@@ -206,15 +206,23 @@ impl Step {
         self.triggers() || is_upload || matches!(self.action, Action::Do(_))
     }
 
-    /// The request of a link that deleted by GET, and so has no recorded write.
-    pub fn acting_link(&self) -> Option<Request> {
-        let link = &self.fingerprint()?.element;
-        let deletes = |text: &str| Actions::of(text).includes("delete");
-        let acts = link.href.starts_with('/') && deletes(&link.label) && deletes(&link.href);
-        let has_no_write = self.effect()?.changing_writes().next().is_none();
+    /// The address of a link that sent no write, and that the site answered with another page than
+    /// the link's own. That is how a link acts by GET. One that shows a form stays at its address.
+    pub fn redirected_link(&self) -> Option<&str> {
+        let (href, effect) = (&self.fingerprint()?.element.href, self.effect()?);
+        let has_left = effect.loads || !effect.address.is_empty();
+        let is_elsewhere = effect.address != address_pattern(&made_absolute(href));
+        let is_plain_link = href.starts_with('/') && effect.changing_writes().next().is_none();
 
-        (acts && has_no_write && self.triggers())
-            .then(|| Request::new("GET", &made_absolute(&link.href)))
+        (self.triggers() && is_plain_link && has_left && is_elsewhere).then_some(href)
+    }
+
+    /// The request of such a link, where both its words and its address say that it deletes.
+    pub fn deleting_link(&self) -> Option<Request> {
+        let href = self.redirected_link()?;
+        let deletes = |text: &str| Actions::of(text).includes("delete");
+        (deletes(href) && deletes(&self.fingerprint()?.element.label))
+            .then(|| Request::new("GET", &made_absolute(href)))
     }
 
     /// The values that it enters, in the page or in a dialog.

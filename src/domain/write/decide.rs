@@ -9,7 +9,7 @@ use super::naming::{self, Kinship};
 use super::objection::Objection;
 use super::outgoing::{Channel, Outgoing};
 use super::shape::{Kept, Role, Shape};
-use crate::domain::address::address_pattern;
+use crate::domain::address::{address_pattern, made_absolute};
 use crate::domain::routine::Step;
 
 /// Two writes with this share of their field names in common, in per cent, are of one kind.
@@ -203,10 +203,18 @@ impl Case<'_> {
     /// Whether the step followed a link that acted by GET, and the site now posts that action.
     fn does_what_link_did(&self) -> bool {
         let now = self.now;
-        let link = now.step.fingerprint().map(|known| &known.element.href);
-        now.step.triggers()
-            && now.is_prompted
-            && link.is_some_and(|href| naming::does_what_link_did(href, self.write))
+        let (Some(href), Some(effect)) = (now.step.redirected_link(), now.step.effect()) else {
+            return false;
+        };
+        // Where a later step wrote on the page that it led to, the link only fetched that form.
+        let own_page = address_pattern(&made_absolute(href));
+        let is_sent_from_there = |shape: &Shape| {
+            shape.changes_data() && [&effect.address, &own_page].contains(&&shape.page)
+        };
+
+        now.is_prompted
+            && !now.others.iter().any(is_sent_from_there)
+            && naming::does_what_link_did(href, self.write)
     }
 
     /// The decision for a write with the method, path and operation of one of the step's own.

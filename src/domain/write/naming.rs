@@ -1,5 +1,7 @@
 //! What a write's path and operation say about it, where nothing stronger does.
 
+use std::collections::BTreeSet;
+
 use super::body::Field;
 use super::intent::is_word;
 use super::outgoing::{Channel, Outgoing, address_fields, is_id};
@@ -214,39 +216,38 @@ pub fn kinship(shape: &Shape, write: &Outgoing, operation: &str) -> Kinship {
 /// Whether a write asks for what a link did by its address, as `POST /notes/7/delete` does for
 /// `/notes/delete?id=7`.
 pub fn does_what_link_did(href: &str, write: &Outgoing) -> bool {
-    let parts = address_fields(&made_absolute(href));
-    let (ids, names): (Vec<_>, Vec<_>) = parts.iter().partition(|part| is_id(&part.value));
-    let mut named: Vec<_> = names.iter().flat_map(|part| stems(&part.value)).collect();
-    named.retain(|word| !ROUTING_WORDS.contains(&word.as_str()));
-    let has_id = |id: &&Field| write.fields.iter().any(|field| field.value == id.value);
+    let link = address_fields(&made_absolute(href));
+    let asked = terms_of(link.iter());
+    let verbs = asked.iter().filter(|term| !lexicon::is_also_noun(term));
+    let names_action = !lexicon::only_looks(&verbs.cloned().collect::<Vec<_>>().join(" "));
 
-    href.starts_with('/')
-        && names_action(&named)
-        && says_all(write, &named)
-        && !lexicon::is_more_destructive(&named.join(" "), &action_words(write).join(" "))
-        && ids.iter().all(has_id)
+    // A socket's path is the same for every message.
+    let says_which = |field: &&Field| {
+        let is_record =
+            is_id(&field.value) && words(field.leaf()).last().is_some_and(|word| word == "id");
+        is_record || (field.is_in_path() && write.channel != Channel::Socket)
+    };
+    let adds_nothing = terms_of(write.fields.iter().filter(says_which)).is_subset(&asked);
+
+    names_action && adds_nothing && asked.is_subset(&terms_of(write.fields.iter()))
+}
+
+/// The ids among the values, and the words of those that are written as a command is.
+fn terms_of<'a>(fields: impl Iterator<Item = &'a Field>) -> BTreeSet<String> {
+    let terms = fields.flat_map(|field| match &field.value {
+        id if is_id(id) => vec![id.clone()],
+        command if is_word(command) => stems(command),
+        _ => Vec::new(),
+    });
+    terms
+        .filter(|term| !ROUTING_WORDS.contains(&term.as_str()))
+        .collect()
 }
 
 /// Whether a socket's message names the operation of a write that was recorded as a request.
 pub fn names_operation_of(shape: &Shape, message: &Outgoing) -> bool {
-    let named = match shape.operation.as_str() {
-        "" => name_words(&shape.request, ""),
-        operation => stems(operation),
-    };
-    !named.is_empty() && says_all(message, &named)
-}
-
-/// A link whose address names no action only led to a page.
-fn names_action(named: &[String]) -> bool {
-    let verbs = named.iter().filter(|word| !lexicon::is_also_noun(word));
-    !lexicon::only_looks(&verbs.cloned().collect::<Vec<_>>().join(" "))
-}
-
-/// Whether each of the words is in a write's path, or in a value that is written as a command is.
-fn says_all(write: &Outgoing, wanted: &[String]) -> bool {
-    let commands = write.fields.iter().filter(|field| is_word(&field.value));
-    let said: Vec<_> = commands.flat_map(|field| stems(&field.value)).collect();
-    wanted.iter().all(|word| said.contains(word))
+    let mut values = message.fields.iter().map(|field| &field.value);
+    !shape.operation.is_empty() && values.any(|value| *value == shape.operation)
 }
 
 /// The words that say what a request does, in order.

@@ -11,7 +11,6 @@ use crate::domain::options::NamedBy;
 use crate::domain::report::{FoundBy, Outcome};
 use crate::domain::routine::{Gesture, Template};
 use crate::domain::step_cache::{Move, Property};
-use crate::domain::words::stems;
 
 /// Chooses the option that is named like the step's target, in a select that was not there before.
 pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>> {
@@ -32,7 +31,9 @@ pub async fn choose_instead(healer: &mut Healer<'_>) -> Outcome<Option<Proposal>
     };
     let select = &offer.select;
     // A scripted list had a field of this name beside its options.
-    let is_new = target.fingerprint.is_new(select) || is_option(target);
+    let is_new = target.fingerprint.is_new(select)
+        || target.element().role == "option"
+        || (!is_filter && has_lost_opener(healer).await?);
     if select.hidden || !is_new || healer.has_tried(select) {
         return Ok(None);
     }
@@ -80,14 +81,25 @@ pub async fn only_opened_list(healer: &Healer<'_>) -> Outcome<bool> {
 
 /// Whether the target is an option by its role, or an item of a dropdown that leads nowhere.
 fn is_option(target: &StepTarget<'_>) -> bool {
-    let before = target.index.checked_sub(1);
-    let opener = before.and_then(|index| target.of_step(index));
+    let opener = opener_of(target);
     let stays_on_page = target.step.effect().is_some_and(|effect| !effect.loads);
     let is_in_form = |opener: &StepTarget<'_>| !opener.element().form.is_empty();
 
     target.element().role == "option"
         || (stays_on_page
             && opener.is_some_and(|opener| opener.only_opens() && is_in_form(&opener)))
+}
+
+fn opener_of<'a>(item: &StepTarget<'a>) -> Option<StepTarget<'a>> {
+    item.of_step(item.index.checked_sub(1)?)
+}
+
+/// A dropdown that is still there has only lost its item.
+async fn has_lost_opener(healer: &Healer<'_>) -> Outcome<bool> {
+    match opener_of(healer.target).filter(StepTarget::only_opens) {
+        Some(opener) => Ok(healer.dom().present(&opener.query()).await?.is_none()),
+        None => Ok(false),
+    }
 }
 
 fn name_as_option<'a>(target: &StepTarget<'a>) -> Option<&'a Template> {
@@ -136,15 +148,8 @@ pub async fn follow_renamed_options(
     if target.fingerprint.options.is_empty() || select.choose(&texts, NamedBy::Label).is_some() {
         return Ok(());
     }
-    // A page may be translated in part. Then the list's own label shows that it is in that part.
-    let known_words = stems(&target.element().label);
-    let has_other_label = !known_words.is_empty()
-        && !element.label.is_empty()
-        && !stems(&element.label)
-            .iter()
-            .any(|word| known_words.contains(word));
     let page = healer.survey_of_page().await?;
-    let is_translated = has_other_label || page.is_some_and(|page| page.is_translated);
+    let is_translated = page.is_some_and(|page| page.is_translated);
 
     for (template, label) in labels.iter().zip(texts) {
         let Some(option) = select.renamed(&label, &target.fingerprint.options, is_translated)

@@ -42,11 +42,12 @@ pub async fn read(healer: &mut Healer<'_>) -> Outcome<Option<Confirmation>> {
         let is_in_new_dialog =
             control.dialog.is_some() && control.dialog != target.element().dialog;
         let is_new = target.fingerprint.is_new(control) && !before.shows(&control.label);
-        // On another page, a row's button is for that row's record.
-        if has_left_page {
-            return !control.in_row || control.dialog.is_some();
+        // A row's button may be for another record. A dialog with no role may only look like a row.
+        let is_in_row = control.in_row && control.dialog.is_none();
+        if is_in_row && (has_left_page || target.scope().is_some()) {
+            return false;
         }
-        is_in_new_dialog || (is_new && fold(&control.label) != fold(label))
+        has_left_page || is_in_new_dialog || (is_new && fold(&control.label) != fold(label))
     };
     let controls = survey.snapshot.elements.iter();
     let answers: Vec<&Element> = controls

@@ -124,8 +124,8 @@ fn known_without_row<'a>(target: &StepTarget<'_>, survey: &'a Survey) -> Option<
         && !is_in_record
         && (target.fingerprint.in_layout_row || !twins.is_empty())
         && !twins.iter().any(is_still_headed);
-    // A section that only told it from unlike things of its name held no record.
-    let is_unlike = |twin: &Element| (&twin.tag, &twin.class) != (&old.tag, &old.class);
+    // A section that only told it from other kinds of thing of its name held no record.
+    let is_unlike = |twin: &Element| twin.tag != old.tag;
     let is_told_by_look = !target.is_in_named_row()
         && !target.step.is_changing()
         && !twins.is_empty()

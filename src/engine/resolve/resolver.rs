@@ -254,7 +254,7 @@ impl<'a> Resolver<'a> {
         }
 
         let mut writes = self.target.recorded_writes();
-        writes.extend(self.target.step.acting_link());
+        writes.extend(self.target.step.deleting_link());
         let healer = &mut self.healer;
         healer.has_sent_for_review = has_gone;
         if self.cached.confirm(healer, &writes).await? {

@@ -200,9 +200,9 @@ impl<'a> GestureStep<'a> {
         let StepContext { gate, page, .. } = self.context;
         let step = self.context.step();
         let has_recorded_write = !self.target.recorded_writes().is_empty();
-        let acts_by_link = step.acting_link().is_some() && !self.context.mode.dry_run;
+        let deletes_by_link = step.deleting_link().is_some() && !self.context.mode.dry_run;
         wait.expected.may_confirm =
-            acts_by_link || (step.triggers() && step.is_changing() && has_recorded_write);
+            deletes_by_link || (step.triggers() && step.is_changing() && has_recorded_write);
 
         for _ in 0..MOST_CONFIRMATIONS {
             let ending = wait.until_ended().await?;
@@ -225,7 +225,7 @@ impl<'a> GestureStep<'a> {
             if has_gone && gate.changes() == changes {
                 return gate.check_open().and(Err(asks_a_person(has_gone)));
             }
-            wait.expected.may_confirm &= !has_gone && !acts_by_link;
+            wait.expected.may_confirm &= !has_gone && !deletes_by_link;
         }
         wait.expected.may_confirm = false;
         wait.until_ended().await

@@ -26,7 +26,11 @@ pub fn is_more_destructive(old: &str, new: &str) -> bool {
 
 /// A translated label without the words that may name an English action by chance, as "bin" does
 /// in German. Its first word stays, since a command that was left untranslated begins with its verb.
+/// So does all of a label that joins its actions in English.
 pub fn telling_in_translation(label: &str) -> String {
+    if contains_words(label, "and") {
+        return label.to_owned();
+    }
     let is_telling = |(place, word): &(usize, String)| {
         *place == 0 || is_foreign(word) || Actions::of(word).is_empty()
     };
