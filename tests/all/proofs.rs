@@ -585,3 +585,15 @@ fn a_record_with_an_extra_field_is_no_line_of_a_form() {
     let script = "- { fill: 'css \"[name=qty_0]\"', with: '5' }\n- click: button";
     assert_sends_nothing([&page("Bolts"), &page("Gloves")], script, "target_gone");
 }
+
+#[test]
+fn a_section_that_only_told_unlike_things_apart_is_done_without() {
+    let page = |title: &str| {
+        format!(
+            "<section><h2>{title}</h2><span style=cursor:pointer onclick='list.hidden = false'>Filter</span></section>
+             <aside><h2>Tools</h2><p>Filter</p><button id=list hidden onclick=send(1)>Apply</button></aside>"
+        )
+    };
+    let script = "- click: css \"span\"\n- click: button";
+    assert_heals([&page("All records"), &page("List")], script, "/did 1");
+}

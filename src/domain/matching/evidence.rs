@@ -4,7 +4,8 @@ use super::identity::is_name_in_list;
 use super::{Wanted, actions, is_related};
 use crate::domain::address::{acts_on_record_of, differ_only_in_ids, is_same_link, segments};
 use crate::domain::element::{Element, Fingerprint, Kind};
-use crate::domain::words::{self, lexicon::Actions};
+use crate::domain::words;
+use crate::domain::words::lexicon::{self, Actions};
 
 /// Whether a link leads where the recorded one did, and that says which link it is.
 pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
@@ -28,7 +29,7 @@ pub fn leads_to_same_page(wanted: &Wanted<'_>, new: &Element) -> bool {
     is_telling && (is_same || is_same_for_this_record)
 }
 
-/// Whether a link has become a button of the same name, or the like. Where the recorded
+/// Whether a link that acts has become a button of the same name, or the like. Where the recorded
 /// one had no twin, that is as much as an exact look-up asks for.
 pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
     let Fingerprint {
@@ -36,7 +37,10 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
         twins,
         ..
     } = wanted.fingerprint;
-    let is_command = |each: &Element| each.kind() == Kind::Button;
+    // A link that only leads to a page is no command, and a button of its name may do anything.
+    let is_command = |each: &Element| {
+        each.kind() == Kind::Button && (each.href.is_empty() || !lexicon::only_looks(&each.href))
+    };
     let was_only_one = twins.iter().all(|twin| twin.hidden);
 
     is_command(old)
