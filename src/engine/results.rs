@@ -16,7 +16,7 @@ use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus
 use crate::domain::routine::{Step, Values, goal};
 use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
 use crate::domain::words::lexicon::is_foreign;
-use crate::domain::words::{plain, stems};
+use crate::domain::words::{plain, share_a_word, stems};
 
 /// What the steps so far have come to.
 #[derive(Default)]
@@ -175,7 +175,7 @@ fn has_unrelated_name(step: &Step, heal: &CachedHeal) -> bool {
     let (old_stems, new_stems) = (stems(&old.label), stems(&new.label));
     !old_stems.is_empty()
         && !new_stems.is_empty()
-        && !old_stems.iter().any(|word| new_stems.contains(word))
+        && !share_a_word(&old.label, &new.label)
         && (!is_related(old, new) || new_stems.iter().any(|word| is_foreign(word)))
 }
 

@@ -182,13 +182,14 @@ impl Case<'_> {
         Verdict::Waiting(Awaited::Effect)
     }
 
-    /// Whether the write or the link's request is unsent, or the write was answered with a page that may only ask to review it.
+    /// Whether the write or the link's request is unsent, or the write was answered with a page
+    /// that may only ask to review it.
     fn may_await_confirmation(&self) -> bool {
-        let is_elsewhere = !self.now.document.shows_marker && !self.reached_recorded_address();
-        let has_page = self.writes.brought_page || (self.writes.was_redirected && is_elsewhere);
         if self.expected.step.deleting_link().is_some() {
             return !self.observed.has_activity();
         }
+        let is_elsewhere = !self.now.document.shows_marker && !self.reached_recorded_address();
+        let has_page = self.writes.brought_page || (self.writes.was_redirected && is_elsewhere);
         self.unsent_write().is_some() || has_page
     }
 
@@ -411,10 +412,10 @@ impl Case<'_> {
         }
 
         // The gate lets a healed link's write go only if it asks what the link's address did.
-        let was_link = step.redirected_link().is_some();
+        let is_healed_link = self.expected.site_differs && step.redirected_link().is_some();
         let may_write = !self.expected.is_recorded()
             || effect.changing_writes().next().is_some()
-            || (was_link && self.expected.site_differs);
+            || is_healed_link;
         if may_write && let Some(write) = &self.writes.accepted {
             return Some(Proof::WriteAccepted(write.clone()));
         }

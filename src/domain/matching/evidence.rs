@@ -38,14 +38,13 @@ pub fn is_same_command(wanted: &Wanted<'_>, new: &Element) -> bool {
         ..
     } = wanted.fingerprint;
     // A link that only leads to a page is no command, and a button of its name may do anything.
-    let is_command = |each: &Element| {
-        each.kind() == Kind::Button && (each.href.is_empty() || !lexicon::only_looks(&each.href))
-    };
+    let was_command =
+        old.kind() == Kind::Button && (old.href.is_empty() || !lexicon::only_looks(&old.href));
+    let is_button = new.kind() == Kind::Button && new.href.is_empty();
     let was_only_one = twins.iter().all(|twin| twin.hidden);
 
-    is_command(old)
-        && is_command(new)
-        && new.href.is_empty()
+    was_command
+        && is_button
         && was_only_one
         && !words::stems(old.wording()).is_empty()
         && words::stems(old.wording()) == words::stems(new.wording())

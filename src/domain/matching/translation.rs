@@ -5,7 +5,7 @@
 use std::collections::HashSet;
 
 use crate::domain::element::{Element, Fingerprint, Snapshot};
-use crate::domain::words::{fold, stems};
+use crate::domain::words::{fold, share_a_word};
 
 /// One reworded neighbour may be chance.
 const FEWEST_REWORDED: usize = 2;
@@ -46,13 +46,8 @@ impl Rewordings {
             let Some(new) = page.iter().find(is_it) else {
                 continue;
             };
-            let old_stems = stems(&old.label);
-            let shares_word = stems(&new.label)
-                .iter()
-                .any(|word| old_stems.contains(word));
-
             // A label that is elsewhere on the page has only moved.
-            if shares_word || labels.contains(&fold(&old.label)) {
+            if share_a_word(&old.label, &new.label) || labels.contains(&fold(&old.label)) {
                 counts.kept += 1;
             } else if !new.label.is_empty() {
                 counts.reworded += 1;
@@ -83,7 +78,7 @@ fn has_same_place(old: &Element, new: &Element) -> bool {
 
 /// Other records in the same places leave the page's menus and buttons as they were.
 fn has_lost_its_labels(fingerprint: &Fingerprint, labels: &HashSet<String>) -> bool {
-    let recorded: Vec<_> = fingerprint.rivals.iter().collect();
+    let recorded = &fingerprint.rivals;
     let kept = recorded.iter().filter(|old| labels.contains(&fold(old)));
     3 * kept.count() < recorded.len()
 }

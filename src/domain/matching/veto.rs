@@ -286,7 +286,6 @@ fn asks_for_another_thing(old: &Element, new: &Element) -> bool {
         return false;
     }
 
-    let stems = |field: &Element| words::stems(&format!("{} {}", field.label, field.field));
-    let new_stems = stems(new);
-    !stems(old).iter().any(|word| new_stems.contains(word))
+    let text = |field: &Element| format!("{} {}", field.label, field.field);
+    !words::share_a_word(&text(old), &text(new))
 }

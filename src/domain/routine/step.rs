@@ -211,10 +211,10 @@ impl Step {
     pub fn redirected_link(&self) -> Option<&str> {
         let (href, effect) = (&self.fingerprint()?.element.href, self.effect()?);
         let has_left = effect.loads || !effect.address.is_empty();
-        let is_elsewhere = effect.address != address_pattern(&made_absolute(href));
         let is_plain_link = href.starts_with('/') && effect.changing_writes().next().is_none();
+        let is_elsewhere = || effect.address != address_pattern(&made_absolute(href));
 
-        (self.triggers() && is_plain_link && has_left && is_elsewhere).then_some(href)
+        (self.triggers() && is_plain_link && has_left && is_elsewhere()).then_some(href)
     }
 
     /// The request of such a link, where both its words and its address say that it deletes.

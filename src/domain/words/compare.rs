@@ -91,6 +91,12 @@ pub fn stems(text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether two texts have a word in common, by its stem.
+pub fn share_a_word(one: &str, other: &str) -> bool {
+    let others = stems(other);
+    stems(one).iter().any(|word| others.contains(word))
+}
+
 /// The runs of digits in a text.
 pub fn numbers(text: &str) -> Vec<&str> {
     text.split(|letter: char| !letter.is_numeric())

@@ -7,7 +7,7 @@ mod format;
 pub mod lexicon;
 
 pub use compare::{
-    closest, contains_phrase, contains_words, echoes, figures, fold, is_filler, numbers, singular,
-    split, squash, stems, words,
+    closest, contains_phrase, contains_words, echoes, figures, fold, is_filler, numbers,
+    share_a_word, singular, split, squash, stems, words,
 };
 pub use format::{REDACTED, count, duration, excerpt, identifier, plain};

@@ -9,9 +9,8 @@ use super::ways::Way;
 use super::{choices, explore, search, skips, tries};
 use crate::browser::OrMoved;
 use crate::domain::element::{Element, Kind};
-use crate::domain::matching::{Candidate, leads_to_same_page, names_its_own_record};
+use crate::domain::matching::{Candidate, names_its_own_record};
 use crate::domain::report::{FoundBy, Outcome};
-use crate::domain::step_cache::Move;
 use crate::domain::words::{contains_phrase, fold};
 
 pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
@@ -51,31 +50,6 @@ pub async fn heal(healer: &mut Healer<'_>, stage: Stage) -> Outcome<Proposal> {
         Stage::Match => Ok(Proposal::Nothing),
         _ => find_another_way(healer, &survey, best, stage).await,
     }
-}
-
-/// Finds the link with the recorded address, where the one of its name has come to open a menu.
-pub async fn follow_moved_link(healer: &mut Healer<'_>, namesake: u32) -> Outcome<Proposal> {
-    let Some(survey) = healer.survey().await? else {
-        return Ok(Proposal::Nothing);
-    };
-    let wanted = survey.wanted(healer.target);
-    let is_it = |link: &&Element| {
-        !link.outside
-            && leads_to_same_page(&wanted, link)
-            && !wanted.rejected.contains(&link.to_string())
-    };
-    let elements = &survey.snapshot.elements;
-    let opener = elements
-        .iter()
-        .find(|each| each.node == namesake && each.opens);
-    let (Some(opener), Some(link)) = (opener, elements.iter().find(is_it)) else {
-        return Ok(Proposal::Nothing);
-    };
-    if !link.hidden || !explore::add_detour(healer, opener, Move::Click).await? {
-        return Ok(Proposal::Nothing);
-    }
-    let reasons = "same link address, in a menu that the recorded link now opens".to_owned();
-    healer.propose(link, FoundBy::Matcher, 1.0, reasons).await
 }
 
 async fn propose(healer: &mut Healer<'_>, survey: &Survey, best: &Candidate) -> Outcome<Proposal> {

@@ -29,6 +29,7 @@ mod healer;
 mod matcher;
 mod miss;
 mod model;
+mod moved_link;
 pub mod naming;
 mod notices;
 pub mod place;

@@ -10,7 +10,8 @@ use super::pointing::{self, Pointing};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
 use super::{
-    absence, choices, confirmation, explore, matcher, miss, model, place, scrolling, skips,
+    absence, choices, confirmation, explore, matcher, miss, model, moved_link, place, scrolling,
+    skips,
 };
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
@@ -317,7 +318,19 @@ impl<'a> Resolver<'a> {
             let dom = Dom::new(page, &element.frame);
             dom.announce_focus(element.node).await.or_moved()?;
         }
-        if source == Source::Written && self.has_moved_to_menu(element, readiness).await? {
+        let may_have_moved = source == Source::Written
+            && moved_link::has_lost_address(self.target, element, readiness)
+            && self.heals();
+        if may_have_moved
+            && !std::mem::replace(&mut self.has_sought_link, true)
+            && moved_link::follow(
+                &mut self.healer,
+                &mut self.exact,
+                &self.cached,
+                element.node,
+            )
+            .await?
+        {
             return Ok(None);
         }
         place::check_page(self.context, Some(&self.target.fingerprint)).await?;
@@ -340,31 +353,6 @@ impl<'a> Resolver<'a> {
             by,
             source,
         }))))
-    }
-
-    /// Whether a link has kept its name and given its address to an item of a menu, which is then
-    /// looked for in its place.
-    async fn has_moved_to_menu(
-        &mut self,
-        link: &ReadyElement,
-        readiness: Readiness,
-    ) -> Outcome<bool> {
-        let had_address = self.target.element().href.starts_with('/');
-        let has_lost_it = readiness == Readiness::Pointer && had_address && link.link.is_none();
-        if !has_lost_it || !self.heals() || std::mem::replace(&mut self.has_sought_link, true) {
-            return Ok(false);
-        }
-
-        if !self.cached.has_any_behind(&self.target.element().label) {
-            let Proposal::Use(node) =
-                matcher::follow_moved_link(&mut self.healer, link.node).await?
-            else {
-                return Ok(false);
-            };
-            self.exact.propose(node, Source::Proposed);
-        }
-        self.exact.pass_over(link.node);
-        Ok(true)
     }
 
     /// Whether a young page has yet to attach the listeners that the recording saw. Until it has,

@@ -47,6 +47,12 @@ impl Survey {
         &self.snapshot.elements[candidate.index]
     }
 
+    /// Whether an element is the one of the page's elements that passes a test.
+    pub fn is_only(&self, element: &Element, test: impl Fn(&Element) -> bool) -> bool {
+        let passing = self.snapshot.elements.iter().filter(|each| test(each));
+        passing.map(|each| each.node).eq([element.node])
+    }
+
     /// Whether the step's row or container is there.
     pub fn has_scope(&self) -> bool {
         self.snapshot.scopes > 0

@@ -34,8 +34,8 @@ pub struct StepTarget<'a> {
     pub rejected: Vec<String>,
     /// Whether earlier steps have shown that the site has changed its words as a whole.
     pub is_site_translated: bool,
-    consequence: String,
-    /// Worked out when a heal first needs it.
+    /// These two are worked out when a heal first needs them.
+    consequence: OnceLock<String>,
     subject: OnceLock<Subject>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> StepTarget<'a> {
             has_evidence: evidence.is_some(),
             rejected: Vec::new(),
             is_site_translated: false,
-            consequence: step.effect().map(Effect::wording).unwrap_or_default(),
+            consequence: OnceLock::new(),
             subject: OnceLock::new(),
         })
     }
@@ -156,6 +156,11 @@ impl<'a> StepTarget<'a> {
             .get_or_init(|| Subject::of(so_far, self.values))
     }
 
+    fn consequence(&self) -> &str {
+        let wording = || self.step.effect().map(Effect::wording).unwrap_or_default();
+        self.consequence.get_or_init(wording)
+    }
+
     /// What the matcher looks for.
     pub fn wanted(&self) -> Wanted<'_> {
         let purpose = match self.step.gesture() {
@@ -176,7 +181,7 @@ impl<'a> StepTarget<'a> {
             values: &self.subject().values,
             page: "",
             is_translated: false,
-            consequence: &self.consequence,
+            consequence: self.consequence(),
             rejected: &self.rejected,
         }
     }

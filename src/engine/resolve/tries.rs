@@ -124,16 +124,11 @@ fn may_be_pressed(healer: &Healer<'_>, survey: &Survey, element: &Element) -> bo
         || element.href.is_empty()
         || (matching::is_related(old, element) && ways::only_shows(&element.href));
     let swaps_object = !survey.is_translated && lexicon::swaps_object(&old.label, &element.label);
-    // A panel may pass for a row. A list's rows would each have the button.
-    let is_likely_page_submit = is_only_one_of_its_label(survey, element)
-        && survey.ranked.first().is_some_and(|best| {
-            survey.element(best).node == element.node && is_likely_submit(best, old, element)
-        });
     let is_in_unnamed_row = element.in_row
         && target.scope().is_none()
         && element.label != old.label
         && !element.submits_entry
-        && !is_likely_page_submit
+        && !is_likely_page_submit(survey, old, element)
         && !is_only_one_of_its_markup(survey, old, element);
 
     element.is_usable()
@@ -196,27 +191,21 @@ fn differs_only_in_label(survey: &Survey, old: &Element, new: &Element) -> bool 
 }
 
 fn is_only_one_of_its_markup(survey: &Survey, old: &Element, new: &Element) -> bool {
-    let in_reach = survey
-        .snapshot
-        .elements
-        .iter()
-        .filter(|each| !each.hidden && !each.outside);
-    let alike = in_reach.filter(|each| matching::has_same_selector(old, each));
-    alike.map(|each| each.node).eq([new.node])
-}
-
-fn is_only_one_of_its_label(survey: &Survey, button: &Element) -> bool {
-    let elements = survey.snapshot.elements.iter();
-    elements.filter(|each| each.label == button.label).count() == 1
+    survey.is_only(new, |each| {
+        !each.hidden && !each.outside && matching::has_same_selector(old, each)
+    })
 }
 
 fn is_only_submit(survey: &Survey, button: &Element) -> bool {
-    let on_show = survey
-        .snapshot
-        .elements
-        .iter()
-        .filter(|each| each.submits && !each.hidden);
-    on_show.map(|each| each.node).eq([button.node])
+    survey.is_only(button, |each| each.submits && !each.hidden)
+}
+
+/// A panel may pass for a row. A list's rows would each have the button.
+fn is_likely_page_submit(survey: &Survey, old: &Element, new: &Element) -> bool {
+    let is_it = |best: &Candidate| {
+        survey.element(best).node == new.node && is_likely_submit(best, old, new)
+    };
+    survey.ranked.first().is_some_and(is_it) && survey.is_only(new, |each| each.label == new.label)
 }
 
 /// Two icons have no words that could tie them or tell them apart.

@@ -7,7 +7,7 @@ use crate::domain::address::{acts_on_record_of, segments};
 use crate::domain::element::{Element, Kind};
 use crate::domain::matching;
 use crate::domain::words::lexicon::{self, Actions};
-use crate::domain::words::{fold, stems};
+use crate::domain::words::{fold, share_a_word, stems};
 
 /// The kinds of move, the least intrusive first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,13 +67,8 @@ fn says_more(element: &Element) -> bool {
 }
 
 fn shares_a_word(target: &Element, element: &Element) -> bool {
-    let known = stems(&format!(
-        "{} {} {}",
-        target.label, target.section, target.href
-    ));
-    stems(&element.label)
-        .iter()
-        .any(|word| known.contains(word))
+    let known = format!("{} {} {}", target.label, target.section, target.href);
+    share_a_word(&known, &element.label)
 }
 
 fn stays_on_page(element: &Element) -> bool {
