@@ -28,6 +28,8 @@ const CORE: &str = joined!(
     "snapshot",
     "describe",
     "find",
+    "patterns",
+    "values",
     "tables",
     "loops",
     "changes",

@@ -12,8 +12,36 @@ use crate::domain::json::TextFields;
 use crate::domain::report::HealScreenshot;
 use crate::domain::secrets::KnownSecrets;
 
+const PICTURE: &str = "Page.captureScreenshot";
+/// The most pixels that the browser draws on one side of a picture.
+const LONGEST_SIDE: f64 = 16_384.0;
+
 pub async fn png(page: &Page, secrets: &KnownSecrets) -> Result<Vec<u8>, PageError> {
-    capture(page, secrets, json!({})).await
+    capture(page, secrets, PICTURE, json!({})).await
+}
+
+/// A PNG that goes on below the window.
+pub async fn whole_page(page: &Page, secrets: &KnownSecrets) -> Result<Vec<u8>, PageError> {
+    let metrics = page.tab()?.call("Page.getLayoutMetrics", json!({})).await?;
+    let side = |name: &str| {
+        metrics["cssContentSize"][name]
+            .as_f64()
+            .unwrap_or(1.0)
+            .min(LONGEST_SIDE)
+    };
+    let clip =
+        json!({ "x": 0, "y": 0, "width": side("width"), "height": side("height"), "scale": 1 });
+    let options = json!({ "captureBeyondViewport": true, "clip": clip });
+    capture(page, secrets, PICTURE, options).await
+}
+
+/// The page as it would be printed.
+pub async fn pdf(page: &Page, secrets: &KnownSecrets) -> Result<Vec<u8>, PageError> {
+    capture(page, secrets, "Page.printToPDF", print_options()).await
+}
+
+pub(super) fn print_options() -> Value {
+    json!({ "printBackground": true, "preferCSSPageSize": true })
 }
 
 /// A JPEG with an element outlined, and the point at which it is about to be pressed.
@@ -26,7 +54,7 @@ pub async fn of_element(
         .highlight(element.node)
         .await?;
     let options = json!({ "format": "jpeg", "quality": 60, "optimizeForSpeed": true });
-    let jpeg = capture(page, secrets, options).await?;
+    let jpeg = capture(page, secrets, PICTURE, options).await?;
 
     // A point in a nested frame is no point of the picture.
     let point = if frames::is_nested(page, &element.frame) {
@@ -44,6 +72,7 @@ pub async fn of_element(
 async fn capture(
     page: &Page,
     secrets: &KnownSecrets,
+    command: &'static str,
     options: Value,
 ) -> Result<Vec<u8>, PageError> {
     let frames = frames::of_current_tab(page);
@@ -51,7 +80,7 @@ async fn capture(
         mask_secrets(&Dom::new(page, frame), secrets).await?;
     }
 
-    let shot = page.tab()?.call("Page.captureScreenshot", options).await;
+    let shot = page.tab()?.call(command, options).await;
     for frame in &frames {
         // A frame that has gone has no masks.
         let _ = Dom::new(page, frame).remove_masks().await;

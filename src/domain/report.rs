@@ -280,6 +280,12 @@ pub struct Report {
     pub page: Option<PathBuf>,
     /// Trouble that did not stop it.
     pub warnings: Vec<String>,
+    /// What its `notify` steps said.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+    /// The value that each input had.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
     /// Whether it added records with no key to a file, which running it again would add twice.
     #[serde(skip)]
     pub(crate) saved_unkeyed: bool,

@@ -34,6 +34,7 @@ pub struct StepOutcome {
     pub proof: Option<Proof>,
     pub outputs: Vec<(String, Output)>,
     pub downloads: Vec<PathBuf>,
+    pub notice: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -48,6 +49,13 @@ pub enum Skip {
     /// It can't be done without the site's answer to a write that a rehearsal has dropped.
     NeedsAnswer,
     DryRunSavesNothing,
+    DryRunSendsNothing,
+    /// Its `when` does not hold.
+    When {
+        is_first_run: bool,
+    },
+    /// It is an `if` whose value does not meet its condition.
+    NotMet,
     /// It is optional, or an `if`.
     TargetAbsent,
     /// This run's healing found that the site can do without it.
@@ -65,6 +73,10 @@ impl Skip {
             Self::DryRunEnds => "a dry run stops before the first step that changes data",
             Self::NeedsAnswer => "it needs the site's answer to a write that was held back",
             Self::DryRunSavesNothing => "a dry run saves nothing",
+            Self::DryRunSendsNothing => "a dry run sends no notice",
+            Self::When { is_first_run: true } => "no earlier run has left a value to compare with",
+            Self::When { .. } => "its `when` does not hold",
+            Self::NotMet => "its condition does not hold",
             Self::TargetAbsent => "its target is not there",
             Self::DoneByPrevious => "the step before it has sent its write",
             Self::NoLongerNeeded => "no longer needed",
@@ -73,10 +85,12 @@ impl Skip {
     }
 }
 
-/// What a `read` or an `http` step keeps.
+/// What a `read`, a `set` or an `http` step keeps.
 pub enum Output {
     Rows(Vec<DataRow>),
     Json(Value),
+    /// Text in which a number is written as 1180.50, whatever the page's locale.
+    Plain(String),
 }
 
 impl Output {
@@ -89,6 +103,7 @@ impl Output {
         match self {
             Self::Rows(rows) => rows.iter().map(object).collect(),
             Self::Json(value) => value.clone(),
+            Self::Plain(text) => text.as_str().into(),
         }
     }
 
@@ -106,6 +121,7 @@ impl Output {
             Self::Json(Value::Array(items)) => items.iter().map(row).collect(),
             Self::Json(Value::Null) => Vec::new(),
             Self::Json(one) => vec![row(&one)],
+            Self::Plain(text) => vec![row(&text.into())],
         }
     }
 }

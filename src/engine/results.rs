@@ -1,11 +1,9 @@
-//! Takes in each step's outcome: its entry in the report, its outputs, its heal, and what it showed
+//! Takes in each step's outcome: its entry in the report, its heal, and what it showed
 //! about the site.
-
-use serde_json::Value;
 
 use super::context::SiteKnowledge;
 use super::heals::Heals;
-use super::outcome::{Output, StepOutcome};
+use super::outcome::StepOutcome;
 use super::plan::PlannedStep;
 use super::resolve::place;
 use crate::browser::Page;
@@ -13,10 +11,10 @@ use crate::domain::address::origin_of;
 use crate::domain::evidence::Proof;
 use crate::domain::matching::is_related;
 use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
-use crate::domain::routine::{Step, Values, goal};
+use crate::domain::routine::{Step, goal};
 use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
 use crate::domain::words::lexicon::is_foreign;
-use crate::domain::words::{plain, share_a_word, stems};
+use crate::domain::words::{share_a_word, stems};
 
 /// What the steps so far have come to.
 #[derive(Default)]
@@ -44,40 +42,6 @@ impl Results {
         self.report.warnings.push(warning.to_owned());
     }
 
-    /// Makes a step's outputs known to later steps and to the report.
-    pub fn keep_outputs(
-        &mut self,
-        planned: &PlannedStep<'_>,
-        outcome: &mut StepOutcome,
-        values: &mut Values,
-    ) {
-        let in_loop = values.row.is_some();
-        let mut outputs = std::mem::take(&mut outcome.outputs);
-
-        // What a row lacks must not keep the value of the row before it.
-        if in_loop && outcome.skipped.is_some() {
-            for name in planned
-                .with_descendants()
-                .into_iter()
-                .flat_map(Step::outputs)
-            {
-                outputs.push((name.to_owned(), Output::Json(Value::Null)));
-            }
-        }
-
-        for (name, output) in outputs {
-            let json = output.to_json();
-            values.variables.insert(name.clone(), plain(&json));
-            values.tables.insert(name.clone(), output.into_rows());
-
-            match self.report.outputs.entry(name).or_default() {
-                Value::Array(earlier_rows) if in_loop => earlier_rows.push(json),
-                first_row if in_loop => *first_row = vec![json].into(),
-                only => *only = json,
-            }
-        }
-    }
-
     /// Takes in what a step found and proved, and gives its entry for the report.
     pub fn take_in(
         &mut self,
@@ -93,6 +57,7 @@ impl Results {
             self.learn_about_site(page, passed && outcome.heal.is_none());
         }
         self.report.downloads.append(&mut outcome.downloads);
+        self.report.notices.extend(outcome.notice.take());
         if let Some(screenshot) = outcome.heal_screenshot.take() {
             self.heal_screenshots.push(HealScreenshot {
                 report_entry,

@@ -9,13 +9,14 @@ use super::context::StepContext;
 use super::gate::{Gate, RowEnding};
 use super::mode::Mode;
 use super::outcome::{Skip, StepOutcome};
+use super::outputs::Outputs;
 use super::plan::{Plan, PlannedStep};
 use super::resources::{Borrowed, Resources};
 use super::results::Results;
 use super::steps::cookies::CookieJar;
-use super::steps::for_each::{ListWalk, Row, RowFilter, RowScope, Selection};
+use super::steps::for_each::{Row, RowFilter, RowScope, RowSource, Selection};
 use super::steps::repeat::{self, Repetition};
-use super::steps::{self, by_hand, http, save, task};
+use super::steps::{self, by_hand, http, save, task, values};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
@@ -66,6 +67,7 @@ pub struct Runner<'a> {
     run_values: RunValues,
     position: Position,
     results: Results,
+    outputs: Outputs,
 }
 
 impl<'a> Runner<'a> {
@@ -87,6 +89,7 @@ impl<'a> Runner<'a> {
             run_values: values,
             position: Position::default(),
             results: Results::new(origins),
+            outputs: Outputs::default(),
         }
     }
 
@@ -146,6 +149,7 @@ impl<'a> Runner<'a> {
             heals,
             ..
         } = self.results;
+        report.outputs = self.outputs.into_report();
         report.changed_data = self.gate.changed_data();
         report.saved_unkeyed = self.resources.sheets.has_unkeyed_rows();
         if let Some(model) = &self.resources.model {
@@ -171,17 +175,42 @@ impl<'a> Runner<'a> {
                     break;
                 }
 
-                if let Action::Use(_, with) = &planned.step.action {
+                // A `use` has an entry in the report only if it is left out, or can't begin.
+                if let Action::Use(_, with) = &planned.step.action
+                    && values::reason_to_skip(planned.step, &self.run_values.values) == Ok(None)
+                {
                     self.run_used_routine(planned, with).await?;
                     continue;
                 }
                 let skipped = self.run_step(planned).await?;
-                if planned.step.gesture() == Some(&Gesture::If) && skipped.is_none() {
-                    self.run_steps(&planned.children).await?;
+                if planned.step.is_branch() {
+                    self.run_branch(planned, skipped).await?;
                 }
             }
             Ok(())
         })
+    }
+
+    /// Takes the `steps` or the `else` of an `if`, unless it was left out as a whole.
+    async fn run_branch(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+        skipped: Option<Skip>,
+    ) -> Outcome<()> {
+        let own = planned
+            .children
+            .partition_point(|child| !child.step.is_else);
+        let (steps, otherwise) = planned.children.split_at(own);
+        let (taken, left_out) = match skipped {
+            None => (steps, otherwise),
+            Some(Skip::TargetAbsent | Skip::NotMet) => (otherwise, &[][..]),
+            Some(_) => return Ok(()),
+        };
+
+        for child in left_out {
+            self.outputs.skip(child, &mut self.run_values.values);
+        }
+        self.run_steps(taken).await
     }
 
     /// The used routine's inputs hide the caller's variables of the same names while it runs.
@@ -223,10 +252,12 @@ impl<'a> Runner<'a> {
         let mut filter = RowFilter::new(each, list, marks);
         let scope = RowScope::new(planned, each, &self.run_values.values);
 
-        let mut walk = ListWalk::new(&self.context(planned).0, each);
+        let mut walk = RowSource::new(&self.context(planned).0, each)?;
+        self.outputs.enter_loop(planned, &self.run_values.values);
         let result = self.run_rows(planned, &mut walk, &mut filter, &scope).await;
         walk.finish(outcome, result.is_ok());
 
+        self.outputs.leave_loop(&mut self.run_values.values);
         scope.leave(&mut self.run_values.values);
         self.gate.entries(Entries::leave_row);
         outcome.notes.push(filter.summary());
@@ -237,7 +268,7 @@ impl<'a> Runner<'a> {
     async fn run_rows(
         &mut self,
         planned: &'a PlannedStep<'a>,
-        walk: &mut ListWalk<'a>,
+        walk: &mut RowSource<'a>,
         filter: &mut RowFilter<'a>,
         scope: &RowScope,
     ) -> Outcome<()> {
@@ -265,7 +296,7 @@ impl<'a> Runner<'a> {
         row: &Row,
         filter: &mut RowFilter<'a>,
     ) -> Outcome<bool> {
-        let selection = filter.select(&self.run_values.values, self.plan.routine);
+        let selection = filter.select(&self.run_values.values);
         let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
             return Ok(false);
         };
@@ -273,6 +304,7 @@ impl<'a> Runner<'a> {
         if let Some(key) = &key {
             self.gate.open_key(filter.list(), key).await;
         }
+        self.outputs.enter_row();
         // What an earlier row entered is no value of this one's.
         self.gate
             .entries(|entries| entries.forget_after(planned.index));
@@ -428,8 +460,12 @@ impl<'a> Runner<'a> {
             _ => Phase::Running,
         };
 
-        self.results
-            .keep_outputs(planned, &mut outcome, &mut self.run_values.values);
+        let values = &mut self.run_values.values;
+        if skipped.is_some() {
+            self.outputs.skip(planned, values);
+        }
+        self.outputs
+            .keep(planned.step, std::mem::take(&mut outcome.outputs), values);
         let mut entry = self
             .results
             .take_in(self.page, planned, outcome, result.is_ok());
@@ -459,6 +495,11 @@ impl<'a> Runner<'a> {
         outcome: &mut StepOutcome,
     ) -> Outcome<()> {
         let step = planned.step;
+        outcome.skipped = values::reason_to_skip(step, &self.run_values.values)?;
+        if outcome.skipped.is_some() || matches!(step.action, Action::If(_)) {
+            return Ok(());
+        }
+
         if let Action::Each(each) = &step.action {
             return self.run_loop(planned, each, outcome).await;
         }
@@ -561,7 +602,8 @@ impl<'a> Runner<'a> {
         let before = |steps: usize| plan.step(planned.index.checked_sub(steps)?);
         let previous = before(1)?;
         let opener = before(2).filter(|opener| {
-            by_hand::lost_its_editor(opener.step, previous.step, planned.step, failure)
+            opener.step.when.is_none()
+                && by_hand::lost_its_editor(opener.step, previous.step, planned.step, failure)
         });
         let may_help =
             opener.is_some() || by_hand::may_have_caused(previous.step, planned.step, failure);
@@ -623,6 +665,11 @@ impl<'a> Runner<'a> {
         let (context, borrowed) = self.context(planned);
         match &planned.step.action {
             Action::Save(save) => save::run(&context, save, borrowed.sheets, outcome),
+            Action::Set(name, to) => values::set(name, to, context.values(), outcome),
+            Action::Notify(words) => {
+                values::notify(&context, words, outcome);
+                Ok(())
+            }
             Action::Http(http) => {
                 let result = http::run(&context, http, borrowed.cookies, outcome).await;
                 for credential in http::credentials(self.plan.routine, &outcome.outputs) {

@@ -1,6 +1,6 @@
 //! A run's inputs, secrets and addresses. All that can be checked is, before the browser starts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -8,11 +8,12 @@ use chrono::NaiveDate;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
+use super::filters::check_filters;
 use crate::browser::{Login, Setup};
 use crate::domain::address::origin_of;
 use crate::domain::address_login::{take_login, without_passwords};
 use crate::domain::report::{Failure, Outcome};
-use crate::domain::routine::{Action, Gesture, Input, Routine, Step, Template, Values};
+use crate::domain::routine::{Action, Criterion, Gesture, Input, Routine, Step, Template, Values};
 use crate::domain::words;
 use crate::store::config::Config;
 use crate::store::secrets::totp::Totp;
@@ -86,6 +87,7 @@ impl RunValues {
         let variables = input_values(routine, &arguments.inputs, today)?;
         let values = Values {
             variables,
+            locale: routine.browser.locale.clone(),
             ..Values::default()
         };
 
@@ -130,13 +132,30 @@ impl RunValues {
         Ok(())
     }
 
-    /// Checks the files and addresses of the steps that need nothing from an earlier step.
+    /// Checks the filters, files and addresses of the steps that need nothing from an earlier step.
     fn check_steps(&self, routine: &Routine) -> Outcome<()> {
         let mut here = String::new();
 
+        let outputs: HashSet<_> = routine.steps.iter().flat_map(Step::outputs).collect();
+        let is_known = |template: &Template| {
+            let is_input =
+                |name| self.values.variables.contains_key(name) && !outputs.contains(name);
+            template.variables().all(is_input)
+        };
+        let may_be_left_out = |step: &Step| {
+            let holds = |criterion: &Criterion| {
+                criterion.templates().all(is_known) && criterion.holds(&self.values) == Ok(true)
+            };
+            matches!(step.action, Action::If(_)) || !step.when.iter().all(holds)
+        };
+
+        // The index of the first step after those that values may rule out.
+        let mut certain_from = 0;
         for (index, step) in routine.steps.iter().enumerate() {
-            let mut variables = step.templates().into_iter().flat_map(Template::variables);
-            if !variables.all(|name| self.values.variables.contains_key(name)) {
+            if may_be_left_out(step) {
+                certain_from = certain_from.max(index + 1 + step.inner);
+            }
+            if index < certain_from || !step.templates().into_iter().all(is_known) {
                 continue;
             }
 
@@ -145,6 +164,11 @@ impl RunValues {
                 failure.line = Some(step.line);
                 failure
             };
+            // Inside a `use`, a name may stand for another value.
+            if routine.enclosing(index).next().is_none() {
+                check_filters(step, &self.values)
+                    .map_err(|error| at_step(Failure::usage(error)))?;
+            }
             self.files(step).map_err(at_step)?;
             if let Action::Open(address) = &step.action {
                 here = self.address(address, &here).map_err(at_step)?;

@@ -65,6 +65,8 @@ pub enum Occasion {
     Recovery,
     Heal,
     Missed,
+    /// A routine's own `notify`.
+    Notice,
 }
 
 /// Where alerts about scheduled runs go.

@@ -6,6 +6,7 @@ pub mod expand;
 pub mod history;
 pub mod ledger;
 pub mod markup;
+pub mod previous;
 pub mod profile;
 mod rejections;
 mod routine_file;

@@ -141,6 +141,14 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
+/// Locks the folder of a file that is about to be read and replaced, until the result is dropped.
+pub fn lock_folder_of(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder_of(path))?;
+    let folder = File::open(folder_of(path))?;
+    folder.lock()?;
+    Ok(folder)
+}
+
 /// Whether something holds an exclusive lock on a file.
 pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())

@@ -39,6 +39,8 @@ pub struct Alert<'a> {
     pub entry: &'a Entry,
     /// How many like it have been suppressed since the last that was sent.
     pub repeats: u32,
+    /// For a notice: the routine's own words.
+    pub words: &'a str,
 }
 
 /// Somewhere that alerts go.
@@ -60,6 +62,7 @@ impl Alert<'_> {
             Occasion::Failure => format!("{name} failed: {summary}"),
             Occasion::Recovery => format!("{name} passes again"),
             Occasion::Heal => format!("{name}: {summary}. Review with `retread heals`"),
+            Occasion::Notice => self.words.to_owned(),
             Occasion::Missed => format!("{name}: {summary}"),
         };
 
@@ -90,8 +93,11 @@ impl Alert<'_> {
 
     /// The text may quote a page, so Slack must take none of it as a mention, a link or markup.
     fn to_slack_message(&self) -> Value {
-        let text = self
-            .text()
+        let text = match self.occasion {
+            Occasion::Notice => format!("{}: {}", self.entry.routine, self.words),
+            _ => self.text(),
+        };
+        let text = text
             .replace('&', "&amp;")
             .replace('<', "&lt;")
             .replace('>', "&gt;");

@@ -65,6 +65,46 @@ pub async fn announce(alerts: &Alerts, workspace: &Workspace, entry: &Entry) -> 
     warnings
 }
 
+/// What became of a run's notices.
+pub struct Delivery {
+    pub warnings: Vec<String>,
+    /// Whether a channel failed to take one.
+    pub has_failed: bool,
+}
+
+/// Sends what a run's `notify` steps said. None is held back as a repeat.
+pub async fn send_notices(alerts: &Alerts, workspace: &Workspace, entry: &Entry) -> Delivery {
+    let channels = Channel::all(alerts);
+    if channels.is_empty() || !is_wanted(alerts, Occasion::Notice) {
+        let warning = "a notice went nowhere, since the config has no `alerts` that take it";
+        return Delivery {
+            warnings: vec![warning.to_owned()],
+            has_failed: false,
+        };
+    }
+
+    let mut warnings = Vec::new();
+    for channel in channels {
+        for words in &entry.report.notices {
+            let alert = Alert {
+                occasion: Occasion::Notice,
+                entry,
+                repeats: 0,
+                words,
+            };
+            if let Err(error) = channel.send(&alert, workspace).await {
+                warnings.push(error.to_string());
+                // Each further notice would wait through the same retries.
+                break;
+            }
+        }
+    }
+    Delivery {
+        has_failed: !warnings.is_empty(),
+        warnings,
+    }
+}
+
 fn is_wanted(alerts: &Alerts, occasion: Occasion) -> bool {
     let only = alerts.only.as_ref();
     only.is_none_or(|only| only.contains(&occasion))
@@ -122,6 +162,7 @@ impl Dispatcher<'_> {
             occasion,
             entry: self.entry,
             repeats: previous.as_ref().map_or(0, |previous| previous.suppressed),
+            words: "",
         };
         let mut channels = Channel::all(self.alerts);
 

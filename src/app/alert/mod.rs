@@ -8,4 +8,4 @@ mod channels;
 mod dispatch;
 mod log;
 
-pub use dispatch::announce;
+pub use dispatch::{announce, send_notices};

@@ -5,6 +5,7 @@
 
 mod claim;
 mod keys;
+mod reasons;
 mod results;
 mod runner;
 

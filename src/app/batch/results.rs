@@ -40,6 +40,9 @@ pub struct RowResult {
     pub row: usize,
     pub status: RowStatus,
     pub error: Option<String>,
+    /// The value that each input had, a default included.
+    #[serde(default)]
+    pub inputs: BTreeMap<String, String>,
     pub outputs: BTreeMap<String, Value>,
     pub downloads: Vec<PathBuf>,
 }
@@ -57,6 +60,7 @@ impl RowResult {
             row,
             status,
             error: report.error.as_ref().map(|failure| failure.message.clone()),
+            inputs: report.inputs.clone(),
             outputs: report.outputs.clone(),
             downloads: report.downloads.clone(),
         }
@@ -95,20 +99,39 @@ impl RowResult {
     }
 }
 
-/// A file's rows as CSV, each followed by its status, its error and its outputs.
+/// A file's rows as CSV, with the values that were used in its blank cells and for the inputs that
+/// it has no column for. Each is followed by its status, its error and its outputs.
 pub fn to_csv(file: &Rows, results: &[RowResult]) -> String {
     let output_names: BTreeSet<&String> = results
         .iter()
         .flat_map(|result| result.outputs.keys())
         .collect();
 
+    let column_of = |name: &str| file.inputs.iter().find(|(input, _)| input.name == name)?.1;
+    let all_inputs = results.iter().flat_map(|result| result.inputs.keys());
+    let other_inputs: BTreeSet<_> = all_inputs
+        .filter(|name| column_of(name).is_none())
+        .collect();
+
     let mut header = file.header.clone();
+    header.extend(other_inputs.iter().copied().cloned());
     header.extend([STATUS_COLUMN.to_owned(), ERROR_COLUMN.to_owned()]);
     header.extend(output_names.iter().copied().cloned());
 
     let mut lines = vec![header];
     for (row, result) in file.rows.iter().zip(results) {
         let mut cells = row.cells.clone();
+        for (name, value) in &result.inputs {
+            if let Some(index) = column_of(name)
+                && cells[index].is_empty()
+            {
+                cells[index].clone_from(value);
+            }
+        }
+        for name in &other_inputs {
+            cells.push(result.inputs.get(*name).cloned().unwrap_or_default());
+        }
+
         cells.push(plain(&json!(result.status)));
         cells.push(result.error.clone().unwrap_or_default());
         for name in &output_names {

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 
 use super::claim::RowClaim;
 use super::keys::row_keys;
+use super::reasons::Reasons;
 use super::results::{self, RowResult, RowStatus, STATUS_COLUMN};
 use crate::app::run::Run;
 use crate::browser::launch::Pool;
@@ -44,6 +45,7 @@ pub struct Batch {
 
 /// A row that needs no more work in this batch.
 struct EndedRow {
+    key: String,
     result: RowResult,
     /// `None` if an earlier run had marked the row, so that it did not run.
     entry: Option<Entry>,
@@ -96,7 +98,7 @@ impl Batch {
         on_row: impl FnMut(&RowResult, Option<&Entry>),
     ) -> Outcome<Vec<RowResult>> {
         let ledger = Arc::new(FileLedger::new(&self.base_run.options.workspace));
-        let pool = Pool::new(self.base_run.options.source.clone());
+        let pool = Pool::new(self.base_run.options.source_for(&self.file.routine));
 
         let run_row = async |row: &Row, key: String| {
             let mut run = self.base_run.clone();
@@ -125,6 +127,8 @@ impl Batch {
         let keys = row_keys(rows, &self.base_run.options.arguments.inputs);
         let marks = self.remaining_marks(ledger).await?;
 
+        let mut reasons = Reasons::read(&self.base_run.options.workspace, &self.list);
+
         let give_up = Notify::new();
         let no_more_rows = async {
             tokio::select! {
@@ -132,7 +136,7 @@ impl Batch {
                 () = give_up.notified() => {}
             }
         };
-        let ended_rows = stream::iter(rows.iter().zip(keys))
+        let ended_rows = stream::iter(rows.iter().zip(keys.clone()))
             .take_until(no_more_rows)
             .map(|(row, key)| self.run_unless_marked(row, key, &marks, &run_row))
             .buffer_unordered(self.jobs);
@@ -141,7 +145,15 @@ impl Batch {
         let mut results = HashMap::new();
         let mut consecutive_failures = 0;
         while let Some(ended) = ended_rows.next().await {
-            let EndedRow { result, entry } = ended?;
+            let EndedRow {
+                key,
+                mut result,
+                entry,
+            } = ended?;
+            if entry.is_some() && !self.base_run.options.mode.dry_run {
+                reasons.note(&key, &result)?;
+            }
+            reasons.restore(&key, &mut result);
             on_row(&result, entry.as_ref());
 
             if let Some(entry) = entry {
@@ -157,7 +169,18 @@ impl Batch {
             }
             results.insert(result.row, result);
         }
-        Ok(in_row_order(rows, results))
+
+        let result_of = |(row, key): (&Row, &String)| {
+            results.remove(&row.line).unwrap_or_else(|| {
+                let mut result = match marks.get(key) {
+                    Some(mark) => RowResult::from_mark(row.line, mark),
+                    None => RowResult::not_run(row.line),
+                };
+                reasons.restore(key, &mut result);
+                result
+            })
+        };
+        Ok(rows.iter().zip(&keys).map(result_of).collect())
     }
 
     /// Writes the file's rows again, each with how it ended and what it read.
@@ -193,10 +216,11 @@ impl Batch {
             return Ok(EndedRow {
                 result: RowResult::from_mark(row.line, mark),
                 entry: None,
+                key,
             });
         }
 
-        let entry = run_row(row, key).await?;
+        let entry = run_row(row, key.clone()).await?;
         let mut result = RowResult::of(row.line, &entry.report);
         if self.base_run.options.mode.dry_run && result.status == RowStatus::Passed {
             result.status = RowStatus::Rehearsed;
@@ -204,6 +228,7 @@ impl Batch {
         Ok(EndedRow {
             result,
             entry: Some(entry),
+            key,
         })
     }
 }
@@ -230,13 +255,4 @@ fn would_fail_every_row(entry: &Entry) -> bool {
         kind,
         Some(FailureKind::NeedsSignIn | FailureKind::InvalidRoutine)
     )
-}
-
-fn in_row_order(rows: &[Row], mut by_line: HashMap<usize, RowResult>) -> Vec<RowResult> {
-    let mut results = Vec::new();
-    for row in rows {
-        let result = by_line.remove(&row.line);
-        results.push(result.unwrap_or_else(|| RowResult::not_run(row.line)));
-    }
-    results
 }

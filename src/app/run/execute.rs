@@ -7,6 +7,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio::task::{JoinError, JoinHandle};
 
+use super::memory::Memory;
 use super::options::RunOptions;
 use super::replay::{self, Replayed};
 use crate::agent::solver::AgentSolver;
@@ -30,6 +31,8 @@ use crate::sys::files;
 pub struct Executed {
     pub report: Report,
     pub heal_screenshots: Vec<HealScreenshot>,
+    /// What it leaves for the next run, if it passed.
+    pub memory: Option<Memory>,
 }
 
 /// An error means that no step was begun.
@@ -44,7 +47,7 @@ pub async fn execute(
     let workspace = &options.workspace;
     let expanded = expand(options, file)?;
     let routine = &expanded.routine;
-    let values = checked_values(options, &expanded, config).await?;
+    let mut values = checked_values(options, &expanded, config).await?;
     let resources = resources(options, file, config).await?;
     let locking = async {
         let run_lock = run_lock(options, file).await?;
@@ -55,6 +58,9 @@ pub async fn execute(
         locks = locking => locks?,
         () = &mut stop => return Err(replay::stopped()),
     };
+
+    let inputs = values.values.variables.clone();
+    let memory = Memory::recall(options, &file.path, routine, &mut values)?;
 
     // The cache is read while the browser starts, and written while it closes.
     let cache = Cache::of(workspace, &expanded.sources);
@@ -87,6 +93,7 @@ pub async fn execute(
         values,
     } = finished;
     report.warnings.splice(0..0, warnings);
+    report.inputs = inputs;
 
     let storing = store_updates(cache, cache_updates, &values.redactor);
     opened.close(options).await;
@@ -98,7 +105,9 @@ pub async fn execute(
         Ok(()) => report.status = Status::Passed,
         Err(failure) => report.error = Some(expanded.with_source_file(*failure)),
     }
+    let memory = memory.filter(|_| report.passed() && !options.mode.dry_run);
     Ok(Executed {
+        memory: memory.map(|memory| memory.with_final(&values)),
         report: redacted(report, &values.redactor),
         heal_screenshots,
     })
@@ -308,8 +317,10 @@ impl OpenPage {
         values: &RunValues,
     ) -> Outcome<Self> {
         // A running browser keeps its own way with downloads unless the routine needs them.
-        let may_download =
-            |step: &Step| step.then.download.is_some() || matches!(step.action, Action::Do(_));
+        let may_download = |step: &Step| {
+            step.then.download.is_some()
+                || matches!(step.action, Action::Do(_) | Action::Capture(..))
+        };
         let mut staging = None;
         if !options.is_attached() || routine.steps.iter().any(may_download) {
             staging = Some(downloads::staging_folder(

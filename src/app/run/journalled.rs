@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 
 use super::execute::{self, Executed};
+use super::memory::Memory;
 use super::options::RunOptions;
+use crate::app::alert;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report, StepReport};
 use crate::engine::Progress;
 use crate::store::config::Config;
@@ -51,11 +53,14 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
     let Executed {
         mut report,
         heal_screenshots,
+        memory,
     } = executed.unwrap_or_else(|failure| Executed {
         report: Report::refused(*failure),
         heal_screenshots: Vec::new(),
+        memory: None,
     });
     report.ms = began.elapsed().as_millis() as u64;
+    tell_and_remember(&options, &config, &name, memory, &mut report).await;
     if !options.mode.dry_run {
         run_after_command(&options, &config, &name, &mut report).await;
     }
@@ -80,6 +85,31 @@ fn begin(options: &mut RunOptions) -> Outcome<(Arc<RoutineFile>, Config)> {
         options.journal = Journal::begin(&History::of(&options.workspace), entry)?.map(Arc::new);
     }
     Ok((file, config))
+}
+
+/// A change whose notice did not get through is not remembered, so the next run tells it again.
+async fn tell_and_remember(
+    options: &RunOptions,
+    config: &Config,
+    name: &str,
+    mut memory: Option<Memory>,
+    report: &mut Report,
+) {
+    if !report.notices.is_empty() {
+        let begun = options.journal.as_ref().map(|journal| journal.entry());
+        let entry = Entry {
+            state: State::of(report),
+            report: report.clone(),
+            ..begun.unwrap_or_else(|| Entry::new(name, options.trigger))
+        };
+        let delivery = alert::send_notices(&config.alerts, &options.workspace, &entry).await;
+        report.warnings.extend(delivery.warnings);
+        memory.take_if(|_| delivery.has_failed);
+    }
+
+    if let Some(Err(failure)) = memory.map(Memory::store) {
+        report.warnings.push(failure.message);
+    }
 }
 
 /// Gives the report to the program that the config names for this routine, if there is one.

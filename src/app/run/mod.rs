@@ -5,6 +5,7 @@
 mod builder;
 mod execute;
 mod journalled;
+mod memory;
 mod options;
 mod replay;
 

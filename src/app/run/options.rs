@@ -7,6 +7,7 @@ use std::time::Duration;
 use crate::agent::tools::Bounds;
 use crate::browser::launch::{Pool, Source};
 use crate::domain::report::Outcome;
+use crate::domain::routine::Routine;
 use crate::engine::{Mode, Progress, RunArguments};
 use crate::store::history::{Journal, Trigger};
 use crate::store::ledger::Ledger;
@@ -44,6 +45,14 @@ impl RunOptions {
         match &self.file {
             Some(file) => Ok(file.clone()),
             None => Ok(Arc::new(self.workspace.load(&self.routine)?)),
+        }
+    }
+
+    /// The browser that it gets, given that its routine may ask for a window.
+    pub fn source_for(&self, routine: &Routine) -> Source {
+        match &self.source {
+            Source::Headless if routine.browser.headed => Source::Headed,
+            chosen => chosen.clone(),
         }
     }
 

@@ -7,9 +7,11 @@ use serde_json::{Value, json};
 use crate::browser::dom::Dom;
 use crate::browser::idle;
 use crate::browser::page::Page;
+use crate::browser::screenshot::print_options;
 use crate::browser::state::{Download, DownloadProgress};
 use crate::browser::tabs::{Frame, Tab};
 use crate::domain::json::TextFields;
+use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
 
 /// Sets whether such a PDF is paused on its way, until [`collect_pdfs`] has saved it.
@@ -65,19 +67,24 @@ pub(super) async fn collect_print(page: &Page, number: usize) {
     let facts = dom.page_facts().await.ok();
     let title = facts.and_then(|facts| facts.headings.into_iter().find(|text| !text.is_empty()));
 
-    let options = json!({ "printBackground": true, "preferCSSPageSize": true });
-    let printed = tab.call("Page.printToPDF", options).await.ok();
+    let printed = tab.call("Page.printToPDF", print_options()).await.ok();
     let bytes = printed.and_then(|reply| BASE64_STANDARD.decode(reply.text("data")).ok());
     add_download(page, &title.unwrap_or_default(), bytes);
     // It may close at this.
     let _ = dom.end_printing().await;
 }
 
-/// With no bytes, the download counts as broken off.
 fn add_download(page: &Page, name: &str, bytes: Option<Vec<u8>>) {
-    let Some(folder) = page.state().setup.downloads.clone() else {
-        return;
-    };
+    if let Ok(download) = stage(page, name, bytes) {
+        page.state().downloads.push(download);
+    }
+}
+
+/// Puts a document where the browser puts its downloads. With no bytes, it counts as broken off.
+pub fn stage(page: &Page, name: &str, bytes: Option<Vec<u8>>) -> Outcome<Download> {
+    let folder = page.state().setup.downloads.clone();
+    let folder =
+        folder.ok_or_else(|| Failure::new(FailureKind::Download, "this run keeps no files"))?;
     let file = folder.join(format!("document-{}", page.token()));
     let progress = match bytes.map(|bytes| std::fs::write(&file, bytes)) {
         Some(Ok(())) => DownloadProgress::Complete,
@@ -88,9 +95,9 @@ fn add_download(page: &Page, name: &str, bytes: Option<Vec<u8>>) {
     if !name.to_lowercase().ends_with(".pdf") {
         name += ".pdf";
     }
-    page.state().downloads.push(Download {
+    Ok(Download {
         name,
         file,
         progress,
-    });
+    })
 }

@@ -16,6 +16,9 @@ function liveElement(node) {
  */
 function readElement(node) {
   const element = liveElement(node);
+  const readValue = valueReaders.get(element);
+  if (readValue) return readValue().toWellFormed();
+
   if (element instanceof HTMLSelectElement) {
     return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
   }

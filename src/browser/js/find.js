@@ -8,6 +8,7 @@
  * @property {string} [role]
  * @property {string} [name] Absent: any name. Empty: no name.
  * @property {string[]} [cells] Further cells of a row.
+ * @property {Piece[][]} [patterns] In place of a name and cells: what each must fit.
  * @property {boolean} [regroups] For a row: whether its record may have lost that markup.
  * @property {string} [css]
  * @property {number} [nth] From 1; -1 is the last.
@@ -172,7 +173,8 @@ function dialogsTitled(title, top) {
  * @param {Element} [top]
  * @returns {Element[]}
  */
-function matching({ role = '', name, css, cells = [] }, top) {
+function matching({ role = '', name, css, cells = [], patterns }, top) {
+  if (patterns) return matchingPatterns(role, patterns, top);
   const inside = (/** @type {Element[]} */ found) =>
     top ? found.filter((element) => holds(top, element)) : found;
   // A file input is often hidden behind a button, and takes its files all the same.
@@ -196,6 +198,8 @@ function matching({ role = '', name, css, cells = [] }, top) {
       return sectionsUnder(name ?? '', top);
     case 'column':
       return cellsInColumn(name ?? '', top);
+    case 'value':
+      return inside(valuesBeside((caption) => fold(caption) === fold(name ?? '')));
     case 'option':
       return [...mayBeNamed(role, name, top), ...queryAll(LISTED_OPTIONS, top)].filter(isIt);
     case 'dialog':
@@ -300,7 +304,7 @@ function isIdentical(element, { identity, dialog, required = {}, not_nodes }) {
  * @param {Query} query
  */
 function bySelector(query) {
-  if (!query.selector || query.role === 'row') return null;
+  if (!query.selector || query.role === 'row' || query.patterns) return null;
   const hits = document.querySelectorAll(query.selector);
   if (hits.length !== 1 || !isShown(hits[0])) return null;
 
@@ -403,7 +407,7 @@ function findsElement(query, node) {
  * @param {Query} query
  */
 function countOf(query) {
-  if (query.within && query.role === 'row' && !query.name) {
+  if (query.within && query.role === 'row' && !query.name && !query.patterns) {
     return scopesOf(query.within).flatMap((scope) => dataRows(scope)).length;
   }
   return candidatesInScope(query).length;

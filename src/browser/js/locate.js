@@ -200,7 +200,8 @@ function pointToPress(element, selector, at) {
  * @param {LocateRequest} request
  * @param {Query} query
  */
-async function ready(element, { readiness, at, token }, { part, caret }) {
+async function ready(element, { readiness, at, token }, { role, part, caret }) {
+  if (role !== 'value') valueReaders.delete(element);
   if (readiness === 'presence' || readiness === 'reading') {
     return describeReady(element, readiness, null);
   }

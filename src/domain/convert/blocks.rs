@@ -1,6 +1,6 @@
 //! Walks a routine's flat list of steps one level of nesting at a time.
 
-use crate::domain::routine::Step;
+use crate::domain::routine::{Step, Template};
 
 /// A step with the steps inside it.
 pub struct Block<'a> {
@@ -8,6 +8,28 @@ pub struct Block<'a> {
     pub number: usize,
     pub step: &'a Step,
     pub inner: &'a [Step],
+}
+
+impl Block<'_> {
+    /// Whether it has a `when`, an `else`, a filter or a target by rule, which no export can say.
+    pub fn goes_by_values(&self) -> bool {
+        let step = self.step;
+        let targets = [
+            step.target(),
+            step.within.as_ref(),
+            step.then.see.as_ref(),
+            step.picks.as_ref(),
+        ];
+        let has_else = step.is_branch() && self.inner.iter().any(|inner| inner.is_else);
+
+        step.when.is_some()
+            || has_else
+            || step.templates().into_iter().any(Template::has_filter)
+            || targets
+                .into_iter()
+                .flatten()
+                .any(|target| target.is_pattern() || target.role == "value")
+    }
 }
 
 /// The outermost steps of `steps`, the first of which has the number `first_number`.

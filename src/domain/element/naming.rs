@@ -3,7 +3,7 @@
 use super::cells::identifying;
 pub use super::cells::{is_state, is_transient};
 use super::{Cell, Description, Element, Fingerprint, Kind, Row, Trial};
-use crate::domain::routine::{Target, Template};
+use crate::domain::routine::{NameMatch, Target, Template};
 use crate::domain::words::{self, fold};
 
 /// How a step writes an element.
@@ -225,6 +225,7 @@ fn name_as_row(description: &Description) -> Option<Naming> {
 
 fn row_target(cells: &[&Cell]) -> Target {
     Target {
+        name_match: NameMatch::Whole,
         role: "row".into(),
         names: cells
             .iter()

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::domain::element::{Element, Fingerprint, Kind, TextPlace, sparse};
-use crate::domain::routine::{Target, Values};
+use crate::domain::routine::{NameMatch, Part, Target, Template, Values};
 
 sparse! {
     /// What the page looks for. `find.js` says what each part means.
@@ -14,6 +14,7 @@ sparse! {
         pub role: String,
         pub name: Option<String>,
         pub cells: Vec<String>,
+        pub patterns: Vec<Vec<Piece>>,
         pub regroups: bool,
         pub css: Option<String>,
         pub nth: Option<i32>,
@@ -31,6 +32,19 @@ sparse! {
         pub part: String,
         pub caret: Option<TextPlace>,
     }
+}
+
+/// A part of a name that has gaps in it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Piece {
+    Text(String),
+    /// Any text, as `like` takes a `*`.
+    Any,
+    /// One character.
+    One,
+    /// Any text around what a name is `containing`.
+    Around,
 }
 
 /// What a target with no name of its own must still be.
@@ -73,7 +87,11 @@ impl Query {
             .names
             .iter()
             .map(|name| name.render_with(values, escape));
-        if target.role == "css" {
+        if target.is_pattern() {
+            query.role.clone_from(&target.role);
+            let pattern = |name| pattern_of(name, target.name_match, values);
+            query.patterns = target.names.iter().map(pattern).collect();
+        } else if target.role == "css" {
             query.css = names.next();
         } else {
             query.role.clone_from(&target.role);
@@ -96,13 +114,8 @@ impl Query {
         };
         query.selector.clone_from(&fingerprint.selector);
         query.part.clone_from(&fingerprint.part);
-        // With a variable or a position, the element differs from run to run by design.
-        if target.variables().next().is_some() || target.nth.is_some() {
-            return query;
-        }
-
-        // A cell is known by its row and its column alone.
-        if target.role == "column" {
+        // With a variable, a position or a rule, the element differs from run to run by design.
+        if target.variables().next().is_some() || target.nth.is_some() || target.is_rule() {
             return query;
         }
 
@@ -157,6 +170,34 @@ impl Query {
         let has_no_mark = self.marks.as_ref().is_some_and(Map::is_empty);
         self.place.is_some() && has_no_mark && !self.by_markup && (self.css.is_none() || is_counted)
     }
+}
+
+/// A name as a pattern, in which values stay literal. With a blank value it would fit names that
+/// have nothing to do with the run, so it is then empty, and fits none.
+fn pattern_of(name: &Template, name_match: NameMatch, values: &Values) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    for part in name.parts() {
+        match part {
+            Part::Text(text) if name_match == NameMatch::Like => {
+                pieces.extend(text.chars().map(|letter| match letter {
+                    '*' => Piece::Any,
+                    '?' => Piece::One,
+                    _ => Piece::Text(letter.into()),
+                }));
+            }
+            Part::Text(text) => pieces.push(Piece::Text(text.clone())),
+            value => match Template::of(value.clone()).render(values).trim() {
+                "" => return Vec::new(),
+                text => pieces.push(Piece::Text(text.to_owned())),
+            },
+        }
+    }
+
+    if name_match == NameMatch::Containing && !pieces.is_empty() {
+        pieces.insert(0, Piece::Around);
+        pieces.push(Piece::Around);
+    }
+    pieces
 }
 
 /// Whether a selector rests on a name that the page gave to something, and on no position. A class

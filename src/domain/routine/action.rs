@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Check, Each, Http, KeyPress, Modifiers, Pairs, Reading, Save, Target, Template};
+use super::{
+    Check, Criterion, Each, Http, Items, KeyPress, Modifiers, Pairs, Reading, Save, Target,
+    Template,
+};
 
 /// Which click.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +142,22 @@ impl Gesture {
     }
 }
 
+/// A file that is made of the page.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capture {
+    Pdf,
+    Picture,
+}
+
+impl Capture {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Pdf => "pdf",
+            Self::Picture => "png",
+        }
+    }
+}
+
 /// What a step does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
@@ -166,6 +185,14 @@ pub enum Action {
     Save(Box<Save>),
     /// Reach a goal that is given in words.
     Do(Template),
+    /// Take the steps inside if a value meets this.
+    If(Criterion),
+    /// Give the output of this name a value.
+    Set(String, Template),
+    /// Keep the page among the downloads, under this name.
+    Capture(Capture, Template),
+    /// Send these words to the configured alerts.
+    Notify(Template),
 }
 
 impl Action {
@@ -184,13 +211,21 @@ impl Action {
             Self::Http(_) => "http",
             Self::Save(_) => "save",
             Self::Do(_) => "do",
+            Self::If(_) => "if",
+            Self::Set(..) => "set",
+            Self::Capture(Capture::Pdf, _) => "print",
+            Self::Capture(Capture::Picture, _) => "screenshot",
+            Self::Notify(_) => "notify",
         }
     }
 
     /// Its target as text, or else its verb's value.
     pub(super) fn subject(&self) -> String {
         match self {
-            Self::Open(text) | Self::Do(text) => text.to_string(),
+            Self::Open(text) | Self::Do(text) | Self::Capture(_, text) | Self::Notify(text) => {
+                text.to_string()
+            }
+            Self::If(criterion) => criterion.to_string(),
             Self::Go(go) => go.word().to_owned(),
             Self::Tab(number) => number.to_string(),
             Self::Press(key_press) => key_press.to_string(),
@@ -198,7 +233,7 @@ impl Action {
             Self::Close => "tab".to_owned(),
             Self::ExpectAddress(_) => "address".to_owned(),
             Self::Each(each) => each.items.to_string(),
-            Self::Use(routine, _) => routine.clone(),
+            Self::Use(name, _) | Self::Set(name, _) => name.clone(),
             Self::Http(http) => http.address.to_string(),
             Self::Save(save) => save.file.to_string(),
         }
@@ -222,13 +257,20 @@ impl Action {
     /// Its templates that are neither [entries](Self::entries) nor the names of targets.
     pub(super) fn arguments(&self) -> Vec<&Template> {
         match self {
-            Self::Open(address) => vec![address],
+            Self::Open(text) | Self::Set(_, text) | Self::Capture(_, text) | Self::Notify(text) => {
+                vec![text]
+            }
+            Self::If(criterion) => criterion.templates().collect(),
             Self::ExpectAddress(check) | Self::On(_, Gesture::Expect(check)) => {
                 check.template().into_iter().collect()
             }
             Self::Each(each) => {
                 let compared = each.filter.iter().map(|(_, condition)| &condition.value);
-                compared.chain(&each.only_new).collect()
+                let file = match &each.items {
+                    Items::File(path) => Some(path),
+                    Items::OnPage(_) | Items::Output(_) => None,
+                };
+                compared.chain(&each.only_new).chain(file).collect()
             }
             Self::Use(_, inputs) => inputs.iter().map(|(_, value)| value).collect(),
             Self::Http(http) => vec![&http.address],
@@ -243,7 +285,10 @@ impl Action {
     /// Its targets besides the one that a gesture is made on.
     pub(super) fn other_targets(&self) -> Vec<&Target> {
         match self {
-            Self::Each(each) => std::iter::once(&each.items)
+            Self::Each(each) => each
+                .items
+                .target()
+                .into_iter()
                 .chain(&each.next_page)
                 .collect(),
             Self::On(_, Gesture::Drag(_, destination, _)) => vec![destination],

@@ -6,8 +6,8 @@ use std::fmt;
 
 use chrono::NaiveDate;
 
-use super::{Template, TemplateError, Values, number};
-use crate::domain::words::{self, excerpt, fold};
+use super::{Template, TemplateError, ValueError, Values, number};
+use crate::domain::words::{self, fold};
 
 /// More digits than this are an identifier, which a float may not hold exactly.
 const MOST_AMOUNT_DIGITS: usize = 14;
@@ -65,11 +65,6 @@ pub struct Condition {
     pub value: Template,
 }
 
-/// Text that can't be put in order.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0:?} is not one number")]
-pub struct NotANumber(String);
-
 impl Condition {
     /// Reads a condition. With no operator, it asks for equality.
     pub fn parse(source: &str) -> Result<Self, TemplateError> {
@@ -88,19 +83,30 @@ impl Condition {
         }
     }
 
+    /// Its value, if that is written out and can't be put in the order that it asks for.
+    pub fn unordered_literal(&self) -> Option<&str> {
+        let is_order = !matches!(
+            self.operator,
+            Operator::Equal | Operator::NotEqual | Operator::Contains
+        );
+        let text = self.value.as_text().filter(|_| is_order)?;
+        let literal = Operand { text, locale: None };
+        (!literal.is_iso_date() && literal.number().is_err()).then_some(text)
+    }
+
     /// Whether `text`, from a page in `locale`, meets it.
     pub fn holds(
         &self,
         text: &str,
         values: &Values,
         locale: Option<&str>,
-    ) -> Result<bool, NotANumber> {
+    ) -> Result<bool, ValueError> {
         // A routine writes its own numbers as 1180.50, whatever the page's locale. A variable may
         // have been read from the page.
-        let is_literal = self.value.as_text().is_some();
+        let value = self.value.compute(values)?;
         let wanted = Operand {
-            text: &self.value.render(values),
-            locale: if is_literal { None } else { locale },
+            text: &value.text,
+            locale: value.locale(values),
         };
         let found = Operand { text, locale };
 
@@ -116,12 +122,13 @@ impl Condition {
     }
 }
 
+/// The alternate form always has its operator.
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = self.value.to_string();
         let reads_back_alone = !value.is_empty() && Operator::split_off(&value).is_none();
 
-        if self.operator == Operator::Equal && reads_back_alone {
+        if self.operator == Operator::Equal && reads_back_alone && !out.alternate() {
             out.write_str(&value)
         } else {
             write!(out, "{} {value}", self.operator.prefix().trim_end())
@@ -137,8 +144,9 @@ struct Operand<'a> {
 }
 
 impl Operand<'_> {
-    fn number(self) -> Result<f64, NotANumber> {
-        number::parse(self.text, self.locale).ok_or_else(|| NotANumber(excerpt(self.text, 60)))
+    fn number(self) -> Result<f64, ValueError> {
+        number::parse(self.text, self.locale)
+            .ok_or_else(|| ValueError::NotANumber(self.text.to_owned()))
     }
 
     fn is_iso_date(self) -> bool {
@@ -155,7 +163,7 @@ impl Operand<'_> {
 }
 
 /// The order of two ISO dates or two numbers.
-fn compare(found: Operand<'_>, wanted: Operand<'_>) -> Result<Ordering, NotANumber> {
+fn compare(found: Operand<'_>, wanted: Operand<'_>) -> Result<Ordering, ValueError> {
     if found.is_iso_date() && wanted.is_iso_date() {
         return Ok(found.text.trim().cmp(wanted.text.trim()));
     }
@@ -182,7 +190,7 @@ fn are_equal(found: Operand<'_>, wanted: Operand<'_>) -> bool {
 mod tests {
     use super::*;
 
-    fn holds(condition: &str, text: &str) -> Result<bool, NotANumber> {
+    fn holds(condition: &str, text: &str) -> Result<bool, ValueError> {
         let condition = Condition::parse(condition).unwrap();
         condition.holds(text, &Values::default(), None)
     }

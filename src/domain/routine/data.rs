@@ -1,5 +1,7 @@
 //! The details of the steps that work with data: `read`, `expect`, `for_each`, `http` and `save`.
 
+use std::fmt;
+
 use super::{Condition, Target, Template};
 
 /// Names with their values, in the order written.
@@ -44,11 +46,47 @@ impl Check {
     }
 }
 
+/// What a loop goes through.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Items {
+    /// Rows or items of the page.
+    OnPage(Target),
+    /// The records of the output with this name.
+    Output(String),
+    /// The rows of a file in the workspace.
+    File(Template),
+}
+
+impl Default for Items {
+    fn default() -> Self {
+        Self::OnPage(Target::default())
+    }
+}
+
+impl Items {
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::OnPage(target) => Some(target),
+            Self::Output(_) | Self::File(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for Items {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OnPage(target) => target.fmt(out),
+            Self::Output(name) => write!(out, "${{{name}}}"),
+            Self::File(path) => path.fmt(out),
+        }
+    }
+}
+
 /// A `for_each` step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Each {
     /// The rows or items to go through.
-    pub items: Target,
+    pub items: Items,
     /// Columns, and what they must meet.
     pub filter: Vec<(String, Condition)>,
     /// What to click for more items.
@@ -88,6 +126,8 @@ pub struct Http {
     pub json_templates: Vec<Template>,
     /// Outputs, each with its path in the reply.
     pub keep: Vec<(String, String)>,
+    /// The output that holds the reply's text, and the pattern that cuts it.
+    pub text: Option<Reading>,
 }
 
 impl Http {
@@ -111,6 +151,8 @@ pub struct Save {
     pub from: Option<String>,
     /// Further columns.
     pub with: Pairs,
+    /// The columns of `from` to keep, in order. With none, all.
+    pub columns: Vec<String>,
     /// The column whose values the file must not hold twice.
     pub key: Option<String>,
 }

@@ -148,3 +148,20 @@ fn split_format_part(format: &str) -> Option<(&'static str, &str)> {
         start.eq_ignore_ascii_case(part).then_some((code, rest))
     })
 }
+
+/// Whether text is a format. One to read dates by must say which day it is.
+pub fn is_format(format: &str, is_for_reading: bool) -> bool {
+    let pattern = chrono_pattern(format);
+    let has = |codes: &[&str]| codes.iter().any(|code| pattern.contains(code));
+    let parts = [
+        has(&["%Y", "%y"]),
+        has(&["%B", "%b", "%m", "%-m"]),
+        has(&["%d", "%-d"]),
+    ];
+
+    if is_for_reading {
+        parts.iter().all(|has_part| *has_part)
+    } else {
+        parts.contains(&true) || has(&["%A", "%a"])
+    }
+}

@@ -1,6 +1,6 @@
 //! Makes up a step's goal in plain words, with no model.
 
-use super::{Action, Caret, Check, Click, Gesture, Go, Step, Target, Template};
+use super::{Action, Capture, Caret, Check, Click, Gesture, Go, Step, Target, Template};
 use crate::domain::element::{Element, Fingerprint, Kind};
 use crate::domain::words::lexicon::Actions;
 use crate::domain::words::{self, excerpt};
@@ -45,6 +45,11 @@ pub fn describe(step: &Step) -> String {
         Action::Use(routine, _) => format!("Use {routine}"),
         Action::Save(save) => format!("Add to {}", save.file),
         Action::Do(task) => excerpt(&task.to_string(), LONGEST_TASK),
+        Action::If(criterion) => format!("If {}", excerpt(&criterion.to_string(), LONGEST_TASK)),
+        Action::Set(name, _) => format!("Work out the {}", name.replace('_', " ")),
+        Action::Capture(Capture::Pdf, _) => "Save the page as a PDF".to_owned(),
+        Action::Capture(Capture::Picture, _) => "Save a picture of the page".to_owned(),
+        Action::Notify(_) => "Send a notice".to_owned(),
         Action::Go(Go::Reload) => "Reload the page".to_owned(),
         Action::Go(go) => format!("Go {}", go.word()),
         Action::Tab(number) => format!("Switch to tab {number}"),

@@ -11,6 +11,8 @@ pub struct Input {
     pub name: String,
     /// Its value when none is given. With no default, it must be given.
     pub default: Option<String>,
+    /// Whether that is only an example, which serves a single run and no row of a batch.
+    pub is_example: bool,
     /// What it is, for people and agents.
     pub description: Option<String>,
     /// For a date: how to write it. An input with a format is a date.
@@ -27,12 +29,23 @@ impl Input {
         }
     }
 
+    /// An input whose value was typed at recording.
+    pub fn with_example(name: &str, example: &str) -> Self {
+        Self {
+            is_example: true,
+            ..Self::new(name, Some(example))
+        }
+    }
+
     /// The text that a given value stands for. A date may be given in words, or in the input's
     /// own format.
     pub fn resolve(&self, given: &str, today: NaiveDate) -> Result<String, DateError> {
         let Some(format) = &self.format else {
             return Ok(given.to_owned());
         };
+        if self.is_example && given.is_empty() {
+            return Ok(String::new());
+        }
         let own_pattern = dates::chrono_pattern(format);
 
         // The ISO form comes first, since spreadsheets give dates in it. The input's own format

@@ -8,9 +8,12 @@
 //! routine, and [`edit`] changes a file's text while keeping its comments.
 
 mod action;
+mod compute;
 mod condition;
+mod criterion;
 mod data;
 mod dates;
+mod filter;
 pub mod goal;
 pub mod http_login;
 mod input;
@@ -18,6 +21,7 @@ mod key_press;
 mod model;
 mod number;
 mod problem;
+mod quoted;
 mod row;
 mod settings;
 mod step;
@@ -28,10 +32,13 @@ mod values;
 mod variables;
 mod yaml;
 
-pub use action::{Action, Caret, Click, Gesture, Go, Offset};
+pub use action::{Action, Capture, Caret, Click, Gesture, Go, Offset};
+pub use compute::{ValueError, matching_part};
 pub use condition::Condition;
-pub use data::{Body, Check, Each, Http, Pairs, Reading, Save};
+pub use criterion::Criterion;
+pub use data::{Body, Check, Each, Http, Items, Pairs, Reading, Save};
 pub use dates::parse_date;
+pub use filter::Filter;
 pub use input::Input;
 pub use key_press::{KeyPress, KeyPressError, Modifiers};
 pub use model::{LARGEST_FILE, LONGEST_TIMEOUT, MOST_STEPS, Routine, Timing, VERSION};
@@ -41,8 +48,8 @@ pub use row::{DataRow, cell};
 pub use settings::{Credentials, DEVICES, Settings, parse_viewport};
 pub use step::{Answer, Step, Then};
 pub use step_id::StepId;
-pub use target::Target;
+pub use target::{NameMatch, Target};
 pub use template::{Part, Template, TemplateError, is_name, is_secret_name};
-pub use values::{CurrentRow, Values};
-pub use variables::{record_varies, undefined_variables};
+pub use values::{CELL_PREFIX, CurrentRow, Remembered, Values};
+pub use variables::{record_varies, remembered_names, undefined_variables};
 pub use yaml::{edit, parse, schema, write};

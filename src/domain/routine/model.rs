@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono_tz::Tz;
 
-use super::{Input, Settings, Step, StepId, Template};
+use super::{Action, Input, Settings, Step, StepId, Template};
 use crate::domain::schedule::Cron;
 
 /// The version of the format that this release reads and writes.
@@ -80,6 +80,12 @@ impl Routine {
     /// The indexes of the steps that a step is inside, outermost first.
     pub fn enclosing(&self, index: usize) -> impl DoubleEndedIterator<Item = usize> {
         (0..index).filter(move |outer| outer + self.steps[*outer].inner >= index)
+    }
+
+    /// The index of the innermost loop that a step is inside.
+    pub fn loop_around(&self, index: usize) -> Option<usize> {
+        self.enclosing(index)
+            .rfind(|outer| matches!(self.steps[*outer].action, Action::Each(_)))
     }
 
     /// The names of the secrets that it needs.

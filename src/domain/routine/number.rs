@@ -1,5 +1,7 @@
 //! Reads a number as pages write it, with a currency, grouped digits and any style of minus.
 
+use rust_decimal::Decimal;
+
 /// Languages that write 1.180,50.
 const DECIMAL_COMMA_LANGUAGES: &str =
     "bg ca cs da de el es et fi fr hr hu id it lt lv nb nl no pl pt ro ru sk sl sr sv tr uk vi";
@@ -17,6 +19,16 @@ const GROUP_LENGTH: usize = 3;
 ///
 /// The locale matters only for a form such as `1.180` or `1,180`, which could be read either way.
 pub fn parse(text: &str, locale: Option<&str>) -> Option<f64> {
+    plain(text, locale)?.parse().ok()
+}
+
+/// The same, with every digit and as many places as it was written with.
+pub fn exact(text: &str, locale: Option<&str>) -> Option<Decimal> {
+    Decimal::from_str_exact(&plain(text, locale)?).ok()
+}
+
+/// The number as `-1180.50`.
+fn plain(text: &str, locale: Option<&str>) -> Option<String> {
     let first_digit = text.find(|letter: char| letter.is_ascii_digit())?;
     let last_digit = text.rfind(|letter: char| letter.is_ascii_digit())?;
     let before = &text[..first_digit];
@@ -30,13 +42,13 @@ pub fn parse(text: &str, locale: Option<&str>) -> Option<f64> {
 
     let has_no_separator = digits.chars().all(|letter| letter.is_ascii_digit());
     let size = if has_no_separator && ends_with_decimal_point(before) {
-        format!("0.{digits}").parse().ok()?
+        format!("0.{digits}")
     } else {
         parse_digits(digits, decimal_mark(locale))?
     };
 
     Some(if is_negative(before, after) {
-        -size
+        format!("-{size}")
     } else {
         size
     })
@@ -56,7 +68,7 @@ fn ends_with_decimal_point(before: &str) -> bool {
 }
 
 /// Reads digits and the separators between them. A date or a version gives `None`.
-fn parse_digits(digits: &str, decimal_mark: char) -> Option<f64> {
+fn parse_digits(digits: &str, decimal_mark: char) -> Option<String> {
     let marks: Vec<char> = digits
         .chars()
         .filter(|letter| !letter.is_ascii_digit())
@@ -75,7 +87,8 @@ fn parse_digits(digits: &str, decimal_mark: char) -> Option<f64> {
         return None;
     }
 
-    format!("{}.{decimals}0", groups.concat()).parse().ok()
+    let point = if decimals.is_empty() { "" } else { "." };
+    Some(format!("{}{point}{decimals}", groups.concat()))
 }
 
 /// Whether the last group of digits is the decimals. `marks` stand between the groups.

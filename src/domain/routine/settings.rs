@@ -86,6 +86,10 @@ pub struct Settings {
     pub ignore_certificate_errors: bool,
     /// Whether to load no images, fonts, audio or video.
     pub skip_media: bool,
+    /// What the browser calls itself, in place of its own name and the profile's.
+    pub user_agent: Option<String>,
+    /// Whether runs show the browser's window.
+    pub headed: bool,
 }
 
 impl Settings {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Action, Gesture, Input, Target, Template};
+use super::{Action, Criterion, Gesture, Input, Target, Template};
 use crate::domain::address::{address_pattern, made_absolute};
 use crate::domain::element::{Evidence, Fingerprint};
 use crate::domain::evidence::Effect;
@@ -56,6 +56,10 @@ pub struct Step {
     pub sign_in: bool,
     /// Whether it is skipped when its target is absent.
     pub optional: bool,
+    /// It is skipped unless this holds.
+    pub when: Option<Criterion>,
+    /// Whether it stands directly under the `else` of the step that it is in.
+    pub is_else: bool,
     /// How long it may wait.
     pub timeout: Option<Duration>,
     /// What was recorded about it.
@@ -83,6 +87,8 @@ impl Step {
             varies: Vec::new(),
             sign_in: false,
             optional: false,
+            when: None,
+            is_else: false,
             timeout: None,
             evidence: None,
             inner: 0,
@@ -151,25 +157,51 @@ impl Step {
     /// Whether it sends the site nothing.
     pub fn is_passive(&self) -> bool {
         self.only_checks()
+            || self.is_about_values()
             || matches!(
                 self.action,
-                Action::Save(_) | Action::On(_, Gesture::Read(_))
+                Action::Capture(..) | Action::On(_, Gesture::Read(_))
             )
+    }
+
+    /// Whether it has to do with neither the page nor the site.
+    pub fn is_about_values(&self) -> bool {
+        match &self.action {
+            Action::Each(each) => each.items.target().is_none(),
+            Action::Save(_) | Action::If(_) | Action::Set(..) | Action::Notify(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it is an `if`, on a target or on a value.
+    pub fn is_branch(&self) -> bool {
+        matches!(self.action, Action::If(_) | Action::On(_, Gesture::If))
+    }
+
+    /// Its `when`, and then what it asks as an `if`.
+    pub fn criteria(&self) -> impl Iterator<Item = &Criterion> {
+        let own = match &self.action {
+            Action::If(criterion) => Some(criterion),
+            _ => None,
+        };
+        self.when.iter().chain(own)
     }
 
     /// Whether it can do without a browser.
     pub fn is_browserless(&self) -> bool {
-        matches!(
-            self.action,
-            Action::Http(_) | Action::Save(_) | Action::Use(..)
-        )
+        self.is_about_values() || matches!(self.action, Action::Http(_) | Action::Use(..))
     }
 
     /// The names of the outputs that it gives.
     pub fn outputs(&self) -> Vec<&str> {
         match &self.action {
             Action::On(_, Gesture::Read(reading)) => vec![&reading.name],
-            Action::Http(http) => http.keep.iter().map(|(name, _)| name.as_str()).collect(),
+            Action::Http(http) => {
+                let kept = http.keep.iter().map(|(name, _)| name.as_str());
+                kept.chain(http.text.iter().map(|text| text.name.as_str()))
+                    .collect()
+            }
+            Action::Set(name, _) => vec![name],
             _ => Vec::new(),
         }
     }
@@ -253,6 +285,7 @@ impl Step {
         templates.extend(self.action.arguments());
         templates.extend(targets.flat_map(|target| &target.names));
         templates.extend(awaited.into_iter().flatten());
+        templates.extend(self.when.iter().flat_map(Criterion::templates));
         templates
     }
 

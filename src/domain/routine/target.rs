@@ -1,7 +1,9 @@
-//! The target grammar: `[the first] role ["name" [and "cell"]...]`, or `css "selector"`.
+//! The target grammar: `[the first] role [[containing | like] "name" [and "cell"]...]`, or `css "selector"`.
 
 use std::fmt;
 
+use super::filter::FilterError;
+use super::quoted::{self, OPENING_QUOTES, quote};
 use super::{Template, TemplateError, Values};
 use crate::domain::words;
 
@@ -11,10 +13,12 @@ const ROLES: &str = "alert application article banner button canvas cell checkbo
     group heading img link list listbox listitem log main menu menubar menuitem menuitemcheckbox \
     menuitemradio meter navigation option progressbar radio radiogroup region row rowheader search \
     searchbox section separator slider spinbutton status switch tab table tablist tabpanel text \
-    textbox timer toolbar tooltip tree treegrid treeitem xpath";
+    textbox timer toolbar tooltip tree treegrid treeitem value xpath";
 
 /// The roles that say nothing without a name.
-const NEED_A_NAME: [&str; 6] = ["css", "xpath", "control", "text", "section", "column"];
+const NEED_A_NAME: [&str; 7] = [
+    "css", "xpath", "control", "text", "section", "column", "value",
+];
 
 /// What people write by mistake, each with the role to suggest.
 const MISTAKEN_ROLES: [(&str, &str); 7] = [
@@ -37,6 +41,22 @@ const POSITIONS: [(&str, i32); 6] = [
     ("last", -1),
 ];
 
+/// How a target's name is held against an element's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NameMatch {
+    #[default]
+    Whole,
+    /// The element's has it somewhere.
+    Containing,
+    /// `*` stands for any text, and `?` for one character.
+    Like,
+}
+
+const NAME_MATCHES: [(&str, NameMatch); 2] = [
+    ("containing", NameMatch::Containing),
+    ("like", NameMatch::Like),
+];
+
 /// An element, in the words of the page.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Target {
@@ -46,6 +66,7 @@ pub struct Target {
     pub names: Vec<Template>,
     /// A position among the matches, from 1. -1 is the last.
     pub nth: Option<i32>,
+    pub name_match: NameMatch,
 }
 
 /// Why a target can't be read.
@@ -68,12 +89,15 @@ pub enum TargetError {
     /// Something follows the role or name.
     #[error(
         "unexpected `{0}`; a target is a role and a name in double quotes, such as \
-         button \"Sign in\""
+         button \"Sign in\", option containing \"Acme\" or link like \"INV-*\""
     )]
     Trailing(String),
     /// `css` or `text` alone.
     #[error("`{0}` needs something in double quotes after it")]
     Nameless(String),
+    /// `css like "…"`.
+    #[error("a selector takes neither `containing` nor `like`")]
+    PatternOfSelector,
     /// A secret in a name.
     #[error("a target can't hold a secret, because targets appear in messages")]
     Secret,
@@ -94,7 +118,7 @@ impl Target {
         Self {
             role: role.to_owned(),
             names,
-            nth: None,
+            ..Self::default()
         }
     }
 
@@ -113,6 +137,7 @@ impl Target {
             });
         }
 
+        let (name_match, rest) = split_name_match(rest)?;
         let names = parse_names(&role, rest)?;
         if names.iter().any(Template::has_secret) {
             return Err(TargetError::Secret);
@@ -121,7 +146,27 @@ impl Target {
             return Err(TargetError::Nameless(role));
         }
 
-        Ok(Self { role, names, nth })
+        let target = Self {
+            role,
+            names,
+            nth,
+            name_match,
+        };
+        if target.is_selector() && target.is_pattern() {
+            return Err(TargetError::PatternOfSelector);
+        }
+        Ok(target)
+    }
+
+    /// Whether its name is only a part or a pattern of the element's.
+    pub fn is_pattern(&self) -> bool {
+        self.name_match != NameMatch::Whole
+    }
+
+    /// Whether it states a rule, which nothing else could stand for: a pattern, or a place that a
+    /// heading or a caption gives.
+    pub fn is_rule(&self) -> bool {
+        self.is_pattern() || matches!(self.role.as_str(), "column" | "value")
     }
 
     /// Whether it goes by the markup, and not by the page's words.
@@ -138,9 +183,8 @@ impl Target {
     pub fn rendered(&self, values: &Values) -> Self {
         let filled_in = |name: &Template| Template::text(&name.render(values));
         Self {
-            role: self.role.clone(),
             names: self.names.iter().map(filled_in).collect(),
-            nth: self.nth,
+            ..self.clone()
         }
     }
 }
@@ -151,11 +195,16 @@ impl fmt::Display for Target {
             write!(out, "the {} ", ordinal(nth))?;
         }
         out.write_str(&self.role)?;
+        if let Some((word, _)) = NAME_MATCHES
+            .iter()
+            .find(|(_, name_match)| *name_match == self.name_match)
+        {
+            write!(out, " {word}")?;
+        }
 
         for (index, name) in self.names.iter().enumerate() {
             let separator = if index == 0 { " " } else { " and " };
-            let escaped = name.to_string().replace('\\', "\\\\").replace('"', "\\\"");
-            write!(out, "{separator}\"{escaped}\"")?;
+            write!(out, "{separator}{}", quote(&name.to_string()))?;
         }
         Ok(())
     }
@@ -231,6 +280,19 @@ fn split_word(text: &str) -> (&str, &str) {
     (word, rest.trim_start())
 }
 
+/// Splits off a leading `containing` or `like`.
+fn split_name_match(text: &str) -> Result<(NameMatch, &str), TargetError> {
+    let (word, rest) = split_word(text);
+    match NAME_MATCHES
+        .iter()
+        .find(|(known, _)| word.eq_ignore_ascii_case(known))
+    {
+        Some(_) if rest.is_empty() => Err(TargetError::Nameless(word.to_owned())),
+        Some((_, name_match)) => Ok((*name_match, rest)),
+        None => Ok((NameMatch::Whole, text)),
+    }
+}
+
 /// Reads the names after a role. Only a row can have several, which are joined by `and`.
 fn parse_names(role: &str, text: &str) -> Result<Vec<Template>, TargetError> {
     let mut names = Vec::new();
@@ -251,31 +313,21 @@ fn parse_names(role: &str, text: &str) -> Result<Vec<Template>, TargetError> {
     Ok(names)
 }
 
-/// Splits off a quoted name, and undoes its escapes. A word processor's curly quotes work too.
+/// Splits off a quoted name. A filter inside it may have quotes of its own.
 fn split_quoted(text: &str) -> Result<(String, &str), TargetError> {
-    let mut letters = text.chars();
-    let closing_quote = match letters.next() {
-        Some('"') => '"',
-        Some('“') => '”',
-        Some('\'') => '\'',
-        _ => return Err(TargetError::Trailing(text.to_owned())),
-    };
-
-    let mut name = String::new();
-    while let Some(letter) = letters.next() {
-        if letter == closing_quote {
-            return Ok((name, letters.as_str().trim_start()));
-        }
-
-        // Any other backslash is kept, since CSS has escapes of its own.
-        let is_escape = letter == '\\' && letters.as_str().starts_with(['\\', closing_quote]);
-        if !is_escape {
-            name.push(letter);
-        } else if let Some(escaped) = letters.next() {
-            name.push(escaped);
-        }
+    if !text.starts_with(OPENING_QUOTES) {
+        return Err(TargetError::Trailing(text.to_owned()));
     }
-    Err(TargetError::Unclosed)
+
+    let is_outside_filter = |so_far: &str| {
+        !matches!(
+            Template::parse(so_far),
+            Err(TemplateError::Unclosed | TemplateError::Filter(FilterError::Unclosed))
+        )
+    };
+    quoted::split_quoted(text, is_outside_filter)
+        .or_else(|| quoted::split_quoted(text, |_| true))
+        .ok_or(TargetError::Unclosed)
 }
 
 #[cfg(test)]

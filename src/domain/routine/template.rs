@@ -4,7 +4,9 @@
 
 use std::fmt;
 
-use super::Values;
+use super::compute::{Computed, ValueError, compute};
+use super::filter::{self, Filter, FilterError};
+use super::values::Values;
 
 /// One piece of a [`Template`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,8 +15,39 @@ pub enum Part {
     Text(String),
     /// An input, an earlier output, or a cell such as `row.Amount`.
     Variable(String),
+    /// A variable with the filters that it goes through.
+    Filtered(String, Vec<Filter>),
     /// A secret, by name.
     Secret(String),
+}
+
+impl Part {
+    /// Reads the placeholder whose `${` stands just before `text`, and gives what follows it.
+    pub(super) fn split_off(text: &str) -> Result<(Self, &str), TemplateError> {
+        let (inside, after) = text.split_once('}').ok_or(TemplateError::Unclosed)?;
+        let is_cell = inside.trim_start().starts_with("row.");
+        let mut bars = inside.match_indices('|').map(|(at, _)| at);
+        let Some(bar) = bars.find(|at| !is_cell || filter::looks_like_filter(&text[at + 1..]))
+        else {
+            return Ok((parse_placeholder(inside)?, after));
+        };
+
+        let Self::Variable(name) = parse_placeholder(&inside[..bar])? else {
+            return Err(TemplateError::FilteredSecret);
+        };
+        let is_variable = |name: &str| matches!(parse_placeholder(name), Ok(Self::Variable(_)));
+        let (filters, after) = filter::parse_all(&text[bar + 1..], is_variable)?;
+        Ok((Self::Filtered(name, filters), after))
+    }
+
+    /// Its variable and its filters, unless it is text or a secret.
+    pub(super) fn computation(&self) -> Option<(&str, &[Filter])> {
+        match self {
+            Self::Variable(name) => Some((name, &[])),
+            Self::Filtered(name, filters) => Some((name, filters)),
+            Self::Text(_) | Self::Secret(_) => None,
+        }
+    }
 }
 
 /// Text with variables. `$${` stands for a literal `${`.
@@ -33,6 +66,11 @@ pub enum TemplateError {
     /// A secret with a bad name.
     #[error("a secret's name is made of a-z, 0-9 and _, and `{0}` is not")]
     SecretName(String),
+    /// What a filter makes of a secret could not be kept out of reports.
+    #[error("a secret takes no filter; store it as it is to be typed")]
+    FilteredSecret,
+    #[error(transparent)]
+    Filter(#[from] FilterError),
 }
 
 /// Whether a name is fit for an input or output.
@@ -54,6 +92,7 @@ fn parse_placeholder(written: &str) -> Result<Part, TemplateError> {
         Some(("secrets", secret)) if is_secret_name(secret) => Ok(Part::Secret(secret.to_owned())),
         Some(("secrets", secret)) => Err(TemplateError::SecretName(secret.to_owned())),
         Some(("row", column)) if !column.is_empty() => Ok(Part::Variable(name.to_owned())),
+        Some(("previous", own)) if is_name(own) => Ok(Part::Variable(name.to_owned())),
         None if is_name(name) => Ok(Part::Variable(name.to_owned())),
         _ => Err(TemplateError::Name(written.to_owned())),
     }
@@ -97,8 +136,8 @@ impl Template {
             if dollars.is_multiple_of(2) {
                 template.push_text("{");
             } else {
-                let (name, after) = rest.split_once('}').ok_or(TemplateError::Unclosed)?;
-                template.0.push(parse_placeholder(name)?);
+                let (part, after) = Part::split_off(rest)?;
+                template.0.push(part);
                 rest = after;
             }
         }
@@ -156,10 +195,24 @@ impl Template {
 
     /// The names of its variables.
     pub fn variables(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|part| match part {
-            Part::Variable(name) => Some(name.as_str()),
-            _ => None,
+        let computations = self.0.iter().filter_map(Part::computation);
+        computations.flat_map(|(name, filters)| {
+            std::iter::once(name).chain(filters.iter().flat_map(Filter::variables))
         })
+    }
+
+    pub fn has_filter(&self) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Filtered(..)))
+    }
+
+    /// Fills it in, or says why one of its filters gives no value.
+    pub fn compute(&self, values: &Values) -> Result<Computed, ValueError> {
+        let mut is_plain = true;
+        for (name, filters) in self.0.iter().filter_map(Part::computation) {
+            is_plain &= compute(name, filters, values)?.is_plain;
+        }
+        let text = self.render(values);
+        Ok(Computed { text, is_plain })
     }
 
     /// The names of its secrets.
@@ -175,7 +228,8 @@ impl Template {
         self.secrets().next().is_some()
     }
 
-    /// Fills it in. A name that has no value gives empty text.
+    /// Fills it in. A name that has no value gives empty text, and so does a filter that fails: a
+    /// run has [computed](Self::compute) a step's templates before it takes the step.
     pub fn render(&self, values: &Values) -> String {
         self.render_with(values, |value, _| value.to_owned())
     }
@@ -186,14 +240,17 @@ impl Template {
 
         for part in &self.0 {
             let value = match part {
-                Part::Variable(name) => values.variables.get(name),
-                Part::Secret(name) => values.secrets.get(name),
+                Part::Variable(name) => values.text(name).to_owned(),
+                Part::Filtered(name, filters) => compute(name, filters, values)
+                    .map(|value| value.text)
+                    .unwrap_or_default(),
+                Part::Secret(name) => values.secrets.get(name).cloned().unwrap_or_default(),
                 Part::Text(text) => {
                     rendered += text;
                     continue;
                 }
             };
-            let escaped = escape(value.map_or("", String::as_str), &rendered);
+            let escaped = escape(&value, &rendered);
             rendered += &escaped;
         }
         rendered
@@ -215,6 +272,10 @@ impl fmt::Display for Template {
         for (index, part) in self.0.iter().enumerate() {
             match part {
                 Part::Variable(name) => write!(out, "${{{name}}}")?,
+                Part::Filtered(name, filters) => {
+                    let filters: Vec<_> = filters.iter().map(Filter::to_string).collect();
+                    write!(out, "${{{name} | {}}}", filters.join(" | "))?;
+                }
                 Part::Secret(name) => write!(out, "${{secrets.{name}}}")?,
                 Part::Text(text) => {
                     write_escaped(out, text)?;

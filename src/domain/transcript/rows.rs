@@ -7,7 +7,7 @@ use super::draft::Draft;
 use super::event::Rows;
 use crate::domain::element::Evidence;
 use crate::domain::element::Row;
-use crate::domain::routine::{Action, Each, Part, Step, Target, Template, goal};
+use crate::domain::routine::{Action, Each, Items, Part, Step, Target, Template, goal};
 use crate::domain::rows::container;
 
 /// Whether the steps that come next go into a loop.
@@ -116,7 +116,7 @@ fn loop_over(row: &Row, frame: Option<String>) -> Step {
     let (list_role, list_name) = &row.list;
     let (label, columns, alike) = &row.list_evidence;
     let each = Each {
-        items: Target::named("row", ""),
+        items: Items::OnPage(Target::named("row", "")),
         ..Each::default()
     };
     Step {

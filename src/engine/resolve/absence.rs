@@ -165,7 +165,7 @@ impl<'a> Neighbours<'a> {
             let is_address_check = matches!(last.action, Action::ExpectAddress(_));
             (stays && last.target().is_some())
                 || is_address_check
-                || matches!(last.action, Action::Each(_))
+                || (matches!(last.action, Action::Each(_)) && !last.is_about_values())
                 || place::says_where_it_leads(last)
         })
     }
@@ -207,5 +207,7 @@ fn proves_nothing(step: &Step) -> bool {
         step.gesture(),
         Some(Gesture::If | Gesture::Expect(Check::Absent | Check::Count(_)))
     );
-    may_find_nothing || step.optional || step.is_browserless()
+    let may_be_left_out = step.optional || step.when.is_some();
+    let takes_any_page = step.is_browserless() || matches!(step.action, Action::Capture(..));
+    may_find_nothing || may_be_left_out || takes_any_page
 }

@@ -562,9 +562,8 @@ impl<'a> Resolver<'a> {
         // With no evidence, nothing can tell one of several matches from the others.
         let is_open_choice =
             !self.target.has_evidence && matches!(located, Located::Ambiguous { .. });
-        // Nothing but its column's heading says which of a row's cells is meant.
-        let is_cell = self.target.written.role == "column";
-        if !self.heals() || self.target.step.optional || is_open_choice || is_cell {
+        let is_rule = self.target.written.is_rule();
+        if !self.heals() || self.target.step.optional || is_open_choice || is_rule {
             return Ok(Proposal::Nothing);
         }
 

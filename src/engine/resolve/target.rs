@@ -139,6 +139,7 @@ impl<'a> StepTarget<'a> {
                 previous.target() == Some(self.written) && previous.within == self.step.within;
             has_same_target
                 && !previous.optional
+                && previous.when.is_none()
                 && takes_keys(previous)
                 && (is_key || takes_keys(self.step))
         })
@@ -259,7 +260,9 @@ impl<'a> StepTarget<'a> {
     /// nothing else could tie the loop's work to its item.
     pub fn stays_in_loop_row(&self) -> bool {
         let is_whole_loop = self.previous_step().is_some_and(|previous| {
-            matches!(previous.action, Action::Each(_)) && previous.inner == 1
+            matches!(previous.action, Action::Each(_))
+                && !previous.is_about_values()
+                && previous.inner == 1
         });
         let templates = self.step.templates();
         let uses_variable = templates

@@ -3,16 +3,19 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::header::CONTENT_TYPE;
 use reqwest::redirect::Policy;
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::Value;
 
 use super::cookies::CookieJar;
+use super::read;
 use crate::browser::{Setup, storage};
 use crate::domain::address::{origin_of, without_query};
 use crate::domain::failures::{CHECK_BY_HAND, needs_sign_in};
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{Action, Body, Http, Routine, Template, Values};
+use crate::domain::routine::{Action, Body, Http, Reading, Routine, Template, Values};
 use crate::domain::timing::SLOW_SERVER_FACTOR;
 use crate::domain::words::{excerpt, plain};
 use crate::domain::write::{denial_in, has_password_field, structured_json};
@@ -104,6 +107,7 @@ struct Call<'a> {
 struct Reply {
     status: u16,
     body: String,
+    is_said_to_be_json: bool,
 }
 
 impl Call<'_> {
@@ -216,6 +220,14 @@ impl Call<'_> {
     }
 
     async fn read(&self, mut response: Response) -> Outcome<Reply> {
+        let content_type = response.headers().get(CONTENT_TYPE);
+        let content_type = content_type.and_then(|value| value.to_str().ok());
+        let content_type = content_type.unwrap_or_default().to_lowercase();
+        let charset = content_type
+            .split_once("charset=")
+            .map(|(_, name)| name.trim_matches('"'));
+        let encoding = charset.and_then(|name| Encoding::for_label(name.as_bytes()));
+
         let mut body = Vec::new();
         while let Some(chunk) = response
             .chunk()
@@ -234,7 +246,8 @@ impl Call<'_> {
         }
         Ok(Reply {
             status: response.status().as_u16(),
-            body: String::from_utf8_lossy(&body).into_owned(),
+            body: encoding.unwrap_or(UTF_8).decode(&body).0.into_owned(),
+            is_said_to_be_json: content_type.contains("json"),
         })
     }
 
@@ -286,17 +299,34 @@ impl Call<'_> {
     }
 
     fn keep(&self, reply: &Reply, outcome: &mut StepOutcome) -> Outcome<()> {
+        if let Some(Reading { name, pattern, .. }) = &self.http.text {
+            // A cut could leave a part of a secret, which would no longer be known for one.
+            let text = self.context.run.redactor.text(reply.body.trim());
+            let output = read::matching_part(text, pattern.as_deref()).map_err(|why| {
+                Failure::new(
+                    FailureKind::Expectation,
+                    format!("the reply to {}: {why}", self.name()),
+                )
+            })?;
+            outcome.outputs.push((name.clone(), output));
+        }
         if self.http.keep.is_empty() {
             return Ok(());
         }
-        let json = serde_json::from_str::<Value>(reply.body.trim_start_matches('\u{feff}')).ok();
+
+        // A web page or broken JSON is how an API fails. Other text is what it has to say.
+        let text = reply.body.trim();
+        let is_text = !reply.is_said_to_be_json && !text.is_empty() && !text.starts_with('<');
+        let json = serde_json::from_str::<Value>(text).ok();
+        let json = json.or_else(|| is_text.then(|| text.into()));
 
         for (name, path) in &self.http.keep {
             let Some(kept) = json.as_ref().and_then(|json| at_path(json, path)) else {
                 let described = self.describe(reply);
                 let message = format!("the reply has no JSON at `{path}`; {described}");
-                return Err(Failure::new(FailureKind::Expectation, message)
-                    .hint("If the API has rightly changed, edit the step's `keep`."));
+                return Err(Failure::new(FailureKind::Expectation, message).hint(
+                    "If the API has rightly changed, edit the step's `keep`. `as` takes any text.",
+                ));
             };
             outcome
                 .outputs

@@ -1,6 +1,7 @@
 //! What each verb does. A step reads its [`StepContext`], and writes into its [`StepOutcome`].
 
 pub mod by_hand;
+mod capture;
 pub mod cookies;
 mod deliver;
 mod download;
@@ -13,6 +14,7 @@ mod read;
 pub mod repeat;
 pub mod save;
 pub mod task;
+pub mod values;
 
 use super::context::StepContext;
 use super::outcome::StepOutcome;
@@ -33,6 +35,10 @@ pub async fn in_browser(
     | Action::On(_, Gesture::Expect(check @ (Check::Absent | Check::Count(_)))) = &step.action
     {
         return expect::of_page(context, check).await;
+    }
+
+    if let Action::Capture(kind, name) = &step.action {
+        return capture::run(context, *kind, name, outcome).await;
     }
 
     let downloads = step.then.download.is_some();

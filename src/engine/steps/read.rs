@@ -1,10 +1,8 @@
 //! The `read` step.
 
-use regex_lite::Regex;
-
 use crate::browser::{Delivery, Dom, Frame, OrMoved, PageError, ReadyElement, idle};
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{DataRow, Reading, cell};
+use crate::domain::routine::{self, DataRow, Reading, cell};
 use crate::domain::rows::listing::Listing;
 use crate::domain::words::excerpt;
 use crate::engine::context::StepContext;
@@ -120,17 +118,14 @@ fn chosen_columns(listing: &Listing, columns: &[String]) -> Result<Vec<DataRow>,
     Ok(rows.map(narrowed).collect())
 }
 
-/// The pattern's first group that took part, or else its whole match. With no pattern, the text.
-fn matching_part(text: String, pattern: Option<&str>) -> Attempt {
+/// The part of a text that a pattern keeps. With no pattern, all of it.
+pub fn matching_part(text: String, pattern: Option<&str>) -> Attempt {
     let Some(pattern) = pattern else {
         return Ok(Output::Json(text.into()));
     };
 
-    let found = Regex::new(pattern)
-        .ok()
-        .and_then(|pattern| pattern.captures(&text));
-    match found.and_then(|found| found.iter().skip(1).flatten().next().or(found.get(0))) {
-        Some(part) => Ok(Output::Json(part.as_str().into())),
+    match routine::matching_part(&text, pattern).ok() {
+        Some(part) => Ok(Output::Json(part.into())),
         None => Err(format!(
             "it says {:?}, which the pattern does not match",
             excerpt(&text, 100)

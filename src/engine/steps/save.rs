@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::domain::report::Outcome;
-use crate::domain::routine::{DataRow, Save};
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::routine::{DataRow, Save, Template, cell};
 use crate::engine::context::StepContext;
 use crate::engine::outcome::{Skip, StepOutcome};
 use crate::store::sheet::Appender;
@@ -36,11 +36,8 @@ pub fn run(
         return Ok(());
     }
 
-    let rows = rows_to_save(context, save);
-    let name = save
-        .file
-        .render_with(context.values(), |value, _| files::safe_name(value));
-    let path = context.run.root.join(name);
+    let rows = rows_to_save(context, save)?;
+    let path = path_of(context, &save.file);
     let sheet = sheets
         .open
         .entry((path.clone(), save.key.clone()))
@@ -54,16 +51,25 @@ pub fn run(
     Ok(())
 }
 
+/// A file in the workspace. Each value in its path is one safe name.
+pub fn path_of(context: &StepContext<'_>, path: &Template) -> PathBuf {
+    let name = path.render_with(context.values(), |value, _| files::safe_name(value));
+    context.run.root.join(name)
+}
+
 /// The rows of `from`, each with the columns of `with`, and with no secret in them.
-fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Vec<DataRow> {
+fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Outcome<Vec<DataRow>> {
     let values = context.values();
-    let mut rows = match (save.from.as_deref(), &values.row) {
-        (Some("row"), Some(current)) => vec![current.cells.clone()],
+    let mut rows = match (save.from.as_deref(), &values.cells) {
+        (Some("row"), Some(cells)) => vec![cells.clone()],
         (Some(output), _) => values.tables.get(output).cloned().unwrap_or_default(),
         (None, _) => vec![DataRow::new()],
     };
 
     for row in &mut rows {
+        if !save.columns.is_empty() {
+            *row = with_columns(row, &save.columns)?;
+        }
         row.extend(
             save.with
                 .iter()
@@ -73,5 +79,21 @@ fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Vec<DataRow> {
             *text = context.run.redactor.text(text);
         }
     }
-    rows
+    Ok(rows)
+}
+
+fn with_columns(row: &DataRow, columns: &[String]) -> Outcome<DataRow> {
+    let chosen = |column: &String| {
+        let text = cell(row, column).ok_or_else(|| {
+            let names: Vec<_> = row.iter().map(|(name, _)| name.as_str()).collect();
+            let message = format!(
+                "there is no column `{column}`; there are {}",
+                names.join(", ")
+            );
+            Failure::new(FailureKind::Expectation, message)
+                .hint("If the column was renamed, rename it in the routine too.")
+        })?;
+        Ok((column.clone(), text.to_owned()))
+    };
+    columns.iter().map(chosen).collect()
 }

@@ -132,7 +132,7 @@ fn task_for<'a>(context: &StepContext<'a>, goal: &Template) -> Task<'a> {
         goal: goal.render(&without_secrets),
         inputs: goal
             .variables()
-            .filter_map(|name| with_value(&values.variables, name))
+            .map(|name| (name.to_owned(), values.text(name).to_owned()))
             .collect(),
         secrets: goal
             .secrets()

@@ -1,6 +1,8 @@
 //! What `run --each` and `submit --each` share: setting a batch up, and telling how its rows ended.
 
+use std::cell::Cell;
 use std::path::Path;
+use std::rc::Rc;
 use std::time::Instant;
 
 use serde_json::json;
@@ -8,7 +10,7 @@ use serde_json::json;
 use super::args::RowArgs;
 use super::output_file;
 use super::progress::Progress;
-use super::terminal::{GREEN, RED, paint, printable, result, say};
+use super::terminal::{GREEN, RED, paint, printable, result, say, warning};
 use crate::app::batch::{Batch, RowResult, RowStatus};
 use crate::app::run::Run;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
@@ -39,6 +41,10 @@ pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
                 .hint("Give --results another path."),
         );
     }
+
+    for notice in batch.rows.defaults_taken() {
+        warning(notice);
+    }
     Ok(batch)
 }
 
@@ -47,6 +53,9 @@ pub struct Tally<'a> {
     batch: &'a Batch,
     began: Instant,
     progress: Progress,
+    /// How many rows have ended, and whether a signal has kept more from beginning.
+    ended: usize,
+    was_stopped: Rc<Cell<bool>>,
     /// The sum of the rows' reports, with the first error.
     total: Report,
     junit_path: Option<&'a Path>,
@@ -60,14 +69,22 @@ impl<'a> Tally<'a> {
             batch,
             began: Instant::now(),
             progress: Progress::new(batch.rows.rows.len()),
+            ended: 0,
+            was_stopped: Rc::default(),
             total: Report::default(),
             junit_path,
             junit_entries: Vec::new(),
         }
     }
 
-    pub fn progress(&self) -> Progress {
-        self.progress.clone()
+    /// Completes when `signal` does, and says that the batch is stopping.
+    pub fn stop_at<F: Future<Output = ()>>(&self, signal: F) -> impl Future<Output = ()> + use<F> {
+        let (progress, was_stopped) = (self.progress.clone(), self.was_stopped.clone());
+        async move {
+            signal.await;
+            was_stopped.set(true);
+            progress.say("\nStopping once the rows in progress are done.");
+        }
     }
 
     /// Counts a row. It has no entry if it was not run.
@@ -78,6 +95,7 @@ impl<'a> Tally<'a> {
                 .say(format!("{mark} row {}: {}", row.row, printable(error)));
         }
         self.progress.advance();
+        self.ended += 1;
 
         let Some(entry) = entry else { return };
         self.total.healed += entry.report.healed;
@@ -97,7 +115,8 @@ impl<'a> Tally<'a> {
 
     /// Writes and prints how the rows ended, and gives the exit code.
     pub fn conclude(self, rows: &[RowResult], json: bool) -> Outcome<u8> {
-        let mut report = complete_report(self.total, rows);
+        let was_stopped = self.was_stopped.get() && self.ended < rows.len();
+        let mut report = complete_report(self.total, rows, was_stopped);
         report.ms = self.began.elapsed().as_millis() as u64;
         self.progress.clear();
 
@@ -118,11 +137,18 @@ impl<'a> Tally<'a> {
 }
 
 /// Gives the sum of the rows' reports its status and its downloads.
-fn complete_report(mut total: Report, rows: &[RowResult]) -> Report {
+fn complete_report(mut total: Report, rows: &[RowResult], was_stopped: bool) -> Report {
+    let is_uncertain = rows.iter().any(|row| row.status == RowStatus::Uncertain);
+    let kind = if is_uncertain {
+        FailureKind::Uncertain
+    } else {
+        FailureKind::Interrupted
+    };
+
     if rows.iter().all(RowResult::is_done) {
         total.status = Status::Passed;
-    } else if total.error.is_none() {
-        total.error = Some(*Failure::new(FailureKind::Uncertain, counts(rows)));
+    } else if was_stopped || total.error.is_none() {
+        total.error = Some(*Failure::new(kind, counts(rows)));
     }
 
     total.downloads = rows
@@ -157,6 +183,10 @@ fn print_summary(rows: &[RowResult], results: &Path) {
     if rows.iter().any(|row| row.status == RowStatus::Uncertain) {
         say("Uncertain rows are not repeated. Check them on the site: \
              take those that it has out of the file, then pass --retry-uncertain.");
+    } else if rows.iter().any(|row| row.status == RowStatus::Refused) {
+        say(
+            "Mend the refused rows in the file, and run the same command again. Finished rows are skipped.",
+        );
     } else if !all_done {
         say("Run the same command again to go on. Finished rows are skipped.");
     }

@@ -100,11 +100,7 @@ async fn run_each_row(args: &RunArgs, rows_file: &Path) -> Outcome<u8> {
     let interrupted = interruption();
     let mut tally = Tally::new(&batch, args.junit.as_deref());
 
-    let progress = tally.progress();
-    let stop = async {
-        interrupted.await;
-        progress.say("\nStopping once the rows in progress are done.");
-    };
+    let stop = tally.stop_at(interrupted);
     let rows = batch
         .execute(stop, |row, entry| tally.add(row, entry))
         .await?;

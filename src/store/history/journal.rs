@@ -35,6 +35,11 @@ impl Journal {
         }))
     }
 
+    /// The run as it began.
+    pub fn entry(&self) -> Entry {
+        self.entry.clone()
+    }
+
     /// One of this run's files.
     pub fn path(&self, extension: &str) -> PathBuf {
         self.history

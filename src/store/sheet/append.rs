@@ -1,4 +1,4 @@
-//! Adds rows to a CSV, TSV or JSON Lines file, in the file's own columns, separator and encoding.
+//! Adds rows to a CSV, TSV, xlsx or JSON Lines file, in the file's own columns, separator and encoding.
 
 use std::collections::HashSet;
 use std::fs::{File, Metadata};
@@ -10,8 +10,10 @@ use encoding_rs::Encoding;
 use serde_json::{Map, Value};
 
 use super::delimited::{self, LineEnd, SEPARATORS, to_csv};
-use super::error::refused;
+use super::error::{LoadError, refused};
+use super::excel::{Hidden, Sheet, visible_sheets};
 use super::formula::unescape;
+use super::workbook::{self, Place};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, cell};
 use crate::domain::words::{fold, plain};
@@ -63,6 +65,9 @@ impl Appender {
 
     /// Adds the rows whose keys the file lacks, all or none. Returns how many.
     pub fn add(&mut self, rows: &[DataRow]) -> Outcome<usize> {
+        if has_extension(&self.path, &["xlsx"]) {
+            return self.add_to_workbook(rows);
+        }
         let mut file = files::open_to_append(&self.path).map_err(|error| self.failed(error))?;
         file.lock().map_err(|error| self.failed(error))?;
 
@@ -83,6 +88,54 @@ impl Appender {
 
         self.cached = Some((self.version_of(&file)?, contents));
         Ok(new_rows.len())
+    }
+
+    /// A workbook is replaced as a whole, so it is its folder that is locked meanwhile.
+    fn add_to_workbook(&self, rows: &[DataRow]) -> Outcome<usize> {
+        let _lock = files::lock_folder_of(&self.path).map_err(|error| self.failed(error))?;
+        if rows.is_empty() {
+            return Ok(0);
+        }
+        let bytes = match std::fs::read(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                let header = column_names(&rows.iter().collect::<Vec<_>>());
+                workbook::with_header(&header).map_err(|error| refused(&self.path, error))?
+            }
+            read => read.map_err(|error| self.failed(error))?,
+        };
+
+        let sheet = self.first_sheet(&bytes)?;
+        let (header, earlier) = (&sheet.grid[0].cells, &sheet.grid[1..]);
+        let key_column = header.iter().position(|name| self.is_key_column(name));
+        let keys = earlier.iter().filter_map(|row| row.cells.get(key_column?));
+        let new_rows = self.select_new_rows(rows, &mut keys.cloned().collect())?;
+        if new_rows.is_empty() {
+            return Ok(0);
+        }
+
+        self.check_columns(&new_rows, header)?;
+        let in_columns = |row: &&DataRow| header.iter().map(|name| cell_under(name, row)).collect();
+        let lines: Vec<_> = new_rows.iter().map(in_columns).collect();
+        let place = Place {
+            sheet: &sheet.name,
+            last_row: sheet.grid.last().map_or(0, |row| row.line as u32),
+            first_column: sheet.first_column as u16,
+        };
+        let bytes = workbook::with_rows(&bytes, &place, &lines)
+            .map_err(|error| refused(&self.path, error).hint("Nothing was written."))?;
+        files::write(&self.path, bytes).map_err(|error| self.failed(error))?;
+        Ok(lines.len())
+    }
+
+    /// It has at least a header.
+    fn first_sheet(&self, workbook: &[u8]) -> Outcome<Sheet> {
+        let sheets = visible_sheets(workbook, Hidden::Read)
+            .map_err(|error| refused(&self.path, LoadError::from(error)))?;
+        let first = sheets.into_iter().next();
+        first.filter(|sheet| !sheet.grid.is_empty()).ok_or_else(|| {
+            refused(&self.path, "its first sheet has no headings")
+                .hint("Give it a row of headings, or delete the file. Nothing was written.")
+        })
     }
 
     fn failed(&self, error: io::Error) -> Box<Failure> {

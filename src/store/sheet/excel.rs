@@ -1,5 +1,6 @@
 //! A workbook's sheets, with each cell as a person would type it.
 
+use std::collections::HashSet;
 use std::io::Cursor;
 
 use calamine::{Data, ExcelDateTime, Reader, SheetVisible, Sheets};
@@ -13,9 +14,18 @@ type Workbook<'a> = Sheets<Cursor<&'a [u8]>>;
 pub struct Sheet {
     pub name: String,
     pub grid: Grid,
+    /// The index of the column at which each row of the grid starts.
+    pub first_column: u32,
 }
 
-pub fn visible_sheets(bytes: &[u8]) -> Result<Vec<Sheet>, calamine::Error> {
+/// Whether the cells of a hidden row are given as they are, or as [`HIDDEN_CELL`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hidden {
+    Read,
+    Marked,
+}
+
+pub fn visible_sheets(bytes: &[u8], hidden: Hidden) -> Result<Vec<Sheet>, calamine::Error> {
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes))?;
     let listed = workbook.sheets_metadata().to_vec();
 
@@ -24,16 +34,22 @@ pub fn visible_sheets(bytes: &[u8]) -> Result<Vec<Sheet>, calamine::Error> {
         if metadata.visible != SheetVisible::Visible {
             continue;
         }
-        let name = metadata.name;
-        let grid = read_sheet(&mut workbook, bytes, &name)?;
-        sheets.push(Sheet { name, grid });
+        sheets.push(read_sheet(&mut workbook, bytes, &metadata.name, hidden)?);
     }
     Ok(sheets)
 }
 
-fn read_sheet(workbook: &mut Workbook, bytes: &[u8], name: &str) -> Result<Grid, calamine::Error> {
+fn read_sheet(
+    workbook: &mut Workbook,
+    bytes: &[u8],
+    name: &str,
+    hidden: Hidden,
+) -> Result<Sheet, calamine::Error> {
     let range = workbook.worksheet_range(name)?;
-    let hidden_lines = hidden_rows(bytes, name).unwrap_or_default();
+    let hidden_lines = match hidden {
+        Hidden::Marked => hidden_rows(bytes, name).unwrap_or_default(),
+        Hidden::Read => HashSet::new(),
+    };
     let styles = match workbook {
         Sheets::Xlsx(xlsx) => xlsx.worksheet_style(name).ok(),
         _ => None,
@@ -60,7 +76,11 @@ fn read_sheet(workbook: &mut Workbook, bytes: &[u8], name: &str) -> Result<Grid,
         let line = line as usize;
         grid.push(GridRow { line, cells });
     }
-    Ok(grid)
+    Ok(Sheet {
+        name: name.to_owned(),
+        grid,
+        first_column: left,
+    })
 }
 
 fn cell_text(value: &Data, format: &str) -> String {

@@ -1,6 +1,7 @@
 //! Reads a workbook, JSON Lines or delimited text into a grid.
 //!
 //! Where there is a choice of sheet or separator, the one that gives most inputs a column wins.
+//! With no inputs, it is the first sheet, and the separator that gives the most columns.
 
 use std::path::Path;
 
@@ -50,7 +51,7 @@ pub fn load(path: &Path, inputs: &[Input]) -> Result<Grid, LoadError> {
 
 fn best_sheet(bytes: &[u8], inputs: &[Input]) -> Result<Grid, LoadError> {
     let score = |sheet: &excel::Sheet| find_header(&sheet.grid, inputs).named_inputs;
-    let mut sheets = excel::visible_sheets(bytes)?;
+    let mut sheets = excel::visible_sheets(bytes, excel::Hidden::Marked)?;
     let best_score = sheets.iter().map(score).max().unwrap_or(0);
     sheets.retain(|sheet| score(sheet) == best_score);
 
@@ -74,7 +75,10 @@ fn best_separator(path: &Path, text: &str, inputs: &[Input]) -> u8 {
     let sample = &text[..text.floor_char_boundary(SEPARATOR_SAMPLE_BYTES)];
     let score = |separator: &u8| {
         let grid = delimited::split(sample, *separator);
-        find_header(&grid, inputs).named_inputs
+        match inputs {
+            [] => grid.first().map_or(0, |header| header.cells.len()),
+            _ => find_header(&grid, inputs).named_inputs,
+        }
     };
     candidates.into_iter().max_by_key(score).unwrap_or(b',')
 }

@@ -2,7 +2,7 @@
 //!
 //! To read, `load` turns a file of any format into a grid of cells, and `rows` turns the grid into
 //! inputs, refusing whatever `checks` finds doubtful. To write, `append` follows the file's own
-//! layout.
+//! layout, and `workbook` splices rows into an xlsx file.
 
 mod append;
 mod checks;
@@ -14,10 +14,12 @@ mod grid;
 mod hidden_rows;
 mod load;
 mod number_format;
+mod package;
 mod rows;
 #[cfg(test)]
 mod tests;
+mod workbook;
 
 pub use append::Appender;
 pub use delimited::{LineEnd, to_csv};
-pub use rows::{Row, Rows};
+pub use rows::{Row, Rows, records};

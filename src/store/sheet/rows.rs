@@ -8,7 +8,7 @@ use super::grid::{Grid, GridRow, find_header, names_input};
 use super::load::load;
 use super::{checks, formula};
 use crate::domain::report::{Failure, Outcome};
-use crate::domain::routine::Input;
+use crate::domain::routine::{DataRow, Input};
 use crate::domain::words;
 
 const MOST_ROWS: usize = 1_000_000;
@@ -21,7 +21,7 @@ pub struct Row {
     pub line: usize,
     /// One cell for each column of the header.
     pub cells: Vec<String>,
-    /// The value of each input whose cell is not empty.
+    /// The value of each input whose cell is not empty, or that takes a blank as it is.
     pub inputs: BTreeMap<String, String>,
 }
 
@@ -30,6 +30,8 @@ pub struct Row {
 pub struct Rows {
     pub header: Vec<String>,
     pub rows: Vec<Row>,
+    /// The inputs that it was read for, each with the index of its column if it has one.
+    pub inputs: Vec<(Input, Option<usize>)>,
 }
 
 /// The column that gives an input its values.
@@ -67,8 +69,74 @@ impl Rows {
         if !problems.is_empty() {
             return Err(refusal(path, problems));
         }
-        Ok(Self { header, rows })
+        let with_column = |input: &Input| {
+            let column = columns.iter().find(|column| column.input == input);
+            (input.clone(), column.map(|column| column.index))
+        };
+        let inputs = inputs.iter().map(with_column).collect();
+        Ok(Self {
+            header,
+            rows,
+            inputs,
+        })
     }
+
+    /// Says which inputs will take their default, since the file gives them no value.
+    pub fn defaults_taken(&self) -> Vec<String> {
+        let notice = |(input, column): &(Input, Option<usize>)| {
+            let lacks_it = |row: &&Row| !row.inputs.contains_key(&input.name);
+            let count = self.rows.iter().filter(lacks_it).count();
+            let default = input
+                .default
+                .as_ref()
+                .filter(|default| !default.is_empty())?;
+
+            match column.map(|index| &self.header[index]) {
+                _ if count == 0 => None,
+                Some(heading) => Some(format!(
+                    "`{heading}` is blank in {}, where the default {default:?} is used. For a blank \
+                     to stay blank, write `{}: {{ example: … }}`",
+                    words::count(count, "row"),
+                    input.name
+                )),
+                None => Some(format!(
+                    "no column is named `{}`, so every row uses its default {default:?}",
+                    input.name
+                )),
+            }
+        };
+        self.inputs.iter().filter_map(notice).collect()
+    }
+}
+
+/// A file's rows for a loop, under the headings in its first row. It may have none.
+pub fn records(path: &Path) -> Outcome<Vec<DataRow>> {
+    let mut grid = load(path, &[]).map_err(|cause| refused(path, cause))?;
+    tidy(&mut grid);
+    let last_line = grid.last().map_or(0, |row| row.line);
+    let mut rows = grid.into_iter();
+    let header = rows.next().map(|row| row.cells).unwrap_or_default();
+
+    let any_text = Input::new("", Some(""));
+    let columns: Vec<_> = (0..header.len())
+        .map(|index| InputColumn {
+            index,
+            input: &any_text,
+        })
+        .collect();
+    let (mut records, mut problems) = (Vec::new(), Vec::new());
+    for row in rows.filter(|row| row.cells != header) {
+        if let Some(problem) = checks::row_problem(&row, last_line) {
+            problems.push(format!("row {} {problem}", row.line));
+        }
+        let cells = read_row(row, &header, &columns, &mut problems).cells;
+        records.push(header.iter().cloned().zip(cells).collect());
+    }
+
+    if !problems.is_empty() {
+        return Err(refusal(path, problems));
+    }
+    Ok(records)
 }
 
 /// Trims and unescapes each cell, and drops the empty rows.
@@ -135,7 +203,7 @@ fn missing_column_problem(input: &Input, header: &[String], inputs: &[Input]) ->
             "no column is named `{name}`, but one is `{near}`; rename it, or pass \
              --input {name}=VALUE"
         ))
-    } else if input.default.is_none() {
+    } else if input.default.is_none() || input.is_example {
         Some(format!(
             "no column is named `{name}`; add one, or pass --input {name}=VALUE"
         ))
@@ -165,7 +233,7 @@ fn read_row(
         if let Some(problem) = checks::cell_problem(column.input, cell) {
             problems.push(format!("row {line}: `{}` {problem}", header[column.index]));
         }
-        if !cell.is_empty() {
+        if !cell.is_empty() || column.input.is_example {
             inputs.insert(column.input.name.clone(), cell.clone());
         }
     }

@@ -32,7 +32,7 @@ pub fn export(name: &str, routine: &Routine) -> Converted<String> {
     for block in blocks(&steps, 1) {
         let number = block.number;
         let verb = block.step.verb();
-        if verb == "use" {
+        if verb == "use" && !block.goes_by_values() {
             continue;
         }
 
@@ -41,7 +41,7 @@ pub fn export(name: &str, routine: &Routine) -> Converted<String> {
             previous: steps[..number - 1].last(),
             values: &values,
         };
-        if let Some(equivalent) = writer.steps() {
+        if let Some(equivalent) = writer.steps().filter(|_| !block.goes_by_values()) {
             exported.extend(equivalent);
         } else if verb == "read" {
             notes.push(format!(

@@ -32,7 +32,10 @@ fn concatenation(template: &Template, convert: &str) -> String {
         let convert = if terms.is_empty() { "String" } else { convert };
         terms.push(match part {
             Part::Text(text) => literal(text),
-            Part::Variable(name) => format!("{convert}(values[{}])", literal(name)),
+            // A step with a filter is not exported.
+            Part::Variable(name) | Part::Filtered(name, _) => {
+                format!("{convert}(values[{}])", literal(name))
+            }
             Part::Secret(name) => format!("secret({})", literal(&name.to_uppercase())),
         });
     }

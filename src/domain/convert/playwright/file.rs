@@ -67,7 +67,10 @@ fn steps_code(steps: &[Step], first_number: usize, notes: &mut Vec<String>) -> S
         code += &format!("// {goal}\n");
 
         let is_conditional = step.optional || step.gesture() == Some(&Gesture::If);
-        if is_conditional && let Some(target) = step.target() {
+        if is_conditional
+            && !block.goes_by_values()
+            && let Some(target) = step.target()
+        {
             let element = element(step, target);
             code += &format!("if (await appears({element})) {{\n{}}}\n", indented(&body));
         } else {
@@ -85,9 +88,10 @@ fn block_code(block: &Block<'_>, goal: &str, notes: &mut Vec<String>) -> String 
         inner,
     } = *block;
 
+    let is_exportable = !block.goes_by_values();
     match &step.action {
-        Action::On(_, Gesture::If) => steps_code(inner, number + 1, notes),
-        Action::Use(_, inputs) => {
+        Action::On(_, Gesture::If) if is_exportable => steps_code(inner, number + 1, notes),
+        Action::Use(_, inputs) if is_exportable => {
             let mut code = String::new();
             for (name, value) in inputs {
                 code += &format!("values[{}] = {};\n", literal(name), text(value));
@@ -95,7 +99,7 @@ fn block_code(block: &Block<'_>, goal: &str, notes: &mut Vec<String>) -> String 
             code + &steps_code(inner, number + 1, notes)
         }
         _ => {
-            if let Some(lines) = statements(step) {
+            if is_exportable && let Some(lines) = statements(step) {
                 return lines.join("\n") + "\n";
             }
 

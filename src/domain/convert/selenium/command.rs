@@ -8,8 +8,8 @@ use crate::domain::convert::outcome::Omission;
 use crate::domain::convert::secrets::Secrets;
 use crate::domain::json::TextFields;
 use crate::domain::routine::{
-    Action, Check, Click, Condition, Gesture, KeyPress, Modifiers, Offset, Reading, Step, Target,
-    Template, is_name,
+    Action, Check, Click, Condition, Gesture, KeyPress, Modifiers, NameMatch, Offset, Reading,
+    Step, Target, Template, is_name,
 };
 
 /// The starts of the names of checks. All become `expect`, which waits and then fails the run.
@@ -226,6 +226,7 @@ fn locator(written: &str) -> Result<Target, Omission> {
 
 fn target(role: &str, name: &str) -> Result<Target, Omission> {
     Ok(Target {
+        name_match: NameMatch::Whole,
         role: role.to_owned(),
         names: vec![template(name)?],
         nth: None,

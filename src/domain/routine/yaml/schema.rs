@@ -88,6 +88,10 @@ pub const SCHEDULE: &[Property] = &[
 /// The long form of one input.
 pub const INPUT: &[Property] = &[
     text("default", "The value when none is given"),
+    text(
+        "example",
+        "The value for a single run. In a batch, a blank cell stays blank",
+    ),
     text("description", "What it is"),
     flag("required", "Whether it must be given"),
     text("date", "A default in words, such as start of last month"),
@@ -119,6 +123,8 @@ pub const BROWSER: &[Property] = &[
         "Go on despite a bad certificate",
     ),
     flag("skip_media", "Load no images, fonts, audio or video"),
+    text("user_agent", "What the browser calls itself"),
+    flag("headed", "Show the browser's window"),
 ];
 
 /// A step's `then`.
@@ -144,6 +150,10 @@ const INNER_STEPS: Property = property("steps", Form::Steps, "The steps inside")
 const OF_EVERY_STEP: &[Property] = &[
     text("goal", "What the step is for"),
     text("timeout", "How long it may wait"),
+    text(
+        "when",
+        "Skip it unless a variable is not blank, meets a condition, or has changed",
+    ),
 ];
 
 /// What every step that acts on the page takes.
@@ -230,7 +240,12 @@ const READ: &[Property] = &[
     any("columns", "The columns to keep"),
 ];
 
-const IF: &[Property] = &[INNER_STEPS, IN, FRAME];
+const IF: &[Property] = &[
+    INNER_STEPS,
+    IN,
+    FRAME,
+    property("else", Form::Steps, "The steps to take otherwise"),
+];
 
 const REPEAT_UNTIL: &[Property] = &[
     INNER_STEPS,
@@ -265,12 +280,15 @@ const HTTP: &[Property] = &[
         "For each output, a path in the JSON reply, such as data.items",
     ),
     CHANGES,
+    text("as", "The output that holds the reply's text"),
+    text("pattern", "A regular expression that cuts that text"),
 ];
 
 const SAVE: &[Property] = &[
     text("from", "An output that holds records, or row"),
     any("with", "Each column's value"),
     text("key", "The column that must not repeat"),
+    any("columns", "The columns of `from` to keep, in order"),
 ];
 
 /// Every verb of the format. A new one goes last, so that references into the JSON Schema hold.
@@ -297,15 +315,23 @@ pub const VERBS: &[Verb] = &[
         "Keep a target's text, or a table's or list's records",
         READ,
     ),
-    verb("if", "Take the steps inside if a target is on show", IF),
+    verb(
+        "if",
+        "Take the steps inside if a target is on show, or a variable meets a condition",
+        IF,
+    ),
     verb(
         "for_each",
-        "Take the steps inside for each row or item",
+        "Take the steps inside for each row or item, or each record of an output or a file",
         FOR_EACH,
     ),
     verb("use", "Take another routine's steps", USE),
     verb("http", "Call an address", HTTP),
-    verb("save", "Add records to a CSV, TSV or JSON Lines file", SAVE),
+    verb(
+        "save",
+        "Add records to a CSV, TSV, xlsx or JSON Lines file",
+        SAVE,
+    ),
     verb(
         "do",
         "A goal in words: the agent does it once, and later runs replay that",
@@ -318,6 +344,14 @@ pub const VERBS: &[Verb] = &[
         REPEAT_UNTIL,
     ),
     page_verb("caret", "Put the caret in a field's text", CARET),
+    verb("set", "Give an output a value", &[text("to", "The value")]),
+    verb("print", "Save the page as a PDF, among the downloads", &[]),
+    verb(
+        "screenshot",
+        "Save a picture of the page, among the downloads",
+        &[],
+    ),
+    verb("notify", "Send words to the configured alerts", &[]),
 ];
 
 /// The names of some properties, in order.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::scope::CELL_PREFIX;
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{Each, Routine, Values};
+use crate::domain::routine::{CELL_PREFIX, Each, Values};
+use crate::engine::filters::render;
 use crate::store::ledger::{Mark, Marks};
 
 pub enum Selection {
@@ -43,13 +43,14 @@ impl<'a> RowFilter<'a> {
     }
 
     /// Decides about the row whose cells are in `values`.
-    pub fn select(&mut self, values: &Values, routine: &Routine) -> Outcome<Selection> {
-        if !self.meets_conditions(values, routine)? {
+    pub fn select(&mut self, values: &Values) -> Outcome<Selection> {
+        if !self.meets_conditions(values)? {
             return Ok(Selection::LeftOut);
         }
-        let Some(key) = self.each.only_new.as_ref().map(|key| key.render(values)) else {
+        let Some(key) = &self.each.only_new else {
             return Ok(Selection::Wanted { key: None });
         };
+        let key = render(key, values)?;
         if key.is_empty() {
             return Err(
                 Failure::new(FailureKind::Expectation, "a row's `only_new` key is empty").hint(
@@ -66,14 +67,12 @@ impl<'a> RowFilter<'a> {
         Ok(Selection::LeftOut)
     }
 
-    fn meets_conditions(&self, values: &Values, routine: &Routine) -> Outcome<bool> {
+    fn meets_conditions(&self, values: &Values) -> Outcome<bool> {
         for (column, condition) in &self.each.filter {
-            let text = values
-                .variables
-                .get(&format!("{CELL_PREFIX}{column}"))
-                .map_or("", String::as_str);
+            let name = format!("{CELL_PREFIX}{column}");
+            let locale = values.locale.as_deref().filter(|_| !values.is_plain(&name));
             let holds = condition
-                .holds(text, values, routine.browser.locale.as_deref())
+                .holds(values.text(&name), values, locale)
                 .map_err(|error| {
                     Failure::new(
                         FailureKind::Expectation,

@@ -7,7 +7,7 @@ use crate::browser::{Delivery, Dom, Frame, InputAction, OrMoved, Readiness, fram
 use crate::domain::element::query::Query;
 use crate::domain::failures::{cannot_open, needs_sign_in};
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{Each, Target};
+use crate::domain::routine::Target;
 use crate::domain::rows::listing::Listing;
 use crate::domain::rows::paging::NextPage;
 use crate::domain::rows::tracker::RowTracker;
@@ -45,13 +45,9 @@ pub struct List {
 }
 
 impl List {
-    pub fn new(context: &StepContext<'_>, each: &Each) -> Self {
+    pub fn new(context: &StepContext<'_>, items: &Target) -> Self {
         Self {
-            items: Query::written(
-                &each.items,
-                context.step().within.as_ref(),
-                context.values(),
-            ),
+            items: Query::written(items, context.step().within.as_ref(), context.values()),
             tab: context.page.current_tab(),
             address: String::new(),
             columns: Vec::new(),

@@ -16,7 +16,7 @@ use crate::browser::{Dom, history};
 use crate::domain::element::query::Query;
 use crate::domain::evidence::Proof;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
-use crate::domain::routine::{CurrentRow, Each, Go, Target};
+use crate::domain::routine::{Each, Go, Target};
 use crate::domain::rows::listing::RowCells;
 use crate::domain::rows::paging::NextPage;
 use crate::domain::rows::tracker::{Doubt, RowTracker, TrackedRow};
@@ -74,10 +74,10 @@ pub struct ListWalk<'a> {
 }
 
 impl<'a> ListWalk<'a> {
-    pub fn new(context: &StepContext<'_>, each: &'a Each) -> Self {
+    pub fn new(context: &StepContext<'_>, each: &'a Each, items: &Target) -> Self {
         Self {
             each,
-            list: List::new(context, each),
+            list: List::new(context, items),
             tracker: RowTracker::default(),
             batch: None,
             page: PageProgress::default(),
@@ -192,10 +192,8 @@ impl<'a> ListWalk<'a> {
         self.tracker.deal_with(&tracked.id);
         Some(Row {
             name: in_words(&tracked.id.cells),
-            current: CurrentRow {
-                cells: listed.data(&batch.column_names),
-                locator,
-            },
+            cells: listed.data(&batch.column_names),
+            locator: Some(locator),
         })
     }
 

@@ -1,10 +1,14 @@
 //! Reads what a step does, from its verb's value and the properties of that verb.
 
 use super::data;
-use super::value::{address, duration, pairs, positive_number, public_template, target, template};
+use super::value::{
+    address, download_name, duration, name, pairs, positive_number, public_template, target,
+    template,
+};
 use crate::domain::routine::yaml::tree::{Fields, Node};
 use crate::domain::routine::{
-    Action, Caret, Check, Click, Gesture, Go, KeyPress, Modifiers, Offset, Problem,
+    Action, Capture, Caret, Check, Click, Criterion, Gesture, Go, KeyPress, Modifiers, Offset,
+    Problem,
 };
 
 /// The action of a step whose `verb`, which is one of the schema's, has `value`.
@@ -21,6 +25,11 @@ pub fn action(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Action, Pr
         "http" => Action::Http(Box::new(data::http(value, fields)?)),
         "save" => Action::Save(Box::new(data::save(value, fields)?)),
         "do" => Action::Do(template(value)?),
+        "if" if value.text()?.starts_with("${") => Action::If(value.parsed(Criterion::parse)?),
+        "set" => set(value, fields)?,
+        "print" => capture(Capture::Pdf, value)?,
+        "screenshot" => capture(Capture::Picture, value)?,
+        "notify" => Action::Notify(public_template(value)?),
         _ => {
             let gesture = gesture(verb, value, fields)?;
             Action::On(target(value)?, gesture)
@@ -124,4 +133,24 @@ fn use_routine(value: &Node, fields: Fields<'_>) -> Result<Action, Problem> {
     let routine = value.string()?;
     let inputs = fields.read_or_default("with", |node| pairs(node, public_template))?;
     Ok(Action::Use(routine, inputs))
+}
+
+fn set(value: &Node, fields: Fields<'_>) -> Result<Action, Problem> {
+    let name = name(value, "an output")?;
+    let missing = || value.problem("`set` needs `to`, such as `to: ${net | times(1.19)}`");
+    let to = fields.get("to").ok_or_else(missing)?;
+    Ok(Action::Set(name, public_template(to)?))
+}
+
+fn capture(kind: Capture, value: &Node) -> Result<Action, Problem> {
+    let ending = kind.extension();
+    if !value
+        .text()?
+        .to_lowercase()
+        .ends_with(&format!(".{ending}"))
+    {
+        let message = format!("give the file's name, such as bill-${{number}}.{ending}");
+        return Err(value.problem(message));
+    }
+    Ok(Action::Capture(kind, download_name(value)?))
 }

@@ -4,16 +4,18 @@
 
 use serde_json::{Map, Value};
 
-use super::value::{address, name, pairs, positive_number, public_template, target, template};
+use super::value::{
+    address, name, outline_of_path, pairs, positive_number, public_template, target, template,
+};
 use crate::domain::routine::yaml::tree::{Fields, Node, Shape};
 use crate::domain::routine::{
-    Body, Check, Condition, Each, Http, Problem, Reading, Save, Template,
+    Body, Check, Condition, Each, Http, Items, Part, Problem, Reading, Save, Template, is_name,
 };
 
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
 
-/// The kinds of file that `save` writes.
-const SAVED_EXTENSIONS: [&str; 3] = [".csv", ".tsv", ".jsonl"];
+/// The kinds of file that `save` writes and `for_each` reads.
+const SHEET_EXTENSIONS: [&str; 4] = [".csv", ".tsv", ".xlsx", ".jsonl"];
 
 pub fn check(value: &Node, fields: Fields<'_>) -> Result<Check, Problem> {
     let candidates = [
@@ -59,13 +61,43 @@ fn pattern(node: &Node) -> Result<String, Problem> {
 pub fn each(value: &Node, fields: Fields<'_>) -> Result<Each, Problem> {
     let limit = |node| positive_number(node, "a limit is a whole number from 1");
 
+    let items = items(value)?;
+    let of_page = ["next_page", "scroll", "frame"].map(|name| fields.entry(name));
+    if items.target().is_none()
+        && let Some(entry) = of_page.into_iter().flatten().next()
+    {
+        return Err(entry
+            .name
+            .problem("this is for a list on the page, and the loop has none"));
+    }
+
     Ok(Each {
-        items: target(value)?,
+        items,
         filter: fields.read_or_default("where", |node| pairs(node, condition))?,
         next_page: fields.read("next_page", target)?,
         scroll: fields.flag("scroll")?,
         limit: fields.read("limit", limit)?,
         only_new: fields.read("only_new", public_template)?,
+    })
+}
+
+fn items(node: &Node) -> Result<Items, Problem> {
+    let text = node.text()?;
+    if has_sheet_extension(text) {
+        return sheet_path(node, "for_each").map(Items::File);
+    }
+    if text.starts_with("${") {
+        return match public_template(node)?.parts() {
+            [Part::Variable(name)] if is_name(name) => Ok(Items::Output(name.clone())),
+            _ => Err(node.problem("a loop goes through one output, such as ${orders}")),
+        };
+    }
+
+    target(node).map(Items::OnPage).map_err(|mut problem| {
+        if is_name(text) {
+            problem.message += &format!(" For an output's records, write ${{{text}}}");
+        }
+        problem
     })
 }
 
@@ -84,7 +116,14 @@ pub fn http(value: &Node, fields: Fields<'_>) -> Result<Http, Problem> {
     let method = fields.read("method", |node| node.one_of(&methods))?;
     let default_method = if body == Body::None { "GET" } else { "POST" };
 
+    if let (Some(pattern), None) = (fields.entry("pattern"), fields.get("as")) {
+        return Err(pattern
+            .name
+            .problem("`pattern` needs `as`, the name of the output"));
+    }
+
     Ok(Http {
+        text: fields.read("as", |name| reading(name, fields))?,
         address: address(value)?,
         method: method.unwrap_or(default_method).to_owned(),
         headers: fields.read_or_default("headers", |node| pairs(node, template))?,
@@ -135,13 +174,9 @@ fn kept_outputs(node: &Node) -> Result<Vec<(String, String)>, Problem> {
 }
 
 pub fn save(value: &Node, fields: Fields<'_>) -> Result<Save, Problem> {
-    if !is_savable_path(value.text()?) {
-        let message = "`save` takes a path inside the workspace that ends in .csv, .tsv or .jsonl";
-        return Err(value.problem(message));
-    }
-
     let save = Save {
-        file: public_template(value)?,
+        file: sheet_path(value, "save")?,
+        columns: fields.read_or_default("columns", |node| node.list(Node::string))?,
         from: fields.string("from")?,
         with: fields.read_or_default("with", |node| pairs(node, public_template))?,
         key: fields.string("key")?,
@@ -153,18 +188,33 @@ pub fn save(value: &Node, fields: Fields<'_>) -> Result<Save, Problem> {
              value",
         ));
     }
+    if let (Some(columns), None) = (fields.entry("columns"), &save.from) {
+        return Err(columns
+            .name
+            .problem("`columns` chooses among those of `from`, and there is none"));
+    }
     Ok(save)
 }
 
-/// Whether a path is relative, has no `..` or hidden part, and is of a kind that can be saved.
-fn is_savable_path(path: &str) -> bool {
+fn has_sheet_extension(path: &str) -> bool {
     let path = path.to_lowercase();
+    SHEET_EXTENSIONS
+        .iter()
+        .any(|extension| path.ends_with(extension))
+}
+
+/// A relative path with no `..` or hidden part, of a kind of file that holds rows.
+fn sheet_path(node: &Node, verb: &str) -> Result<Template, Problem> {
+    let template = public_template(node)?;
+    let path = outline_of_path(&template);
     let stays_inside = path
         .split(['/', '\\'])
         .all(|segment| !segment.is_empty() && !segment.starts_with('.'));
 
-    stays_inside
-        && SAVED_EXTENSIONS
-            .iter()
-            .any(|extension| path.ends_with(extension))
+    if !stays_inside || !has_sheet_extension(&path) {
+        return Err(node.problem(format!(
+            "`{verb}` takes a path inside the workspace that ends in .csv, .tsv, .xlsx or .jsonl"
+        )));
+    }
+    Ok(template)
 }

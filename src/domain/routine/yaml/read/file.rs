@@ -1,11 +1,14 @@
 //! Reads a whole file, and checks what its parts need from one another.
 
-use super::step::{flattened, step};
+use super::step::{else_indexes, flattened, step};
 use super::{evidence, header};
+use crate::domain::routine::values::PREVIOUS_PREFIX;
 use crate::domain::routine::variables::{undefined_in_browser, undefined_variables};
 use crate::domain::routine::yaml::tree::{Fields, Node, Shape};
 use crate::domain::routine::yaml::{schema, syntax};
-use crate::domain::routine::{Action, Gesture, MOST_STEPS, Problem, Routine, Step, VERSION};
+use crate::domain::routine::{
+    Action, Gesture, MOST_STEPS, Problem, Routine, Step, Template, VERSION,
+};
 
 /// Reads a routine, or says what is wrong with each of its parts.
 pub fn parse(source: &str) -> Result<Routine, Vec<Problem>> {
@@ -33,6 +36,9 @@ pub fn parse(source: &str) -> Result<Routine, Vec<Problem>> {
                 routine.steps.push(Step::new(Action::Close));
             }
         }
+    }
+    for index in else_indexes(&step_nodes) {
+        routine.steps[index].is_else = true;
     }
     check_variables(&routine, &step_nodes, &mut problems);
     check_repeats(&routine, &step_nodes, &mut problems);
@@ -138,9 +144,17 @@ fn check_variables(routine: &Routine, step_nodes: &[&Node], problems: &mut Vec<P
         .iter()
         .position(|step| matches!(step.action, Action::Use(..)));
 
+    let remembers = |index: usize| {
+        let templates = routine.steps[index].templates();
+        templates
+            .into_iter()
+            .flat_map(Template::variables)
+            .any(|name| name.starts_with(PREVIOUS_PREFIX))
+    };
+
     for (index, cause) in undefined_variables(routine) {
         // The outputs of a used routine are known only once it is expanded.
-        let follows_use = first_use.is_some_and(|first_use| index > first_use);
+        let follows_use = first_use.is_some_and(|first_use| index > first_use || remembers(index));
         // A loop that could not be read leaves its steps outside any loop, through no fault of
         // theirs.
         let may_be_in_broken_loop = has_other_problems && cause.contains("for_each");

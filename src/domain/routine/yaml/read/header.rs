@@ -106,9 +106,16 @@ fn long_form_input(name: String, node: &Node) -> Result<Input, Problem> {
         format = Some(ISO_FORMAT.to_owned());
     }
 
+    let default = date.or(fields.string("default")?);
+    let example = fields.string("example")?;
+    if default.is_some() && example.is_some() {
+        return Err(node.problem("an input has a default or an `example`, and not both"));
+    }
+
     let mut input = Input {
         name,
-        default: date.or(fields.string("default")?),
+        is_example: example.is_some(),
+        default: default.or(example),
         description: fields.string("description")?,
         format,
     };
@@ -117,7 +124,7 @@ fn long_form_input(name: String, node: &Node) -> Result<Input, Problem> {
     if let Some(default) = &input.default {
         if required == Some(true) {
             return Err(node.problem(
-                "an input with a default is never missing; drop the default, or `required`",
+                "an input with a default or an example is never missing; drop that, or `required`",
             ));
         }
         // Any day will do for today, since only the wording is being checked.
@@ -145,7 +152,17 @@ fn settings(node: &Node) -> Result<Settings, Problem> {
         http_auth: fields.read("http_auth", credentials)?,
         ignore_certificate_errors: fields.flag("ignore_certificate_errors")?,
         skip_media: fields.flag("skip_media")?,
+        user_agent: fields.read("user_agent", user_agent)?,
+        headed: fields.flag("headed")?,
     })
+}
+
+fn user_agent(node: &Node) -> Result<String, Problem> {
+    let text = node.text()?.trim();
+    if text.is_empty() || text.contains(|letter: char| !letter.is_ascii() || letter.is_control()) {
+        return Err(node.problem("a user agent is one line of ASCII text"));
+    }
+    Ok(text.to_owned())
 }
 
 fn viewport(node: &Node) -> Result<(u32, u32), Problem> {

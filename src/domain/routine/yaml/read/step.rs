@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::action::action;
-use super::value::{duration, public_template, target};
+use super::value::{download_name, duration, public_template, target};
 use crate::domain::routine::yaml::schema::{self, VERBS, Verb};
 use crate::domain::routine::yaml::tree::{Entry, Fields, Node, Shape};
-use crate::domain::routine::{Answer, Problem, Step, Target, Template, Then};
+use crate::domain::routine::{Action, Answer, Criterion, Problem, Step, Target, Template, Then};
 
 /// Reads a step, without the steps inside it.
 pub fn step(node: &Node) -> Result<Step, Problem> {
@@ -18,10 +18,16 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
     let verb = verb.name;
     node.fields(&format!("a `{verb}` step"), &allowed)?;
 
-    if matches!(verb, "if" | "for_each" | "repeat_until") && inner_steps(node).is_empty() {
+    if matches!(verb, "if" | "for_each" | "repeat_until") && steps_under(node, "steps").is_empty() {
         return Err(node.problem(format!(
             "`{verb}` needs `steps`, with at least one step that starts with `- `"
         )));
+    }
+
+    if let Some(otherwise) = fields.get("else")
+        && steps_under(node, "else").is_empty()
+    {
+        return Err(otherwise.problem("`else` lists at least one step that starts with `- `"));
     }
 
     let step = Step {
@@ -36,12 +42,15 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
         sign_in: fields.flag("sign_in")?,
         optional: fields.flag("optional")?,
         timeout: fields.read("timeout", duration)?,
-        inner: flattened(inner_steps(node)).len(),
+        when: fields.read("when", |node| node.parsed(Criterion::parse))?,
+        inner: flattened(std::slice::from_ref(node)).len() - 1,
         line: node.line,
         ..Step::new(action(verb, value, fields)?)
     };
 
-    let has_target = step.target().is_some() || verb == "for_each";
+    let is_loop_on_page =
+        matches!(&step.action, Action::Each(each) if each.items.target().is_some());
+    let has_target = step.target().is_some() || is_loop_on_page;
     if !has_target && let Some(within) = fields.entry("in") {
         let message = "`in` needs a target to look for, and this step has none";
         return Err(within.name.problem(message));
@@ -99,13 +108,7 @@ fn download(node: &Node) -> Result<Option<Template>, Problem> {
         return Ok(is_expected.then(Template::default));
     }
 
-    let mut segments = node.text()?.split(['/', '\\']);
-    if segments.any(|segment| segment.is_empty() || segment == "..") {
-        return Err(node.problem(
-            "a download's name is a path inside the downloads folder, such as invoices/march.pdf",
-        ));
-    }
-    public_template(node).map(Some)
+    download_name(node).map(Some)
 }
 
 fn answer(node: &Node) -> Result<Answer, Problem> {
@@ -119,21 +122,35 @@ fn answer(node: &Node) -> Result<Answer, Problem> {
     }
 }
 
-/// The steps directly inside a step.
-fn inner_steps(node: &Node) -> &[Node] {
-    let steps = node.as_fields().and_then(|fields| fields.get("steps"));
+/// The steps directly under a step's `steps` or `else`.
+fn steps_under<'a>(node: &'a Node, name: &str) -> &'a [Node] {
+    let steps = node.as_fields().and_then(|fields| fields.get(name));
     match steps.map(|steps| &steps.shape) {
         Some(Shape::List(items)) => items,
         _ => &[],
     }
 }
 
-/// Steps and all those inside them, in the order of the file.
+/// Steps and all those inside them, in the order of their numbers.
 pub fn flattened(nodes: &[Node]) -> Vec<&Node> {
     let mut all = Vec::new();
     for node in nodes {
         all.push(node);
-        all.extend(flattened(inner_steps(node)));
+        all.extend(flattened(steps_under(node, "steps")));
+        all.extend(flattened(steps_under(node, "else")));
     }
     all
+}
+
+/// The indexes of those among all the `nodes` that stand directly under an `else`.
+pub fn else_indexes(nodes: &[&Node]) -> Vec<usize> {
+    let mut indexes = Vec::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let mut next = index + 1 + flattened(steps_under(node, "steps")).len();
+        for other in steps_under(node, "else") {
+            indexes.push(next);
+            next += flattened(std::slice::from_ref(other)).len();
+        }
+    }
+    indexes
 }

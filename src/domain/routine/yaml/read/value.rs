@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::domain::routine::yaml::tree::Node;
-use crate::domain::routine::{LONGEST_TIMEOUT, Problem, Target, Template, is_name};
+use crate::domain::routine::{LONGEST_TIMEOUT, Problem, Target, Template, Values, is_name};
 
 /// What an address may start with.
 const ADDRESS_STARTS: [&str; 5] = ["http://", "https://", "/", "${", "about:blank"];
@@ -105,4 +105,22 @@ fn parse_duration(text: &str) -> Option<Duration> {
 
     let milliseconds = (number * seconds_per_unit * 1000.0).round();
     Duration::try_from_secs_f64(milliseconds / 1000.0).ok()
+}
+
+/// A path inside the downloads folder.
+pub fn download_name(node: &Node) -> Result<Template, Problem> {
+    let template = public_template(node)?;
+    let path = outline_of_path(&template);
+    let mut segments = path.split(['/', '\\']);
+    if segments.any(|segment| segment.is_empty() || segment == "..") {
+        return Err(node.problem(
+            "a download's name is a path inside the downloads folder, such as invoices/march.pdf",
+        ));
+    }
+    Ok(template)
+}
+
+/// A path with a letter for each of its values, which a run makes safe names of.
+pub fn outline_of_path(path: &Template) -> String {
+    path.render_with(&Values::default(), |_, _| "x".to_owned())
 }

@@ -79,6 +79,8 @@ fn settings(browser: &Settings) -> Properties {
         browser.ignore_certificate_errors,
     );
     out.flag("skip_media", browser.skip_media);
+    out.optional("user_agent", browser.user_agent.as_ref());
+    out.flag("headed", browser.headed);
     out
 }
 
@@ -94,7 +96,7 @@ pub fn input(input: &Input) -> String {
     let name = Style::Block.scalar(&input.name);
     let is_date = input.format.is_some();
 
-    if !is_date && input.description.is_none() {
+    if !is_date && !input.is_example && input.description.is_none() {
         return match &input.default {
             Some(default) => format!("{name}: {}", Style::Block.scalar(default)),
             None => format!("{name}:"),
@@ -102,7 +104,11 @@ pub fn input(input: &Input) -> String {
     }
 
     let mut long_form = Properties::new(Style::Flow);
-    let default_name = if is_date { "date" } else { "default" };
+    let default_name = match (input.is_example, is_date) {
+        (true, _) => "example",
+        (false, true) => "date",
+        (false, false) => "default",
+    };
     long_form.optional(default_name, input.default.as_ref());
     long_form.optional("format", input.format.as_ref());
     long_form.optional("description", input.description.as_ref());

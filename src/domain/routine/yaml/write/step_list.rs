@@ -16,13 +16,25 @@ pub fn steps(all: &[Step], indent: usize) -> String {
         let (inner, after) = rest.split_at(first.inner.min(rest.len()));
 
         text += &step(first, indent);
-        if !inner.is_empty() {
-            text += &format!("{margin}  steps:\n");
-            text += &steps(inner, indent + 4);
+        let (own, otherwise) = inner.split_at(length_before_else(inner));
+        for (name, list) in [("steps", own), ("else", otherwise)] {
+            if !list.is_empty() {
+                text += &format!("{margin}  {name}:\n");
+                text += &steps(list, indent + 4);
+            }
         }
         remaining = after;
     }
     text
+}
+
+/// How many of the steps inside a step come before its `else`.
+fn length_before_else(inner: &[Step]) -> usize {
+    let mut index = 0;
+    while let Some(step) = inner.get(index).filter(|step| !step.is_else) {
+        index += 1 + step.inner;
+    }
+    index.min(inner.len())
 }
 
 /// One step, as lines that start `indent` spaces in.
@@ -53,6 +65,7 @@ pub fn step(step: &Step, indent: usize) -> String {
     if !step.varies.is_empty() {
         out.list("varies", &step.varies);
     }
+    out.optional("when", step.when.as_ref());
     out.flag("sign_in", step.sign_in);
     out.flag("optional", step.optional);
     out.duration("timeout", step.timeout);
@@ -78,10 +91,17 @@ fn add_action(out: &mut Properties, action: &Action) {
         Action::Http(http) => add_http(out, http),
         Action::Save(save) => {
             out.optional("from", save.from.as_ref());
+            if !save.columns.is_empty() {
+                out.list("columns", &save.columns);
+            }
             out.pairs("with", &save.with);
             out.optional("key", save.key.as_ref());
         }
+        Action::Set(_, value) => out.text("to", value),
         Action::Open(_)
+        | Action::If(_)
+        | Action::Capture(..)
+        | Action::Notify(_)
         | Action::Go(_)
         | Action::Tab(_)
         | Action::Press(_)
@@ -153,6 +173,10 @@ fn add_http(out: &mut Properties, http: &Http) {
         Body::Json(json) => out.raw("json", flow_json(json)),
     }
     out.pairs("keep", &http.keep);
+    if let Some(text) = &http.text {
+        out.text("as", &text.name);
+        out.optional("pattern", text.pattern.as_ref());
+    }
 }
 
 fn answer(answer: &Answer) -> String {
