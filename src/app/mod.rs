@@ -4,6 +4,7 @@ pub mod alert;
 pub mod batch;
 pub mod daemon;
 pub mod demo;
+pub mod fix;
 #[cfg(feature = "fleet")]
 pub mod fleet;
 pub mod login;

@@ -114,6 +114,16 @@ pub enum ToolbarCommand {
     Every,
     /// Put the picking tool away.
     Cancel,
+    /// Ask which column tells a loop's rows apart.
+    OnlyNew,
+    /// Ask for a sheet's name.
+    Save,
+    /// The answer to the toolbar's question.
+    Answer(String),
+    /// In a run's place: its step is not needed, is to be tried again, or ends the run.
+    Skip,
+    Retry,
+    Stop,
     /// Pick an element with this tool.
     #[serde(untagged)]
     Tool(String),
@@ -149,7 +159,9 @@ pub fn summarise(log: &[TimedEvent]) -> Observed {
             PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
             PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
             PageEvent::Download => observed.downloading = true,
-            PageEvent::Message(_, ScriptMessage::Printing) => observed.printing = Some(*tab),
+            PageEvent::Message(frame, ScriptMessage::Printing) => {
+                observed.printing = Some((*tab, frame.0.clone()))
+            }
             PageEvent::Write(exchange) => {
                 observed.used_socket |= exchange.write.channel == Channel::Socket;
                 note_write(&mut observed.writes, exchange);

@@ -39,7 +39,7 @@ pub struct Interception {
     pub detour_origins: Option<Vec<String>>,
     /// Whether every request is answered with an empty page.
     pub serves_empty_pages: bool,
-    /// Whether a PDF that a tab would show is saved as a download.
+    /// Whether a PDF that a tab or a frame would show is saved as a download.
     pub saves_pdfs: bool,
     /// PDFs whose bodies are still to be fetched, each with its file name.
     pub pdfs: Vec<(Paused, String)>,
@@ -93,10 +93,9 @@ impl Interception {
         paused.session.post("Fetch.continueWithAuth", reply);
     }
 
-    /// Deals with a paused response. A tab's PDF waits to be saved; anything else goes on.
-    pub fn on_response(&mut self, paused: Paused, params: &Value, is_main_document: bool) {
+    /// Deals with a paused response. A PDF waits to be saved; anything else goes on.
+    pub fn on_response(&mut self, paused: Paused, params: &Value) {
         let is_pdf = self.saves_pdfs
-            && is_main_document
             && params["responseStatusCode"] == 200
             && header(params, "content-type").starts_with("application/pdf");
         let disposition = header(params, "content-disposition");

@@ -49,12 +49,16 @@ const CORE: &str = joined!(
     "choices",
     "shadow",
     "outline",
+    "storage",
+    "documents",
+    "challenges",
     "api"
 );
 
 const RECORDER: &str = joined!(
     "recorder/secrets",
     "recorder/reveals",
+    "recorder/picking",
     "recorder/toolbar",
     "recorder/keypad",
     "recorder/pointer",

@@ -86,7 +86,8 @@ impl Setup {
         );
         if self.records {
             session.post(ON_NEW_DOCUMENT, json!({ "source": PROBES }));
-        } else if self.catches_printing {
+        }
+        if self.catches_printing {
             let catcher = json!({ "source": PRINT_CATCHER, "runImmediately": true });
             session.post(ON_NEW_DOCUMENT, catcher);
         }
@@ -141,7 +142,11 @@ impl Setup {
             });
             commands.push(("Emulation.setDeviceMetricsOverride", metrics));
         }
-        if is_mobile || settings.locale.is_some() {
+        let is_renamed = settings
+            .user_agent
+            .as_ref()
+            .is_some_and(|name| name != user_agent);
+        if is_mobile || is_renamed || settings.locale.is_some() {
             commands.push((
                 "Emulation.setUserAgentOverride",
                 self.user_agent_override(user_agent),
@@ -192,6 +197,7 @@ impl Setup {
             }
         };
 
+        let agent = self.settings.user_agent.clone().unwrap_or(agent);
         let mut params = json!({ "userAgent": agent });
         if let Some(locale) = &self.settings.locale {
             params["acceptLanguage"] = locale.as_str().into();

@@ -1,22 +1,23 @@
-//! Cookies and local storage, in and out.
+//! Cookies and what sites store, in and out.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::dom::Dom;
+use super::dom::{Dom, SiteData};
 use super::error::PageError;
 use super::page::Page;
 use super::state::StorageChanges;
 use crate::domain::address::origin_of;
+use crate::domain::json::TextFields;
 
 /// A page that has hung, or shows a dialog, must not keep the rest of a profile from being saved.
 const ITEMS_WITHIN: Duration = Duration::from_secs(3);
 
-/// An origin, and the names and values in its local storage.
-pub type OriginItems = (String, Vec<(String, String)>);
+/// An origin, and what it has stored.
+pub type OriginData = (String, SiteData);
 
 /// Every cookie, as the protocol describes them.
 pub async fn cookies(page: &Page) -> Result<Vec<Value>, PageError> {
@@ -40,8 +41,8 @@ pub async fn set_cookies(page: &Page, cookies: Vec<Value>) {
     join_all(cookies.into_iter().map(set)).await;
 }
 
-/// Fills each origin's local storage. The tab visits an empty page there, and no server is asked.
-pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<(), PageError> {
+/// Fills each origin's storage. The tab visits an empty page there, and no server is asked.
+pub async fn fill(page: &Page, origins: &[OriginData]) -> Result<(), PageError> {
     if origins.is_empty() {
         return Ok(());
     }
@@ -51,7 +52,7 @@ pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<
     let frame = page.main_frame();
     for (origin, items) in origins {
         page.navigate(origin).await?;
-        Dom::new(page, &frame).fill_local_storage(items).await?;
+        Dom::new(page, &frame).fill_storage(items).await?;
     }
 
     page.navigate("about:blank").await?;
@@ -66,13 +67,66 @@ pub async fn fill_local_storage(page: &Page, origins: &[OriginItems]) -> Result<
     Ok(())
 }
 
+/// What the current tab's origin holds, if its page says.
+pub async fn of_current_tab(page: &Page) -> Option<OriginData> {
+    let origin = origin_of(&page.address());
+    // A person's own browser holds data from before, which is no part of the profile.
+    if !page.state().host.owns_all_tabs || !origin.starts_with("http") {
+        return None;
+    }
+    let dom = Dom::main(page);
+    let reading = tokio::time::timeout(ITEMS_WITHIN, dom.read_storage());
+    Some((origin, reading.await.ok()?.ok()?))
+}
+
+/// What has been stored by the sites that a browser's restored tabs have been to, and by the site of
+/// `first_address`. Session storage belongs to a tab, so each tab visits its own sites' empty pages.
+pub async fn of_restored_tabs(
+    page: &Page,
+    first_address: &str,
+) -> Result<Vec<OriginData>, PageError> {
+    page.intercept(|interception| interception.serves_empty_pages = true)
+        .await;
+    let mut found: Vec<OriginData> = Vec::new();
+    let count = page.state().tabs.all.len();
+
+    for number in 1..=count {
+        if !page.switch_to(number, ITEMS_WITHIN).await {
+            continue;
+        }
+        let tab = page.tab()?;
+        // A site's service worker would answer with the site itself.
+        tab.call("Network.setBypassServiceWorker", json!({ "bypass": true }))
+            .await?;
+        let history = tab.call("Page.getNavigationHistory", json!({})).await?;
+        let entries = history["entries"].as_array().into_iter().flatten();
+        let addresses = entries
+            .map(|entry| entry.text("url"))
+            .chain([first_address]);
+        let origins: BTreeSet<_> = addresses.map(origin_of).collect();
+
+        for origin in origins
+            .into_iter()
+            .filter(|origin| origin.starts_with("http"))
+        {
+            page.navigate(&origin).await?;
+            let data = Dom::main(page).read_storage().await?;
+            match found.iter_mut().find(|(known, _)| *known == origin) {
+                Some((_, known)) => known.session.extend(data.session),
+                None => found.push((origin, data)),
+            }
+        }
+    }
+    Ok(found)
+}
+
 /// How each origin's local storage has changed since it was `filled`.
 ///
 /// The browser reports a change some time after the page has made it, and a run may end in between.
 /// So the current tab is also asked what it holds.
 pub async fn local_storage_changes(
     page: &Page,
-    filled: &[OriginItems],
+    filled: &[OriginData],
 ) -> HashMap<String, StorageChanges> {
     let origin = origin_of(&page.address());
     let held = held_items(page, &origin).await;
@@ -80,7 +134,9 @@ pub async fn local_storage_changes(
 
     if let Some(held) = held {
         let filled_here = filled.iter().filter(|(own, _)| *own == origin);
-        let before = filled_here.flat_map(|(_, items)| items.clone()).collect();
+        let before = filled_here
+            .flat_map(|(_, data)| data.local.clone())
+            .collect();
         let reported = all.remove(&origin).unwrap_or_default();
         let changes = completed(reported, &before, &held);
         if changes.cleared || !changes.items.is_empty() {

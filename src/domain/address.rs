@@ -24,6 +24,18 @@ pub fn without_query(address: &str) -> &str {
     address.split('?').next().unwrap_or_default()
 }
 
+/// Whether an address can be stored to be opened again: it has no login, and each of its parts is too
+/// short for a token.
+pub fn is_fit_to_keep(address: &str) -> bool {
+    const SHORTEST_TOKEN: usize = 16;
+    let Ok(url) = url::Url::parse(address) else {
+        return false;
+    };
+    let mut parts = url[url::Position::BeforePath..].split(['/', '?', '&', '=', '#', ';']);
+    let may_be_token = |part: &str| part.len() >= SHORTEST_TOKEN && part.contains(char::is_numeric);
+    url.scheme().starts_with("http") && url.password().is_none() && !parts.any(may_be_token)
+}
+
 /// An address's path and fragment, with `*` for each part that holds a digit or looks like a token.
 pub fn address_pattern(address: &str) -> String {
     let Ok(url) = Url::parse(address) else {

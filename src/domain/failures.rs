@@ -12,18 +12,13 @@ pub const CHECK_BY_HAND: &str =
 pub const EXPECTATIONS_NEVER_HEAL: &str =
     "An expectation never heals. If the site has rightly changed, edit the step.";
 
-/// The site wants a sign-in. The hint depends on how the routine signs in.
+/// The site wants a sign-in.
 pub fn needs_sign_in(routine: &Routine, message: String) -> Box<Failure> {
-    let hint = match (routine.secrets().first(), &routine.profile) {
-        (Some(secret), _) => format!("Check the user name, and the secret `{secret}`."),
-        (None, Some(profile)) => {
-            format!("Sign in again with `retread login URL --profile {profile}`.")
-        }
-        (None, None) => "Sign in with `retread login URL --profile NAME`, and give the routine \
-                         `profile: NAME`."
-            .to_owned(),
-    };
-    Failure::new(FailureKind::NeedsSignIn, message).hint(hint)
+    let mut failure = Failure::new(FailureKind::NeedsSignIn, message);
+    if let Some(secret) = routine.secrets().first() {
+        failure.hint = Some(format!("Check the user name, and the secret `{secret}`."));
+    }
+    failure
 }
 
 /// An address can't be reached at all. `error` is the browser's, such as `net::ERR_CERT_INVALID`.

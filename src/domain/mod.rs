@@ -3,6 +3,7 @@
 pub mod address;
 pub mod address_login;
 pub mod arrival;
+pub mod challenge;
 pub mod convert;
 pub mod element;
 pub mod entry;

@@ -60,6 +60,8 @@ pub enum FailureKind {
     Refused,
     /// A write was not what the routine means, and was not sent.
     WriteDiffers,
+    /// The site keeps automated browsers out, or asks for a captcha.
+    TurnedAway,
 }
 
 impl FailureKind {
@@ -101,6 +103,12 @@ pub struct Failure {
     /// The fields in which a write differed, as a step's `varies` would name them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub differing_fields: Vec<String>,
+    /// What the row of each loop around the step says, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<String>,
+    /// The page's address, unless that may hold a token.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
 }
 
 impl Failure {
@@ -119,6 +127,8 @@ impl Failure {
             screenshot: None,
             hint: None,
             differing_fields: Vec::new(),
+            rows: Vec::new(),
+            address: None,
         })
     }
 

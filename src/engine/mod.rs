@@ -8,11 +8,14 @@
 //! | [`resolve`] | Finding one step's element, by each tier in turn |
 //! | [`steps`] | What each verb does |
 //! | [`effect`] | The wait after a step, which polls [`judge`](crate::domain::evidence::judge) |
+//! | [`attendance`] | Handing a step to a person |
 //! | [`heals`] | Heals that wait for a proof, and what goes into the cache |
 //!
 //! `docs/design.md` follows one click through all of them.
 
 mod arming;
+mod attendance;
+mod attended;
 mod context;
 mod dialogs;
 mod effect;
@@ -30,7 +33,8 @@ mod runner;
 mod steps;
 mod values;
 
-pub use gate::{Gate, KeyLists, Progress};
+pub use attendance::{Attendant, Destination, Handover, Reason, Resumption};
+pub use gate::{Consent, Gate, KeyLists, Progress};
 pub use mode::Mode;
 pub use plan::Plan;
 pub use resources::Resources;

@@ -38,6 +38,17 @@ pub struct StepOutcome {
     pub notes: Vec<String>,
 }
 
+impl StepOutcome {
+    /// Forgets a try that failed, but for what it sent.
+    pub fn begin_again(&mut self, note: &str) {
+        *self = Self {
+            writes: std::mem::take(&mut self.writes),
+            notes: vec![note.to_owned()],
+            ..Self::default()
+        };
+    }
+}
+
 /// Why a step was left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
@@ -56,6 +67,12 @@ pub enum Skip {
     },
     /// It is an `if` whose value does not meet its condition.
     NotMet,
+    /// A person at the window said to go on without it.
+    ByPerson,
+    /// The run is only to reach a step, which this one is of no help to.
+    BesideTheWay,
+    /// It is the step that the run was to reach, or its write would have been sent again.
+    HandedOver,
     /// It is optional, or an `if`.
     TargetAbsent,
     /// This run's healing found that the site can do without it.
@@ -76,6 +93,9 @@ impl Skip {
             Self::DryRunSendsNothing => "a dry run sends no notice",
             Self::When { is_first_run: true } => "no earlier run has left a value to compare with",
             Self::When { .. } => "its `when` does not hold",
+            Self::ByPerson => "a person said to go on without it",
+            Self::BesideTheWay => "not needed to get to the step",
+            Self::HandedOver => "the replay ends here",
             Self::NotMet => "its condition does not hold",
             Self::TargetAbsent => "its target is not there",
             Self::DoneByPrevious => "the step before it has sent its write",

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::attendance::Attendant;
 use super::steps::cookies::CookieJar;
 use super::steps::save::Sheets;
 use super::steps::task::TaskSolver;
@@ -16,6 +17,8 @@ pub struct Resources {
     pub model: Option<Model>,
     /// What works out a `do` step, given a model.
     pub solver: Option<Arc<dyn TaskSolver>>,
+    /// Who stands in for a step.
+    pub attendant: Option<Arc<dyn Attendant>>,
     /// For `http` steps.
     pub cookies: CookieJar,
     pub sheets: Sheets,

@@ -5,6 +5,8 @@ use std::time::Instant;
 use futures_util::future::BoxFuture;
 
 use super::arming;
+use super::attendance::{self, Destination};
+use super::attended::{self, StepTaker};
 use super::context::StepContext;
 use super::gate::{Gate, RowEnding};
 use super::mode::Mode;
@@ -42,7 +44,7 @@ enum Phase {
     Running,
     /// The site knows the visitor, so sign-in steps are skipped until another kind comes.
     SkippingSignIn,
-    /// A dry run has come to a step that changes data.
+    /// A dry run has come to a step that changes data, or a run to its destination.
     Ended,
 }
 
@@ -296,7 +298,14 @@ impl<'a> Runner<'a> {
         row: &Row,
         filter: &mut RowFilter<'a>,
     ) -> Outcome<bool> {
-        let selection = filter.select(&self.run_values.values);
+        let selection = match self
+            .destination()
+            .and_then(|to| attendance::is_on_the_way(row, to))
+        {
+            None => filter.select(&self.run_values.values),
+            Some(true) => filter.insist(&self.run_values.values),
+            Some(false) => return Ok(false),
+        };
         let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {
             return Ok(false);
         };
@@ -316,7 +325,7 @@ impl<'a> Runner<'a> {
                     .wait_for_landing(self.page, self.plan.routine)
                     .await;
             }
-            let ending = match (self.mode.dry_run, &result) {
+            let ending = match (self.mode.dry_run || self.destination().is_some(), &result) {
                 (true, _) => RowEnding::DryRun,
                 (false, Ok(())) => RowEnding::Finished,
                 (false, Err(_)) => RowEnding::Failed,
@@ -436,11 +445,19 @@ impl<'a> Runner<'a> {
             self.position.phase = Phase::Running;
         }
 
-        let mut result = if self.position.phase == Phase::SkippingSignIn {
-            outcome.skipped = Some(Skip::SignedIn);
-            Ok(())
-        } else {
-            self.perform(planned, &mut outcome).await
+        let is_destination = self
+            .destination()
+            .is_some_and(|to| to.index == planned.index);
+        let mut result = match self.resources.attendant.clone() {
+            _ if self.position.phase == Phase::SkippingSignIn && !is_destination => {
+                outcome.skipped = Some(Skip::SignedIn);
+                Ok(())
+            }
+            Some(attendant) if attendant.destination().is_some() => {
+                attended::approach(self, &*attendant, planned, &mut outcome).await
+            }
+            Some(attendant) => attended::assisted(self, &*attendant, planned, &mut outcome).await,
+            None => self.perform(planned, &mut outcome).await,
         };
 
         // A step that came as far as a write of its own has had all that it needs.
@@ -454,7 +471,8 @@ impl<'a> Runner<'a> {
 
         let skipped = outcome.skipped;
         self.position.phase = match (self.position.phase, skipped) {
-            (Phase::Ended, _) | (_, Some(Skip::DryRunEnds | Skip::NeedsAnswer)) => Phase::Ended,
+            (Phase::Ended, _)
+            | (_, Some(Skip::DryRunEnds | Skip::NeedsAnswer | Skip::HandedOver)) => Phase::Ended,
             _ if misses_page => Phase::Ended,
             (_, Some(Skip::SignedIn)) => Phase::SkippingSignIn,
             _ => Phase::Running,
@@ -488,6 +506,10 @@ impl<'a> Runner<'a> {
         Err(failure)
     }
 
+    fn destination(&self) -> Option<&Destination> {
+        self.resources.attendant.as_ref()?.destination()
+    }
+
     /// Does a step, after the marks that it needs.
     async fn perform(
         &mut self,
@@ -515,6 +537,14 @@ impl<'a> Runner<'a> {
         }
 
         if step.is_changing() && !self.mode.dry_run {
+            // A hand-written click may send nothing, and is asked about only if it does.
+            let shapes = self.context(planned).0.shapes().unwrap_or_default();
+            let write = shapes.iter().find(|shape| shape.changes_data());
+            if write.is_some() || step.changes == Some(true) || step.target().is_none() {
+                self.gate
+                    .get_consent(step, write.map(|shape| &shape.request))
+                    .await?;
+            }
             self.gate.before_change().await?;
         }
         let changes_before = self.gate.changes();
@@ -679,5 +709,23 @@ impl<'a> Runner<'a> {
             }
             _ => steps::in_browser(&context, borrowed.model, outcome).await,
         }
+    }
+}
+
+impl<'a> StepTaker<'a> for Runner<'a> {
+    fn context_of<'s>(&'s mut self, planned: &'s PlannedStep<'a>) -> StepContext<'s> {
+        self.context(planned).0
+    }
+
+    fn take<'s>(
+        &'s mut self,
+        planned: &'a PlannedStep<'a>,
+        outcome: &'s mut StepOutcome,
+    ) -> BoxFuture<'s, Outcome<()>> {
+        Box::pin(self.perform(planned, outcome))
+    }
+
+    fn has_ended(&self) -> bool {
+        self.position.phase == Phase::Ended
     }
 }

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{
@@ -24,6 +25,8 @@ pub struct Expanded {
     pub routine: Routine,
     /// The source of each of its steps.
     pub sources: Vec<StepSource>,
+    /// For each of its steps: the routine in which that is written, as its file has it.
+    pub own_routines: Vec<Arc<Routine>>,
 }
 
 impl Expanded {
@@ -34,6 +37,7 @@ impl Expanded {
                 ..file.routine.clone()
             },
             sources: Vec::new(),
+            own_routines: Vec::new(),
         };
         expanded.add_routine(workspace, file, &[])?;
 
@@ -119,6 +123,7 @@ impl Expanded {
         let call_chain = [callers, &[file]].concat();
         // Where each of the file's steps lands in the expanded list, and then where they end.
         let mut positions = Vec::new();
+        let own_routine = Arc::new(file.routine.clone());
 
         for (step, source) in file.routine.steps.iter().zip(file.step_sources()) {
             let position = self.routine.steps.len();
@@ -130,6 +135,7 @@ impl Expanded {
 
             positions.push(position);
             self.sources.push(source);
+            self.own_routines.push(own_routine.clone());
             self.routine.steps.push(Step {
                 timeout: step.timeout.or(file.routine.timeout),
                 ..step.clone()

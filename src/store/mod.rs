@@ -1,5 +1,6 @@
 //! Everything that retread keeps on disk, or reads from the user's files.
 
+pub mod backups;
 pub mod cache;
 pub mod config;
 pub mod expand;

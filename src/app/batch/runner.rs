@@ -12,7 +12,7 @@ use super::claim::RowClaim;
 use super::keys::row_keys;
 use super::reasons::Reasons;
 use super::results::{self, RowResult, RowStatus, STATUS_COLUMN};
-use crate::app::run::Run;
+use crate::app::run::{BatchRow, Run};
 use crate::browser::launch::Pool;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::expand::Expanded;
@@ -31,6 +31,7 @@ pub struct Batch {
     base_run: Run,
     pub file: Arc<RoutineFile>,
     pub rows: Rows,
+    rows_file: PathBuf,
     /// The ledger's list for this routine, profile and file.
     pub list: ListName,
     /// Where the results go.
@@ -77,6 +78,7 @@ impl Batch {
         Ok(Self {
             file,
             rows,
+            rows_file: path.to_owned(),
             list: ListName::new(title, owner),
             results: run
                 .options
@@ -105,6 +107,12 @@ impl Batch {
             run.options.file = Some(self.file.clone());
             run.options.pool = Some(pool.clone());
             run.options.trigger = Trigger::Row;
+            run.options.row = Some(BatchRow {
+                file: self.rows_file.clone(),
+                shared_inputs: run.options.arguments.inputs.clone(),
+                list: self.list.to_string(),
+                key: key.clone(),
+            });
             run.options.arguments.inputs.extend(row.inputs.clone());
 
             // A row that has begun is never stopped, since that could leave it uncertain.
@@ -253,6 +261,6 @@ fn would_fail_every_row(entry: &Entry) -> bool {
     let kind = entry.report.error.as_ref().map(|failure| failure.kind);
     matches!(
         kind,
-        Some(FailureKind::NeedsSignIn | FailureKind::InvalidRoutine)
+        Some(FailureKind::NeedsSignIn | FailureKind::TurnedAway | FailureKind::InvalidRoutine)
     )
 }

@@ -160,6 +160,7 @@ impl Execution {
     /// random id, which a workflow must not do.
     fn entry(&self, attempt: u32, report: Report) -> Entry {
         Entry {
+            given: Default::default(),
             version: Entry::VERSION,
             id: self.run_id.clone(),
             routine: self.order.routine.clone(),

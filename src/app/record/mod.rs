@@ -12,6 +12,7 @@ mod start;
 mod transcriber;
 
 pub use builder::Record;
-pub(crate) use options::Notice;
+pub(crate) use options::{Listener, Notice};
 pub(crate) use recording::Recorded;
 pub use recording::Recording;
+pub(crate) use transcriber::{Ending, Transcriber, draw_toolbar};

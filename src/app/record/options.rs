@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::browser::launch::Source;
 use crate::domain::routine::Settings;
-use crate::engine::RunArguments;
+use crate::engine::{Consent, RunArguments};
 use crate::store::workspace::Workspace;
 
 /// Something to tell the person who is recording.
@@ -16,6 +16,8 @@ pub enum Notice {
     /// The steps from this number on were taken back.
     Undone(usize),
     Warning(String),
+    /// What a run asks them to do in its place.
+    Task(String),
 }
 
 pub type Listener = Arc<dyn Fn(Notice) + Send + Sync>;
@@ -35,6 +37,8 @@ pub struct RecordOptions {
     pub from_step: Option<usize>,
     /// For that replay.
     pub arguments: RunArguments,
+    /// Who says whether it may send a write again. With nobody, it may.
+    pub consent: Option<Arc<dyn Consent>>,
     pub listener: Listener,
 }
 
@@ -52,6 +56,7 @@ impl RecordOptions {
             settings: Settings::default(),
             from_step: None,
             arguments: RunArguments::default(),
+            consent: None,
             listener: Arc::new(|_| {}),
         }
     }

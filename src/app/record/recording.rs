@@ -3,13 +3,11 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use futures_util::future::join_all;
-
 use super::goals;
 use super::options::{Notice, RecordOptions};
 use super::transcriber::Transcriber;
 use crate::browser::launch::Browser;
-use crate::browser::{Dom, Page, WritePolicy, frames, idle};
+use crate::browser::{Page, WritePolicy, idle};
 use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::edit::{self, Edit};
@@ -19,18 +17,15 @@ use crate::domain::transcript;
 use crate::domain::words::REDACTED;
 use crate::engine::{Gate, Mode, Plan, Resources, RunArguments, RunValues, Runner};
 use crate::model::Model;
+use crate::store::backups;
 use crate::store::config::Config;
 use crate::store::profile::Profile;
 use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
 use crate::sys::files;
 
-/// Events come in bursts, so the file is written when one has paused for this long.
-const REFRESH_AFTER: Duration = Duration::from_millis(60);
 /// A page that never pauses still has its file written this often, so that a crash loses little.
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
-/// A page that is showing a dialog does not answer, and must not hold up the recording.
-const TOOLBAR_WITHIN: Duration = Duration::from_secs(1);
 /// When a recording ends, the last step's effect is taken to be whole after this much idleness.
 const LAST_EFFECT_IDLE: Duration = Duration::from_millis(250);
 /// A person is waiting, so a recording waits no longer than this for its first or last page.
@@ -54,6 +49,9 @@ pub struct Recorded {
     pub sendings: Vec<String>,
     /// What the recorder is unsure of.
     pub doubts: Vec<String>,
+    /// For `--from-step`: the goals of the steps that became comments, and a copy of the file with them.
+    pub set_aside: Vec<String>,
+    pub copy: Option<PathBuf>,
     /// The secrets that were typed, by name. They are kept nowhere else.
     pub secrets: Vec<(String, String)>,
 }
@@ -65,6 +63,8 @@ pub struct Recording {
     transcriber: Transcriber,
     /// The file that it goes on from.
     file: Option<RoutineFile>,
+    /// A copy of that, made before it is first changed.
+    copy: Option<PathBuf>,
     /// The text that was last written.
     written: String,
     /// The goals that the listener has been told.
@@ -90,6 +90,7 @@ impl Recording {
             opened,
             transcriber,
             file,
+            copy: None,
             written: String::new(),
             told,
         }
@@ -122,16 +123,16 @@ impl Recording {
         let mut stop = std::pin::pin!(stop);
         let mut refreshed = Instant::now();
 
-        while self.opened.page.is_open() && !self.transcriber.has_finished() {
-            let burst_ended = tokio::select! {
+        while self.opened.page.is_open() && self.transcriber.take_ending().is_none() {
+            let event = tokio::select! {
                 biased;
                 () = &mut stop => break,
-                Some(event) = self.transcriber.events.recv() => {
-                    self.transcriber.take_in(&self.opened.page, event).await;
-                    false
-                }
-                () = tokio::time::sleep(REFRESH_AFTER), if self.transcriber.has_news => true,
+                event = self.transcriber.next() => event,
             };
+            let burst_ended = event.is_none();
+            if let Some(event) = event {
+                self.transcriber.take_in(&self.opened.page, event).await;
+            }
 
             if burst_ended || refreshed.elapsed() > REFRESH_EVERY {
                 self.refresh().await?;
@@ -226,7 +227,21 @@ impl Recording {
 
         let kept = self.options.kept_steps();
         let transcript = &self.transcriber.transcript;
+        let changed_file = self.file.as_ref().filter(|_| self.copy.is_some());
+        let later = changed_file
+            .iter()
+            .flat_map(|file| &file.routine.steps[kept..]);
+        let in_words = |(step, number): (&Step, usize)| {
+            let remark = if step.is_changing() {
+                ", which changes data"
+            } else {
+                ""
+            };
+            format!("{number}. {}{remark}", goal::of(step))
+        };
         let recorded = Recorded {
+            set_aside: later.zip(kept + 1..).map(in_words).collect(),
+            copy: self.copy.clone(),
             path: self.path(),
             sendings: transcript::sendings(routine.steps.get(kept..).unwrap_or_default(), kept + 1),
             doubts: transcript
@@ -325,7 +340,9 @@ impl Recording {
         self.tell_changes(&goals);
         self.transcriber.tell_doubts();
         if self.options.toolbar {
-            self.show_toolbar(&goals).await;
+            self.transcriber
+                .show_toolbar(&self.opened.page, &goals, "", &["finish"])
+                .await;
         }
         self.told = goals;
         Ok(())
@@ -343,18 +360,6 @@ impl Recording {
         for (index, goal) in goals.iter().enumerate().skip(unchanged) {
             self.options.notify(Notice::Step(index + 1, goal.clone()));
         }
-    }
-
-    async fn show_toolbar(&self, goals: &[String]) {
-        let page = &self.opened.page;
-        let state = self.transcriber.toolbar_state(goals);
-        let documents: Vec<_> = frames::all(page)
-            .iter()
-            .map(|frame| Dom::new(page, frame))
-            .collect();
-
-        let showing = join_all(documents.iter().map(|dom| dom.show_toolbar(&state)));
-        let _ = tokio::time::timeout(TOOLBAR_WITHIN, showing).await;
     }
 
     /// Gives a new routine the login of an address that was entered. In a file that was there
@@ -394,6 +399,9 @@ impl Recording {
         };
         if text != self.written {
             let path = self.path();
+            if self.file.is_some() && self.copy.is_none() {
+                self.copy = Some(backups::keep(&self.options.workspace, &path)?);
+            }
             files::write(&path, &text).map_err(|error| files::write_failure(&path, &error))?;
             self.written = text;
         }

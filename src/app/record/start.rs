@@ -17,7 +17,7 @@ use crate::store::cache::Cache;
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
 use crate::store::ledger::FileLedger;
-use crate::store::profile::Profile;
+use crate::store::profile::{self, Profile};
 use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
 use crate::sys::http;
@@ -134,6 +134,7 @@ async fn open_page(
     if let (Some(login), Some(address)) = (&mut setup.http_login, first_address) {
         login.origins = Some(vec![origin_of(address)]);
     }
+    profile::lend_user_agent(profile.map(String::as_str), &mut setup.settings)?;
     setup.records = true;
     setup.keeps_storage = profile.is_some();
     // A saved sign-in or a proxy must not leak into a person's own browser.
@@ -141,6 +142,10 @@ async fn open_page(
     setup.isolated = could_leak && matches!(options.source, Source::Running(_));
 
     let browser = Browser::start(&options.source, &base.browser).await?;
+    // The person may be about to sign in.
+    if let Some(name) = profile.filter(|name| !profile::exists(name)) {
+        profile::keep_user_agent(name, &browser.user_agent)?;
+    }
     let page = Page::open(&browser, setup).await?;
     let profile = match profile {
         Some(name) => Some(Profile::load(name, &page).await?),
@@ -166,12 +171,16 @@ async fn replay_kept_steps(
         .unwrap_or_default();
     let plan = Plan::with_history(&kept.routine, &caches, &[]);
 
+    let mut gate = Gate::new(Vec::new(), key_lists);
+    if let Some(consent) = options.consent.clone() {
+        gate = gate.asking(consent);
+    }
     let mut runner = Runner::new(
         page,
         &plan,
         values,
         Mode::default(),
-        Gate::new(Vec::new(), key_lists),
+        gate.clone(),
         Resources::default(),
     );
     let result = runner.run().await;
@@ -179,6 +188,12 @@ async fn replay_kept_steps(
 
     match result {
         Ok(()) => Ok(redactor),
+        Err(failure) if gate.was_declined() => {
+            let (file, next) = (options.output.display(), options.kept_steps() + 1);
+            Err(redactor.clean(kept.with_source_file(*failure.hint(format!(
+                "Pass --send-again if it may be. To show one step without that: retread fix {file} --step {next}"
+            )))).into())
+        }
         Err(failure) => Err(redactor.clean(kept.with_source_file(*failure)).into()),
     }
 }

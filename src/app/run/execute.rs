@@ -7,6 +7,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use tokio::task::{JoinError, JoinHandle};
 
+use super::hints;
 use super::memory::Memory;
 use super::options::RunOptions;
 use super::replay::{self, Replayed};
@@ -24,6 +25,7 @@ use crate::store::config::Config;
 use crate::store::expand::Expanded;
 use crate::store::history::{Journal, Trigger};
 use crate::store::ledger::FileLedger;
+use crate::store::profile;
 use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
 use crate::sys::files;
@@ -105,6 +107,7 @@ pub async fn execute(
         Ok(()) => report.status = Status::Passed,
         Err(failure) => report.error = Some(expanded.with_source_file(*failure)),
     }
+    hints::add_command(&mut report, options, &file.path, routine, &values);
     let memory = memory.filter(|_| report.passed() && !options.mode.dry_run);
     Ok(Executed {
         memory: memory.map(|memory| memory.with_final(&values)),
@@ -118,7 +121,11 @@ fn expand(options: &RunOptions, file: &RoutineFile) -> Outcome<Expanded> {
     if options.profile.is_some() {
         expanded.routine.profile.clone_from(&options.profile);
     }
-    expanded.routine.browser.skip_media |= options.skips_media;
+    let Routine {
+        browser, profile, ..
+    } = &mut expanded.routine;
+    browser.skip_media |= options.skips_media;
+    profile::lend_user_agent(profile.as_deref(), browser)?;
     Ok(expanded)
 }
 
@@ -170,6 +177,7 @@ async fn resources(
             .join("downloads")
             .join(files::safe_name(&file.name())),
         solver: Some(Arc::new(AgentSolver)),
+        attendant: options.attendant.clone(),
         ..Resources::default()
     };
 
@@ -329,14 +337,20 @@ impl OpenPage {
         }
 
         let mut setup = values.setup(routine);
+        setup.records = options.attendant.is_some();
         setup.downloads = staging.as_ref().map(|folder| folder.path().to_owned());
         // A saved sign-in or a proxy must not leak into a person's own browser.
         let could_leak = routine.profile.is_some() || routine.browser.proxy.is_some();
-        setup.isolated = options.pool.is_some() || (options.is_attached() && could_leak);
+        // The daemon's browser has no window.
+        let pool = options
+            .pool
+            .as_ref()
+            .filter(|pool| !(routine.browser.headed && pool.is_headless()));
+        setup.isolated = pool.is_some() || (options.is_attached() && could_leak);
 
-        let browser = match &options.pool {
+        let browser = match pool {
             Some(pool) => pool.get().await?,
-            None => Arc::new(Browser::start(&options.source, &routine.browser).await?),
+            None => Arc::new(Browser::start(&options.source_for(routine), &routine.browser).await?),
         };
         let page = Page::open(&browser, setup).await?;
         Ok(Self {

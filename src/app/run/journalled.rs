@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use futures_util::future::BoxFuture;
 
 use super::execute::{self, Executed};
+use super::hints;
 use super::memory::Memory;
 use super::options::RunOptions;
 use crate::app::alert;
+use crate::domain::address_login::without_passwords;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report, StepReport};
 use crate::engine::Progress;
 use crate::store::config::Config;
-use crate::store::history::{Entry, History, Journal, State, Trigger};
+use crate::store::history::{Entry, Given, History, Journal, State, Trigger};
 use crate::store::workspace::{RoutineFile, name_of};
 use crate::sys::program;
 
@@ -54,10 +56,13 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
         mut report,
         heal_screenshots,
         memory,
-    } = executed.unwrap_or_else(|failure| Executed {
-        report: Report::refused(*failure),
-        heal_screenshots: Vec::new(),
-        memory: None,
+    } = executed.unwrap_or_else(|mut failure| {
+        hints::add_command_before_start(&mut failure, &options);
+        Executed {
+            report: Report::refused(*failure),
+            heal_screenshots: Vec::new(),
+            memory: None,
+        }
     });
     report.ms = began.elapsed().as_millis() as u64;
     tell_and_remember(&options, &config, &name, memory, &mut report).await;
@@ -81,7 +86,12 @@ fn begin(options: &mut RunOptions) -> Outcome<(Arc<RoutineFile>, Config)> {
     let config = Config::load()?;
 
     if options.journal.is_none() {
-        let entry = Entry::new(&file.name(), options.trigger);
+        let mut entry = Entry::new(&file.name(), options.trigger);
+        entry.given = Given {
+            base_url: options.arguments.base_url.as_deref().map(without_passwords),
+            profile: options.profile.clone(),
+            row: options.row.clone().map(|row| (row.list, row.key)),
+        };
         options.journal = Journal::begin(&History::of(&options.workspace), entry)?.map(Arc::new);
     }
     Ok((file, config))

@@ -4,9 +4,11 @@
 
 mod builder;
 mod execute;
+mod hints;
 mod journalled;
 mod memory;
 mod options;
 mod replay;
 
 pub use builder::Run;
+pub use options::BatchRow;

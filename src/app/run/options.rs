@@ -1,5 +1,6 @@
 //! Everything that the starter of a run can choose.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use crate::agent::tools::Bounds;
 use crate::browser::launch::{Pool, Source};
 use crate::domain::report::Outcome;
 use crate::domain::routine::Routine;
-use crate::engine::{Mode, Progress, RunArguments};
+use crate::engine::{Attendant, Mode, Progress, RunArguments};
 use crate::store::history::{Journal, Trigger};
 use crate::store::ledger::Ledger;
 use crate::store::workspace::{RoutineFile, Workspace};
@@ -38,6 +39,20 @@ pub struct RunOptions {
     pub ledger: Option<Arc<dyn Ledger>>,
     /// Its entry, where that was written beforehand as a claim on a slot.
     pub journal: Option<Arc<Journal>>,
+    /// Who stands in for a step that fails.
+    pub attendant: Option<Arc<dyn Attendant>>,
+    pub row: Option<BatchRow>,
+}
+
+/// The row of a batch that a run is for.
+#[derive(Clone)]
+pub struct BatchRow {
+    pub file: PathBuf,
+    /// The inputs that were given for every row.
+    pub shared_inputs: BTreeMap<String, String>,
+    /// Its list in the ledger, and its key there.
+    pub list: String,
+    pub key: String,
 }
 
 impl RunOptions {

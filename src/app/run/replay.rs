@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::options::RunOptions;
-use crate::browser::{Page, screenshot};
+use crate::browser::{Dom, Page, screenshot};
+use crate::domain::address::is_fit_to_keep;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Routine, goal};
 use crate::domain::secrets::KnownSecrets;
@@ -14,6 +15,7 @@ use crate::sys::files;
 
 /// A page that has hung must not keep its failure from being reported.
 const TIDY_WITHIN: Duration = Duration::from_secs(10);
+const CHALLENGE_WITHIN: Duration = Duration::from_secs(2);
 
 pub struct Replayed {
     pub result: Outcome<()>,
@@ -106,6 +108,12 @@ async fn add_page_evidence(
     path: &Path,
 ) {
     failure.page_errors = page.errors();
+    failure.address = Some(page.address()).filter(|address| is_fit_to_keep(address));
+    if let Ok(Ok(challenge)) =
+        tokio::time::timeout(CHALLENGE_WITHIN, Dom::main(page).challenge()).await
+    {
+        challenge.explain(failure);
+    }
 
     let taking = tokio::time::timeout(TIDY_WITHIN, screenshot::png(page, secrets));
     let Ok(Ok(picture)) = taking.await else {

@@ -9,7 +9,7 @@ use crate::browser::{Page, Setup, downloads};
 use crate::domain::report::Outcome;
 use crate::domain::routine::Routine;
 use crate::store::config::Config;
-use crate::store::profile::Profile;
+use crate::store::profile::{self, Profile};
 use crate::store::workspace::Workspace;
 
 pub struct AgentBrowser {
@@ -32,6 +32,7 @@ impl AgentBrowser {
         let settings = options.settings();
 
         let mut setup = Setup::with(settings.clone());
+        profile::lend_user_agent(options.profile.as_deref(), &mut setup.settings)?;
         setup.downloads = Some(staging.path().to_owned());
         setup.keeps_storage = options.profile.is_some();
         // A profile's cookies must not mix with those of the person's own browser.

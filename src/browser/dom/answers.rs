@@ -10,7 +10,7 @@ use crate::domain::arrival::Link;
 use crate::domain::element::Element;
 use crate::domain::options::Select;
 use crate::domain::routine::{Check, Gesture, Offset};
-use crate::domain::transcript::RowTools;
+use crate::domain::transcript::{JobTools, Question, RowTools};
 
 /// CSS pixels from a viewport's top left corner.
 pub type Point = (f64, f64);
@@ -292,6 +292,21 @@ pub enum ReadyState {
     Complete,
 }
 
+/// What one origin has stored. It has no `Debug`, since its values are credentials.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SiteData {
+    pub local: Vec<(String, String)>,
+    pub session: Vec<(String, String)>,
+    /// IndexedDB's, as `storage.js` writes them.
+    pub databases: Vec<serde_json::Value>,
+}
+
+impl SiteData {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 /// What the recorder's toolbar shows.
 #[derive(Serialize)]
 pub struct ToolbarState<'a> {
@@ -303,4 +318,9 @@ pub struct ToolbarState<'a> {
     pub notice: &'a str,
     /// Which buttons for rows apply.
     pub rows: Option<RowTools>,
+    pub job: JobTools,
+    pub question: Option<Question>,
+    /// What a run asks the person to do in its place, and the buttons for that.
+    pub task: &'a str,
+    pub endings: &'a [&'a str],
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::answers::{
     Changes, Cover, Located, Lookup, Offer, Openers, Point, Readiness, ReadyElement, ReadyState,
-    Suggestion, ToolbarState,
+    SiteData, Suggestion, ToolbarState,
 };
 use super::outline::{Badge, BadgeStyle, Outline, OutlineScope};
 use super::world::{Handle, World, data};
@@ -17,6 +17,7 @@ use crate::browser::error::{OrMoved, PageError};
 use crate::browser::page::Page;
 use crate::browser::tabs::Frame;
 use crate::domain::arrival::PageFacts;
+use crate::domain::challenge::Challenge;
 use crate::domain::element::query::Query;
 use crate::domain::element::{Description, Scroll, Snapshot};
 use crate::domain::evidence::{Effect, PageStatus};
@@ -295,6 +296,25 @@ impl<'a> Dom<'a> {
         self.call("readBlob", vec![data(address)]).await
     }
 
+    /// The addresses of the PDFs on show that the page made itself.
+    pub async fn shown_pdfs(&self) -> Answer<Vec<String>> {
+        self.call("shownPdfs", vec![]).await
+    }
+
+    /// Hides all but a child, until [`Dom::end_printing`].
+    pub async fn show_only(&self, child: &Frame, height: u32) -> Answer<()> {
+        self.call_on_owner(child, "showOnlyFrame", vec![data(height)])
+            .await
+    }
+
+    pub async fn document_height(&self) -> Answer<u32> {
+        self.call("documentHeight", vec![]).await
+    }
+
+    pub async fn challenge(&self) -> Answer<Challenge> {
+        self.call("describeChallenge", vec![]).await
+    }
+
     /// Lets a window close that was kept open to be saved as a PDF.
     pub async fn end_printing(&self) -> Answer<()> {
         self.call("endPrinting", vec![]).await
@@ -401,8 +421,12 @@ impl<'a> Dom<'a> {
         self.call("disarm", vec![]).await
     }
 
-    pub async fn fill_local_storage(&self, items: &[(String, String)]) -> Answer<()> {
-        self.call("fillLocalStorage", vec![data(items)]).await
+    pub async fn fill_storage(&self, saved: &SiteData) -> Answer<()> {
+        self.call("fillStorage", vec![data(saved)]).await
+    }
+
+    pub async fn read_storage(&self) -> Answer<SiteData> {
+        self.call("readStorage", vec![]).await
     }
 
     // Handles, for the protocol's own commands.
@@ -533,7 +557,7 @@ impl<'a> Dom<'a> {
             .await
     }
 
-    pub async fn show_toolbar(&self, state: &ToolbarState<'_>) -> Answer<()> {
+    pub async fn show_toolbar(&self, state: Option<&ToolbarState<'_>>) -> Answer<()> {
         self.call("showToolbar", vec![data(state)]).await
     }
 

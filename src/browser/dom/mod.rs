@@ -12,7 +12,7 @@ mod world;
 
 pub use answers::{
     Blocked, Changes, Control, Cover, Located, Lookup, Obstacle, Point, Readiness, ReadyElement,
-    ReadyState, Suggestion, ToolbarState,
+    ReadyState, SiteData, Suggestion, ToolbarState,
 };
 pub use calls::Dom;
 pub use outline::{Badge, BadgeStyle, Outline, OutlineItem, OutlineScope};

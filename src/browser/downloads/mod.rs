@@ -5,5 +5,5 @@ mod pdf;
 mod wait;
 
 pub use keep::{keep, staging_folder};
-pub use pdf::{collect_pdfs, save_pdfs, stage};
+pub use pdf::{keep_collecting_pdfs, save_pdfs, stage};
 pub use wait::{Demand, wait};

@@ -1,18 +1,21 @@
 //! PDFs that a tab would only show or print, turned into downloads.
 
+use std::iter::successors;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::browser::dom::Dom;
-use crate::browser::idle;
+use crate::browser::error::PageError;
 use crate::browser::page::Page;
 use crate::browser::screenshot::print_options;
 use crate::browser::state::{Download, DownloadProgress};
-use crate::browser::tabs::{Frame, Tab};
+use crate::browser::tabs::Frame;
+use crate::browser::{frames, idle};
 use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN};
+use crate::domain::timing::{IDLE_TO_READ, IDLE_WITHIN, POLL_INTERVAL};
 
 /// Sets whether such a PDF is paused on its way, until [`collect_pdfs`] has saved it.
 pub async fn save_pdfs(page: &Page, saves: bool) {
@@ -34,6 +37,14 @@ pub async fn collect_pdfs(page: &Page) {
     }
 }
 
+/// A PDF is paused on its way until it has been saved, and the navigation to it with it.
+pub async fn keep_collecting_pdfs<Never>(page: &Page) -> Never {
+    loop {
+        page.next_event(POLL_INTERVAL).await;
+        collect_pdfs(page).await;
+    }
+}
+
 fn body_of(reply: &Value) -> Option<Vec<u8>> {
     if reply["base64Encoded"] == true {
         BASE64_STANDARD.decode(reply.text("body")).ok()
@@ -45,33 +56,66 @@ fn body_of(reply: &Value) -> Option<Vec<u8>> {
 /// Saves a PDF that a page made itself and opened at a `blob:` address. Only a frame of that page's
 /// origin can read it.
 pub(super) async fn collect_blob(page: &Page, maker: &Frame, address: &str) {
-    let data = Dom::new(page, maker)
-        .read_blob(address)
-        .await
-        .unwrap_or_default();
-    let bytes = data
-        .split_once("base64,")
-        .and_then(|(_, text)| BASE64_STANDARD.decode(text).ok());
-    add_download(page, "", bytes);
+    add_download(page, "", read_blob(&Dom::new(page, maker), address).await);
 }
 
-/// Saves a tab as it would be printed, under its title.
-pub(super) async fn collect_print(page: &Page, number: usize) {
-    let known = |tab: &Tab| (tab.session.clone(), Frame(tab.target.clone()));
-    let Some((tab, frame)) = page.state().tabs.get(number).map(known) else {
+async fn read_blob(dom: &Dom<'_>, address: &str) -> Option<Vec<u8>> {
+    let data = dom.read_blob(address).await.ok()?;
+    BASE64_STANDARD.decode(data.split_once("base64,")?.1).ok()
+}
+
+/// Saves the PDF that a page has made and put into a frame. Returns whether it has one.
+pub(super) async fn collect_shown(page: &Page, maker: &Frame) -> bool {
+    let dom = Dom::new(page, maker);
+    for address in dom.shown_pdfs().await.unwrap_or_default() {
+        let bytes = read_blob(&dom, &address).await;
+        if bytes
+            .as_ref()
+            .is_some_and(|bytes| bytes.starts_with(b"%PDF-"))
+        {
+            add_download(page, "", bytes);
+            return true;
+        }
+    }
+    false
+}
+
+/// Saves a frame of the tab with this number as it would be printed, under its title.
+pub(super) async fn collect_print(page: &Page, number: usize, frame: &Frame) {
+    let Some(tab) = page.state().tabs.get(number).map(|tab| tab.session.clone()) else {
         return;
     };
-    let dom = Dom::new(page, &frame);
     // What it prints may still be loading. If that can't be told, it is printed as it is.
     let _ = idle::wait(page, IDLE_TO_READ, IDLE_WITHIN).await;
-    let facts = dom.page_facts().await.ok();
+    let facts = Dom::new(page, frame).page_facts().await.ok();
     let title = facts.and_then(|facts| facts.headings.into_iter().find(|text| !text.is_empty()));
 
-    let printed = tab.call("Page.printToPDF", print_options()).await.ok();
+    let lineage: Vec<_> =
+        successors(Some(frame.clone()), |inner| frames::parent(page, inner)).collect();
+    let mut printed = None;
+    if show_only_innermost(page, &lineage).await.is_ok() {
+        printed = tab.call("Page.printToPDF", print_options()).await.ok();
+    }
     let bytes = printed.and_then(|reply| BASE64_STANDARD.decode(reply.text("data")).ok());
     add_download(page, &title.unwrap_or_default(), bytes);
-    // It may close at this.
-    let _ = dom.end_printing().await;
+
+    for frame in &lineage {
+        // It may close at this.
+        let _ = Dom::new(page, frame).end_printing().await;
+    }
+}
+
+/// `lineage` has a frame, and then those around it.
+async fn show_only_innermost(page: &Page, lineage: &[Frame]) -> Result<(), PageError> {
+    for (inner, outer) in lineage.iter().zip(&lineage[1..]) {
+        // A hidden frame has no height until it is on show.
+        let outer = Dom::new(page, outer);
+        outer.show_only(inner, 0).await?;
+        outer
+            .show_only(inner, Dom::new(page, inner).document_height().await?)
+            .await?;
+    }
+    Ok(())
 }
 
 fn add_download(page: &Page, name: &str, bytes: Option<Vec<u8>>) {

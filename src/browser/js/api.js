@@ -74,9 +74,6 @@ async function readBlob(address) {
   return reader.result;
 }
 
-// Only a tab can be saved as a PDF, and not one of its frames.
-if (window === top) listen('retread-print', () => emit({ kind: 'printing' }));
-
 /** @type {Record<string, Function>} */
 const api = {
   // Finding elements.
@@ -96,6 +93,7 @@ const api = {
   pageStatus,
   redLines,
   pageFacts,
+  describeChallenge,
   formState,
   openersOf,
   describeCover,
@@ -123,7 +121,10 @@ const api = {
   readAttribute,
   readRows,
   readBlob,
-  endPrinting: () => void dispatchEvent(new Event('retread-printed')),
+  shownPdfs,
+  showOnlyFrame,
+  documentHeight: () => document.documentElement.scrollHeight,
+  endPrinting,
 
   // Loops.
   hasRow,
@@ -150,9 +151,10 @@ const api = {
   leaveField,
   codeBoxes: (/** @type {number} */ node) => codeBoxes(liveElement(node)).map(numberOf),
   keypadKeys,
-  fillLocalStorage(/** @type {[string, string][]} */ items) {
-    for (const [name, value] of items) localStorage.setItem(name, value);
-  },
+
+  // Profiles.
+  readStorage,
+  fillStorage,
 
   // Handles, for the protocol's own commands.
   element: liveElement,

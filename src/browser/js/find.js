@@ -23,6 +23,7 @@
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
  * @property {boolean} [by_markup] Whether the cached selector tells it from its twins.
+ * @property {{ path: string, icon: string }} [kin] For a pattern: the recorded element's.
  * @property {string} [part] CSS for the part of it to press, if it has that.
  * @property {TextPlace} [caret] The place in an editor to press.
  */
@@ -353,7 +354,7 @@ function tellApart(found, query, cached) {
     !closestTo(element, '[aria-hidden=true], [inert]') &&
     !isKeptFromSight(element);
   const reachable = found.filter(isReachable);
-  const rest = reachable.length ? reachable : found;
+  const rest = closestKin(reachable.length ? reachable : found, query.kin);
 
   // Links to one address are as good as one another.
   const href = destinationOfLink(rest[0]);

@@ -98,3 +98,25 @@ function matchingPatterns(role, patterns, top) {
       return matching({ role }, top).filter(hasName);
   }
 }
+
+/**
+ * Of a pattern's matches, those in the recorded kind of place. Two records' elements are never told
+ * apart by this: they stand in like places, and an icon counts only among those of one name.
+ * @param {Element[]} found
+ * @param {Query['kin']} kin
+ */
+function closestKin(found, kin) {
+  if (!kin) return found;
+  const kindOfPlace = (/** @type {string} */ path) => path.replace(/\[\d+\]/g, '');
+  const narrowed = (
+    /** @type {Element[]} */ all,
+    /** @type {(each: Element) => boolean} */ test,
+  ) => (all.some(test) ? all.filter(test) : all);
+
+  const inPlace = narrowed(
+    found,
+    (each) => kindOfPlace(factsOf(each).path) === kindOfPlace(kin.path),
+  );
+  const haveOneName = inPlace.every((each) => labelOf(each) === labelOf(inPlace[0]));
+  return haveOneName ? narrowed(inPlace, (each) => factsOf(each).icon === kin.icon) : inPlace;
+}

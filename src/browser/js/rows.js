@@ -278,6 +278,8 @@ function describeRow(row, element, twins) {
     kind: useOfRow(row) === 'line' ? 'line' : rowKind(row),
     list: listName(list),
     list_evidence: evidenceOfList(list),
+    headings: columnsOf(fits(list, TABLES) ? list : null),
+    texts: columnCellsOf(row).map(({ text }) => cut(text, LONGEST_LABEL * 2)),
     column: columnOf(element) || String(position()),
     heading: /^(grid)?cell$/.test(roleOf(element)) ? headingOfCell(element) : '',
     twins_inside: twinsInside.length,

@@ -8,7 +8,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 
 use super::error::BrowserError;
-use super::process::Process;
+use super::process::{Pipes, Process};
 use crate::browser::cdp::{self, CdpError, CdpSession};
 use crate::domain::json::TextFields;
 use crate::domain::routine::Settings;
@@ -63,6 +63,14 @@ impl Browser {
         }
 
         let (process, pipes) = Process::spawn(matches!(source, Source::Headed), settings)?;
+        Self::of_process(process, pipes, source).await
+    }
+
+    pub(super) async fn of_process(
+        process: Process,
+        pipes: Pipes,
+        source: &Source,
+    ) -> Result<Self, BrowserError> {
         let program = process.program.clone();
         let errors = tokio::spawn(read_errors(pipes.errors));
         let session = cdp::connect_pipe(pipes.commands, pipes.messages);

@@ -3,9 +3,11 @@
 mod browser;
 mod error;
 mod find;
+mod ordinary;
 mod pool;
 mod process;
 
 pub use browser::{Browser, Source};
 pub use find::{executable, has_display};
+pub use ordinary::OrdinaryWindow;
 pub use pool::Pool;

@@ -33,6 +33,10 @@ impl Pool {
         })
     }
 
+    pub fn is_headless(&self) -> bool {
+        matches!(self.source, Source::Headless)
+    }
+
     /// A browser that answers.
     pub async fn get(&self) -> Result<Arc<Browser>, BrowserError> {
         let mut current = self.current.lock().await;

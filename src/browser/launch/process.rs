@@ -1,11 +1,14 @@
 //! A launched browser's process, which must end with retread and leave nothing behind.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
+use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::error::BrowserError;
@@ -15,9 +18,7 @@ use crate::domain::routine::Settings;
 use crate::sys::files;
 use crate::sys::sync::lock;
 
-const FLAGS: [&str; 19] = [
-    "--remote-debugging-pipe",
-    "--no-startup-window",
+const FLAGS: [&str; 17] = [
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-background-networking",
@@ -44,6 +45,12 @@ const HEADLESS_FLAGS: [&str; 4] = [
     "--hide-scrollbars",
     "--mute-audio",
 ];
+/// The tabs of the last session come back, and can reach nothing.
+const RESTORING_FLAGS: [&str; 3] = [
+    "--restore-last-session",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+];
 
 /// Chromium takes the pipe on descriptors 3 and 4, and quits when it closes, even if retread was
 /// killed. The shell outlives it only to delete the user data.
@@ -53,13 +60,6 @@ exec 3<&0 4>&1 </dev/null >/dev/null
 exec 3<&- 4>&- 2>/dev/null
 wait
 rm -rf "$data" || { sleep 1; rm -rf "$data"; }"#;
-
-/// No offer to save passwords or fill forms covers the page, or keeps what was typed.
-const PREFERENCES: &str = r#"{
-  "credentials_enable_service": false,
-  "profile": { "password_manager_leak_detection": false },
-  "autofill": { "profile_enabled": false, "credit_card_enabled": false }
-}"#;
 
 /// Chromium puts a socket in its temporary folder, and a socket's path must be short.
 const LONGEST_TEMPORARY_PATH: usize = 50;
@@ -79,20 +79,42 @@ pub struct Pipes {
 pub struct Process {
     pub program: PathBuf,
     group: Mutex<Box<dyn ChildWrapper>>,
-    user_data: tempfile::TempDir,
+    user_data: TempDir,
 }
 
 impl Process {
     pub fn spawn(has_window: bool, settings: &Settings) -> Result<(Self, Pipes), BrowserError> {
-        let program = executable()?;
         if has_window && !has_display() {
             return Err(BrowserError::NoDisplay);
         }
-        let user_data = new_user_data()?;
 
-        let mut command = command_line(&program, user_data.path(), has_window, settings);
-        set_environment(&mut command, user_data.path());
+        let mut flags = vec!["--no-startup-window".to_owned()];
+        if !has_window {
+            flags.extend(HEADLESS_FLAGS.map(str::to_owned));
+        }
+        if let Some(proxy) = &settings.proxy {
+            flags.push(format!("--proxy-server={proxy}"));
+            flags.push("--proxy-bypass-list=<-loopback>".to_owned());
+        }
+        Self::start(new_user_data(json!({}))?, flags)
+    }
+
+    /// Opens the user data of a browser that has closed, with no window and no network.
+    pub fn restore(user_data: TempDir) -> Result<(Self, Pipes), BrowserError> {
+        Self::start(user_data, HEADLESS_FLAGS.into_iter().chain(RESTORING_FLAGS))
+    }
+
+    fn start(
+        user_data: TempDir,
+        flags: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Result<(Self, Pipes), BrowserError> {
+        let program = executable()?;
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", WRAPPER, "sh"]);
+        add_browser(&mut command, &program, user_data.path());
         command
+            .arg("--remote-debugging-pipe")
+            .args(flags)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -147,44 +169,38 @@ fn take_pipes(child: &mut dyn ChildWrapper) -> Option<Pipes> {
     })
 }
 
-fn new_user_data() -> std::io::Result<tempfile::TempDir> {
+/// `session` has the preferences for what the browser does as it starts.
+pub fn new_user_data(session: Value) -> std::io::Result<TempDir> {
+    // No offer to save passwords or fill forms covers the page, or keeps what was typed.
+    let preferences = json!({
+        "credentials_enable_service": false,
+        "profile": { "password_manager_leak_detection": false },
+        "autofill": { "profile_enabled": false, "credit_card_enabled": false },
+        "session": session,
+    });
+
     let folder = tempfile::Builder::new()
         .prefix("retread-")
         .permissions(files::private_folder())
         .tempdir()?;
     std::fs::create_dir(folder.path().join("Default"))?;
-    std::fs::write(folder.path().join("Default/Preferences"), PREFERENCES)?;
+    std::fs::write(
+        folder.path().join("Default/Preferences"),
+        preferences.to_string(),
+    )?;
     Ok(folder)
 }
 
-fn command_line(
-    program: &Path,
-    user_data: &Path,
-    has_window: bool,
-    settings: &Settings,
-) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command
-        .args(["-c", WRAPPER, "sh"])
-        .arg(user_data)
-        .arg(program)
-        .args(FLAGS);
+/// Gives a wrapper its arguments: the user data, and then the browser's command line.
+pub fn add_browser(command: &mut Command, program: &Path, user_data: &Path) {
+    command.arg(user_data).arg(program).args(FLAGS);
     command.arg(format!("--user-data-dir={}", user_data.display()));
-
-    if !has_window {
-        command.args(HEADLESS_FLAGS);
-    }
     command.arg("--window-size=1280,900");
     // Chromium refuses to start its sandbox as root.
     if rustix::process::geteuid().is_root() {
         command.arg("--no-sandbox");
     }
-    if let Some(proxy) = &settings.proxy {
-        command
-            .arg(format!("--proxy-server={proxy}"))
-            .arg("--proxy-bypass-list=<-loopback>");
-    }
-    command
+    set_environment(command, user_data);
 }
 
 fn set_environment(command: &mut Command, user_data: &Path) {

@@ -411,8 +411,7 @@ fn response_received(state: &mut State, tab: usize, params: &Value) {
         state.json_replies.truncate(MOST_JSON_REPLIES);
     }
 
-    let is_shown = params.text("type") == "Document" && state.tabs.is_main(params.text("frameId"));
-    if is_shown && media_type == "application/pdf" {
+    if params.text("type") == "Document" && media_type == "application/pdf" {
         state.publish(tab, PageEvent::Download);
     } else if media_type == "text/event-stream" {
         state.network.ignore(id);

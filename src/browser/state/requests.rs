@@ -27,7 +27,7 @@ pub(super) fn paused(state: &mut State, name: &str, tab: usize, session: &str, p
     } else if !is_response {
         request(state, paused, tab, params, is_main);
     } else if let Some(paused) = state.exchanges.on_response(paused, params) {
-        state.interception.on_response(paused, params, is_main);
+        state.interception.on_response(paused, params);
     }
 }
 

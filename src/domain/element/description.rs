@@ -1,6 +1,7 @@
 //! An element with its surroundings, as `describe` in `describe.js` reports it.
 
 use super::{Element, sparse};
+use crate::domain::routine::{DataRow, column_names};
 
 sparse! {
     /// An element and how it differs from the rest of its page, as the page reports it.
@@ -93,6 +94,28 @@ sparse! {
         pub cells: Vec<Cell>,
         /// For each other row, which of this row's texts it has too.
         pub peers: Vec<Vec<String>>,
+        /// Its table's headings, and what it says in each column, as a loop reads them.
+        pub headings: Vec<String>,
+        pub texts: Vec<String>,
+    }
+}
+
+impl Row {
+    pub fn data(&self) -> DataRow {
+        let names = column_names(&self.headings, self.texts.len());
+        names.into_iter().zip(self.texts.iter().cloned()).collect()
+    }
+
+    /// The columns in which it says what no other row does.
+    pub fn own_columns(&self) -> DataRow {
+        let is_shared = |text: &String| self.peers.iter().flatten().any(|piece| piece == text);
+        let has_own_piece = |text: &String| {
+            let mut pieces = self.cells.iter();
+            pieces.any(|piece| text.contains(&piece.text) && !is_shared(&piece.text))
+        };
+        let mut columns = self.data();
+        columns.retain(|(_, text)| !is_shared(text) && has_own_piece(text));
+        columns
     }
 }
 

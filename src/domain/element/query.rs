@@ -29,6 +29,7 @@ sparse! {
         pub marks: Option<Map<String, Value>>,
         pub place: Option<(u32, u32)>,
         pub by_markup: bool,
+        pub kin: Option<Kin>,
         pub part: String,
         pub caret: Option<TextPlace>,
     }
@@ -45,6 +46,13 @@ pub enum Piece {
     One,
     /// Any text around what a name is `containing`.
     Around,
+}
+
+/// What the element that a pattern was recorded on has in common with those of other records.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kin {
+    pub path: String,
+    pub icon: String,
 }
 
 /// What a target with no name of its own must still be.
@@ -114,6 +122,10 @@ impl Query {
         };
         query.selector.clone_from(&fingerprint.selector);
         query.part.clone_from(&fingerprint.part);
+        query.kin = target.is_pattern().then(|| Kin {
+            path: fingerprint.element.path.clone(),
+            icon: fingerprint.element.icon.clone(),
+        });
         // With a variable, a position or a rule, the element differs from run to run by design.
         if target.variables().next().is_some() || target.nth.is_some() || target.is_rule() {
             return query;

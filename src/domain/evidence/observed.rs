@@ -51,8 +51,8 @@ pub struct Observed {
     /// Why a dialog was dismissed against the plan.
     pub unanswered_dialog: Option<String>,
     pub downloading: bool,
-    /// The tab that has printed itself.
-    pub printing: Option<usize>,
+    /// The tab and the frame that has printed itself.
+    pub printing: Option<(usize, String)>,
     /// Whether a WebSocket's message has left.
     pub used_socket: bool,
     /// The writes that began, each as it stands now. A socket's messages are not among them.

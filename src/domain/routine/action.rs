@@ -117,6 +117,17 @@ pub enum Gesture {
 }
 
 impl Gesture {
+    /// The values that it enters, to be changed.
+    pub fn entries_mut(&mut self) -> &mut [Template] {
+        match self {
+            Self::Fill(value) | Self::Type(value) | Self::Add(value, _) => {
+                std::slice::from_mut(value)
+            }
+            Self::Select(values) | Self::Upload(values) => values,
+            _ => &mut [],
+        }
+    }
+
     /// Its verb in a routine.
     fn verb(&self) -> &'static str {
         match self {

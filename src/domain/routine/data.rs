@@ -4,6 +4,16 @@ use std::fmt;
 
 use super::{Condition, Target, Template};
 
+/// The kinds of file that `save` writes and `for_each` reads.
+const SHEET_EXTENSIONS: [&str; 4] = [".csv", ".tsv", ".xlsx", ".jsonl"];
+
+pub fn has_sheet_extension(path: &str) -> bool {
+    let path = path.to_lowercase();
+    SHEET_EXTENSIONS
+        .iter()
+        .any(|extension| path.ends_with(extension))
+}
+
 /// Names with their values, in the order written.
 pub type Pairs = Vec<(String, Template)>;
 

@@ -1,5 +1,7 @@
 //! A row of data, as read from a table, a list or a file.
 
+use std::collections::HashSet;
+
 use crate::domain::words;
 
 /// Each column's name with its cell, in the order of the columns.
@@ -29,4 +31,22 @@ fn column_index(row: &DataRow, column: &str) -> Option<usize> {
 
 fn normalized(name: &str) -> String {
     words::fold(&name.replace('_', " "))
+}
+
+/// The names of at least `width` columns. One with no heading goes by its position, and a second of
+/// a heading gets that too.
+pub fn column_names(headings: &[String], width: usize) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let mut names = Vec::new();
+
+    for index in 0..width.max(headings.len()) {
+        let heading = headings.get(index).map_or("", String::as_str);
+        let is_first = taken.insert(heading);
+        names.push(match heading {
+            "" => (index + 1).to_string(),
+            heading if is_first => heading.to_owned(),
+            heading => format!("{heading} {}", index + 1),
+        });
+    }
+    names
 }

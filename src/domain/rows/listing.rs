@@ -1,11 +1,9 @@
 //! A table's or list's rows, as the page reports them.
 
-use std::collections::HashSet;
-
 use serde::Deserialize;
 
 use crate::domain::element::naming::is_state;
-use crate::domain::routine::DataRow;
+use crate::domain::routine::{DataRow, column_names};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct ListedCell {
@@ -35,8 +33,7 @@ pub struct Listing {
 pub type RowCells = Vec<(usize, String)>;
 
 impl Listing {
-    /// Each column's name. One with none goes by its position, and a second of a name gets that
-    /// too.
+    /// Each column's name.
     pub fn names(&self) -> Vec<String> {
         let widest_row = self
             .rows
@@ -44,19 +41,7 @@ impl Listing {
             .map(|row| row.cells.len())
             .max()
             .unwrap_or_default();
-        let mut taken = HashSet::new();
-        let mut names = Vec::new();
-
-        for index in 0..widest_row.max(self.columns.len()) {
-            let heading = self.columns.get(index).map_or("", String::as_str);
-            let is_first = taken.insert(heading);
-            names.push(match heading {
-                "" => (index + 1).to_string(),
-                heading if is_first => heading.to_owned(),
-                heading => format!("{heading} {}", index + 1),
-            });
-        }
-        names
+        column_names(&self.columns, widest_row)
     }
 
     /// Whether both list the same records in the same order.

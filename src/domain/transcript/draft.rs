@@ -8,7 +8,7 @@ use super::repeat::Repeat;
 use super::variables::{SecretPurpose, Variable};
 use crate::domain::element::{Description, Fingerprint, Row, TextPlace};
 use crate::domain::evidence::Effect;
-use crate::domain::routine::{Action, Gesture, Offset, Step};
+use crate::domain::routine::{Action, Gesture, Offset, Step, Target};
 use crate::domain::write::learn::{Cause, only_asks};
 use crate::domain::write::{Channel, Exchange, FormState};
 
@@ -114,6 +114,13 @@ pub struct Draft {
     pub stands_for: Option<Rows>,
     /// Whether it is the last step of a loop.
     pub ends_loop: bool,
+    /// For the first step of a loop: the control for its next page, and the column of its keys.
+    pub next_page: Option<Target>,
+    pub key: Option<String>,
+    /// For that step or a `read`: the file that the rows or the values are added to.
+    pub sheet: Option<String>,
+    /// For a `read` that was made with the toolbar: what its target said.
+    pub picked_text: Option<String>,
     /// What it is repeated for, if it is a refresh.
     pub repeat: Option<Repeat>,
 }
@@ -145,6 +152,10 @@ impl Draft {
             row: None,
             stands_for: None,
             ends_loop: false,
+            next_page: None,
+            key: None,
+            sheet: None,
+            picked_text: None,
             repeat: None,
         }
     }

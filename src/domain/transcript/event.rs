@@ -177,7 +177,13 @@ pub enum Input {
     /// What the controls hold, as a gesture begins or a value changes.
     Form(FormState),
     /// An element picked with a toolbar tool.
-    Picked { tool: Tool, target: Description },
+    Picked {
+        tool: Tool,
+        target: Description,
+        /// For a read: what it says, or how many rows it has.
+        #[serde(default)]
+        text: String,
+    },
 }
 
 impl Input {
@@ -197,7 +203,7 @@ impl Input {
                 first: true,
                 ..
             } => Some((target, false)),
-            Self::Picked { target, tool } => Some((target, *tool == Tool::Read)),
+            Self::Picked { target, tool, .. } => Some((target, *tool == Tool::Read)),
             Self::Copied { target, .. }
             | Self::CopiedByPage {
                 source: Some(target),
@@ -268,6 +274,8 @@ pub enum Tool {
     Read,
     Input,
     Secret,
+    /// Name the control that leads to a loop's next page.
+    Next,
 }
 
 /// What "this row" can be turned into.

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::draft::{Draft, Revealed};
+use super::setting::Setting;
 use super::variables::{Variable, Variables};
-use super::{job, refreshes, rows, selections, sign_in, writes};
+use super::{job, new_inputs, refreshes, rows, selections, sign_in, writes};
 use crate::domain::element::Manner;
 use crate::domain::evidence::Effect;
 use crate::domain::routine::{
-    Action, Caret, Gesture, LONGEST_TIMEOUT, Step, Target, Template, goal,
+    Action, Caret, Gesture, LONGEST_TIMEOUT, Part, Step, Target, Template, goal,
 };
 use crate::domain::words;
 use crate::domain::write::Request;
@@ -35,7 +36,7 @@ struct Expected {
 /// What the drafts amount to.
 pub struct Finished {
     pub steps: Vec<Step>,
-    /// The draft of each step, but for the loops around them.
+    /// The draft of each step, but for the loops around them and any `save`.
     drafts: Vec<Draft>,
 }
 
@@ -43,7 +44,9 @@ impl Finished {
     /// Each step that has a draft, with its number. The first step has this one.
     pub fn numbered(&self, first_number: usize) -> Vec<(usize, &Draft, &Step)> {
         let all = (first_number..).zip(&self.steps);
-        let drafted = all.filter(|(_, step)| step.inner == 0).zip(&self.drafts);
+        let drafted = all
+            .filter(|(_, step)| step.inner == 0 && !step.is_about_values())
+            .zip(&self.drafts);
         drafted
             .map(|((number, step), draft)| (number, draft, step))
             .collect()
@@ -54,7 +57,12 @@ impl Finished {
     }
 }
 
-pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request>) -> Finished {
+pub fn finish(
+    drafts: &[Draft],
+    variables: &Variables,
+    polling: &HashSet<Request>,
+    setting: Option<&Setting>,
+) -> Finished {
     // A request is known to be polling only once it has recurred, so drafts may still list it.
     let mut drafts = drafts.to_vec();
     for draft in &mut drafts {
@@ -66,14 +74,23 @@ pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request
 
     let drafts = selections::settled(&drafts, variables.secrets.distinctive());
     let mut drafts = refreshes::folded(&without_needless(&drafts));
+    // A step can use the inputs, what a run has given, and what was copied before it.
+    let mut available = variables.inputs.clone();
+    if let Some(setting) = setting {
+        available.extend(setting.variables.iter().cloned());
+        enter_variables(&mut drafts, &setting.variables);
+        rows::mark_current_row(&mut drafts, setting);
+    }
+
     for index in 1..drafts.len() {
         let (earlier, later) = drafts.split_at_mut(index);
+        new_inputs::follow_suggestion(&earlier[index - 1], &mut later[0], &available);
         relate(&mut earlier[index - 1], &mut later[0]);
     }
-    let entered = entered_values(&drafts, variables);
+    let mut entered = entered_values(&drafts, variables);
+    let of_run = setting.iter().flat_map(|setting| &setting.variables);
+    entered.extend(of_run.map(|variable| variable.value.as_str()));
 
-    // A step can use the inputs, and what was copied before it.
-    let mut available = variables.inputs.clone();
     let mut steps = Vec::new();
     for draft in &drafts {
         steps.push(finished(draft, &entered, &available));
@@ -82,7 +99,8 @@ pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request
         }
     }
 
-    writes::attach_shapes(&mut steps, &drafts, &available);
+    let entries = setting.map(|setting| setting.entries.clone());
+    writes::attach_shapes(&mut steps, &drafts, &available, entries.unwrap_or_default());
     let purposes: Vec<_> = drafts.iter().map(|draft| draft.secret_purpose).collect();
     sign_in::mark(&mut steps, &purposes);
     for step in &mut steps {
@@ -90,8 +108,21 @@ pub fn finish(drafts: &[Draft], variables: &Variables, polling: &HashSet<Request
         step.changes = step.is_changing().then_some(true);
     }
     Finished {
-        steps: rows::with_loops(steps, &drafts),
+        steps: rows::with_loops(steps, &drafts, setting),
         drafts,
+    }
+}
+
+/// Where the person has entered a variable's value, writes the variable instead. Of several with that
+/// value, the first wins.
+fn enter_variables(drafts: &mut [Draft], variables: &[Variable]) {
+    for gesture in drafts.iter_mut().filter_map(Draft::gesture_mut) {
+        for entry in gesture.entries_mut() {
+            let is_entered = |each: &&Variable| entry.as_text() == Some(&each.value);
+            if let Some(variable) = variables.iter().find(is_entered) {
+                *entry = Template::of(Part::Variable(variable.name.clone()));
+            }
+        }
     }
 }
 

@@ -160,8 +160,8 @@ pub fn apply(
 
         Input::Seen(seen) => effects::seen(drafts, seen, context),
         Input::Form(form) => drafts.note_form(form),
-        Input::Picked { tool, target } => {
-            return picks::picked(drafts, variables, tool, &target, context);
+        Input::Picked { tool, target, text } => {
+            return picks::picked(drafts, variables, tool, &target, text, context);
         }
     }
     None

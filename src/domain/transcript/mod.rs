@@ -23,13 +23,18 @@ mod input;
 mod job;
 mod keyboard;
 mod keypad;
+mod new_inputs;
 mod picks;
 mod pointer;
+mod questions;
 mod refreshes;
 mod repeat;
+mod row_data;
 mod rows;
 mod secrets;
 mod selections;
+mod setting;
+mod sheets;
 mod sign_in;
 mod tabs;
 #[cfg(test)]
@@ -42,6 +47,9 @@ use std::collections::HashSet;
 
 pub use event::{Event, EventKind, Input, Rows, Tool};
 pub use job::sendings;
+pub use questions::{Question, Topic};
+pub use setting::Setting;
+pub use variables::Variable;
 pub use warnings::Warning;
 
 use crate::domain::routine::http_login::credentials_for;
@@ -52,7 +60,7 @@ use draft::Draft;
 use drafts::Drafts;
 use event::Context;
 use finish::Finished;
-use variables::{Variable, Variables};
+use variables::Variables;
 
 /// What the toolbar can do with rows.
 #[derive(Clone, Copy, serde::Serialize)]
@@ -64,6 +72,14 @@ pub enum RowTools {
     Ready,
 }
 
+/// Which of the toolbar's buttons for a loop and a sheet are of use, each with whether it is set.
+#[derive(Clone, Copy, Default, serde::Serialize)]
+pub struct JobTools {
+    pub next: Option<bool>,
+    pub only_new: Option<bool>,
+    pub save: Option<bool>,
+}
+
 /// A recording in progress.
 #[derive(Clone, Debug, Default)]
 pub struct Transcript {
@@ -73,6 +89,12 @@ pub struct Transcript {
     variables: Variables,
     /// Requests that turned out to be sent on a timer, and so are no step's effect.
     polling: HashSet<Request>,
+    /// For steps that stand in the middle of a run.
+    setting: Option<Setting>,
+    /// Whether its inputs were declared with their values, and not typed as examples.
+    are_inputs_given: bool,
+    /// What the toolbar is asking about.
+    topic: Option<Topic>,
 }
 
 impl Transcript {
@@ -81,15 +103,22 @@ impl Transcript {
         Self {
             drafts: Drafts::starting_in(tab, address),
             variables: Variables::after(&base),
-            polling: HashSet::new(),
             base,
+            ..Self::default()
         }
+    }
+
+    /// Has the new steps use a run's variables and its row.
+    pub fn within(mut self, setting: Setting) -> Self {
+        self.setting = Some(setting);
+        self
     }
 
     /// Declares inputs, by name and value. A step that enters such a value is written with the
     /// input instead.
     pub fn with_inputs(mut self, inputs: Vec<(String, String)>) -> Self {
         let inputs = inputs.into_iter();
+        self.are_inputs_given = true;
         self.variables.inputs = inputs
             .map(|(name, value)| Variable { name, value })
             .collect();
@@ -139,6 +168,19 @@ impl Transcript {
                 if !is_value && !matches!(*input, Input::Seen(_) | Input::Form(_)) {
                     effects::end_first_key(drafts);
                 }
+                match &*input {
+                    Input::Picked {
+                        tool: Tool::Read,
+                        target,
+                        text,
+                    } if !target.element.secret => {
+                        self.topic = Some(Topic::Name(text.clone()));
+                    }
+                    Input::Press { .. } | Input::Key { .. } | Input::Picked { .. } => {
+                        self.topic = None
+                    }
+                    _ => {}
+                }
                 let notice = input::apply(drafts, &mut self.variables, *input, &context);
                 if is_value {
                     effects::end_first_key(drafts);
@@ -169,6 +211,53 @@ impl Transcript {
             }
         }
         None
+    }
+
+    /// Has the toolbar ask about this, or about nothing.
+    pub fn ask(&mut self, topic: Option<Topic>) {
+        self.topic = topic;
+    }
+
+    pub fn question(&self) -> Option<Question> {
+        questions::question(self.topic.as_ref()?, &self.drafts)
+    }
+
+    /// Takes in the answer to the toolbar's question. Gives what to tell the person.
+    pub fn answer(&mut self, given: &str) -> String {
+        let Some(topic) = self.topic.take() else {
+            return String::new();
+        };
+        questions::answer(&topic, given, &mut self.drafts, &mut self.variables).unwrap_or_else(
+            |why| {
+                self.topic = Some(topic);
+                why.to_owned()
+            },
+        )
+    }
+
+    pub fn job_tools(&self) -> JobTools {
+        let drafts = &self.drafts.list;
+        let start = rows::last_loop(drafts).map(|index| &drafts[index]);
+        let has_key = |draft: &&Draft| {
+            draft
+                .row
+                .as_ref()
+                .is_some_and(|row| !row.own_columns().is_empty())
+        };
+        JobTools {
+            next: start.map(|draft| draft.next_page.is_some()),
+            only_new: start.filter(has_key).map(|draft| draft.key.is_some()),
+            save: rows::sheet_owner(drafts).map(|index| drafts[index].sheet.is_some()),
+        }
+    }
+
+    /// What each value that was picked to be read said, in order.
+    pub fn values_read(&self) -> Vec<String> {
+        self.drafts
+            .list
+            .iter()
+            .filter_map(|draft| draft.picked_text.clone())
+            .collect()
     }
 
     /// Takes in an event that makes no step. A secret that it enters is hidden all the same.
@@ -226,7 +315,11 @@ impl Transcript {
     fn routine_of(&self, drafts: &[Draft]) -> Routine {
         let mut routine = self.base.clone();
         for Variable { name, value } in &self.variables.inputs {
-            routine.inputs.push(routine::Input::new(name, Some(value)));
+            let input = match self.are_inputs_given {
+                true => routine::Input::new(name, Some(value)),
+                false => routine::Input::with_example(name, value),
+            };
+            routine.inputs.push(input);
         }
 
         let finished = self.finished(drafts);
@@ -242,16 +335,23 @@ impl Transcript {
     }
 
     fn finished(&self, drafts: &[Draft]) -> Finished {
-        let mut finished = finish::finish(drafts, &self.variables, &self.polling);
+        let mut finished = finish::finish(
+            drafts,
+            &self.variables,
+            &self.polling,
+            self.setting.as_ref(),
+        );
         self.secrets().clean_evidence(&mut finished.steps);
         finished
     }
 
     /// Takes back the last step that the person can see, and any later drafts that make no step.
-    /// The first draft always stays.
+    /// A new routine's first draft always stays.
     fn undo(&mut self) {
         let shown = self.steps().len();
-        while self.drafts.list.len() > 1 && self.steps().len() >= shown {
+        self.topic = None;
+        let kept = usize::from(self.base.steps.is_empty());
+        while self.drafts.list.len() > kept && self.steps().len() >= shown {
             self.drafts.list.pop();
         }
     }

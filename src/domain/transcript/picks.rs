@@ -4,9 +4,10 @@
 
 use super::drafts::Drafts;
 use super::event::{Context, Tool};
-use super::variables::{SecretPurpose, Variable, Variables};
+use super::variables::{SecretPurpose, Variables};
+use super::{new_inputs, rows};
 use crate::domain::element::{Description, Element};
-use crate::domain::routine::{Check, Gesture, Part, Reading, Step, Template};
+use crate::domain::routine::{Check, Gesture, Part, Reading, Template};
 
 const NOT_TYPED_TEXT: &str = "Only typed text can be a secret.";
 
@@ -22,6 +23,7 @@ pub fn picked(
     variables: &mut Variables,
     tool: Tool,
     target: &Description,
+    text: String,
     context: &Context,
 ) -> Option<&'static str> {
     match tool {
@@ -29,7 +31,8 @@ pub fn picked(
             drafts.add_on(target, Gesture::Expect(Check::Present), context);
             None
         }
-        Tool::Read => read(drafts, variables, target, context),
+        Tool::Read => read(drafts, variables, target, text, context),
+        Tool::Next => Some(rows::page_with(&mut drafts.list, target)),
         Tool::Input => make_input(drafts, variables, &target.element),
         Tool::Secret => make_secret(drafts, variables, target),
     }
@@ -39,6 +42,7 @@ fn read(
     drafts: &mut Drafts,
     variables: &Variables,
     target: &Description,
+    text: String,
     context: &Context,
 ) -> Option<&'static str> {
     if target.element.secret {
@@ -49,7 +53,9 @@ fn read(
         name: variables.unused_name(&target.element, "value", drafts.steps()),
         ..Reading::default()
     };
-    drafts.add_on(target, Gesture::Read(reading), context);
+    drafts
+        .add_on(target, Gesture::Read(reading), context)
+        .picked_text = Some(text);
     None
 }
 
@@ -58,20 +64,13 @@ fn make_input(
     variables: &mut Variables,
     field: &Element,
 ) -> Option<&'static str> {
-    let Some(Entry { index, value }) = last_entry(drafts, field) else {
-        return Some("Fill the field in first, then make it an input.");
-    };
-
-    let name = variables.unused_name(field, "value", drafts.steps());
-    let template = Template::of(Part::Variable(name.clone()));
-    variables.inputs.push(Variable { name, value });
-
-    match drafts.list[index].gesture_mut()? {
-        Gesture::Fill(value) | Gesture::Type(value) | Gesture::Add(value, _) => *value = template,
-        Gesture::Select(values) | Gesture::Upload(values) => *values.first_mut()? = template,
-        _ => return Some(NOT_TYPED_TEXT),
-    }
-    None
+    let index = new_inputs::last_for(drafts, field);
+    Some(
+        match index.and_then(|index| new_inputs::make(drafts, variables, index)) {
+            Some(_) => "That is now an input.",
+            None => "Fill the field in first, then make it an input.",
+        },
+    )
 }
 
 fn make_secret(
@@ -99,15 +98,7 @@ fn make_secret(
 
 /// What was last entered into a field, unless that is a variable or a secret already.
 fn last_entry(drafts: &Drafts, field: &Element) -> Option<Entry> {
-    // An element's number is unique only within one document, so the label must agree too.
-    let has_label = |step: &Step| {
-        step.fingerprint()
-            .is_some_and(|known| known.element.label == field.label)
-    };
-    let index = drafts.list.iter().rposition(|draft| {
-        draft.node == field.node && has_label(&draft.step) && !draft.step.entries().is_empty()
-    })?;
-
+    let index = new_inputs::last_for(drafts, field)?;
     let entries = drafts.list[index].step.entries();
     let value = entries.first()?.as_text()?.to_owned();
     Some(Entry { index, value })

@@ -75,13 +75,16 @@ impl Variables {
         fallback: &str,
         recorded: impl Iterator<Item = &'a Step>,
     ) -> String {
+        let wanted = words::identifier(descriptive_text(element), fallback);
+        first_free(&wanted, &self.taken_names(recorded))
+    }
+
+    pub fn taken_names<'a>(&'a self, recorded: impl Iterator<Item = &'a Step>) -> Vec<&'a str> {
         let steps = self.earlier_steps.iter().chain(recorded);
         let mut taken: Vec<&str> = steps.flat_map(Step::outputs).collect();
         taken.extend(self.earlier_inputs.iter().map(String::as_str));
         taken.extend(self.inputs.iter().map(|input| input.name.as_str()));
-
-        let wanted = words::identifier(descriptive_text(element), fallback);
-        first_free(&wanted, &taken)
+        taken
     }
 
     /// A secret's name. The same field on the same origin gets the same name, so that a password

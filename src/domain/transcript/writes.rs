@@ -43,8 +43,14 @@ pub fn update(drafts: &mut Drafts, exchange: Exchange) {
     }
 }
 
-/// Gives each step the shapes of its writes. `variables` are the inputs and what was copied.
-pub fn attach_shapes(steps: &mut [Step], drafts: &[Draft], variables: &[Variable]) {
+/// Gives each step the shapes of its writes. `variables` are the inputs and what was copied, and
+/// `entries` what a run had entered before the first step.
+pub fn attach_shapes(
+    steps: &mut [Step],
+    drafts: &[Draft],
+    variables: &[Variable],
+    mut entries: Entries,
+) {
     let values = Values {
         variables: variables
             .iter()
@@ -52,7 +58,6 @@ pub fn attach_shapes(steps: &mut [Step], drafts: &[Draft], variables: &[Variable
             .collect(),
         ..Values::default()
     };
-    let mut entries = Entries::default();
 
     for (index, (step, draft)) in steps.iter_mut().zip(drafts).enumerate() {
         take_in(&mut entries, index, step, draft, &values);

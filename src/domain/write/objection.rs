@@ -80,8 +80,7 @@ impl Objection {
         };
 
         let message = format!("{write} {why}; it was not sent");
-        let mut failure = Failure::new(FailureKind::WriteDiffers, message)
-            .hint("If the site has rightly changed, record the step again with --from-step.");
+        let mut failure = Failure::new(FailureKind::WriteDiffers, message);
         failure.differing_fields = self
             .allowable_fields()
             .into_iter()

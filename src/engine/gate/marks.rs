@@ -25,6 +25,12 @@ pub trait Progress: Send + Sync {
     fn step(&self, _report: &StepReport) {}
 }
 
+/// Decides whether a replay that is no run of the job may send a step's write.
+pub trait Consent: Send + Sync {
+    /// `what` says which step would send what.
+    fn allows<'a>(&'a self, what: &'a str) -> BoxFuture<'a, bool>;
+}
+
 /// Where a routine's loops keep their `only_new` keys.
 pub struct KeyLists {
     pub ledger: Arc<dyn Ledger>,

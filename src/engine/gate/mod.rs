@@ -9,6 +9,6 @@ mod marks;
 mod state;
 mod watch;
 
-pub use marks::{KeyLists, Progress, RowEnding};
+pub use marks::{Consent, KeyLists, Progress, RowEnding};
 pub use state::Arming;
 pub use watch::Gate;

@@ -54,6 +54,11 @@ pub struct State {
     /// Whether the armed step may change data in a way that no gate sees.
     pub may_change_unseen: bool,
     pub owed: Vec<Owed>,
+    /// Whether a person has the window, so that every write is theirs.
+    pub is_persons: bool,
+    /// The lines and subjects of the steps whose writes have had consent.
+    pub allowed: Vec<(usize, String)>,
+    pub was_declined: bool,
 }
 
 /// The recorded write of a field that saves itself, which had not come when its step passed.
@@ -137,6 +142,9 @@ impl State {
             Some(_) if write.channel != Channel::Socket => Decision::Hold,
             _ => decide(&write, &situation),
         };
+        if self.is_persons && !matches!(decision, Decision::Release(_)) {
+            decision = Decision::Release(Identity::Unknown);
+        }
         let mut is_rehearsed = false;
         if self.rehearses && self.stop.is_none() && decision == Decision::Hold {
             (decision, is_rehearsed) = rehearse(&write, &situation);
@@ -187,10 +195,12 @@ impl State {
     }
 
     /// Takes in that a write which was admitted can't leave after all.
-    pub fn withdraw(&mut self, id: u64, failure: Box<Failure>) {
+    pub fn withdraw(&mut self, id: u64, failure: Option<Box<Failure>>) {
         self.passages.retain(|passage| passage.exchange.id != id);
-        let lost = Vec::new();
-        self.stop = Some(Stop { failure, lost });
+        if let Some(failure) = failure {
+            let lost = Vec::new();
+            self.stop = Some(Stop { failure, lost });
+        }
     }
 
     pub fn object(&mut self, objection: &Objection, write: &str, form: Option<&FormState>) {
@@ -288,7 +298,7 @@ impl Owed {
 
 impl Arming {
     /// What holds before the first step.
-    fn idle() -> Self {
+    pub fn idle() -> Self {
         Self {
             step: Step::new(Action::Close),
             shapes: None,

@@ -4,12 +4,12 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
-use super::marks::{KeyLists, Marker, Progress, RowEnding};
+use super::marks::{Consent, KeyLists, Marker, Progress, RowEnding};
 use super::state::{Arming, Owed, State, Stop};
 use crate::browser::{Page, WritePolicy};
 use crate::domain::evidence::Verdict;
-use crate::domain::report::{Failure, Outcome, StepReport, WriteReport};
-use crate::domain::routine::Routine;
+use crate::domain::report::{Failure, FailureKind, Outcome, StepReport, WriteReport};
+use crate::domain::routine::{Routine, Step, goal};
 use crate::domain::timing::{POLL_INTERVAL, STEP_TIMEOUT};
 use crate::domain::write::{
     Entries, FormState, Identity, LostEntry, Objection, Passage, Purpose, Request, Role, Shape,
@@ -25,6 +25,7 @@ pub struct Gate {
     state: Arc<Mutex<State>>,
     observers: Vec<Arc<dyn Progress>>,
     marker: Arc<tokio::sync::Mutex<Marker>>,
+    consent: Option<Arc<dyn Consent>>,
 }
 
 /// While it lives, the page's writes wait for the gate. Unless it is lifted, they are dropped from
@@ -63,7 +64,14 @@ impl Gate {
             state: Arc::default(),
             observers,
             marker: Arc::new(marker.into()),
+            consent: None,
         }
+    }
+
+    /// The same gate, letting no step's write go without consent.
+    pub fn asking(mut self, consent: Arc<dyn Consent>) -> Self {
+        self.consent = Some(consent);
+        self
     }
 
     /// The same gate, for steps that are no part of the routine and so of its report.
@@ -119,14 +127,14 @@ impl Gate {
     pub async fn watch(&self, page: &Page) -> Infallible {
         loop {
             let exchange = page.next_undecided_write().await;
-            let id = exchange.id;
+            let (id, request) = (exchange.id, exchange.write.request.clone());
             let identity = self.state().admit(exchange);
 
             let mut may_go = identity.is_some();
             if identity.is_some_and(Identity::changes_data)
-                && let Err(failure) = self.before_change().await
+                && let Err(stop) = self.clear_to_leave(&request).await
             {
-                self.state().withdraw(id, failure);
+                self.state().withdraw(id, stop);
                 may_go = false;
             }
             if matches!(identity, Some(Identity::Recorded(_) | Identity::Renamed(_))) {
@@ -134,6 +142,71 @@ impl Gate {
             }
             page.decide_write(id, may_go);
         }
+    }
+
+    /// Gets a paused write its consent and its marks. An error drops it, and may stop the step.
+    async fn clear_to_leave(&self, request: &Request) -> Result<(), Option<Box<Failure>>> {
+        let needs_consent = self.consent.is_some() && !self.state().is_persons;
+        if needs_consent {
+            let step = self.state().armed.as_ref().map(|armed| armed.step.clone());
+            // What a page sends by itself is not worth a question.
+            let step = step.filter(Step::is_changing).ok_or(None)?;
+            self.get_consent(&step, Some(request)).await?;
+        }
+        Ok(self.before_change().await?)
+    }
+
+    /// Fails unless a step may send its write. A loop's step is asked about once.
+    pub async fn get_consent(&self, step: &Step, write: Option<&Request>) -> Outcome<()> {
+        let own = (step.line, step.subject());
+        let Some(consent) = self
+            .consent
+            .as_ref()
+            .filter(|_| !self.state().allowed.contains(&own))
+        else {
+            return Ok(());
+        };
+
+        let write = write.map_or("a write".to_owned(), Request::to_string);
+        let what = format!("“{}” sends {write}", goal::of(step));
+        if consent.allows(&what).await {
+            self.state().allowed.push(own);
+            return Ok(());
+        }
+        self.state().was_declined = true;
+        Err(Failure::new(
+            FailureKind::Interrupted,
+            format!("{what}, which was not sent again"),
+        ))
+    }
+
+    /// Whether a write has been refused its consent.
+    pub fn was_declined(&self) -> bool {
+        self.state().was_declined
+    }
+
+    /// Lets every write go while a person does some work.
+    pub async fn for_person<T>(&self, page: &Page, work: impl Future<Output = T>) -> T {
+        let detour = {
+            let mut state = self.current_state(page);
+            state.stop = None;
+            state.is_persons = true;
+            state.arm(Arming {
+                prompted_before: u64::MAX,
+                ..Arming::idle()
+            });
+            state.detour.take()
+        };
+        let result = work.await;
+
+        let mut state = self.current_state(page);
+        (state.is_persons, state.detour) = (false, detour);
+        if state.passages.iter().any(Passage::is_substantial_change) {
+            state.owed.clear();
+            state.entries.note_submitted();
+        }
+        state.entries.note_trigger();
+        result
     }
 
     /// Makes every mark that must come before data may change.

@@ -109,20 +109,11 @@ fn not_on_page(healer: &Healer<'_>, awaited: &str) -> Box<Failure> {
             FailureKind::TargetGone,
             format!("{message}, and healing is off"),
         )
-        .hint("Run without --no-heal, or edit the target.");
+        .hint("A run with healing on may find it.");
     }
 
-    let record_again = match healer.target.index {
-        0 => "record the routine again".to_owned(),
-        kept => {
-            format!("record the step again with `retread record --from-step {kept} --output FILE`")
-        }
-    };
     Failure::new(
         FailureKind::TargetGone,
         format!("{message}, and nothing safely stands for it"),
     )
-    .hint(format!(
-        "If one of those is right, write it as the step's target. Or {record_again}."
-    ))
 }

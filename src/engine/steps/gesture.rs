@@ -346,7 +346,7 @@ impl<'a> GestureStep<'a> {
             element.origin
         );
         Err(Failure::new(FailureKind::SecretOrigin, message)
-            .hint("If the site has rightly moved, pass --base-url or record the step again."))
+            .hint("If the site has rightly moved, pass --base-url."))
     }
 
     /// Keeps what the input is about to destroy: a hand-written step's fingerprint, or a picture of

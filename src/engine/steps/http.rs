@@ -173,6 +173,9 @@ impl Call<'_> {
             .timeout(self.context.timeout() * SLOW_SERVER_FACTOR)
             .tls_danger_accept_invalid_certs(setup.settings.ignore_certificate_errors);
 
+        if let Some(name) = &setup.settings.user_agent {
+            client = client.user_agent(name);
+        }
         if let Some(address) = &setup.settings.proxy {
             let mut proxy = reqwest::Proxy::all(address)?;
             if let Some(login) = &setup.proxy_login {

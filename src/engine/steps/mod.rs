@@ -10,7 +10,7 @@ pub mod for_each;
 mod gesture;
 pub mod http;
 mod navigate;
-mod read;
+pub mod read;
 pub mod repeat;
 pub mod save;
 pub mod task;

@@ -2,13 +2,13 @@
 //! is.
 
 use super::{deliver, download};
-use crate::browser::{Dom, InputAction, Page, Readiness, downloads, frames, history, input};
+use crate::browser::{Dom, InputAction, Readiness, downloads, frames, history, input};
 use crate::domain::arrival::Link;
 use crate::domain::element::query::Query;
 use crate::domain::failures::cannot_open;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Action, Go, KeyPress, Template};
-use crate::domain::timing::{POLL_INTERVAL, SLOW_SERVER_FACTOR};
+use crate::domain::timing::SLOW_SERVER_FACTOR;
 use crate::domain::write::Purpose;
 use crate::engine::arming;
 use crate::engine::context::StepContext;
@@ -48,7 +48,7 @@ async fn open(context: &StepContext<'_>, address: &Template) -> Outcome<Link> {
 
     let error = tokio::select! {
         error = page.navigate_within(&address, limit) => error?,
-        never = keep_collecting_pdfs(page) => never,
+        never = downloads::keep_collecting_pdfs(page) => never,
     };
     match error {
         Some(error) => Err(cannot_open(context.routine(), &address, &error)),
@@ -56,14 +56,6 @@ async fn open(context: &StepContext<'_>, address: &Template) -> Outcome<Link> {
             address,
             label: String::new(),
         }),
-    }
-}
-
-/// A PDF is paused on its way until it has been saved, and the navigation to it with it.
-async fn keep_collecting_pdfs<Never>(page: &Page) -> Never {
-    loop {
-        page.next_event(POLL_INTERVAL).await;
-        downloads::collect_pdfs(page).await;
     }
 }
 

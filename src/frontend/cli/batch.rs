@@ -126,6 +126,16 @@ impl<'a> Tally<'a> {
         }
 
         print_summary(rows, &self.batch.results);
+        let failure = report
+            .error
+            .as_ref()
+            .filter(|failure| failure.kind != FailureKind::Refused);
+        if let Some(hint) = failure.and_then(|failure| failure.hint.as_ref()) {
+            say(format!(
+                "For the first row that failed: {}",
+                printable(hint)
+            ));
+        }
         if json {
             let mut object = json!(report);
             object["rows"] = json!(rows);

@@ -2,12 +2,14 @@
 //! commands into calls on the library, and prints what comes back through [`terminal`].
 
 mod args;
+mod ask;
 mod batch;
 mod browser;
 mod convert;
 mod daemon;
 mod demo;
 mod doctor;
+mod fix;
 #[cfg(feature = "fleet")]
 mod fleet;
 mod history;
@@ -112,6 +114,7 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Fleet(command) => return fleet::dispatch(workspace, command).await,
 
         Command::Record(args) => record::record(args).await?,
+        Command::Fix(args) => fix::fix(&workspace, args).await?,
         Command::Login(args) => sign_in::login(args).await?,
         Command::Secret(command) => sign_in::secret(command).await?,
         Command::Demo(args) => demo::demo(args).await?,

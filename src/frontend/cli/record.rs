@@ -1,9 +1,9 @@
 //! `record`: makes a routine from what a person does in the browser.
 
-use std::io::{IsTerminal, stderr, stdin};
 use std::sync::Arc;
 
 use super::args::{RecordArgs, RehearseArgs};
+use super::ask::{self, SendAgain};
 use super::signals::interruption;
 use super::terminal::{DIM, YELLOW, paint, printable, say, warning};
 use super::{print, rehearse};
@@ -30,7 +30,8 @@ pub async fn record(args: RecordArgs) -> Outcome<()> {
     sum_up(&recorded);
 
     let path = recorded.path.display().to_string();
-    if is_rehearsal_wanted().await {
+    let question = "Rehearse it now? That replays it with its writes held back.";
+    if ask::yes_or_no(question, true).await == Some(true) {
         let args = RehearseArgs {
             routine: recorded.path,
             headed: false,
@@ -66,6 +67,18 @@ fn sum_up(recorded: &Recorded) {
             say(format!("  {}", printable(line)));
         }
     };
+    if !recorded.set_aside.is_empty() {
+        list(
+            paint(
+                YELLOW,
+                "These steps were set aside as comments, and no run takes them:",
+            ),
+            &recorded.set_aside,
+        );
+    }
+    if let Some(copy) = &recorded.copy {
+        say(format!("The routine as it was is in {}.", copy.display()));
+    }
     if sendings.is_empty() {
         say("Nothing that was recorded sent a write.");
     } else {
@@ -81,21 +94,6 @@ fn sum_up(recorded: &Recorded) {
             "It needs the secret `{name}`: set {variable}, or run `retread secret set {name}`."
         ));
     }
-}
-
-/// Asks, if there is someone to answer.
-async fn is_rehearsal_wanted() -> bool {
-    if !stdin().is_terminal() || !stderr().is_terminal() {
-        return false;
-    }
-    say("Rehearse it now? That replays it with its writes held back. [Y/n]");
-
-    let reading = tokio::task::spawn_blocking(|| stdin().lines().next());
-    let answer = tokio::select! {
-        line = reading => line.ok().flatten().and_then(Result::ok),
-        () = interruption() => None,
-    };
-    answer.is_some_and(|answer| matches!(answer.trim().to_lowercase().as_str(), "" | "y" | "yes"))
 }
 
 fn configure(args: RecordArgs) -> Record {
@@ -117,6 +115,9 @@ fn configure(args: RecordArgs) -> Record {
         record = record.no_agent();
     }
 
+    record.options.consent = Some(Arc::new(SendAgain {
+        is_given: args.send_again,
+    }));
     record.options.from_step = args.from_step;
     record.options.arguments.inputs = args.common.inputs.into_iter().collect();
     record.options.listener = Arc::new(print_notice);
@@ -131,10 +132,14 @@ fn configure(args: RecordArgs) -> Record {
     record
 }
 
-fn print_notice(notice: Notice) {
+pub fn print_notice(notice: Notice) {
     match notice {
         Notice::Step(number, goal) => say(format!("  {number:>2}  {}", printable(goal))),
         Notice::Undone(number) => say(paint(DIM, format!("      step {number} taken back"))),
         Notice::Warning(text) => warning(text),
+        Notice::Task(text) => say(format!(
+            "\nRecording. {} What you do in the window is real.",
+            printable(text)
+        )),
     }
 }

@@ -50,13 +50,12 @@ fn explain_missing_target(report: &mut Report, routine: &Routine) {
     }
 
     let mut later = routine.steps.iter().skip(failure.step.unwrap_or(1) - 1);
-    failure.hint = Some(if later.any(Step::is_changing) {
-        "What you sent while recording may have used this target up. If so, rehearse again when \
-         the site has another like it. If not, record the step again."
-            .into()
-    } else {
-        "Record the step again, or edit its target.".into()
-    });
+    if later.any(Step::is_changing) {
+        failure.hint = Some(format!(
+            "What you sent while recording may have used this target up. If so, rehearse again when the site has another like it. {}",
+            failure.hint.as_deref().unwrap_or_default()
+        ));
+    }
 }
 
 /// How far it got, and what it compared on the way.

@@ -8,21 +8,29 @@ use super::args::{CommonArgs, RunArgs};
 use super::batch::{self, Tally};
 use super::signals::interruption;
 use super::terminal::result;
-use super::{output_file, print};
+use super::{fix, output_file, print};
 use crate::app::run::Run;
 use crate::domain::report::{Outcome, Report};
 use crate::store::history;
 
 pub async fn run(args: RunArgs) -> Outcome<u8> {
-    let Some(rows_file) = &args.rows.each else {
-        return run_once(&args).await;
-    };
+    let mut run = configure(&args);
+    // A routine that can't be read is refused by the run itself, in its usual words.
+    let stand_in = args.assist.then(|| fix::attend(&mut run).ok()).flatten();
+    let workspace = run.options.workspace.clone();
 
-    let outcome = run_each_row(&args, rows_file).await;
-    if args.json
-        && let Err(failure) = &outcome
-    {
-        print::refusal_as_json(failure);
+    let outcome = match &args.rows.each {
+        None => run_once(run, &args).await,
+        Some(rows_file) => run_each_row(run, &args, rows_file)
+            .await
+            .inspect_err(|failure| {
+                if args.json {
+                    print::refusal_as_json(failure);
+                }
+            }),
+    };
+    if let Some(stand_in) = stand_in {
+        fix::offer_to_keep(&workspace, &stand_in).await;
     }
     outcome
 }
@@ -51,7 +59,7 @@ pub fn run_with(routine: &Path, base_url: Option<&str>, common: &CommonArgs) -> 
 
 fn configure(args: &RunArgs) -> Run {
     let mut run = run_with(&args.routine, args.base_url.as_deref(), &args.common);
-    if args.headed {
+    if args.headed || (args.assist && args.common.cdp.is_none()) {
         run = run.headed();
     }
     if args.dry_run {
@@ -64,8 +72,8 @@ fn configure(args: &RunArgs) -> Run {
     run
 }
 
-async fn run_once(args: &RunArgs) -> Outcome<u8> {
-    let run = configure(args).on_step(print::step);
+async fn run_once(run: Run, args: &RunArgs) -> Outcome<u8> {
+    let run = run.on_step(print::step);
     let entry = run.execute_until(interruption()).await;
 
     let passed = if args.dry_run {
@@ -95,8 +103,8 @@ pub fn print_result(report: &Report, json: bool) -> u8 {
         .map_or(0, |failure| failure.kind.exit_code())
 }
 
-async fn run_each_row(args: &RunArgs, rows_file: &Path) -> Outcome<u8> {
-    let batch = batch::configure(configure(args), rows_file, &args.rows)?;
+async fn run_each_row(run: Run, args: &RunArgs, rows_file: &Path) -> Outcome<u8> {
+    let batch = batch::configure(run, rows_file, &args.rows)?;
     let interrupted = interruption();
     let mut tally = Tally::new(&batch, args.junit.as_deref());
 

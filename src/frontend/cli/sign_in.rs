@@ -6,7 +6,6 @@ use super::args::{LoginArgs, SecretCommand};
 use super::signals::interruption;
 use super::terminal::{GREEN, paint, say};
 use crate::app::login;
-use crate::browser::launch::Source;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::words::count;
 use crate::store::{profile, secrets};
@@ -19,10 +18,9 @@ pub async fn login(args: LoginArgs) -> Outcome<()> {
         say(format!("Took {cookies} from {}.", file.display()));
     } else {
         let address = args.url.unwrap_or_default();
-        let source = Source::chosen(args.cdp, true);
         let on_ready =
             || say("Sign in in the browser; then close its window, or press Ctrl-C here.");
-        login::login(&address, &name, &source, on_ready, interruption()).await?;
+        login::login(&address, &name, args.cdp, on_ready, interruption()).await?;
     }
 
     let saved = paint(GREEN, "Saved");

@@ -81,6 +81,24 @@ pub struct Entry {
     pub began: DateTime<Utc>,
     pub state: State,
     pub report: Report,
+    #[serde(default, skip_serializing_if = "Given::is_empty")]
+    pub given: Given,
+}
+
+/// What a run was started with, beside its inputs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Given {
+    pub base_url: Option<String>,
+    pub profile: Option<String>,
+    /// For a batch's row: its list in the ledger, and its key.
+    pub row: Option<(String, String)>,
+}
+
+impl Given {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Entry {
@@ -102,6 +120,7 @@ impl Entry {
             began,
             state: State::Running,
             report: Report::default(),
+            given: Given::default(),
         }
     }
 

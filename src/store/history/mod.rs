@@ -12,7 +12,7 @@ mod junit;
 #[cfg(test)]
 mod tests;
 
-pub use entry::{Entry, State, Trigger};
+pub use entry::{Entry, Given, State, Trigger};
 pub use folder::History;
 pub use html::STYLE;
 pub use journal::Journal;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::state::StorageState;
+use super::state::{StorageState, items_of};
+use crate::browser::storage::OriginData;
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine;
+use crate::domain::routine::{self, Settings};
 use crate::sys::files;
 
 const VERSION: u64 = 1;
@@ -46,6 +47,42 @@ pub fn import(name: &str, from: &Path) -> Outcome<usize> {
 pub fn saved_cookies(name: &str) -> Outcome<Vec<Value>> {
     let saved = read_or_empty(&path_of(name)?)?;
     Ok(saved.browser_cookies())
+}
+
+/// Adds what a fresh sign-in has left in a browser. For its sites, that replaces what was stored.
+pub fn add_sign_in(name: &str, cookies: Vec<Value>, sites: Vec<OriginData>) -> Outcome<()> {
+    update(&path_of(name)?, |saved| {
+        for cookie in cookies.into_iter().flat_map(serde_json::from_value) {
+            saved.set_cookie(cookie);
+        }
+        for (origin, data) in sites {
+            let storage = saved.storage_of(&origin);
+            storage.local_storage = items_of(data.local);
+            storage.session_storage = items_of(data.session);
+            storage.databases = data.databases;
+        }
+    })
+}
+
+pub fn keep_user_agent(name: &str, user_agent: &str) -> Outcome<()> {
+    update(&path_of(name)?, |saved| {
+        saved.user_agent = Some(user_agent.to_owned())
+    })
+}
+
+/// Gives a browser the user agent of a profile's sign-in, which a site may have tied that to, unless
+/// the settings name their own.
+pub fn lend_user_agent(name: Option<&str>, settings: &mut Settings) -> Outcome<()> {
+    let is_mobile = settings
+        .device
+        .is_some_and(|device| device.system.is_some());
+    if let Some(name) = name
+        && settings.user_agent.is_none()
+        && !is_mobile
+    {
+        settings.user_agent = read_or_empty(&path_of(name)?)?.user_agent;
+    }
+    Ok(())
 }
 
 pub(super) fn read_or_empty(path: &Path) -> Outcome<StorageState> {

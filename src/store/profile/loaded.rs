@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use super::file;
-use super::state::{Cookie, OriginStorage, StorageItem, StorageState};
-use crate::browser::storage::{self, OriginItems};
+use super::state::{Cookie, StorageItem, StorageState, items_of};
+use crate::browser::storage::{self, OriginData};
 use crate::browser::{Page, StorageChanges};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
@@ -19,8 +19,8 @@ pub struct Profile {
     path: PathBuf,
     /// The browser's cookies as of the last load or save. Changes are measured from these.
     known_cookies: Vec<Cookie>,
-    /// The local storage that the page was given.
-    filled: Vec<OriginItems>,
+    /// The storage that the page was given.
+    filled: Vec<OriginData>,
 }
 
 impl Profile {
@@ -33,14 +33,12 @@ impl Profile {
 
         let mut origins = Vec::new();
         for storage in saved.origins {
-            if storage.local_storage.is_empty() || !storage.origin.starts_with("http") {
-                continue;
+            let (origin, data) = (origin_of(&storage.origin), storage.into_data());
+            if origin.starts_with("http") && !data.is_empty() {
+                origins.push((origin, data));
             }
-            let items = storage.local_storage.into_iter();
-            let pairs = items.map(|item| (item.name, item.value)).collect();
-            origins.push((origin_of(&storage.origin), pairs));
         }
-        storage::fill_local_storage(page, &origins).await?;
+        storage::fill(page, &origins).await?;
 
         Ok(Self {
             path,
@@ -54,7 +52,11 @@ impl Profile {
     pub async fn save(&mut self, page: &Page, secrets: &KnownSecrets) -> Outcome<()> {
         let cookies = cookies_of(page).await?;
         let changes = storage::local_storage_changes(page, &self.filled).await;
+        let held = storage::of_current_tab(page).await;
         file::update(&self.path, |saved| {
+            if let Some(held) = held {
+                self.apply_other_storage(saved, held, secrets);
+            }
             self.apply_cookie_changes(saved, &cookies, secrets);
             apply_storage_changes(saved, changes, secrets);
         })?;
@@ -67,6 +69,38 @@ impl Profile {
                 cookie.name
             ))),
             None => Ok(()),
+        }
+    }
+
+    /// Saves session storage and IndexedDB, each unless it is as it was loaded: another run may have
+    /// saved a newer one.
+    fn apply_other_storage(
+        &self,
+        saved: &mut StorageState,
+        (origin, held): OriginData,
+        secrets: &KnownSecrets,
+    ) {
+        let filled = self.filled.iter().find(|(own, _)| *own == origin);
+        let filled = filled.map(|(_, data)| data.clone()).unwrap_or_default();
+        let as_map = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<HashMap<_, _>>();
+
+        if as_map(&held.session) != as_map(&filled.session) {
+            let mut items = items_of(held.session);
+            items.retain(|item| !holds_secret(&item.value, secrets));
+            saved.storage_of(&origin).session_storage = items;
+        }
+        if held.databases != filled.databases {
+            let mut databases = held.databases;
+            let stores = databases
+                .iter_mut()
+                .filter_map(|each| each.get_mut("stores")?.as_array_mut());
+            for records in stores
+                .flatten()
+                .filter_map(|store| store.get_mut("records")?.as_array_mut())
+            {
+                records.retain(|record| !holds_secret(&record.to_string(), secrets));
+            }
+            saved.storage_of(&origin).databases = databases;
         }
     }
 
@@ -98,7 +132,7 @@ fn apply_storage_changes(
     secrets: &KnownSecrets,
 ) {
     for (origin, changes) in by_origin {
-        let mut local_storage = saved.take_local_storage(&origin);
+        let local_storage = &mut saved.storage_of(&origin).local_storage;
         if changes.cleared {
             local_storage.clear();
         }
@@ -112,11 +146,6 @@ fn apply_storage_changes(
                 local_storage.push(StorageItem { name, value });
             }
         }
-
-        saved.origins.push(OriginStorage {
-            origin,
-            local_storage,
-        });
     }
 }
 

@@ -5,6 +5,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::browser::dom::SiteData;
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct StorageState {
     /// 0 in a file that Playwright wrote.
@@ -13,14 +15,42 @@ pub struct StorageState {
     pub cookies: Vec<Cookie>,
     #[serde(default)]
     pub origins: Vec<OriginStorage>,
+    /// That of the browser in which the person signed in.
+    #[serde(default, rename = "userAgent", skip_serializing_if = "Option::is_none")]
+    pub user_agent: Option<String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct OriginStorage {
     pub origin: String,
     #[serde(default)]
     pub local_storage: Vec<StorageItem>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub session_storage: Vec<StorageItem>,
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
+    pub databases: Vec<Value>,
+}
+
+impl OriginStorage {
+    pub fn into_data(self) -> SiteData {
+        let pairs = |items: Vec<StorageItem>| {
+            items
+                .into_iter()
+                .map(|item| (item.name, item.value))
+                .collect()
+        };
+        SiteData {
+            local: pairs(self.local_storage),
+            session: pairs(self.session_storage),
+            databases: self.databases,
+        }
+    }
+}
+
+pub fn items_of(pairs: Vec<(String, String)>) -> Vec<StorageItem> {
+    let item = |(name, value)| StorageItem { name, value };
+    pairs.into_iter().map(item).collect()
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -70,13 +100,20 @@ impl StorageState {
         self.cookies.retain(|saved| !saved.is_same_cookie(cookie));
     }
 
-    /// Removes an origin, and returns its local storage.
-    pub fn take_local_storage(&mut self, origin: &str) -> Vec<StorageItem> {
-        let removed = self.origins.extract_if(.., |saved| saved.origin == origin);
-        match removed.last() {
-            Some(saved) => saved.local_storage,
-            None => Vec::new(),
+    /// What an origin has stored, which is nothing if it is new.
+    pub fn storage_of(&mut self, origin: &str) -> &mut OriginStorage {
+        let known = self
+            .origins
+            .iter()
+            .rposition(|saved| saved.origin == origin);
+        let index = known.unwrap_or(self.origins.len());
+        if known.is_none() {
+            self.origins.push(OriginStorage {
+                origin: origin.to_owned(),
+                ..OriginStorage::default()
+            });
         }
+        &mut self.origins[index]
     }
 }
 

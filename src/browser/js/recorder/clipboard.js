@@ -119,6 +119,5 @@ listen('paste', recordPaste, true);
 
 // A page that prints itself has a document to give, though it downloads none.
 listen('beforeprint', () => {
-  if (window === top) emit({ kind: 'printing' });
-  else if (document.hasFocus()) reportUnrecordable('printing a frame');
+  emit({ kind: 'printing' });
 });

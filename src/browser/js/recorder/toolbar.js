@@ -1,4 +1,4 @@
-// The recording toolbar, and picking an element for one of its tools.
+// The recording toolbar.
 //
 // It lives in a closed shadow root and builds no markup from strings, so a strict content security
 // policy allows it.
@@ -12,8 +12,13 @@ const TOOLBAR_STYLE = `
     padding: 6px;
     box-shadow: 0 4px 18px #0006;
     width: max-content;
+    max-width: calc(100vw - 48px);
   }
-  .row { display: flex; gap: 2px; align-items: center }
+  .row { display: flex; flex-wrap: wrap; gap: 2px; align-items: center }
+  .question { margin: 0 8px 6px; gap: 6px; max-width: 640px }
+  .question button { background: #3b4357 }
+  .question:empty { display: none }
+  input { font: inherit; padding: 5px 8px; border: 0; border-radius: 7px; width: 180px }
   button {
     font: inherit;
     color: inherit;
@@ -25,7 +30,7 @@ const TOOLBAR_STYLE = `
     white-space: nowrap;
   }
   button:hover, button[aria-pressed=true] { background: #3b4357 }
-  button:focus-visible { outline: 2px solid #8ab4ff }
+  button:focus-visible, input:focus-visible { outline: 2px solid #8ab4ff }
   .finish { background: #2f6fed }
   .dot { width: 9px; height: 9px; margin: 0 2px 0 8px; border-radius: 50%; background: #ff5a5a }
   .paused .dot { background: #9aa1b2 }
@@ -37,8 +42,8 @@ const TOOLBAR_STYLE = `
     overflow: auto;
   }
   p { margin: 4px 8px 6px; max-width: 460px; color: #ffd479 }
+  .task { color: inherit; font-weight: 600; max-width: 640px }
   ol[hidden], p:empty { display: none }`;
-const PICK_OUTLINE = '2px solid #2f6fed';
 
 /** The pixels between the toolbar and the edges of the viewport. */
 const TOOLBAR_MARGIN = 12;
@@ -61,26 +66,37 @@ const PICKING_TOOLS = [
     label: 'Read this',
     prompt: 'Click the value to read, or a column heading for a whole table.',
   },
-  {
-    name: 'input',
-    label: 'Make input',
-    prompt: 'Click a field that you filled in. Its value becomes an input.',
-  },
+  { name: 'input', label: 'Make input', prompt: '' },
   {
     name: 'secret',
     label: 'Make secret',
     prompt: 'Click a field whose value must never be stored.',
   },
+  {
+    name: 'next',
+    label: 'Next page',
+    prompt: 'Click the link or button that leads to the list’s next page.',
+  },
+];
+/** The buttons by which a person gives a run back its place. */
+const ENDINGS = [
+  { name: 'stop', label: 'Stop' },
+  { name: 'skip', label: 'Not needed' },
+  { name: 'retry', label: 'Try again' },
+  { name: 'finish', label: 'Finish' },
 ];
 /** A button with no label here gets one that depends on the recorder's state. */
 const TOOLBAR_BUTTONS = [
   { name: 'steps', label: '' },
-  ...PICKING_TOOLS,
+  ...PICKING_TOOLS.filter(({ name }) => name !== 'next'),
   { name: 'first', label: 'First row' },
   { name: 'every', label: '' },
+  { name: 'next', label: 'Next page' },
+  { name: 'only_new', label: 'Only new' },
+  { name: 'save', label: 'Save to sheet' },
   { name: 'undo', label: 'Undo' },
   { name: 'pause', label: 'Pause' },
-  { name: 'finish', label: 'Finish' },
+  ...ENDINGS,
   { name: 'move', label: '⇄' },
 ];
 
@@ -89,7 +105,9 @@ const TOOLBAR_BUTTONS = [
  * @property {HTMLElement} host
  * @property {HTMLElement} bar
  * @property {HTMLElement} list
+ * @property {HTMLElement} task
  * @property {HTMLElement} notice
+ * @property {HTMLElement} question
  * @property {Record<string, HTMLElement>} buttons
  */
 
@@ -101,7 +119,13 @@ const TOOLBAR_BUTTONS = [
  * @property {string} tool The tool that is waiting for an element, or ''.
  * @property {string} notice
  * @property {'open' | 'ready' | null} rows `open` in a loop, and `ready` after a step on a row.
+ * @property {Record<string, boolean | null>} job For each button of use: whether it is set.
+ * @property {Question | null} question
+ * @property {string} task What a run asks the person to do in its place, or ''.
+ * @property {string[]} endings The names of those that are offered.
  */
+
+/** @typedef {{ text: string, typed: string | null, choices: string[] }} Question */
 
 const toolbarState = {
   /** @type {ToolbarParts | null} */
@@ -112,21 +136,9 @@ const toolbarState = {
   placedShape: '',
   /** The timer for placing it again, or 0. */
   placingTimer: 0,
+  /** The question on show, as JSON. Drawing it again would lose what is being typed. */
+  question: '',
 };
-
-const picking = {
-  /** The tool that is waiting for an element, or ''. */
-  tool: '',
-  /** Whether the click that picked an element is still under way, and is kept from the page. */
-  swallowsClick: false,
-  /**
-   * The outline around the element that a click would pick.
-   * @type {Animation | null}
-   */
-  outline: null,
-};
-
-const isPicking = () => picking.tool !== '' || picking.swallowsClick;
 
 /**
  * @param {string} tag
@@ -174,6 +186,8 @@ function buildToolbarButtons(list) {
 function buildToolbar() {
   const list = buildElement('ol', { hidden: true });
   const notice = buildElement('p', { role: 'status' });
+  const task = buildElement('p', { className: 'task' });
+  const question = buildElement('div', { className: 'row question' });
   const buttons = buildToolbarButtons(list);
   const dot = buildElement('span', { className: 'dot' });
   const row = buildElement('div', { className: 'row' }, dot, ...Object.values(buttons));
@@ -181,7 +195,9 @@ function buildToolbar() {
     'div',
     { className: 'bar', role: 'toolbar', ariaLabel: 'retread' },
     list,
+    task,
     notice,
+    question,
     row,
   );
 
@@ -196,10 +212,53 @@ function buildToolbar() {
   for (const type of GUARDED_POINTER) {
     host.addEventListener(type, (event) => {
       event.stopPropagation();
-      if (type === 'mousedown') event.preventDefault();
+      if (type === 'mousedown' && !bar.querySelector('input:hover')) event.preventDefault();
     });
   }
-  return { host, bar, list, notice, buttons };
+  // An answer's letters are no shortcuts of the page.
+  for (const type of ['keydown', 'keypress', 'keyup', 'beforeinput', 'input', 'focusin']) {
+    host.addEventListener(type, (event) => event.stopPropagation());
+  }
+  return { host, bar, list, task, notice, question, buttons };
+}
+
+/**
+ * @param {string} label
+ * @param {() => string} answer
+ */
+function buildAnswerButton(label, answer) {
+  const button = buildElement('button', { textContent: label });
+  button.addEventListener('click', (event) => {
+    if (event.isTrusted) emit({ kind: 'command', name: { answer: answer().toWellFormed() } });
+  });
+  return button;
+}
+
+/**
+ * @param {HTMLElement} box
+ * @param {Question | null} question
+ */
+function drawQuestion(box, question) {
+  if (toolbarState.question === JSON.stringify(question)) return;
+  toolbarState.question = JSON.stringify(question);
+  box.replaceChildren();
+  if (!question) return;
+
+  box.append(question.text, ...question.choices.map((each) => buildAnswerButton(each, () => each)));
+  if (question.typed === null) return;
+
+  const field = Object.assign(document.createElement('input'), { value: question.typed });
+  field.ariaLabel = 'Name';
+  field.addEventListener('keydown', (event) => {
+    if (!event.isTrusted || event.key !== 'Enter') return;
+    emit({ kind: 'command', name: { answer: field.value.toWellFormed() } });
+  });
+  box.append(
+    field,
+    buildAnswerButton('OK', () => field.value),
+  );
+  field.focus();
+  field.select();
 }
 
 /** @param {HTMLElement} host */
@@ -278,7 +337,9 @@ function placeToolbarSoon() {
  * @param {ToolbarParts} parts
  * @param {RecorderState} state
  */
-function drawToolbar(parts, { steps, paused, tool, notice, rows }) {
+function drawToolbar(parts, { steps, paused, tool, notice, rows, job, question, task, endings }) {
+  parts.task.textContent = task;
+  drawQuestion(parts.question, question);
   parts.bar.classList.toggle('paused', paused);
   parts.list.replaceChildren(...steps.map((goal) => buildElement('li', { textContent: goal })));
   parts.notice.textContent = PICKING_TOOLS.find(({ name }) => name === tool)?.prompt ?? notice;
@@ -290,89 +351,30 @@ function drawToolbar(parts, { steps, paused, tool, notice, rows }) {
   buttons.every.textContent = rows === 'open' ? 'End loop' : 'Every row';
   buttons.pause.textContent = paused ? 'Resume' : 'Pause';
   for (const { name } of PICKING_TOOLS) buttons[name].ariaPressed = String(name === tool);
+  for (const { name } of ENDINGS) buttons[name].hidden = !endings.includes(name);
+  for (const [name, isSet] of Object.entries(job)) {
+    buttons[name].hidden = isSet === null;
+    buttons[name].ariaPressed = String(!!isSet || name === tool);
+  }
 }
 
 /**
  * Shows the recorder's state. Frames draw no toolbar, but elements can be picked in them too.
- * @param {RecorderState} state
+ * @param {RecorderState | null} state With none, the toolbar is put away.
  */
 api.showToolbar = (state) => {
-  picking.tool = state.tool;
+  picking.tool = state?.tool ?? '';
   picking.outline?.cancel();
-  if (window !== top) return;
+  if (!state) {
+    toolbarState.parts?.host.remove();
+    Object.assign(toolbarState, { parts: null, placedShape: '', question: '' });
+  }
+  if (!state || window !== top) return;
 
   toolbarState.parts ??= buildToolbar();
   drawToolbar(toolbarState.parts, state);
   if (toolbarState.placedShape !== toolbarShape(toolbarState.parts.host)) placeToolbar();
 };
-
-/**
- * The element that a click here picks.
- * @param {MouseEvent} event
- */
-function pickTarget(event) {
-  const hit = elementAt(event.clientX, event.clientY);
-  if (!hit) return null;
-
-  const message = closestWhere(hit, (at) => ['heading', 'status', 'alert'].includes(roleOf(at)));
-  if (message) return message;
-
-  // A column's heading stands for its whole table.
-  if (picking.tool === 'read') {
-    const table = closestTo(
-      closestWhere(hit, (at) => roleOf(at) === 'columnheader'),
-      TABLES,
-    );
-    if (table) return table;
-  }
-  return gestureTarget(hit);
-}
-
-/** @param {Element} element */
-function reportPick(element) {
-  if (picking.tool === 'secret' && isTextField(element)) {
-    secretFields.add(element);
-    knownSecretFields.add(element);
-  }
-
-  scanAndReport();
-  report({ kind: 'picked', tool: picking.tool, target: describe(element) });
-  picking.tool = '';
-}
-
-/**
- * Picks at the press, and keeps every event of that click from the page.
- * @param {Event} event
- */
-function interceptPick(event) {
-  if (!(event instanceof MouseEvent) || !isPersonsInput(event)) return;
-  if (event.type === 'pointerdown') picking.swallowsClick = picking.tool !== '';
-  if (!picking.swallowsClick) return;
-
-  event.preventDefault();
-  event.stopImmediatePropagation();
-
-  if (event.type === 'pointerdown') {
-    const element = pickTarget(event);
-    if (element) reportPick(element);
-  } else if (event.type === 'click') {
-    picking.swallowsClick = false;
-  }
-}
-
-/** @param {PointerEvent} event */
-function outlinePickTarget(event) {
-  picking.outline?.cancel();
-  if (!picking.tool || !isPersonsInput(event)) return;
-
-  // An animation leaves the page's own styles as they were.
-  const keyframes = { outline: [PICK_OUTLINE, PICK_OUTLINE] };
-  picking.outline =
-    pickTarget(event)?.animate(keyframes, { duration: 1, fill: 'forwards' }) ?? null;
-}
-
-for (const type of GUARDED_POINTER) listen(type, interceptPick, true);
-listen('pointerover', outlinePickTarget, true);
 
 changes.listeners.add(placeToolbarSoon);
 listen('scroll', placeToolbarSoon, true);

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::layout::Layout;
 use super::write::{self, Style};
-use super::{read, syntax};
+use super::{extent, read, syntax};
 use crate::domain::routine::{Routine, Step, Target};
 
 /// One change to the steps. Indexes count the steps as the file has them.
@@ -19,6 +19,10 @@ pub enum Edit {
     Insert(usize, Box<Step>),
     /// Put a new step after this one.
     Append(usize, Box<Step>),
+    /// Put new steps before this one.
+    InsertAll(usize, Vec<Step>),
+    /// Put these in the place of a step and of those inside it. Its comments stay.
+    Replace(usize, Vec<Step>),
     /// Take a property of one line away, if the step has it.
     Drop(usize, &'static str),
     /// Give a property that the step has another text.
@@ -121,12 +125,53 @@ fn splice_for(layout: &Layout<'_>, edit: &Edit) -> Option<Splice> {
                 text,
             ))
         }
+        Edit::InsertAll(index, steps) => insert_all(layout, *index, steps),
+        Edit::Replace(index, steps) => replace(layout, *index, steps),
         Edit::Drop(index, name) => drop_property(layout, *index, name),
         Edit::Set(index, name, text) => set_property(layout, *index, name, text),
         Edit::MakeOptional(index) => make_optional(layout, *index),
         Edit::SetVaries(index, fields) => set_varies(layout, *index, fields),
         Edit::ReplaceFrom(index, steps) => replace_from(layout, *index, steps),
     }
+}
+
+fn insert_all(layout: &Layout<'_>, index: usize, steps: &[Step]) -> Option<Splice> {
+    let extent = extent::of_step(layout, index)?;
+    Some(match extent.indent {
+        _ if steps.is_empty() => Splice::no_change(),
+        Some(indent) => {
+            Splice::insertion(layout.start_of_step(index)?, write::steps(steps, indent))
+        }
+        None => Splice::insertion(extent.range.start, write::steps_in_flow(steps) + ", "),
+    })
+}
+
+fn replace(layout: &Layout<'_>, index: usize, steps: &[Step]) -> Option<Splice> {
+    let extent::Extent {
+        mut range,
+        indent,
+        comments,
+    } = extent::of_step(layout, index)?;
+    if let Some(indent) = indent {
+        let margin = " ".repeat(indent);
+        let kept: String = comments
+            .iter()
+            .map(|comment| format!("{margin}{comment}\n"))
+            .collect();
+        let text = kept + &write::steps(steps, indent);
+        return Some(Splice { range, text });
+    }
+
+    // In brackets, a step that goes takes one of its commas along.
+    let (before, after) = (&layout.source[..range.start], &layout.source[range.end..]);
+    if steps.is_empty() {
+        match after.trim_start().strip_prefix(',') {
+            Some(rest) => range.end = layout.source.len() - rest.trim_start_matches(' ').len(),
+            None => range.start = before.trim_end().strip_suffix(',')?.len(),
+        }
+    }
+    let text = write::steps_in_flow(steps);
+    comments.is_empty().then_some(Splice { range, text })
 }
 
 fn retarget(layout: &Layout<'_>, index: usize, target: &Target) -> Option<Splice> {

@@ -5,6 +5,7 @@
 //! and [`edit`] uses the positions to change a file in place.
 
 pub mod edit;
+mod extent;
 mod layout;
 mod read;
 pub mod schema;

@@ -67,6 +67,14 @@ impl<'a> RowFilter<'a> {
         Ok(Selection::LeftOut)
     }
 
+    /// Wants the row whose cells are in `values`, whatever has become of it.
+    pub fn insist(&self, values: &Values) -> Outcome<Selection> {
+        let key = self.each.only_new.as_ref().map(|key| render(key, values));
+        Ok(Selection::Wanted {
+            key: key.transpose()?,
+        })
+    }
+
     fn meets_conditions(&self, values: &Values) -> Outcome<bool> {
         for (column, condition) in &self.each.filter {
             let name = format!("{CELL_PREFIX}{column}");

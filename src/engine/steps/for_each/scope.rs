@@ -32,6 +32,7 @@ impl Row {
     /// A failure, said to be this row's.
     pub fn blame(&self, mut failure: Box<Failure>) -> Box<Failure> {
         failure.message = format!("for the row {}: {}", self.name, failure.message);
+        failure.rows.push(self.name.clone());
         failure
     }
 }

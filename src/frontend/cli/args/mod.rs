@@ -16,7 +16,7 @@ pub use agent::{BrowseArgs, BrowserArgs, DoArgs, SessionArgs};
 use clap::{Parser, Subcommand};
 #[cfg(feature = "fleet")]
 pub use fleet::{FleetCommand, SubmitArgs};
-pub use record::{DemoArgs, LoginArgs, RecordArgs, SecretCommand};
+pub use record::{DemoArgs, FixArgs, LoginArgs, RecordArgs, SecretCommand};
 pub use run::{CommonArgs, RehearseArgs, RowArgs, RunArgs};
 pub use tool_call::ToolCommand;
 pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs};
@@ -43,6 +43,8 @@ pub enum Command {
     Run(RunArgs),
     /// Replay a routine with its writes held back, and compare them with what you sent
     Rehearse(RehearseArgs),
+    /// Open a window at the step that last failed, and show that step again
+    Fix(FixArgs),
     /// Validate routines, with no browser
     Check {
         /// Paths, or names in routines/. With none, every routine there

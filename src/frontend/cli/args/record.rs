@@ -1,4 +1,4 @@
-//! The flags of `record`, `login`, `secret` and `demo`.
+//! The flags of `record`, `fix`, `login`, `secret` and `demo`.
 
 use std::path::PathBuf;
 
@@ -22,6 +22,9 @@ pub struct RecordArgs {
     /// Replay the file's steps 1 to N, then record on. Its later steps become comments
     #[arg(long, value_name = "N")]
     pub from_step: Option<usize>,
+    /// Let those steps send their writes again, without asking
+    #[arg(long, requires = "from_step")]
+    pub send_again: bool,
     /// Add nothing visible to the page
     #[arg(long)]
     pub no_toolbar: bool,
@@ -37,6 +40,23 @@ pub struct RecordArgs {
     /// Go on despite a bad certificate
     #[arg(long, conflicts_with = "from_step")]
     pub ignore_certificate_errors: bool,
+    #[command(flatten)]
+    pub common: CommonArgs,
+}
+
+#[derive(Args)]
+pub struct FixArgs {
+    /// A path, or a name in routines/
+    pub routine: PathBuf,
+    /// The step's number in a run's report. By default, the step that last failed
+    #[arg(long, value_name = "N")]
+    pub step: Option<usize>,
+    /// Let the steps before it send their writes again, without asking
+    #[arg(long)]
+    pub send_again: bool,
+    /// Use another copy of the site. By default, the one that the failed run used
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
     #[command(flatten)]
     pub common: CommonArgs,
 }

@@ -9,13 +9,11 @@ use super::value::{
 };
 use crate::domain::routine::yaml::tree::{Fields, Node, Shape};
 use crate::domain::routine::{
-    Body, Check, Condition, Each, Http, Items, Part, Problem, Reading, Save, Template, is_name,
+    Body, Check, Condition, Each, Http, Items, Part, Problem, Reading, Save, Template,
+    has_sheet_extension, is_name,
 };
 
 const METHODS: [&str; 6] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"];
-
-/// The kinds of file that `save` writes and `for_each` reads.
-const SHEET_EXTENSIONS: [&str; 4] = [".csv", ".tsv", ".xlsx", ".jsonl"];
 
 pub fn check(value: &Node, fields: Fields<'_>) -> Result<Check, Problem> {
     let candidates = [
@@ -194,13 +192,6 @@ pub fn save(value: &Node, fields: Fields<'_>) -> Result<Save, Problem> {
             .problem("`columns` chooses among those of `from`, and there is none"));
     }
     Ok(save)
-}
-
-fn has_sheet_extension(path: &str) -> bool {
-    let path = path.to_lowercase();
-    SHEET_EXTENSIONS
-        .iter()
-        .any(|extension| path.ends_with(extension))
 }
 
 /// A relative path with no `..` or hidden part, of a kind of file that holds rows.

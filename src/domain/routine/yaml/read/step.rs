@@ -64,8 +64,12 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
 
 fn suggestion(node: &Node) -> Result<Target, Problem> {
     let option = target(node)?;
-    if option.role != "option" || option.names.is_empty() || option.nth.is_some() {
-        return Err(node.problem("`picks` names an option, such as option \"Acme Ltd\""));
+    if option.role != "option"
+        || option.names.is_empty()
+        || option.nth.is_some()
+        || option.is_pattern()
+    {
+        return Err(node.problem("`picks` names an option in full, such as option \"Acme Ltd\""));
     }
     Ok(option)
 }

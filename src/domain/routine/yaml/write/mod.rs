@@ -8,4 +8,4 @@ mod step_list;
 
 pub use file::{FINGERPRINTS_NOTE, fingerprints, input, routine};
 pub use quoting::Style;
-pub use step_list::{step, steps};
+pub use step_list::{step, steps, steps_in_flow};

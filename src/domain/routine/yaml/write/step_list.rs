@@ -39,7 +39,24 @@ fn length_before_else(inner: &[Step]) -> usize {
 
 /// One step, as lines that start `indent` spaces in.
 pub fn step(step: &Step, indent: usize) -> String {
-    let mut out = Properties::new(Style::Block);
+    let margin = " ".repeat(indent);
+    let lines = properties(step, Style::Block)
+        .into_lines()
+        .join(&format!("\n{margin}  "));
+    format!("{margin}- {lines}\n")
+}
+
+/// Steps with none inside them, as the items of a list in brackets.
+pub fn steps_in_flow(all: &[Step]) -> String {
+    let items: Vec<_> = all
+        .iter()
+        .map(|step| properties(step, Style::Flow).into_flow())
+        .collect();
+    items.join(", ")
+}
+
+fn properties(step: &Step, style: Style) -> Properties {
+    let mut out = Properties::new(style);
     out.optional("goal", step.goal.as_ref());
 
     if let Action::On(target, Gesture::Press(key_press)) = &step.action {
@@ -69,10 +86,7 @@ pub fn step(step: &Step, indent: usize) -> String {
     out.flag("sign_in", step.sign_in);
     out.flag("optional", step.optional);
     out.duration("timeout", step.timeout);
-
-    let margin = " ".repeat(indent);
-    let lines = out.into_lines().join(&format!("\n{margin}  "));
-    format!("{margin}- {lines}\n")
+    out
 }
 
 /// Adds the properties that belong to a step's verb.
