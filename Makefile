@@ -7,7 +7,7 @@ demo:
 	cargo run --locked --quiet -- demo
 
 test:
-	@scripts/setup build browser
+	@scripts/setup build browser display
 	cargo test --locked --features "$(FEATURES)" --lib --test architecture --test released --test all
 	cargo test --locked --features "$(FEATURES)" --doc
 

@@ -41,6 +41,8 @@ pub enum PageEvent {
     UnansweredDialog(String),
     /// A download began, or a PDF was shown.
     Download,
+    /// A tab or a frame shows a PDF that a page has made itself, at this address.
+    MadePdf(String),
     Message(Frame, ScriptMessage),
     /// A file chooser was opened for an input.
     FileChooser {
@@ -158,6 +160,7 @@ pub fn summarise(log: &[TimedEvent]) -> Observed {
             PageEvent::TabClosed => observed.closed_tab = true,
             PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
             PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
+            PageEvent::MadePdf(address) => observed.made_pdf = Some(address.clone()),
             PageEvent::Download => observed.downloading = true,
             PageEvent::Message(frame, ScriptMessage::Printing) => {
                 observed.printing = Some((*tab, frame.0.clone()))

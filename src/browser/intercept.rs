@@ -95,7 +95,9 @@ impl Interception {
 
     /// Deals with a paused response. A PDF waits to be saved; anything else goes on.
     pub fn on_response(&mut self, paused: Paused, params: &Value) {
+        // A link with `download` has no request in any page, and the browser saves its file itself.
         let is_pdf = self.saves_pdfs
+            && params["networkId"].is_string()
             && params["responseStatusCode"] == 200
             && header(params, "content-type").starts_with("application/pdf");
         let disposition = header(params, "content-disposition");

@@ -50,7 +50,7 @@ const CORE: &str = joined!(
     "shadow",
     "outline",
     "storage",
-    "documents",
+    "printing",
     "challenges",
     "api"
 );

@@ -90,3 +90,68 @@ fn a_file_of_results_is_refused_as_rows() {
         .failed("usage");
     assert_eq!(site.posts(), ["/add a=12.50"]);
 }
+
+/// A form that turns down a customer named `bad`.
+fn choosy_form() -> Site {
+    let site = Site::with(FORM);
+    site.route("/save", |request| match request.body.contains("bad") {
+        true => Reply::html(&format!("<p role=alert>Customer is invalid</p>{FORM}")),
+        false => Reply::html("Saved"),
+    });
+    site
+}
+
+const ENTER_NAME: &str =
+    "- { fill: textbox \"Customer\", with: '${name}' }\n- click: button \"Save\"";
+
+#[test]
+fn a_default_for_a_blank_cell_is_told_first_and_shown_in_the_results() {
+    let site = choosy_form();
+    let workspace =
+        Workspace::with_settings("inputs: { name: Acme, region: North }", &site, ENTER_NAME);
+    workspace.write("rows.csv", "Id,Name\n1,\n");
+
+    let said = workspace.run_with(&["--each", "rows.csv"]).ok().stderr;
+    assert!(
+        said.starts_with("warning: `Name` is blank in 1 row, where the default \"Acme\""),
+        "{said}"
+    );
+    assert_contains(
+        workspace.read("runs/results/job-rows.csv"),
+        "1,Acme,North,passed",
+    );
+}
+
+#[test]
+fn a_refused_rows_reason_outlasts_a_later_run() {
+    let site = choosy_form();
+    let workspace = Workspace::with_settings("inputs: { name: }", &site, ENTER_NAME);
+    workspace.write("rows.csv", "Name\nbad\n");
+    workspace
+        .run_with(&["--each", "rows.csv"])
+        .failed("refused");
+
+    site.reply("/", Reply::html("").status(503));
+    workspace
+        .run_with(&["--each", "rows.csv"])
+        .failed("site_down");
+    assert_contains(
+        workspace.read("runs/results/job-rows.csv"),
+        "Customer is invalid",
+    );
+}
+
+#[test]
+fn ctrl_c_between_rows_is_an_interruption() {
+    let site = Site::with(FORM);
+    let held = site.hold("/save", Reply::html("Saved"));
+    let workspace = Workspace::with_settings("inputs: { name: }", &site, ENTER_NAME);
+    workspace.write("rows.csv", "Name\nAcme\nBirch\nCedar\n");
+
+    let run = workspace.start(&["run", "job", "--json", "--each", "rows.csv"]);
+    site.await_posts(1);
+    run.signal(rustix::process::Signal::INT);
+    held.open();
+    let report = run.wait().stopped("interrupted");
+    assert_eq!(report["rows"][2]["status"], "not_run");
+}

@@ -160,7 +160,12 @@ fn recording_on_from_a_loop_shares_its_keys_with_runs() {
     let (site, workspace) = after_a_run();
     show(&site, &["INV-1", "INV-2"]);
 
-    Recorder::start(&workspace, &site, &["--from-step", "3", "--no-toolbar"]).stop();
+    Recorder::start(
+        &workspace,
+        &site,
+        &["--from-step", "3", "--no-toolbar", "--send-again"],
+    )
+    .stop();
     assert_eq!(site.take_posts(), ["/approve id=INV-2"]);
 
     workspace.run().passed();

@@ -58,9 +58,14 @@ pub async fn start(mut options: RecordOptions) -> Outcome<Recording> {
 
     let (browser, page, profile) = open_page(&options, &base, address.as_deref(), &values).await?;
     let redactor = match kept {
-        Some(kept) => replay_kept_steps(&options, &page, kept, values).await?,
-        None => values.redactor,
+        Some(kept) => replay_kept_steps(&options, &page, kept, values).await,
+        None => Ok(values.redactor),
     };
+    // A running browser would release a write that is still paused as soon as retread left.
+    if redactor.is_err() && !browser.is_own() {
+        page.close().await;
+    }
+    let redactor = redactor?;
 
     let opened = Opened {
         browser,

@@ -296,11 +296,6 @@ impl<'a> Dom<'a> {
         self.call("readBlob", vec![data(address)]).await
     }
 
-    /// The addresses of the PDFs on show that the page made itself.
-    pub async fn shown_pdfs(&self) -> Answer<Vec<String>> {
-        self.call("shownPdfs", vec![]).await
-    }
-
     /// Hides all but a child, until [`Dom::end_printing`].
     pub async fn show_only(&self, child: &Frame, height: u32) -> Answer<()> {
         self.call_on_owner(child, "showOnlyFrame", vec![data(height)])

@@ -64,22 +64,6 @@ async fn read_blob(dom: &Dom<'_>, address: &str) -> Option<Vec<u8>> {
     BASE64_STANDARD.decode(data.split_once("base64,")?.1).ok()
 }
 
-/// Saves the PDF that a page has made and put into a frame. Returns whether it has one.
-pub(super) async fn collect_shown(page: &Page, maker: &Frame) -> bool {
-    let dom = Dom::new(page, maker);
-    for address in dom.shown_pdfs().await.unwrap_or_default() {
-        let bytes = read_blob(&dom, &address).await;
-        if bytes
-            .as_ref()
-            .is_some_and(|bytes| bytes.starts_with(b"%PDF-"))
-        {
-            add_download(page, "", bytes);
-            return true;
-        }
-    }
-    false
-}
-
 /// Saves a frame of the tab with this number as it would be printed, under its title.
 pub(super) async fn collect_print(page: &Page, number: usize, frame: &Frame) {
     let Some(tab) = page.state().tabs.get(number).map(|tab| tab.session.clone()) else {

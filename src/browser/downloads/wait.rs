@@ -9,7 +9,7 @@ use crate::browser::state::{Download, DownloadProgress};
 use crate::browser::tabs::Frame;
 use crate::domain::evidence::Observed;
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::timing::{IDLE_TO_READ, POLL_INTERVAL};
+use crate::domain::timing::POLL_INTERVAL;
 
 /// Reports are slow to build, so a server gets this many of the step's time-outs to produce a file,
 /// or between two parts of it.
@@ -37,7 +37,8 @@ pub async fn wait(page: &Page, demand: Demand<'_>, timeout: Duration) -> Outcome
         let blob = observed
             .addresses
             .iter()
-            .find(|address| address.starts_with("blob:"));
+            .find(|address| address.starts_with("blob:"))
+            .or(observed.made_pdf.as_ref());
         if !has_read_blob && let (Demand::Required(maker), Some(blob)) = (demand, blob) {
             has_read_blob = true;
             pdf::collect_blob(page, maker, blob).await;
@@ -47,13 +48,6 @@ pub async fn wait(page: &Page, demand: Demand<'_>, timeout: Duration) -> Outcome
         {
             has_printed = true;
             pdf::collect_print(page, *tab, &Frame(frame.clone())).await;
-        }
-        let has_nothing = !observed.downloading && !has_printed && !has_read_blob;
-        if has_nothing
-            && let Demand::Required(maker) = demand
-            && began.elapsed() > IDLE_TO_READ
-        {
-            has_read_blob = pdf::collect_shown(page, maker).await;
         }
 
         match take_ended(page, &mut ended) {

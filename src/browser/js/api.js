@@ -121,7 +121,6 @@ const api = {
   readAttribute,
   readRows,
   readBlob,
-  shownPdfs,
   showOnlyFrame,
   documentHeight: () => document.documentElement.scrollHeight,
   endPrinting,

@@ -412,6 +412,10 @@ fn response_received(state: &mut State, tab: usize, params: &Value) {
     }
 
     if params.text("type") == "Document" && media_type == "application/pdf" {
+        let address = response.text("url");
+        if address.starts_with("blob:") || address.starts_with("data:") {
+            state.publish(tab, PageEvent::MadePdf(address.to_owned()));
+        }
         state.publish(tab, PageEvent::Download);
     } else if media_type == "text/event-stream" {
         state.network.ignore(id);

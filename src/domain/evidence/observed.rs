@@ -51,6 +51,8 @@ pub struct Observed {
     /// Why a dialog was dismissed against the plan.
     pub unanswered_dialog: Option<String>,
     pub downloading: bool,
+    /// The address of a PDF that a page has made and shown.
+    pub made_pdf: Option<String>,
     /// The tab and the frame that has printed itself.
     pub printing: Option<(usize, String)>,
     /// Whether a WebSocket's message has left.

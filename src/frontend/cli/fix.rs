@@ -7,7 +7,6 @@ use tokio::sync::watch;
 use super::args::FixArgs;
 use super::ask::{self, SendAgain};
 use super::print;
-use super::record::print_notice;
 use super::signals::interruption;
 use super::terminal::{BOLD, DIM, GREEN, RED, paint, printable, say};
 use crate::app::fix::{self, Change, Fix, StandIn};
@@ -53,7 +52,7 @@ pub async fn fix(workspace: &Workspace, args: FixArgs) -> Outcome<()> {
             is_given: args.send_again,
         }),
         progress: Arc::new(PrintSteps),
-        listener: Arc::new(print_notice),
+        listener: Arc::new(print::notice),
         interrupted: interrupted(),
     })
     .await?;
@@ -81,7 +80,7 @@ pub fn attend(run: &mut Run) -> Outcome<Arc<StandIn>> {
     let expanded = Expanded::of(&run.options.workspace, &*run.load()?)?;
     let stand_in = Arc::new(StandIn::new(
         expanded,
-        Arc::new(print_notice),
+        Arc::new(print::notice),
         interrupted(),
     ));
     run.options.attendant = Some(stand_in.clone());

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::terminal::{DIM, GREEN, RED, YELLOW, paint, printable, result, say, warning};
+use crate::app::record::Notice;
 use crate::domain::report::{Failure, FailureKind, Report, StepReport, StepStatus};
 use crate::domain::words::{self, count, duration};
 
@@ -148,4 +149,17 @@ pub fn saved_routine(steps: usize, path: &Path) {
         count(steps, "step"),
         path.display()
     ));
+}
+
+/// Tells the person who is recording.
+pub fn notice(notice: Notice) {
+    match notice {
+        Notice::Step(number, goal) => say(format!("  {number:>2}  {}", printable(goal))),
+        Notice::Undone(number) => say(paint(DIM, format!("      step {number} taken back"))),
+        Notice::Warning(text) => warning(text),
+        Notice::Task(text) => say(format!(
+            "\nRecording. {} What you do in the window is real.",
+            printable(text)
+        )),
+    }
 }

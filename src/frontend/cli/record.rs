@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::args::{RecordArgs, RehearseArgs};
 use super::ask::{self, SendAgain};
 use super::signals::interruption;
-use super::terminal::{DIM, YELLOW, paint, printable, say, warning};
+use super::terminal::{YELLOW, paint, printable, say};
 use super::{print, rehearse};
-use crate::app::record::{Notice, Record, Recorded};
+use crate::app::record::{Record, Recorded};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::DEVICES;
 use crate::store::secrets;
@@ -120,7 +120,7 @@ fn configure(args: RecordArgs) -> Record {
     }));
     record.options.from_step = args.from_step;
     record.options.arguments.inputs = args.common.inputs.into_iter().collect();
-    record.options.listener = Arc::new(print_notice);
+    record.options.listener = Arc::new(print::notice);
 
     let settings = &mut record.options.settings;
     settings.device = DEVICES
@@ -130,16 +130,4 @@ fn configure(args: RecordArgs) -> Record {
     settings.locale = args.locale;
     settings.ignore_certificate_errors = args.ignore_certificate_errors;
     record
-}
-
-pub fn print_notice(notice: Notice) {
-    match notice {
-        Notice::Step(number, goal) => say(format!("  {number:>2}  {}", printable(goal))),
-        Notice::Undone(number) => say(paint(DIM, format!("      step {number} taken back"))),
-        Notice::Warning(text) => warning(text),
-        Notice::Task(text) => say(format!(
-            "\nRecording. {} What you do in the window is real.",
-            printable(text)
-        )),
-    }
 }

@@ -4,6 +4,9 @@
 /// Excel keeps 15 digits, so a number of this size has lost some.
 const SMALLEST_INEXACT: f64 = 1e15;
 
+/// A batch knows a row again whatever zeros pad this many places, and no more.
+const MOST_PADDED_PLACES: usize = 2;
+
 /// A number as a person would type it, given its cell's format code.
 pub fn apply(number: f64, format: &str) -> String {
     // Scientific notation has the number refused later, as one that was rounded.
@@ -16,7 +19,21 @@ pub fn apply(number: f64, format: &str) -> String {
     if format.ends_with('%') {
         return format!("{}%", round(number * 100.0, format));
     }
-    fill_pattern(number, format).unwrap_or_else(|| round(number, format).to_string())
+    fill_pattern(number, format).unwrap_or_else(|| with_fixed_places(round(number, format), format))
+}
+
+/// A number with at least the places for which its format has zeros.
+fn with_fixed_places(number: f64, format: &str) -> String {
+    let decimals = format.split_once("0.").map_or("", |(_, decimals)| decimals);
+    let fixed = decimals.chars().take_while(|mark| *mark == '0').count();
+    let text = number.to_string();
+    let places = text.split_once('.').map_or(0, |(_, places)| places.len());
+
+    if places < fixed && fixed <= MOST_PADDED_PLACES && !format.contains("E+") {
+        format!("{number:.fixed$}")
+    } else {
+        text
+    }
 }
 
 /// A number without the binary noise after the 15 digits that Excel keeps.

@@ -2,6 +2,7 @@
 //! and a person at a browser.
 
 mod cdp;
+mod display;
 pub mod model;
 mod pages;
 mod person;
@@ -12,6 +13,7 @@ mod text;
 mod wait;
 mod workspace;
 
+pub use display::Display;
 pub use pages::{FILL_AND_SAVE, FORM, SEND, form_with, invoices};
 pub use person::{Person, Point};
 pub use process::{Finished, Running};

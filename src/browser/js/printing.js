@@ -1,14 +1,4 @@
-// Documents that a page shows or prints in a frame, and does not download.
-
-/** The addresses of the PDFs on show that the page made itself, so that no request brought them. */
-function shownPdfs() {
-  const addressOf = (/** @type {Element} */ holder) =>
-    attribute(holder, 'src') || attribute(holder, 'data');
-  return queryAll('iframe, embed, object')
-    .filter(isRendered)
-    .map(addressOf)
-    .filter((address) => /^(blob:|data:application\/pdf)/.test(address));
-}
+// A page or a frame that prints itself.
 
 /**
  * The styles that hide all but a frame, while its tab is being printed.
