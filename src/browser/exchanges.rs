@@ -301,6 +301,8 @@ impl Exchanges {
                 Content::Html {
                     asks_password: false,
                 }
+            } else if header(params, "content-type").contains("javascript") {
+                Content::Script
             } else {
                 Content::Unread
             };

@@ -26,7 +26,8 @@ fn orders() -> Site {
 
     for (number, file) in [(11, "scan_1"), (12, "quote"), (13, "x-2031"), (14, "final")] {
         let page = format!(
-            "<h1>Order</h1><dl><dt>Total<dd>{number}.50</dl><a href=/{file}.pdf download>{file}.pdf</a>"
+            "<h1>Order</h1><dl><dt>Total<dd>{number}.50</dl><a class=get href=/{file}.pdf download>{file}.pdf</a>
+             <a class=preview href=/view{number}>{file}.pdf</a>"
         );
         site.page(&format!("/order{number}"), &page);
         site.reply(
@@ -48,7 +49,7 @@ fn each_new_rows_file_is_fetched_into_a_sheet() {
     person.click("11.50");
     person.sees("Read “11.50”");
     person.types("Net total\n");
-    person.click("scan_1.pdf");
+    person.click_css(".get");
     person.click("Only new");
     person.click("Number: ORD-11");
     person.click("Save to sheet");
@@ -169,4 +170,59 @@ fn make_input_knows_a_field_that_the_page_has_drawn_anew() {
     recorder.person.click_css("input");
     finish(recorder);
     assert_contains(workspace.read(JOB), "customer: { example: Acme }");
+}
+
+/// A form that asks for a script to redraw itself once a parent has been entered, and that comes back
+/// under the same heading as its successor if the customer is blank.
+fn redrawing_form() -> Site {
+    let form = |notice: &str, class: &str| {
+        format!(
+            "<h1>Works</h1>{notice}<form method=post action=/create>
+            <label>Parent <input name=job[parent] onchange=redraw()></label>
+            <label class='{class}'>Customer <input name=customer></label><button>Save</button></form>
+            <script>const redraw = () => fetch('/form.js', {{
+              method: 'POST', body: new URLSearchParams(new FormData(document.forms[0])) }})</script>"
+        )
+    };
+    let site = Site::with(&form("", ""));
+    let sent_back = form("<p>Customer cannot be blank</p>", "error");
+    site.reply("/form.js", Reply::of("text/javascript", "draw()"));
+    site.route("/create", move |request| {
+        match request.body.ends_with("customer=") {
+            true => Reply::html(&sent_back),
+            false => Reply::redirect("/jobs/7"),
+        }
+    });
+    site.page("/jobs/7", "<h1>Works</h1>Created");
+    site
+}
+
+#[test]
+fn a_redraw_is_no_change_and_a_form_that_comes_back_is_refused_in_the_sites_words() {
+    let (site, workspace) = (redrawing_form(), Workspace::empty());
+    let mut recorder = start(&workspace, &site);
+    let person = &mut recorder.person;
+    person.types("\tOffice");
+    person.click_css("[name=customer]");
+    site.await_posts(1);
+    person.types("Acme");
+    person.click("Save");
+    person.sees("Created");
+    for entry in ["Customer: Acme", "Parent: Office"] {
+        person.click("Make input");
+        person.click(entry);
+    }
+    finish(recorder);
+
+    workspace.write("rows.csv", "Customer,Parent\nBirch,\n,Roof\n");
+    let rows = &workspace
+        .run_with(&["--each", "rows.csv"])
+        .stopped("refused")["rows"];
+    assert_eq!(
+        [&rows[0]["status"], &rows[1]["status"]],
+        ["passed", "refused"],
+        "{}",
+        workspace.steps()
+    );
+    assert_contains(text(&rows[1]["error"]), "Customer cannot be blank");
 }

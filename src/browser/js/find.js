@@ -23,7 +23,7 @@
  * @property {Record<string, string>} [marks] Facts of which one tells it from its twins.
  * @property {[number, number]} [place] Its index among its twins, and their number.
  * @property {boolean} [by_markup] Whether the cached selector tells it from its twins.
- * @property {{ path: string, icon: string }} [kin] For a pattern: the recorded element's.
+ * @property {{ path: string, facts: [string, string][] }} [kin] For a pattern: the recorded element's.
  * @property {string} [part] CSS for the part of it to press, if it has that.
  * @property {TextPlace} [caret] The place in an editor to press.
  */

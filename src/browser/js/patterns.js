@@ -101,7 +101,7 @@ function matchingPatterns(role, patterns, top) {
 
 /**
  * Of a pattern's matches, those in the recorded kind of place. Two records' elements are never told
- * apart by this: they stand in like places, and an icon counts only among those of one name.
+ * apart by this: they stand in like places, and their looks count only among those of one name.
  * @param {Element[]} found
  * @param {Query['kin']} kin
  */
@@ -118,5 +118,7 @@ function closestKin(found, kin) {
     (each) => kindOfPlace(factsOf(each).path) === kindOfPlace(kin.path),
   );
   const haveOneName = inPlace.every((each) => labelOf(each) === labelOf(inPlace[0]));
-  return haveOneName ? narrowed(inPlace, (each) => factsOf(each).icon === kin.icon) : inPlace;
+  const looksLikeIt = (/** @type {Element} */ each) =>
+    kin.facts.every((fact) => hasFact(each, fact));
+  return haveOneName ? narrowed(inPlace, looksLikeIt) : inPlace;
 }

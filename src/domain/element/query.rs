@@ -52,7 +52,8 @@ pub enum Piece {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Kin {
     pub path: String,
-    pub icon: String,
+    /// What told it from the twins that its own record had.
+    pub facts: Vec<(String, String)>,
 }
 
 /// What a target with no name of its own must still be.
@@ -122,10 +123,7 @@ impl Query {
         };
         query.selector.clone_from(&fingerprint.selector);
         query.part.clone_from(&fingerprint.part);
-        query.kin = target.is_pattern().then(|| Kin {
-            path: fingerprint.element.path.clone(),
-            icon: fingerprint.element.icon.clone(),
-        });
+        query.kin = target.is_pattern().then(|| kin_of(fingerprint));
         // With a variable, a position or a rule, the element differs from run to run by design.
         if target.variables().next().is_some() || target.nth.is_some() || target.is_rule() {
             return query;
@@ -210,6 +208,20 @@ fn pattern_of(name: &Template, name_match: NameMatch, values: &Values) -> Vec<Pi
         pieces.push(Piece::Around);
     }
     pieces
+}
+
+fn kin_of(Fingerprint { element, twins, .. }: &Fingerprint) -> Kin {
+    let looks = |each: &Element| [("icon", each.icon.clone()), ("class", each.class.clone())];
+    let is_its_alone = |own: &(&str, String)| {
+        !twins.is_empty() && twins.iter().all(|twin| !looks(twin).contains(own))
+    };
+    let facts = looks(element).into_iter().filter(is_its_alone);
+    Kin {
+        path: element.path.clone(),
+        facts: facts
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect(),
+    }
 }
 
 /// Whether a selector rests on a name that the page gave to something, and on no position. A class

@@ -56,7 +56,7 @@ impl<'a> Expected<'a> {
     pub fn new(routine: &'a Routine, index: usize, values: &Values, timeout: Duration) -> Self {
         let step = &routine.steps[index];
         let later = &routine.steps[index + 1..];
-        let effect = step.effect().cloned().unwrap_or_default();
+        let effect = effect_of(step, values);
 
         Self {
             step,
@@ -143,6 +143,20 @@ impl<'a> Expected<'a> {
     pub fn ends_sign_in(&self) -> bool {
         self.step.sign_in && !self.next.is_some_and(|next| next.sign_in)
     }
+}
+
+/// The recorded effect. A variable that is blank today brings none of the suggestions that its
+/// recorded value did.
+fn effect_of(step: &Step, values: &Values) -> Effect {
+    let effect = step.effect().cloned().unwrap_or_default();
+    let is_blank = matches!(
+        step.gesture(),
+        Some(Gesture::Fill(value)) if value.as_text().is_none() && !value.has_secret() && value.render(values).is_empty()
+    );
+    if is_blank && step.then.see.is_none() && !step.is_changing() {
+        return Effect::default();
+    }
+    effect
 }
 
 fn marker_of(step: &Step, effect: &Effect, values: &Values) -> Option<Marker> {

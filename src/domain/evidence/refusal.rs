@@ -100,7 +100,10 @@ pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -
     let may_be_signed_out = status.asks_password
         && (writes.was_redirected || writes.brought_page)
         && !(shows_marker || progress.has_arrived || expected.may_lead_to_sign_in());
-    let may_be_sent_back = writes.brought_page && !shows_marker && !complaints.is_empty();
+    // A marker that every page has says nothing at another address than the recorded one.
+    let is_vouched_for =
+        shows_marker && (progress.has_arrived || expected.effect.address.is_empty());
+    let may_be_sent_back = writes.brought_page && !is_vouched_for && !complaints.is_empty();
 
     let Some(write) = &writes.accepted else {
         return complained(complaints);
@@ -119,7 +122,9 @@ pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -
         let refusal = Refusal::Write(write.clone(), Denial::SignIn, Vec::new());
         Some(Verdict::Refused(refusal))
     } else if may_be_sent_back && is_form_sent_back(aftermath, &complaints, progress) {
-        Some(Verdict::Refused(Refusal::FormCameBack(complaints)))
+        Some(Verdict::Refused(Refusal::FormCameBack(fullest_words(
+            complaints, aftermath,
+        ))))
     } else if complaints.is_empty() && lacks_marker && !progress.has_arrived {
         // In place of its usual words, the page has said that something failed.
         complained(lines_of_failure(aftermath))
@@ -139,6 +144,21 @@ fn is_form_sent_back(aftermath: &Aftermath, complaints: &[String], progress: Pro
         let is_named = complaints.iter().any(|text| contains_phrase(text, label));
         *holds_value || is_named || progress.stayed_on_page
     })
+}
+
+/// A site may mark a field's label as an error, and say what is wrong with the field elsewhere.
+fn fullest_words(complaints: Vec<String>, aftermath: &Aftermath) -> Vec<String> {
+    let lines = lines_of_failure(aftermath);
+    let mut words = Vec::new();
+    for complaint in complaints {
+        let mut fuller = lines
+            .iter()
+            .filter(|line| contains_phrase(line, &complaint));
+        let fullest = fuller.find(|line| line.len() > complaint.len()).cloned();
+        words.push(fullest.unwrap_or(complaint));
+    }
+    words.dedup();
+    words
 }
 
 fn lines_of_failure(aftermath: &Aftermath) -> Vec<String> {

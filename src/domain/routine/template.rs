@@ -224,7 +224,7 @@ impl Template {
     }
 
     /// Whether it holds a secret.
-    pub(super) fn has_secret(&self) -> bool {
+    pub fn has_secret(&self) -> bool {
         self.secrets().next().is_some()
     }
 

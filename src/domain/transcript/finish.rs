@@ -85,6 +85,9 @@ pub fn finish(
     for index in 1..drafts.len() {
         let (earlier, later) = drafts.split_at_mut(index);
         new_inputs::follow_suggestion(&earlier[index - 1], &mut later[0], &available);
+        if let Some((click, after)) = later.split_first_mut() {
+            new_inputs::follow_redraw(&earlier[index - 1], click, after.first());
+        }
         relate(&mut earlier[index - 1], &mut later[0]);
     }
     let mut entered = entered_values(&drafts, variables);
@@ -106,6 +109,10 @@ pub fn finish(
     for step in &mut steps {
         step.goal = Some(goal::describe(step));
         step.changes = step.is_changing().then_some(true);
+        // A blank must not pass over a step that does a part of the job.
+        if step.changes.is_some() && step.triggers() {
+            step.when = None;
+        }
     }
     Finished {
         steps: rows::with_loops(steps, &drafts, setting),

@@ -1,6 +1,6 @@
 //! "Make input": turns what the person entered or chose into an input.
 
-use super::draft::Draft;
+use super::draft::{Draft, Intent};
 use super::drafts::Drafts;
 use super::variables::{Variable, Variables};
 use crate::domain::element::Element;
@@ -175,4 +175,19 @@ pub fn follow_suggestion(typing: &Draft, next: &mut Draft, variables: &[Variable
             next.step.when = Some(Criterion::given(&variable.name));
         }
     }
+}
+
+/// A click into the next field may be there only for the redraw that leaving an entry sets off. With a
+/// blank there is none, so the click shares the entry's condition. `after` is the draft after it.
+pub fn follow_redraw(entry: &Draft, click: &mut Draft, after: Option<&Draft>) {
+    let is_only_for_redraw = click.intent == Intent::Focus
+        && click.may_have_changed_data()
+        && after.is_some_and(|after| after.step.target().is_some());
+    if !is_only_for_redraw {
+        return;
+    }
+
+    let entries = entry.step.entries();
+    let typed = entries.first().and_then(|value| value.variables().next());
+    click.step.when = entry.step.when.clone().or(typed.map(Criterion::given));
 }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use super::draft::{Draft, DraftWrite};
+use super::draft::{Draft, DraftWrite, Intent};
 use super::drafts::Drafts;
 use super::variables::Variable;
 use crate::domain::routine::{Gesture, Step, Values};
@@ -139,7 +139,7 @@ fn witness<'a>(
 fn is_followed_up(index: usize, drafts: &[Draft], known: Known<'_>) -> bool {
     let draft = &drafts[index];
     if draft.step.triggers() {
-        return false;
+        return only_leaves_field(index, drafts) && is_form_sent_later(index, drafts, known);
     }
     let suggests = draft.revealed.iter().any(|each| each.role == "option");
     let is_choice = matches!(
@@ -167,6 +167,46 @@ fn is_followed_up(index: usize, drafts: &[Draft], known: Known<'_>) -> bool {
 
     // Typed text that is sent early is a draft being saved, unless the page answers it with more.
     suggests || (is_submitted && (is_choice || draft.effect.loads))
+}
+
+/// Whether a click or a key does no more than end an entry: it goes into another field, or picks a
+/// suggestion for what was typed.
+fn only_leaves_field(index: usize, drafts: &[Draft]) -> bool {
+    let draft = &drafts[index];
+    let follows_typing = drafts[..index]
+        .last()
+        .is_some_and(|last| matches!(last.step.gesture(), Some(Gesture::Fill(_))));
+    let picks = draft.step.picks.is_some()
+        || draft
+            .step
+            .target()
+            .is_some_and(|target| target.role == "option");
+    !draft.effect.loads && (draft.intent == Intent::Focus || (follows_typing && picks))
+}
+
+/// Whether a later submit on the same page takes all that a step's writes carried to another address.
+fn is_form_sent_later(index: usize, drafts: &[Draft], known: Known<'_>) -> bool {
+    let sources = |write: &DraftWrite| -> BTreeSet<String> {
+        let carried = known.entries_in(&write.exchange.write);
+        carried.into_iter().map(|each| each.from).collect()
+    };
+    let own: BTreeSet<_> = drafts[index].writes.iter().flat_map(sources).collect();
+    let is_own_request = |write: &DraftWrite| {
+        let mut all = drafts[index].writes.iter();
+        all.any(|own| own.exchange.write.request == write.exchange.write.request)
+    };
+
+    let later = &drafts[index + 1..];
+    let on_page = later
+        .iter()
+        .position(|draft| draft.effect.loads)
+        .map_or(later.len(), |last| last + 1);
+    let submits = later[..on_page]
+        .iter()
+        .filter(|draft| draft.step.triggers() && draft.intent == Intent::Act);
+    let mut writes = submits.flat_map(|draft| &draft.writes).take(MOST_WRITES);
+    !own.is_empty()
+        && writes.any(|write| !is_own_request(write) && sources(write).is_superset(&own))
 }
 
 /// Puts the shapes into the step's effect, with how long its writes took to come.

@@ -321,7 +321,7 @@ impl Entries {
     /// Whether a field is named after something that was typed, so that its name can't be stored.
     pub fn is_in_name(&self, key: &str) -> bool {
         let mut typed = self.list.iter().filter_map(Entry::text);
-        typed.any(|text| key.split(['.', '[', ']']).any(|part| part == text))
+        typed.any(|text| !text.is_empty() && key.split(['.', '[', ']']).any(|part| part == text))
     }
 
     /// The values that a submit needs, and that the page has taken out of its form. With recorded

@@ -166,10 +166,10 @@ fn is_background(step: &Step, seen: &Witnessed<'_>, carries: bool, is_alone: boo
             let is_search = step
                 .target()
                 .is_some_and(|target| target.role == "searchbox");
-            let redraws = !step.triggers() && seen.is_followed_up;
-            write.method == "POST"
-                && (is_search || redraws)
-                && reply.is_some_and(Reply::brings_content)
+            let redraws = !step_commits && seen.is_followed_up;
+            let is_answered_so =
+                |reply: &Reply| reply.brings_content() || (redraws && reply.brings_script());
+            write.method == "POST" && (is_search || redraws) && reply.is_some_and(is_answered_so)
         }
     }
 }

@@ -35,6 +35,8 @@ pub enum Content {
     Html {
         asks_password: bool,
     },
+    /// Code for the page to run, with which some sites redraw a part of it.
+    Script,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -146,7 +148,7 @@ impl Reply {
             (_, Content::Html { asks_password }) => {
                 (*asks_password && self.redirects > 0).then_some(Denial::SignIn)
             }
-            (_, Content::Unread) => None,
+            (_, Content::Unread | Content::Script) => None,
         }
     }
 
@@ -213,6 +215,10 @@ impl Reply {
             && (shared().count() == 0 || shared().any(|(then, now)| then != now))
     }
 
+    pub fn brings_script(&self) -> bool {
+        self.result == Ok(200) && self.content == Content::Script
+    }
+
     /// Whether it brings something to show, as the reply to a search or a redraw does.
     pub fn brings_content(&self) -> bool {
         let has_list = |json: &Value| match json {
@@ -228,7 +234,7 @@ impl Reply {
                     std::iter::once(json).chain(members).any(has_list)
                 }
                 Content::Html { .. } => true,
-                Content::Unread => false,
+                Content::Unread | Content::Script => false,
             }
     }
 }
