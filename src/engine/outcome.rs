@@ -19,6 +19,8 @@ pub struct StepOutcome {
     pub skipped: Option<Skip>,
     /// Whether its input reached the page, or may have.
     pub sent: bool,
+    /// Whether its field is there, and waits for a code that has yet to be fetched.
+    pub needs_code: bool,
     /// Whether a rehearsal has found its write to be the recorded one, and dropped it.
     pub is_rehearsed: bool,
     /// The address that it opened, or the link that it clicked.

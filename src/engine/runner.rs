@@ -592,10 +592,14 @@ impl<'a> Runner<'a> {
         if let Some(model) = &mut self.resources.model {
             model.begin_step();
         }
-        let result = match &planned.step.action {
+        let mut result = match &planned.step.action {
             Action::Do(goal) => self.run_task(planned, goal, outcome).await,
             _ => self.run_verb(planned, outcome).await,
         };
+        if std::mem::take(&mut outcome.needs_code) {
+            self.run_values.fetch_codes(planned.step).await?;
+            result = self.run_verb(planned, outcome).await;
+        }
 
         if outcome.sent {
             let result = self.gate.check_open().and(result.clone());

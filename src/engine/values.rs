@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use chrono::NaiveDate;
@@ -71,6 +72,8 @@ pub struct RunValues {
     pub root: PathBuf,
     /// For the secrets that stand for one-time codes.
     code_generators: BTreeMap<String, Totp>,
+    /// Has the commands for the codes that are fetched only when their field is there.
+    config: Arc<Config>,
     rebase: Option<Rebase>,
     today: NaiveDate,
 }
@@ -100,6 +103,7 @@ impl RunValues {
             redactor: Redactor::default(),
             root: workspace.0.clone(),
             code_generators: BTreeMap::new(),
+            config: Arc::new(config.clone()),
             today,
         };
 
@@ -111,6 +115,9 @@ impl RunValues {
         for name in routine.secrets() {
             let value = match arguments.secrets.get(name) {
                 Some(value) => value.clone(),
+                None if secrets::is_fetched_late(name, config) && is_only_typed(routine, name) => {
+                    continue;
+                }
                 None => secrets::find(name, &workspace.0, config).await?,
             };
             run.add_secret(name, value)?;
@@ -287,6 +294,18 @@ impl RunValues {
         paths.iter().map(check).collect()
     }
 
+    /// Fetches the codes that a step enters, and that the site has sent by now.
+    pub async fn fetch_codes(&mut self, step: &Step) -> Outcome<()> {
+        for name in step.secrets() {
+            if !self.values.secrets.contains_key(name) {
+                let code = secrets::find(name, &self.root, &self.config).await?;
+                self.add_secret(name, code)?;
+            }
+        }
+        self.refresh_codes(step).await;
+        Ok(())
+    }
+
     /// Makes fresh one-time codes for the secrets that a step enters.
     pub async fn refresh_codes(&mut self, step: &Step) {
         let now = || {
@@ -346,6 +365,16 @@ fn has_own_origin(address: &Template, routine: &Routine) -> bool {
     let is_input = |name: &str| routine.inputs.iter().any(|input| input.name == name);
 
     written.starts_with('/') || origin.variables().all(is_input)
+}
+
+/// Whether a secret goes only into fields, which are waited for before it is needed.
+fn is_only_typed(routine: &Routine, secret: &str) -> bool {
+    let mut users = routine
+        .steps
+        .iter()
+        .filter(|step| step.secrets().contains(&secret));
+    let mut of_browser = routine.browser.templates().flat_map(Template::secrets);
+    users.all(|step| step.target().is_some()) && !of_browser.any(|name| name == secret)
 }
 
 fn readable_file(path: &Path) -> std::io::Result<PathBuf> {

@@ -118,3 +118,24 @@ fn a_site_that_turns_automation_away_is_not_called_down() {
         );
     }
 }
+
+#[test]
+fn an_emailed_code_is_fetched_once_its_field_is_there() {
+    let site = Site::with("<form method=post action=/ask><button>Send me a code</button></form>");
+    let steps = r#"
+        - click: button "Send me a code"
+        - { fill: textbox "Code", with: '${secrets.one_time_code}' }
+        - click: button "Verify"
+    "#;
+    let workspace = Workspace::with_steps(&site, steps)
+        .with_config("secrets: { one_time_code: [cat, mail.txt] }");
+    workspace.write("mail.txt", "111111\n");
+    let mail = workspace.path("mail.txt");
+    site.route("/ask", move |_| {
+        std::fs::write(&mail, "804417\n").unwrap();
+        Reply::html("<form method=post action=/save><label>Code <input name=code></label><button>Verify</button></form>")
+    });
+
+    assert_lacks(workspace.run().ok().output(), "804417");
+    assert_eq!(site.posts()[1], "/save code=804417");
+}

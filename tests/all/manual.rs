@@ -100,6 +100,56 @@ fn sign_in_monitor_passes() {
     Samples::start().run(&["sign-in-monitor"]);
 }
 
+#[test]
+fn copy_to_expenses_carries_each_invoice_to_the_other_site_once() {
+    let (samples, books) = (Samples::start(), Samples::start());
+    let books_input = format!(
+        "books={}",
+        books.site.address.replace("127.0.0.1", "localhost")
+    );
+    for _ in 0..2 {
+        samples.run(&[
+            "copy-to-expenses",
+            "-i",
+            &books_input,
+            "-i",
+            "date=2031-05-02",
+        ]);
+    }
+
+    assert!(samples.site.take_decisions().is_empty());
+    assert_eq!(
+        books.site.take_decisions(),
+        [
+            "JUNIPER BAKERY no. 2001 1035.30 02.05.2031",
+            "QUARRY CYCLES no. 2002 107.10 02.05.2031"
+        ]
+    );
+}
+
+#[test]
+fn open_total_monitor_tells_of_a_change_once() {
+    let samples = Samples::start();
+    samples.run(&["open-total-monitor"]);
+
+    // The practice site's list never changes.
+    let site = Site::with(&invoices(&["INV-1"], "Pay"));
+    let opening = format!("steps: [{{ open: '{}' }}]", site.address);
+    samples.workspace.write_routine("sign-in", &opening);
+    let notices = || {
+        samples
+            .workspace
+            .retread(&["run", "open-total-monitor", "--json"])
+            .passed()["notices"]
+            .take()
+    };
+    assert_eq!(notices(), Value::Null);
+
+    site.page("/", &invoices(&["INV-1", "INV-2"], "Pay"));
+    assert_eq!(notices()[0], "2 open invoices come to €10.00, after €5.00");
+    assert_eq!(notices(), Value::Null);
+}
+
 /// Each YAML block of the README and the docs.
 fn yaml_samples() -> Vec<String> {
     let mut samples = Vec::new();

@@ -597,3 +597,23 @@ fn a_section_that_only_told_unlike_things_apart_is_done_without() {
     let script = "- click: css \"span\"\n- click: button";
     assert_heals([&page("All records"), &page("List")], script, "/did 1");
 }
+
+#[test]
+fn a_value_is_not_guessed_into_another_of_a_forms_numbered_fields() {
+    let field = |label: &str, number: u32| {
+        format!(
+            "<p><label for=f{number}>{label}</label><input class=custom id=f{number} name=custom[{number}]></p>"
+        )
+    };
+    let site = Site::with(&form_with(&field("PO number", 1)));
+    let steps = format!("- {{ fill: textbox \"PO number\", with: PO-555 }}\n{FILL_AND_SAVE}");
+    let workspace = Workspace::played(&site, &steps).with_short_timeout();
+    site.take_posts();
+
+    site.page(
+        "/",
+        &form_with(&(field("Cost centre", 2) + &field("Requisition", 3))),
+    );
+    workspace.run().failed("target_gone");
+    assert!(site.posts().is_empty());
+}

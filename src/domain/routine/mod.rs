@@ -29,6 +29,8 @@ mod step;
 mod step_id;
 mod target;
 mod template;
+#[cfg(test)]
+mod tests;
 mod values;
 mod variables;
 mod yaml;

@@ -74,7 +74,9 @@ pub async fn guess_field(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pr
         let field = survey.element(best);
         // The page may itself have put the focus there, as in an editor that the last step opened.
         let is_offered = field.focused && best.veto.is_none() && target.follows_click();
-        (best.confidence >= WORTH_FILLING || is_offered) && field.is_in_front()
+        (best.confidence >= WORTH_FILLING || is_offered)
+            && field.is_in_front()
+            && !is_numbered_sibling(target.element(), field)
     };
     match survey.ranked.first().filter(is_worth_it) {
         Some(best) if target.is_carried_by_later_write() => {
@@ -88,6 +90,12 @@ pub async fn guess_field(healer: &mut Healer<'_>, survey: &Survey) -> Outcome<Pr
         }
         _ => Ok(Proposal::Nothing),
     }
+}
+
+/// `custom[1]` and `custom[2]` are one field to a write's shape, which so can't tell them apart.
+fn is_numbered_sibling(old: &Element, new: &Element) -> bool {
+    let without_numbers = |field: &str| field.replace(char::is_numeric, "");
+    old.field != new.field && without_numbers(&old.field) == without_numbers(&new.field)
 }
 
 async fn propose(

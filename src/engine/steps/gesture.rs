@@ -267,6 +267,18 @@ impl<'a> GestureStep<'a> {
                 return Ok(None);
             }
 
+            let secrets = &self.context.values().secrets;
+            if self
+                .context
+                .step()
+                .secrets()
+                .iter()
+                .any(|name| !secrets.contains_key(*name))
+            {
+                outcome.needs_code = true;
+                return Ok(None);
+            }
+
             let is_due = began.elapsed() > IDLE_TO_GIVE_UP && !self.context.page.is_busy();
             let may_be_renamed = is_due || found.differs_from_recording();
             resolver

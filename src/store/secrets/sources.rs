@@ -18,6 +18,8 @@ use crate::sys::env;
 const KEYRING_SERVICE: &str = "retread";
 /// A password manager may be waiting for a person to unlock it.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
+/// What the recorder calls the secret for a one-time code's field.
+const LATE_PREFIX: &str = "one_time_code";
 /// A locked keyring prompts for its password, and with nobody there it never answers.
 const KEYRING_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -54,6 +56,11 @@ pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<Stri
             "Set {variable} in the environment or in .env, or run `retread secret set {name}`."
         ))
     })
+}
+
+/// Whether a secret is a code that the site sends during a run, which a command then fetches.
+pub fn is_fetched_late(name: &str, config: &Config) -> bool {
+    name.starts_with(LATE_PREFIX) && config.secrets.contains_key(name)
 }
 
 /// Puts a secret into the system's keyring, or with `None` takes it out.

@@ -34,7 +34,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// Pause at a failed step or a captcha for you to do it, and offer to keep what you did
-    #[arg(long, conflicts_with = "dry_run")]
+    #[arg(long, conflicts_with_all = ["dry_run", "jobs"])]
     pub assist: bool,
     /// Stop before the first step that changes data
     #[arg(long)]
@@ -81,7 +81,7 @@ pub struct RowArgs {
     #[arg(long, value_name = "FILE")]
     pub each: Option<PathBuf>,
     /// How many rows to run at once
-    #[arg(long, value_name = "N", requires = "each", conflicts_with = "assist", value_parser = job_count)]
+    #[arg(long, value_name = "N", requires = "each", value_parser = job_count)]
     pub jobs: Option<usize>,
     /// Where to write each row's result. By default, in runs/results/
     #[arg(long, value_name = "FILE", requires = "each")]
