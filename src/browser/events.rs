@@ -40,7 +40,9 @@ pub enum PageEvent {
     /// A dialog was dismissed against the plan, for this reason.
     UnansweredDialog(String),
     /// A download began, or a PDF was shown.
-    Download,
+    Download {
+        is_pdf: bool,
+    },
     /// A tab or a frame shows a PDF that a page has made itself, at this address.
     MadePdf(String),
     Message(Frame, ScriptMessage),
@@ -161,7 +163,7 @@ pub fn summarise(log: &[TimedEvent]) -> Observed {
             PageEvent::Dialog { message, .. } => observed.dialogs.push(message.clone()),
             PageEvent::UnansweredDialog(why) => observed.unanswered_dialog = Some(why.clone()),
             PageEvent::MadePdf(address) => observed.made_pdf = Some(address.clone()),
-            PageEvent::Download => observed.downloading = true,
+            PageEvent::Download { .. } => observed.downloading = true,
             PageEvent::Message(frame, ScriptMessage::Printing) => {
                 observed.printing = Some((*tab, frame.0.clone()))
             }

@@ -183,7 +183,7 @@ fn plain_event(event: PageEvent) -> Option<EventKind> {
         PageEvent::Write(exchange) => Some(EventKind::Write(exchange)),
         PageEvent::TabOpened => Some(EventKind::TabOpened),
         PageEvent::TabClosed => Some(EventKind::TabClosed),
-        PageEvent::Download => Some(EventKind::Download),
+        PageEvent::Download { is_pdf } => Some(EventKind::Download { is_pdf }),
         PageEvent::Dialog {
             message,
             reply,

@@ -1,6 +1,7 @@
 //! Whether a failure is a site turning automation away.
 //!
-//! This only chooses the words for a run that has failed already, and decides no action.
+//! This chooses the words for a run that has failed, and keeps a test of the visitor from passing for
+//! a page on which something is absent. It decides no action.
 
 use serde::Deserialize;
 
@@ -51,6 +52,13 @@ const REFUSALS: [&str; 16] = [
     "refusé",
     "denegado",
 ];
+/// What no page says but one that tests its visitor.
+const TESTS: [&str; 4] = [
+    "you are human",
+    "you are a human",
+    "checking your browser",
+    "enable javascript and cookies to continue",
+];
 /// The statuses with which guards answer.
 const REFUSING_STATUSES: [u64; 4] = [403, 405, 429, 503];
 const LONGEST_QUOTE: usize = 100;
@@ -85,6 +93,15 @@ impl Challenge {
         } else {
             None
         }
+    }
+
+    /// The failure for a page that stands in the place of the one that was asked for.
+    pub fn in_place_of_page(&self) -> Option<Box<Failure>> {
+        let tests = TESTS
+            .iter()
+            .any(|words| contains_words(&self.notice, words));
+        let reason = self.reason().filter(|_| tests)?;
+        Some(Failure::new(FailureKind::TurnedAway, reason))
     }
 
     /// Rewords a failure that this explains.

@@ -224,21 +224,25 @@ impl<'a> Runner<'a> {
         // All are worked out first, since one may name a variable that another is about to hide.
         let mut passed = Vec::new();
         for (name, value) in with {
-            passed.push((
-                name.clone(),
-                self.run_values.passed(planned.step, name, value)?,
-            ));
+            let text = self.run_values.passed(planned.step, name, value)?;
+            let computed = value.compute(&self.run_values.values);
+            passed.push((name, text, computed.is_ok_and(|value| value.is_plain)));
         }
 
         let mut hidden = Vec::new();
-        for (name, value) in passed {
-            if let Some(outer) = self.run_values.values.variables.insert(name.clone(), value) {
-                hidden.push((name, outer));
-            }
+        for (name, text, is_plain) in passed {
+            hidden.extend(
+                self.run_values
+                    .values
+                    .replace(name, text, is_plain)
+                    .map(|outer| (name, outer)),
+            );
         }
 
         self.run_steps(&planned.children).await?;
-        self.run_values.values.variables.extend(hidden);
+        for (name, (text, is_plain)) in hidden {
+            self.run_values.values.replace(name, text, is_plain);
+        }
         Ok(())
     }
 
@@ -697,22 +701,21 @@ impl<'a> Runner<'a> {
         outcome: &mut StepOutcome,
     ) -> Outcome<()> {
         let (context, borrowed) = self.context(planned);
-        match &planned.step.action {
+        let result = match &planned.step.action {
             Action::Save(save) => save::run(&context, save, borrowed.sheets, outcome),
             Action::Set(name, to) => values::set(name, to, context.values(), outcome),
             Action::Notify(words) => {
                 values::notify(&context, words, outcome);
                 Ok(())
             }
-            Action::Http(http) => {
-                let result = http::run(&context, http, borrowed.cookies, outcome).await;
-                for credential in http::credentials(self.plan.routine, &outcome.outputs) {
-                    self.run_values.redactor.add(&credential);
-                }
-                result
-            }
+            Action::Http(http) => http::run(&context, http, borrowed.cookies, outcome).await,
             _ => steps::in_browser(&context, borrowed.model, outcome).await,
+        };
+
+        for credential in http::credentials(self.plan.routine, &outcome.outputs) {
+            self.run_values.redactor.add(&credential);
         }
+        result
     }
 }
 

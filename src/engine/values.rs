@@ -1,6 +1,6 @@
 //! A run's inputs, secrets and addresses. All that can be checked is, before the browser starts.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -35,6 +35,8 @@ const CODE_MARGIN_SECONDS: u64 = 3;
 #[derive(Clone, Default)]
 pub struct RunArguments {
     pub inputs: BTreeMap<String, String>,
+    /// The inputs that a file of rows holds as numbers.
+    pub numbers: BTreeSet<String>,
     pub secrets: BTreeMap<String, String>,
     pub base_url: Option<String>,
 }
@@ -90,6 +92,7 @@ impl RunValues {
         let variables = input_values(routine, &arguments.inputs, today)?;
         let values = Values {
             variables,
+            plain: arguments.numbers.clone(),
             locale: routine.browser.locale.clone(),
             ..Values::default()
         };

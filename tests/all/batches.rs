@@ -155,3 +155,17 @@ fn ctrl_c_between_rows_is_an_interruption() {
     let report = run.wait().stopped("interrupted");
     assert_eq!(report["rows"][2]["status"], "not_run");
 }
+
+#[test]
+fn a_form_that_comes_back_in_place_of_a_written_marker_is_refused() {
+    let steps = r#"
+        - { fill: textbox "Customer", with: bad }
+        - { click: button "Save", then: { see: text "Saved" } }
+    "#;
+    let site = choosy_form();
+    let error = Workspace::with_steps(&site, steps)
+        .with_short_timeout()
+        .run()
+        .failed("refused");
+    assert_contains(text(&error["message"]), "Customer is invalid");
+}

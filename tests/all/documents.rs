@@ -92,3 +92,33 @@ fn showing_a_pdf_in_a_frame_is_recorded_as_a_download() {
     });
     assert_eq!(saved(&workspace), [PDF.as_bytes()]);
 }
+
+#[test]
+fn what_is_saved_is_the_page_as_it_was_when_it_printed() {
+    let site = site_with(
+        r#"<style>.printing #slip { height: 3000px }</style><main id=all>
+        <button onclick="swap()">Swap</button><button onclick="restyle()">Restyle</button>
+        <button onclick="write_in(window.open())">Window</button>
+        <button onclick="write_in(blank.contentWindow)">Frame</button>
+        <button onclick="send(document.body.className + slip.id)">Done</button><p id=slip>Slip</main>
+        <iframe id=blank></iframe>
+        <script>
+        const long = '<div style="height: 3000px"></div>End';
+        function swap() { const was = all.innerHTML; all.innerHTML = long; print(); all.innerHTML = was }
+        function restyle() {
+          document.body.className = 'printing'; print(); setTimeout(() => document.body.className = '');
+        }
+        function write_in(view) { view.document.write(long); view.document.close(); view.print(); view.close() }
+        </script>"#,
+    );
+    let print = |name| format!("- {{ click: button \"{name}\", then: {{ download: true }} }}\n");
+    let steps = ["Swap", "Restyle", "Window", "Frame"].map(print).concat();
+
+    let files = saved(&Workspace::with_steps(
+        &site,
+        &(steps + "- click: button \"Done\""),
+    ));
+    let are_long: Vec<_> = files.iter().map(|file| page_count(file) > 2).collect();
+    assert_eq!(are_long, [true; 4]);
+    assert_eq!(site.posts(), ["/did slip"]);
+}

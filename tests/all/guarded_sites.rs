@@ -139,3 +139,10 @@ fn an_emailed_code_is_fetched_once_its_field_is_there() {
     assert_lacks(workspace.run().ok().output(), "804417");
     assert_eq!(site.posts()[1], "/save code=804417");
 }
+
+#[test]
+fn a_test_for_robots_is_no_page_on_which_something_is_absent() {
+    let site = Site::with("<h1>Verify you are human</h1>");
+    let workspace = Workspace::with_steps(&site, "- { expect: alert, absent: true }");
+    workspace.run().failed("turned_away");
+}

@@ -83,6 +83,26 @@ fn each_new_rows_file_is_fetched_into_a_sheet() {
 }
 
 #[test]
+fn a_rows_pdf_is_named_after_its_key() {
+    let rows = [1, 2].map(|n| format!("<tr><td>INV-{n}<td><a href=/bill.pdf?{n} download>PDF</a>"));
+    let site = Site::with(&format!(
+        "<table><tr><th>Number<th>File{}</table>",
+        rows.concat()
+    ));
+    site.reply("/bill.pdf", Reply::of("application/pdf", "%PDF-1"));
+    let workspace = Workspace::empty();
+    let mut recorder = start(&workspace, &site);
+    recorder.person.click("PDF");
+    recorder.person.click("Every row");
+    recorder.person.click("Only new");
+    recorder.person.click("Number: INV-1");
+    finish(recorder);
+
+    let report = workspace.run().passed();
+    assert_contains(text(&report["downloads"][1]), "job/INV-2.pdf");
+}
+
+#[test]
 fn a_name_that_holds_the_rows_number_follows_the_row() {
     let site = orders();
     for number in 11..13 {

@@ -82,6 +82,124 @@ fn a_value_is_read_beside_its_caption_in_any_markup() {
 }
 
 #[test]
+fn a_value_is_whole_and_never_the_next_fields() {
+    let site = Site::with(
+        "<div><b>Note:</b></div><div><b>Owner:</b> Bob</div>
+         <div><span>Fax</span><span></span></div><div><span>Phone</span><span>12</span></div>
+         <p><span>Total</span> <span>1,250</span><span>.75</span></p>
+         <p><b>Credit:</b> <span>-</span><span>$</span><span>12</span><sup>50</sup></p>
+         <table><tr><th>Fee<td>€<td>12.50<tr><th>Gone<td>-<td>Team</table>
+         <p><span>Price</span> <button>?</button> <s>100</s> <span>80</span></p>
+         <p>Net: 12 | Tax: 3</p>",
+    );
+    let expected = json!({
+        "Note": "", "Fax": "", "Total": "1,250.75", "Credit": "-$12 50", "Fee": "€12.50",
+        "Gone": "-", "Price": "80", "Net": "12",
+    });
+    let captions = expected.as_object().unwrap().keys();
+    let steps: String = captions
+        .map(|name| format!("- {{ read: value \"{name}\", as: {name} }}\n"))
+        .collect();
+    assert_eq!(
+        Workspace::with_steps(&site, &steps).run().passed()["outputs"],
+        expected
+    );
+}
+
+#[test]
+fn a_heading_beside_another_or_at_the_end_of_a_grids_line_has_no_value_after_it() {
+    let site = Site::with(
+        "<table><tr><td><b>From</b><td><b>To</b><tr><td>Oslo<td>Rome</table>
+         <div style='display: grid; grid-template-columns: 1fr 1fr'>
+         <div>Size</div><div>Colour</div><div>large</div><div>red</div></div>",
+    );
+    for caption in ["From", "Colour"] {
+        let steps = format!("- {{ read: value \"{caption}\", as: it }}");
+        Workspace::with_steps(&site, &steps)
+            .with_short_timeout()
+            .run()
+            .failed("target_gone");
+    }
+}
+
+#[test]
+fn containing_takes_no_other_word_for_its_own() {
+    let site = site_with(
+        "<button onclick=send(1)>Inactive</button>
+         <table><tr><td>Anna Roth<td><button onclick=send(2)>Pick</button>
+         <tr><td>Joann Li<td><button onclick=send(3)>Pick</button></table>",
+    );
+    let run = |step| {
+        Workspace::with_steps(&site, step)
+            .with_short_timeout()
+            .run()
+    };
+    run(r#"- click: button containing "Active""#).failed("target_gone");
+    run(r#"- { click: button "Pick", in: row containing "Ann" }"#).failed("target_gone");
+    run(r#"- click: button containing "Inact""#).passed();
+    assert_eq!(site.posts(), ["/did 1"]);
+}
+
+#[test]
+fn a_files_numbers_and_those_passed_on_are_not_reread_in_the_pages_locale() {
+    let workspace = job("
+        browser: { locale: de-DE }
+        inputs: { rate: }
+        steps:
+        - { set: given, to: '${rate | times(2)}' }
+        - for_each: rows.jsonl
+          steps: [{ use: double, with: { x: '${row.rate}' } }]
+    ");
+    workspace.write_routine(
+        "double",
+        "inputs: { x: }\nsteps: [{ set: twice, to: '${x | times(2)}' }]",
+    );
+    workspace.write("rows.jsonl", "{\"rate\": 1.125}\n{\"rate\": \"2.125\"}");
+
+    let rows = &workspace.run_with(&["--each", "rows.jsonl"]).passed()["rows"];
+    assert_eq!(
+        rows[0]["outputs"],
+        json!({ "given": "2.250", "twice": ["2.250", "4250"] })
+    );
+}
+
+#[test]
+fn a_token_that_is_cut_out_of_a_reply_is_hidden() {
+    let site = Site::with("token=k7Qw-91xZp;");
+    let steps = r#"
+        - { http: /, as: reply }
+        - { set: token, to: '${reply | match("=(.*);")}' }
+        - { http: /, headers: { Authorization: 'Bearer ${token}' } }
+    "#;
+    let workspace = Workspace::with_steps(&site, steps);
+    assert_lacks(workspace.run().ok().output(), "k7Qw-91xZp");
+    workspace.assert_nowhere("k7Qw-91xZp");
+}
+
+#[test]
+fn saved_rows_go_under_a_title_and_into_the_sheets_table() {
+    use rust_xlsxwriter::{Table, TableColumn, Workbook};
+    let workspace = job("steps: [{ save: out.xlsx, with: { Id: b }, key: Id }]");
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet
+        .write(0, 0, "Report")
+        .unwrap()
+        .write(2, 0, "a")
+        .unwrap();
+    let table = Table::new().set_columns(&[TableColumn::new().set_header("Id")]);
+    sheet.add_table(1, 0, 2, 0, &table).unwrap();
+    book.save(workspace.path("out.xlsx")).unwrap();
+
+    workspace.run().passed();
+    workspace.run().passed();
+    let file = std::fs::File::open(workspace.path("out.xlsx")).unwrap();
+    let mut archive = zip::ZipArchive::new(file).unwrap();
+    let table = std::io::read_to_string(archive.by_name("xl/tables/table1.xml").unwrap());
+    assert_contains(table.unwrap(), r#"ref="A2:A4""#);
+}
+
+#[test]
 fn a_caption_over_several_records_is_no_one_value() {
     let site = Site::with(&invoices(&["INV-1", "INV-2"], "Pay"));
     let workspace = Workspace::with_steps(&site, r#"- { read: value "Number", as: number }"#);

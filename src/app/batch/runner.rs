@@ -114,6 +114,7 @@ impl Batch {
                 key: key.clone(),
             });
             run.options.arguments.inputs.extend(row.inputs.clone());
+            run.options.arguments.numbers = row.numbers.clone();
 
             // A row that has begun is never stopped, since that could leave it uncertain.
             let claim = RowClaim::new(ledger.clone(), self.list.to_string(), key);

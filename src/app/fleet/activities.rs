@@ -163,6 +163,7 @@ impl Activities {
         }
 
         run.options.arguments.inputs = attempt.order.inputs.clone();
+        run.options.arguments.numbers = attempt.order.numbers.clone();
         run.options.trigger = Trigger::Fleet;
         run.options.file = Some(Arc::new(file));
         run.options.source = self.source.clone();

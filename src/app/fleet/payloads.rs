@@ -1,6 +1,6 @@
 //! What the run's workflow and its activities send one another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,8 @@ pub struct Order {
     /// A hash of the routine's files, which a worker's own must match.
     pub digest: Option<String>,
     pub inputs: BTreeMap<String, String>,
+    /// The inputs that a file of rows holds as numbers.
+    pub numbers: BTreeSet<String>,
     /// For a row of a batch: its list and key in the ledger.
     pub row: Option<(String, String)>,
     /// For a schedule: when it was synced. Slots before that never run.

@@ -7,7 +7,7 @@ use super::options::RunOptions;
 use crate::domain::address::origin_of;
 use crate::domain::address_login::without_passwords;
 use crate::domain::report::{Failure, FailureKind, Report};
-use crate::domain::routine::{Routine, Step};
+use crate::domain::routine::{Action, Routine, Step};
 use crate::engine::RunValues;
 use crate::store::workspace::name_of;
 
@@ -91,6 +91,12 @@ impl Commands<'_> {
         }
     }
 
+    fn has_unkeyed_loop(&self) -> bool {
+        let lacks_key =
+            |step: &Step| matches!(&step.action, Action::Each(each) if each.only_new.is_none());
+        self.routine.steps.iter().any(lacks_key)
+    }
+
     /// What to do, and the command for it.
     fn next(&self, failure: &Failure, changed_data: bool) -> (&'static str, String) {
         use FailureKind as Kind;
@@ -139,6 +145,11 @@ impl Commands<'_> {
                     format!("retread fix {} --step {number}", self.file()),
                 )
             }
+            _ if changed_data && !failure.rows.is_empty() && self.has_unkeyed_loop() => (
+                "Every row would be sent again, since the loop has no `only_new`. Only if the site \
+                 lacks them all",
+                self.run_again(),
+            ),
             _ if changed_data || failure.kind == Kind::Uncertain => {
                 ("Only if the site lacks what it sent", self.run_again())
             }

@@ -310,6 +310,11 @@ impl<'a> Dom<'a> {
         self.call("describeChallenge", vec![]).await
     }
 
+    /// Makes the document what it was when it called `print`, until [`Dom::end_printing`].
+    pub async fn show_as_printed(&self) -> Answer<()> {
+        self.call("takeBackChanges", vec![]).await
+    }
+
     /// Lets a window close that was kept open to be saved as a PDF.
     pub async fn end_printing(&self) -> Answer<()> {
         self.call("endPrinting", vec![]).await

@@ -71,13 +71,14 @@ pub(super) async fn collect_print(page: &Page, number: usize, frame: &Frame) {
     };
     // What it prints may still be loading. If that can't be told, it is printed as it is.
     let _ = idle::wait(page, IDLE_TO_READ, IDLE_WITHIN).await;
+    let is_as_printed = Dom::new(page, frame).show_as_printed().await.is_ok();
     let facts = Dom::new(page, frame).page_facts().await.ok();
     let title = facts.and_then(|facts| facts.headings.into_iter().find(|text| !text.is_empty()));
 
     let lineage: Vec<_> =
         successors(Some(frame.clone()), |inner| frames::parent(page, inner)).collect();
     let mut printed = None;
-    if show_only_innermost(page, &lineage).await.is_ok() {
+    if is_as_printed && show_only_innermost(page, &lineage).await.is_ok() {
         printed = tab.call("Page.printToPDF", print_options()).await.ok();
     }
     let bytes = printed.and_then(|reply| BASE64_STANDARD.decode(reply.text("data")).ok());

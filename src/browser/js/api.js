@@ -123,6 +123,7 @@ const api = {
   readBlob,
   showOnlyFrame,
   documentHeight: () => document.documentElement.scrollHeight,
+  takeBackChanges,
   endPrinting,
 
   // Loops.

@@ -5,29 +5,37 @@
 /** Stand-ins for the gaps while a pattern's text is folded. No page's text has these. */
 const GAPS = { any: '\u0001', one: '\u0002', around: '\u0003' };
 
+/** Two characters of one number, and of one word. Scripts with no letter case may have no spaces. */
+const IN_NUMBER = /^\d\d$/;
+const IN_WORD = /^\p{LC}\p{LC}$/u;
+
 /**
  * The places in `text` at which a gap can end, if it begins at one of `starts`.
  * @param {string[]} text
  * @param {number[]} starts In rising order.
  * @param {string} gap
+ * @param {boolean} wholeWords Whether what `containing` finds must also end with a word.
  */
-function endsOfGap(text, starts, gap) {
+function endsOfGap(text, starts, gap, wholeWords) {
   if (gap === GAPS.one) return starts.map((at) => at + 1).filter((at) => at <= text.length);
   if (!starts.length) return [];
 
-  // A number is never cut in two, or "INV-1" would be found in "INV-10".
-  const isInNumber = (/** @type {number} */ at) =>
-    gap === GAPS.around && /^\d\d$/.test((text[at - 1] ?? '') + (text[at] ?? ''));
-  const first = starts.find((at) => !isInNumber(at)) ?? text.length + 1;
+  // Otherwise "INV-1" would be found in "INV-10", and "Active" in "Inactive".
+  const cuts = (/** @type {RegExp} */ pair, /** @type {number} */ at) =>
+    gap === GAPS.around && pair.test((text[at - 1] ?? '') + (text[at] ?? ''));
+  const first =
+    starts.find((at) => !cuts(IN_NUMBER, at) && !(wholeWords && cuts(IN_WORD, at))) ??
+    text.length + 1;
   const places = Array.from({ length: text.length + 1 - first }, (_, index) => first + index);
-  return places.filter((at) => !isInNumber(at));
+  return places.filter((at) => !cuts(IN_NUMBER, at) && !cuts(IN_WORD, at));
 }
 
 /**
  * A test of whether a text fits. A regular expression could take very long over several gaps.
  * @param {Piece[]} pieces With none, nothing fits.
+ * @param {boolean} wholeWords
  */
-function testOfPattern(pieces) {
+function testOfPattern(pieces, wholeWords) {
   const written = pieces.map((piece) => (typeof piece === 'string' ? GAPS[piece] : piece.text));
   const pattern = [...fold(written.join(''))];
   const gaps = Object.values(GAPS);
@@ -37,7 +45,7 @@ function testOfPattern(pieces) {
     let places = pattern.length ? [0] : [];
     for (const letter of pattern) {
       places = gaps.includes(letter)
-        ? endsOfGap(text, places, letter)
+        ? endsOfGap(text, places, letter, wholeWords)
         : places.filter((at) => text[at] === letter).map((at) => at + 1);
     }
     return places.includes(text.length);
@@ -65,7 +73,8 @@ function showingTextThat(fitsIt, top) {
  * @returns {Element[]}
  */
 function matchingPatterns(role, patterns, top) {
-  const tests = patterns.map(testOfPattern);
+  // A suggestion completes a word that was begun. Ann's row is not Anna's.
+  const tests = patterns.map((pieces) => testOfPattern(pieces, role === 'row'));
   const [fitsIt] = tests;
   // A label is cut short, and has lost its counts.
   const hasName = (/** @type {Element} */ element) =>

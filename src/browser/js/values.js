@@ -6,6 +6,9 @@ const READABLE_FIELDS = 'input:not([type=hidden], [type=button], [type=submit]),
 /** What is no value, though it may follow a caption. */
 const NO_VALUE = 'th, dt, label, h1, h2, h3, h4, h5, h6, button, table, [role=columnheader]';
 
+/** A further caption in one text, as in "Net: 12 | Tax: 3", and all after it. */
+const NEXT_IN_LINE = /(\s[|·•/–—-]|[;,])\s+\p{L}[^:|·•;,]{0,40}:\s.*$/su;
+
 /**
  * For an element that holds both a caption and its value: how to read the value alone.
  * @type {WeakMap<Element, () => string>}
@@ -75,21 +78,140 @@ function valueAfter(caption) {
   const hasLooseText = line.some((node) => node instanceof Text && saysSomething(node));
   if (hasLooseText) return { element: parent, read: () => textOfNodes(restOfLine(outer)) };
 
-  const next = childElementsOf(parent)
-    .slice(childElementsOf(parent).indexOf(outer) + 1)
-    .find(
-      (each) => each.checkVisibility() && tagOf(each) !== 'br' && tidy(shownText(each)) !== ':',
-    );
+  const siblings = childElementsOf(parent);
+  const [next, ...later] = siblings.slice(siblings.indexOf(outer) + 1).filter(mayHoldValue);
   if (!next) return null;
+  if (outer !== caption && isSameKindOfLine(outer, next)) return { element: outer, read: () => '' };
+  if (isAnotherCaption(caption, outer, next) || !standsAfter(outer, next)) return null;
 
-  const isNextCaption =
-    fits(next, NO_VALUE) ||
-    tidy(shownText(next)).endsWith(':') ||
-    (fits(outer, 'p, li') && tagOf(next) === tagOf(outer) && /:\s/.test(shownText(next)));
-  if (isNextCaption) return null;
+  const parts = withRestOfAmount(next, later);
+  if (parts.length > 1) return { element: next, read: () => textOfParts(parts) };
   const fields = saysSomething(next) ? [] : queryAll(READABLE_FIELDS, next).filter(isShown);
   return { element: fields.length === 1 ? fields[0] : next };
 }
+
+/** @param {Element} element */
+function mayHoldValue(element) {
+  const text = tidy(shownText(element));
+  const isHelp = tagOf(element) === 'button' && text.length < 2;
+  const isStruckOut = getComputedStyle(element).textDecorationLine.includes('line-through');
+  return (
+    element.checkVisibility() && tagOf(element) !== 'br' && text !== ':' && !isHelp && !isStruckOut
+  );
+}
+
+/**
+ * The element that shows the first of a box's words.
+ * @param {Element} box
+ * @returns {Element}
+ */
+function leadOf(box) {
+  const first = [...childNodesOf(box)].find(saysSomething);
+  return first instanceof Element ? leadOf(first) : box;
+}
+
+/** @param {Element} box */
+const kindOfBox = (box) => `${tagOf(box)} ${box.getAttribute('class') ?? ''}`;
+
+/**
+ * Whether a box is the next of a series of captions with their values. The line before it, which has
+ * only its caption, then has a blank value.
+ * @param {Element} line
+ * @param {Element} next
+ */
+function isSameKindOfLine(line, next) {
+  const shapeOf = (/** @type {Element} */ box) => childElementsOf(box).map(kindOfBox).join();
+  const hasSlots = childElementsOf(line).length > 1 && shapeOf(line) === shapeOf(next);
+  const haveColons = [line, next].every((box) => tidy(shownText(leadOf(box))).endsWith(':'));
+  return kindOfBox(line) === kindOfBox(next) && (hasSlots || haveColons);
+}
+
+/**
+ * @param {Element} caption
+ * @param {Element} box The outermost that holds nothing but the caption.
+ * @param {Element} next
+ */
+function isAnotherCaption(caption, box, next) {
+  const text = tidy(shownText(next));
+  const lead = leadOf(next);
+  const leadText = tidy(shownText(lead));
+  const beginsAlike =
+    box !== caption &&
+    kindOfBox(lead) === kindOfBox(caption) &&
+    leadText !== text &&
+    /^\P{N}*\p{L}\P{N}*$/u.test(leadText);
+
+  return (
+    fits(next, NO_VALUE) ||
+    text.endsWith(':') ||
+    (kindOfBox(next) === kindOfBox(box) &&
+      /:\s/.test(text) &&
+      !tidy(shownText(box)).endsWith(':')) ||
+    (fits(box, 'p, li') && tagOf(next) === tagOf(box) && /:\s/.test(text)) ||
+    beginsAlike ||
+    areHeadings(box, next)
+  );
+}
+
+/**
+ * Whether two boxes look alike, and unlike what stands under the first, as columns' headings do.
+ * @param {Element} box
+ * @param {Element} next
+ */
+function areHeadings(box, next) {
+  const lookOf = (/** @type {Element} */ each) => {
+    const { fontWeight, fontSize, color } = getComputedStyle(leadOf(each));
+    return [fontWeight, fontSize, color].join();
+  };
+  const own = box.getBoundingClientRect();
+  const isUnder = (/** @type {Element} */ each) => {
+    const { left, top } = each.getBoundingClientRect();
+    return Math.abs(left - own.left) < 1 && top >= own.bottom - 1;
+  };
+  const parent = parentElementOf(box);
+  const lines = [parent, parent?.nextElementSibling].flatMap((line) => (line ? [line] : []));
+  const under = lines.flatMap(childElementsOf).find(isUnder);
+
+  const isWording = !/\d/.test(shownText(next)) && saysSomething(next);
+  return !!under && isWording && lookOf(next) === lookOf(box) && lookOf(under) !== lookOf(box);
+}
+
+/**
+ * Whether a box is beside or under a caption, and not at the start of a grid's next line.
+ * @param {Element} caption
+ * @param {Element} next
+ */
+function standsAfter(caption, next) {
+  const [own, other] = [caption, next].map((each) => each.getBoundingClientRect());
+  const isInNextLine = isBlock(caption) && other.height > 0 && other.top >= own.bottom - 1;
+  return !isInNextLine || (other.right > own.left + 1 && other.left < own.right - 1);
+}
+
+/**
+ * An amount may have its sign, its currency and its cents in elements of their own.
+ * @param {Element} first
+ * @param {Element[]} later
+ */
+function withRestOfAmount(first, later) {
+  const parts = [first];
+  for (const part of later) {
+    const text = shownText(part);
+    const lacksFigure = /^[^\p{L}\d]+$/u.test(textOfParts(parts));
+    const goesOn = !isBlock(part) || /^\s*[.,]\d/.test(text);
+    if (/\p{L}/u.test(text) || !/\d|\p{Sc}/u.test(text) || !(lacksFigure || goesOn)) break;
+    parts.push(part);
+  }
+  return parts;
+}
+
+/**
+ * Two runs of digits stay apart, or raised cents would be read as hundreds.
+ * @param {Element[]} parts
+ */
+const textOfParts = (parts) =>
+  parts
+    .map((part) => tidy(shownText(part)))
+    .reduce((all, text) => all + (/\d$/.test(all) && /^\d/.test(text) ? ' ' : '') + text);
 
 /**
  * The captions that an element shows, each with a way to find its value.
@@ -107,7 +229,8 @@ function captionsIn(element) {
     const colon = node instanceof Text ? node.data.search(/[:：](\s|$)|：/) : -1;
     if (colon < 1 || colon > LONGEST_CAPTION * 2) continue;
 
-    const read = () => tidy(textOfNodes([node, ...restOfLine(node)]).replace(/^.*?[:：]/, ''));
+    const rest = () => textOfNodes([node, ...restOfLine(node)]).replace(/^.*?[:：]/, '');
+    const read = () => tidy(rest().replace(NEXT_IN_LINE, ''));
     if (read()) captions.push([tidy(shownText(node).slice(0, colon)), () => ({ element, read })]);
   }
   return captions;

@@ -217,7 +217,11 @@ fn navigation_event(state: &mut State, event: TabEvent<'_>) {
         }
         "downloadWillBegin" => {
             state.tabs.frame(id, tab).navigation_asked = None;
-            state.publish(tab, PageEvent::Download);
+            let is_pdf = params
+                .text("suggestedFilename")
+                .to_lowercase()
+                .ends_with(".pdf");
+            state.publish(tab, PageEvent::Download { is_pdf });
         }
         _ => {}
     }
@@ -416,7 +420,7 @@ fn response_received(state: &mut State, tab: usize, params: &Value) {
         if address.starts_with("blob:") || address.starts_with("data:") {
             state.publish(tab, PageEvent::MadePdf(address.to_owned()));
         }
-        state.publish(tab, PageEvent::Download);
+        state.publish(tab, PageEvent::Download { is_pdf: true });
     } else if media_type == "text/event-stream" {
         state.network.ignore(id);
     }

@@ -176,6 +176,12 @@ impl Case<'_> {
             if self.unsent_write().is_some() && self.is_worth_redoing() {
                 return Verdict::Waiting(Awaited::Redo);
             }
+            if matches!(fault, Some(Fault::NoMarker(_) | Fault::WrongAddress(_)))
+                && let Some(refusal) =
+                    refusal::in_place_of_marker(self.expected, self.now, self.progress())
+            {
+                return refusal;
+            }
             return fault.map_or(Verdict::Passed(None), Verdict::Failed);
         }
 
@@ -292,12 +298,15 @@ impl Case<'_> {
 
     /// What the page says against passing, or the request to read it.
     fn page_objection(&self) -> Option<Verdict> {
-        let progress = refusal::Progress {
+        refusal::on_page(self.expected, self.now, self.progress())
+    }
+
+    fn progress(&self) -> refusal::Progress {
+        refusal::Progress {
             is_as_recorded: self.is_as_recorded(),
             stayed_on_page: self.stayed_on_page(),
             has_arrived: self.reached_recorded_address(),
-        };
-        refusal::on_page(self.expected, self.now, progress)
+        }
     }
 
     /// Whether the page shows something that it showed after the recorded write, or had nothing

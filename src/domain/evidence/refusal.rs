@@ -79,7 +79,30 @@ fn refused_document<'a>(expected: &Expected<'_>, now: &'a Observation) -> Option
 
 /// What the page says against passing, or the request to read it.
 pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -> Option<Verdict> {
-    if !expected.fails_on_complaint() || now.is_closed {
+    if !expected.fails_on_complaint() {
+        return None;
+    }
+    read_page(expected, now, progress)
+}
+
+/// For a step whose written `then` has not come, and which so has not provoked an error on purpose:
+/// that its form came back, or the request to read the page.
+pub fn in_place_of_marker(
+    expected: &Expected<'_>,
+    now: &Observation,
+    progress: Progress,
+) -> Option<Verdict> {
+    now.activity.writes.accepted.as_ref()?;
+    read_page(expected, now, progress).filter(|verdict| {
+        matches!(
+            verdict,
+            Verdict::Waiting(_) | Verdict::Refused(Refusal::FormCameBack(_))
+        )
+    })
+}
+
+fn read_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -> Option<Verdict> {
+    if now.is_closed {
         return None;
     }
     let Some(status) = &now.status else {

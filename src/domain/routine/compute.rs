@@ -128,6 +128,10 @@ fn apply(
         (Kind::Trim, _) => reworded(value.text.trim().to_owned()),
         (Kind::Upper, _) => reworded(value.text.to_uppercase()),
         (Kind::Lower, _) => reworded(value.text.to_lowercase()),
+        // Whoever turns a decimal comma into a point has left the page's locale.
+        (Kind::Replace, [old, new]) if old.text == "," && new.text == "." => {
+            Ok(Computed::plain(value.text.replace(',', ".")))
+        }
         (Kind::Replace, [old, new]) if !old.text.is_empty() => {
             reworded(value.text.replace(&old.text, &new.text))
         }

@@ -122,13 +122,12 @@ impl Condition {
     }
 }
 
-/// The alternate form always has its operator.
 impl fmt::Display for Condition {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = self.value.to_string();
         let reads_back_alone = !value.is_empty() && Operator::split_off(&value).is_none();
 
-        if self.operator == Operator::Equal && reads_back_alone && !out.alternate() {
+        if self.operator == Operator::Equal && reads_back_alone {
             out.write_str(&value)
         } else {
             write!(out, "{} {value}", self.operator.prefix().trim_end())

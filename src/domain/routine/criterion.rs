@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::compute::{Computed, ValueError, compute};
+use super::quoted::split_quoted;
 use super::values::PREVIOUS_PREFIX;
 use super::{Condition, Filter, Part, Template, TemplateError, Values};
 use crate::domain::words;
@@ -18,7 +19,8 @@ enum Demand {
     NotBlank,
     /// It differs from what it was in the last run that passed.
     Changed,
-    Meets(Condition),
+    /// With the condition as it was written.
+    Meets(Condition, String),
 }
 
 /// A variable, with any filters, and what is asked of it.
@@ -42,7 +44,9 @@ pub enum CriterionError {
         "after the variable comes `changed`, a value, or one of =, !=, <, <=, >, >= and `contains`"
     )]
     Operator,
-    #[error("there is no `and` or `or`; put one `if` inside another, or write two")]
+    #[error(
+        "there is no `and` or `or`; put one `if` inside another, or write two. Text that has such a word goes in quotes"
+    )]
     Connective,
     #[error("only a number or a date such as 2031-05-28 can be put in order, and `{0}` is neither")]
     Unordered(String),
@@ -75,7 +79,7 @@ impl Criterion {
 
     pub fn templates(&self) -> impl Iterator<Item = &Template> {
         let compared = match &self.demand {
-            Demand::Meets(condition) => Some(&condition.value),
+            Demand::Meets(condition, _) => Some(&condition.value),
             Demand::NotBlank | Demand::Changed => None,
         };
         std::iter::once(&self.subject).chain(compared)
@@ -101,7 +105,9 @@ impl Criterion {
 
         match &self.demand {
             Demand::NotBlank => Ok(!is_blank(&value.text)),
-            Demand::Meets(condition) => condition.holds(&value.text, values, value.locale(values)),
+            Demand::Meets(condition, _) => {
+                condition.holds(&value.text, values, value.locale(values))
+            }
             Demand::Changed if self.lacks_earlier_value(values) => Ok(false),
             Demand::Changed if filters.is_empty() => {
                 let earlier = format!("{PREVIOUS_PREFIX}{name}");
@@ -157,10 +163,17 @@ fn parse_demand(text: &str) -> Result<Demand, CriterionError> {
         return Err(CriterionError::Operator);
     }
 
-    let condition = Condition::parse(text)?;
+    let mut condition = Condition::parse(text)?;
+    let value = condition.value.to_string();
+    // Targets and filters put their text in quotes, so people do here too.
+    match split_quoted(&value, |_| true) {
+        Some((inside, "")) => condition.value = Template::parse(&inside)?,
+        _ if value.contains(" or ") => return Err(CriterionError::Connective),
+        _ => {}
+    }
     match condition.unordered_literal() {
         Some(literal) => Err(CriterionError::Unordered(literal.to_owned())),
-        None => Ok(Demand::Meets(condition)),
+        None => Ok(Demand::Meets(condition, text.to_owned())),
     }
 }
 
@@ -169,7 +182,7 @@ impl fmt::Display for Criterion {
         match &self.demand {
             Demand::NotBlank => write!(out, "{}", self.subject),
             Demand::Changed => write!(out, "{} {CHANGED}", self.subject),
-            Demand::Meets(condition) => write!(out, "{} {condition:#}", self.subject),
+            Demand::Meets(_, written) => write!(out, "{} {written}", self.subject),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use rust_decimal::Decimal;
 
+use crate::domain::words;
+
 /// Languages that write 1.180,50.
 const DECIMAL_COMMA_LANGUAGES: &str =
     "bg ca cs da de el es et fi fr hr hu id it lt lv nb nl no pl pt ro ru sk sl sr sv tr uk vi";
@@ -9,8 +11,11 @@ const DECIMAL_COMMA_LANGUAGES: &str =
 /// What may stand between a number's digits.
 const SEPARATORS: [char; 7] = [',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}'];
 
-/// Abbreviations as in `1.2K`, after which the digits alone are not the amount.
-const MULTIPLIERS: [&str; 5] = ["K", "k", "M", "B", "bn"];
+/// Letters as in `1.2K`, and words as in `5 million`, after which the digits alone are not the amount.
+const MULTIPLYING_LETTERS: [&str; 3] = ["K", "k", "M"];
+const MULTIPLYING_WORDS: &str = "thousand million billion trillion milliard lakh crore bn mio mrd tsd millionen milliarden millones";
+/// Whether a credit or a debit is negative depends on whose account it is.
+const LEDGER_SIDES: [&str; 2] = ["cr", "dr"];
 
 /// The digits in a group of thousands.
 const GROUP_LENGTH: usize = 3;
@@ -24,6 +29,10 @@ pub fn parse(text: &str, locale: Option<&str>) -> Option<f64> {
 
 /// The same, with every digit and as many places as it was written with.
 pub fn exact(text: &str, locale: Option<&str>) -> Option<Decimal> {
+    let has_side = words::split(text).any(|word| LEDGER_SIDES.contains(&&*word.to_lowercase()));
+    if has_side {
+        return None;
+    }
     Decimal::from_str_exact(&plain(text, locale)?).ok()
 }
 
@@ -35,8 +44,7 @@ fn plain(text: &str, locale: Option<&str>) -> Option<String> {
     let digits = &text[first_digit..=last_digit];
     let after = &text[last_digit + 1..];
 
-    let unit = after.split(|letter: char| !letter.is_alphabetic()).next()?;
-    if MULTIPLIERS.contains(&unit) {
+    if multiplies(after) {
         return None;
     }
 
@@ -52,6 +60,22 @@ fn plain(text: &str, locale: Option<&str>) -> Option<String> {
     } else {
         size
     })
+}
+
+fn multiplies(after: &str) -> bool {
+    let mut units = after
+        .trim_start()
+        .split(|letter: char| !letter.is_alphabetic());
+    let unit = units.next().unwrap_or_default();
+    let word = unit.to_lowercase();
+    // `512 B` is a size.
+    let is_billions = unit == "B" && after.starts_with('B');
+
+    is_billions
+        || MULTIPLYING_LETTERS.contains(&unit)
+        || MULTIPLYING_WORDS
+            .split(' ')
+            .any(|listed| listed == word.trim_end_matches('s') || listed == word)
 }
 
 fn decimal_mark(locale: Option<&str>) -> char {
@@ -179,8 +203,18 @@ mod tests {
 
     #[test]
     fn text_that_is_not_one_exact_number_is_refused() {
-        for text in ["3 of 12", "2031-05-02", "1.2.3", "none", "5 7", "$1.2K"] {
+        for text in [
+            "3 of 12",
+            "2031-05-02",
+            "1.2.3",
+            "none",
+            "5 7",
+            "$1.2K",
+            "5 million",
+            "1,5 M€",
+        ] {
             assert_eq!(parse(text, None), None, "{text}");
         }
+        assert_eq!(exact("12.50 CR", None), None);
     }
 }

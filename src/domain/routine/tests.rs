@@ -208,3 +208,15 @@ fn a_step_is_not_taken_out_while_others_need_it() {
             .contains("only one inside")
     );
 }
+
+#[test]
+fn quotes_in_a_criterion_are_no_part_of_its_text() {
+    let holds = |demand: &str, value| {
+        let criterion = Criterion::parse(&format!("${{v}} {demand}")).unwrap();
+        assert_eq!(Criterion::parse(&criterion.to_string()).unwrap(), criterion);
+        criterion.holds(&values(&[("v", value)])).unwrap()
+    };
+    assert!(!holds(r#"!= "Paid""#, "Paid") && !holds(r#"!= """#, ""));
+    assert!(holds("= 'a or b'", "a or b") && holds("= Smith and Sons", "Smith and Sons"));
+    assert!(Criterion::parse("${v} = a or b").is_err());
+}

@@ -83,6 +83,14 @@ impl Values {
         }
     }
 
+    /// Gives a variable a value, and returns the one that it had, with whether that was plain.
+    pub fn replace(&mut self, name: &str, text: String, is_plain: bool) -> Option<(String, bool)> {
+        let was_plain = self.is_plain(name);
+        self.set_plain(name, is_plain);
+        let earlier = self.variables.insert(name.to_owned(), text)?;
+        Some((earlier, was_plain))
+    }
+
     /// A variable as the next run will know it. One that a loop gave stands for all its rows.
     pub fn to_remember(&self, name: &str) -> Remembered {
         Remembered {

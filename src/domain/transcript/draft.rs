@@ -121,6 +121,8 @@ pub struct Draft {
     pub sheet: Option<String>,
     /// For a `read` that was made with the toolbar: what its target said.
     pub picked_text: Option<String>,
+    /// Whether its download was a PDF.
+    pub gave_pdf: bool,
     /// What it is repeated for, if it is a refresh.
     pub repeat: Option<Repeat>,
 }
@@ -156,6 +158,7 @@ impl Draft {
             key: None,
             sheet: None,
             picked_text: None,
+            gave_pdf: false,
             repeat: None,
         }
     }

@@ -191,7 +191,10 @@ fn attach(draft: &mut Draft, event: Event, new_address: Option<String>) {
             // The time that the person took to answer is no part of the effect.
             draft.input_at_ms = at_ms;
         }
-        EventKind::Download => draft.step.then.download = Some(Template::default()),
+        EventKind::Download { is_pdf } => {
+            draft.gave_pdf = is_pdf;
+            draft.step.then.download = Some(Template::default());
+        }
         EventKind::Printed => {
             draft.effect.prints = true;
             draft.step.then.download = Some(Template::default());

@@ -315,7 +315,9 @@ pub enum EventKind {
     /// A native dialog with this message was answered.
     Dialog(String, Answer),
     /// A download began.
-    Download,
+    Download {
+        is_pdf: bool,
+    },
     /// The page printed itself.
     Printed,
     /// The recorder missed something, which this says.

@@ -160,15 +160,9 @@ pub fn follow_suggestion(typing: &Draft, next: &mut Draft, variables: &[Variable
         && is_suggestion
         && has_value(target)
     {
-        let is_whole = target.names[0]
-            .as_text()
-            .is_some_and(|name| fold(name) == fold(&variable.value));
-        target.name_match = if is_whole {
-            NameMatch::Whole
-        } else {
-            NameMatch::Containing
-        };
-        target.names = vec![Template::of(Part::Variable(variable.name.clone()))];
+        let shown = fold(target.names[0].as_text().unwrap_or_default());
+        let (name_match, name) = pattern_for(&shown, variable);
+        (target.name_match, target.names) = (name_match, vec![name]);
         next.step.within.take_if(|within| within.role == "row");
         // A search's result is the record to work on, and a blank must not go on without one.
         if !next.effect.loads && next.effect.address.is_empty() && !next.may_have_changed_data() {
@@ -190,4 +184,20 @@ pub fn follow_redraw(entry: &Draft, click: &mut Draft, after: Option<&Draft>) {
     let entries = entry.step.entries();
     let typed = entries.first().and_then(|value| value.variables().next());
     click.step.when = entry.step.when.clone().or(typed.map(Criterion::given));
+}
+
+/// The narrowest way to name a suggestion by the variable that was typed for it.
+fn pattern_for(shown: &str, variable: &Variable) -> (NameMatch, Template) {
+    let typed = fold(&variable.value);
+    let name = Template::of(Part::Variable(variable.name.clone()));
+    let starts_word = |(at, _)| !shown[..at].ends_with(char::is_lowercase);
+
+    if shown == typed {
+        (NameMatch::Whole, name)
+    } else if shown.match_indices(&typed).any(starts_word) {
+        (NameMatch::Containing, name)
+    } else {
+        let anywhere = Template::parse(&format!("*{name}*"));
+        (NameMatch::Like, anywhere.unwrap_or(name))
+    }
 }

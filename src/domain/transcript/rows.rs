@@ -163,6 +163,25 @@ impl OpenLoop<'_> {
         })
     }
 
+    /// Names a row's PDF after the row's key, since a site may call them all `invoice.pdf`. Where the
+    /// control does not promise a PDF, another row may have a file of another type.
+    fn name_download(&self, step: &mut Step, draft: &Draft) {
+        let Some(key) = self.start.and_then(|(_, first)| first.key.as_deref()) else {
+            return;
+        };
+        let name = step
+            .target()
+            .and_then(|target| target.names.first()?.as_text());
+        let promises_pdf = name.is_some_and(|name| {
+            name.split_whitespace()
+                .any(|word| word.eq_ignore_ascii_case("pdf"))
+        });
+
+        if draft.effect.prints || (draft.gave_pdf && promises_pdf) {
+            step.then.download = Template::parse(&format!("{}.pdf", cell_variable(key))).ok();
+        }
+    }
+
     fn close(self, all: &mut Vec<Step>) {
         if let Some((start, first)) = self.start {
             let save = sheets::for_loop(first, &all[start..]);
@@ -196,6 +215,7 @@ pub fn with_loops(steps: Vec<Step>, drafts: &[Draft], setting: Option<&Setting>)
         if let Some(open) = &mut open_loop {
             open.example
                 .generalise(&mut step, open.has_left_list && draft.stands_for.is_none());
+            open.name_download(&mut step, draft);
             open.has_left_list |= draft.stands_for.is_some() && step.triggers();
         }
 

@@ -189,7 +189,7 @@ fn any_events_give_a_routine_that_reads_back() {
             address: "https://a.example/next".into(),
             loads: true,
         },
-        EventKind::Download,
+        EventKind::Download { is_pdf: true },
         EventKind::Undo,
         EventKind::Rows(Rows::Every),
     ];

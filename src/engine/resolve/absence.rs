@@ -42,6 +42,12 @@ pub async fn doubt(context: &StepContext<'_>) -> Outcome<Option<Box<Failure>>> {
         let message = "the site asks for a sign-in in place of the page".to_owned();
         return Ok(Some(needs_sign_in(context.routine(), message)));
     }
+    if !neighbours.next_needs_element()
+        && let Some(challenge) = dom.challenge().await.or_moved()?
+        && let Some(failure) = challenge.in_place_of_page()
+    {
+        return Ok(Some(failure));
+    }
     Ok(error_page(&neighbours, &facts).or_else(|| other_page(context, &neighbours, &facts)))
 }
 

@@ -74,6 +74,9 @@ pub async fn run(
 /// The values among a step's outputs that are sent on in a header that signs a request in. They are
 /// secrets from then on.
 pub fn credentials(routine: &Routine, outputs: &[(String, Output)]) -> Vec<String> {
+    if outputs.is_empty() {
+        return Vec::new();
+    }
     let mut names = Vec::new();
     for step in &routine.steps {
         let Action::Http(http) = &step.action else {

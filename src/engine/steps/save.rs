@@ -66,10 +66,10 @@ fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Outcome<Vec<DataRow>>
         (None, _) => vec![DataRow::new()],
     };
 
+    if !save.columns.is_empty() {
+        rows = with_columns(&rows, &save.columns)?;
+    }
     for row in &mut rows {
-        if !save.columns.is_empty() {
-            *row = with_columns(row, &save.columns)?;
-        }
         row.extend(
             save.with
                 .iter()
@@ -82,18 +82,25 @@ fn rows_to_save(context: &StepContext<'_>, save: &Save) -> Outcome<Vec<DataRow>>
     Ok(rows)
 }
 
-fn with_columns(row: &DataRow, columns: &[String]) -> Outcome<DataRow> {
-    let chosen = |column: &String| {
-        let text = cell(row, column).ok_or_else(|| {
-            let names: Vec<_> = row.iter().map(|(name, _)| name.as_str()).collect();
-            let message = format!(
-                "there is no column `{column}`; there are {}",
-                names.join(", ")
-            );
-            Failure::new(FailureKind::Expectation, message)
-                .hint("If the column was renamed, rename it in the routine too.")
-        })?;
-        Ok((column.clone(), text.to_owned()))
+/// An API's record may lack a field that others have, which is then blank.
+fn with_columns(rows: &[DataRow], columns: &[String]) -> Outcome<Vec<DataRow>> {
+    let is_unknown = |column: &&String| rows.iter().all(|row| cell(row, column).is_none());
+    if let (Some(column), Some(first)) = (columns.iter().find(is_unknown), rows.first()) {
+        let names: Vec<_> = first.iter().map(|(name, _)| name.as_str()).collect();
+        let message = format!(
+            "there is no column `{column}`; there are {}",
+            names.join(", ")
+        );
+        return Err(Failure::new(FailureKind::Expectation, message)
+            .hint("If the column was renamed, rename it in the routine too."));
+    }
+
+    let chosen = |row: &DataRow| {
+        let text = |column| cell(row, column).unwrap_or_default().to_owned();
+        columns
+            .iter()
+            .map(|column| (column.clone(), text(column)))
+            .collect()
     };
-    columns.iter().map(chosen).collect()
+    Ok(rows.iter().map(chosen).collect())
 }

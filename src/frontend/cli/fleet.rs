@@ -88,6 +88,7 @@ async fn submit_each_row(fleet: &Fleet, order: &Order, batch: &Batch, json: bool
         let workflow_id = format!("row/{}/{key}", batch.list.title);
         let mut order = order.clone();
         order.inputs.extend(row.inputs.clone());
+        order.numbers = row.numbers.clone();
         order.row = Some((batch.list.to_string(), key));
         fleet.submit(&workflow_id, order).await
     };

@@ -13,6 +13,7 @@ use super::delimited::{self, LineEnd, SEPARATORS, to_csv};
 use super::error::{LoadError, refused};
 use super::excel::{Hidden, Sheet, visible_sheets};
 use super::formula::unescape;
+use super::grid::{GridRow, HEADER_WITHIN};
 use super::workbook::{self, Place};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, cell};
@@ -105,7 +106,11 @@ impl Appender {
         };
 
         let sheet = self.first_sheet(&bytes)?;
-        let (header, earlier) = (&sheet.grid[0].cells, &sheet.grid[1..]);
+        // A title may stand above the headings.
+        let has_headings = |row: &GridRow| self.check_columns(&[&rows[0]], &row.cells).is_ok();
+        let mut first_rows = sheet.grid.iter().take(HEADER_WITHIN);
+        let at = first_rows.position(has_headings).unwrap_or(0);
+        let (header, earlier) = (&sheet.grid[at].cells, &sheet.grid[at + 1..]);
         let key_column = header.iter().position(|name| self.is_key_column(name));
         let keys = earlier.iter().filter_map(|row| row.cells.get(key_column?));
         let new_rows = self.select_new_rows(rows, &mut keys.cloned().collect())?;

@@ -23,7 +23,7 @@ pub fn cell_problem(input: &Input, cell: &str) -> Option<String> {
         };
     }
     if ERROR_VALUES.contains(&cell) {
-        return Some("holds a spreadsheet error".into());
+        return Some("holds a spreadsheet error, or a formula that was never calculated".into());
     }
     if is_rounded_long_number(cell) {
         return Some(format!(

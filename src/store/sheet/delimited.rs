@@ -50,6 +50,7 @@ pub fn split(text: &str, separator: u8) -> Grid {
         .from_reader(text.as_bytes());
 
     let rows = reader.into_records().flatten().map(|row| GridRow {
+        numbers: Vec::new(),
         line: row.position().map_or(0, |at| line_number(&text, at)),
         cells: row.iter().map(str::to_owned).collect(),
     });

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::Cursor;
 
-use calamine::{Data, ExcelDateTime, Reader, SheetVisible, Sheets};
+use calamine::{CellErrorType, Data, ExcelDateTime, Range, Reader, SheetVisible, Sheets};
 
 use super::grid::{ERROR_CELL, Grid, GridRow, HIDDEN_CELL};
 use super::hidden_rows::hidden_rows;
@@ -45,7 +45,13 @@ fn read_sheet(
     name: &str,
     hidden: Hidden,
 ) -> Result<Sheet, calamine::Error> {
-    let range = workbook.worksheet_range(name)?;
+    let mut range = workbook.worksheet_range(name)?;
+    if hidden == Hidden::Marked {
+        mark_uncalculated(
+            &mut range,
+            &workbook.worksheet_formula(name).unwrap_or_default(),
+        );
+    }
     let hidden_lines = match hidden {
         Hidden::Marked => hidden_rows(bytes, name).unwrap_or_default(),
         Hidden::Read => HashSet::new(),
@@ -74,13 +80,33 @@ fn read_sheet(
         }
 
         let line = line as usize;
-        grid.push(GridRow { line, cells });
+        let is_number = |index: &usize| matches!(values[*index], Data::Float(_));
+        let numbers = (0..values.len()).filter(is_number).collect();
+        grid.push(GridRow {
+            line,
+            cells,
+            numbers,
+        });
     }
     Ok(Sheet {
         name: name.to_owned(),
         grid,
         first_column: left,
     })
+}
+
+/// A program may write a formula with no result, which is no blank.
+fn mark_uncalculated(values: &mut Range<Data>, formulas: &Range<String>) {
+    let (Some((top, left)), Some(first)) = (formulas.start(), values.start()) else {
+        return;
+    };
+    for (row, column, _) in formulas.used_cells() {
+        let place = (top + row as u32, left + column as u32);
+        let is_empty = matches!(values.get_value(place), None | Some(Data::Empty));
+        if is_empty && place.0 >= first.0 && place.1 >= first.1 {
+            values.set_value(place, Data::Error(CellErrorType::NA));
+        }
+    }
 }
 
 fn cell_text(value: &Data, format: &str) -> String {
@@ -110,4 +136,22 @@ fn date_time_text(serial: &ExcelDateTime) -> Option<String> {
         format!("{} {time}", moment.date())
     };
     Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_formula_with_no_result_is_no_blank() {
+        let mut values = Range::new((0, 0), (0, 0));
+        values.set_value((0, 0), Data::String(String::new()));
+        let mut formulas = Range::new((0, 0), (1, 0));
+        formulas.set_value((0, 0), r#"IF(TRUE, "")"#.to_owned());
+        formulas.set_value((1, 0), "1+1".to_owned());
+
+        mark_uncalculated(&mut values, &formulas);
+        let texts: Vec<_> = values.rows().map(|row| cell_text(&row[0], "")).collect();
+        assert_eq!(texts, ["", ERROR_CELL]);
+    }
 }

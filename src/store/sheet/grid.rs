@@ -9,7 +9,7 @@ pub const ERROR_CELL: &str = "\0error";
 pub const HIDDEN_CELL: &str = "\0hidden";
 
 /// A header stands among this many first rows, below any title.
-const HEADER_WITHIN: usize = 30;
+pub const HEADER_WITHIN: usize = 30;
 
 pub type Grid = Vec<GridRow>;
 
@@ -17,6 +17,8 @@ pub struct GridRow {
     /// Its line or row number in the file.
     pub line: usize,
     pub cells: Vec<String>,
+    /// The indexes of the cells that the file holds as numbers, which no locale may reread.
+    pub numbers: Vec<usize>,
 }
 
 /// The row that is most likely the header.

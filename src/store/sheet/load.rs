@@ -114,12 +114,19 @@ fn json_lines(text: &str) -> Result<Grid, LoadError> {
         }
         let cell = |name| object.get(name).map(words::plain).unwrap_or_default();
         let cells = header.iter().map(cell).collect();
-        grid.push(GridRow { line, cells });
+        let is_number = |index: &usize| object.get(&header[*index]).is_some_and(Value::is_number);
+        let numbers = (0..header.len()).filter(is_number).collect();
+        grid.push(GridRow {
+            line,
+            cells,
+            numbers,
+        });
     }
 
     let header_row = GridRow {
         line: 0,
         cells: header,
+        numbers: Vec::new(),
     };
     grid.insert(0, header_row);
     Ok(grid)

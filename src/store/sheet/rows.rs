@@ -1,6 +1,6 @@
 //! A file's rows as a routine's inputs. Whatever is ambiguous is refused before any row runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::error::refused;
@@ -23,6 +23,8 @@ pub struct Row {
     pub cells: Vec<String>,
     /// The value of each input whose cell is not empty, or that takes a blank as it is.
     pub inputs: BTreeMap<String, String>,
+    /// The inputs whose cells the file holds as numbers.
+    pub numbers: BTreeSet<String>,
 }
 
 /// A file's header, and the rows under it.
@@ -109,8 +111,15 @@ impl Rows {
     }
 }
 
+/// A row of a file that a loop goes through.
+pub struct Record {
+    pub cells: DataRow,
+    /// The cells that the file holds as numbers.
+    pub numbers: DataRow,
+}
+
 /// A file's rows for a loop, under the headings in its first row. It may have none.
-pub fn records(path: &Path) -> Outcome<Vec<DataRow>> {
+pub fn records(path: &Path) -> Outcome<Vec<Record>> {
     let mut grid = load(path, &[]).map_err(|cause| refused(path, cause))?;
     tidy(&mut grid);
     let last_line = grid.last().map_or(0, |row| row.line);
@@ -129,8 +138,12 @@ pub fn records(path: &Path) -> Outcome<Vec<DataRow>> {
         if let Some(problem) = checks::row_problem(&row, last_line) {
             problems.push(format!("row {} {problem}", row.line));
         }
+        let indexes = row.numbers.clone();
         let cells = read_row(row, &header, &columns, &mut problems).cells;
-        records.push(header.iter().cloned().zip(cells).collect());
+        let cells: DataRow = header.iter().cloned().zip(cells).collect();
+        let numbers = indexes.iter().filter_map(|index| cells.get(*index));
+        let numbers = numbers.cloned().collect();
+        records.push(Record { cells, numbers });
     }
 
     if !problems.is_empty() {
@@ -218,7 +231,11 @@ fn read_row(
     columns: &[InputColumn],
     problems: &mut Vec<String>,
 ) -> Row {
-    let GridRow { line, mut cells } = row;
+    let GridRow {
+        line,
+        mut cells,
+        numbers,
+    } = row;
     if cells.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
         problems.push(format!(
             "row {line} has more cells than the header; a value that holds the separator must be \
@@ -238,10 +255,14 @@ fn read_row(
         }
     }
 
+    let numeric = columns
+        .iter()
+        .filter(|column| numbers.contains(&column.index));
     Row {
         line,
         cells,
         inputs,
+        numbers: numeric.map(|column| column.input.name.clone()).collect(),
     }
 }
 

@@ -78,7 +78,32 @@ pub fn with_rows(
     let new_rows = place.last_row + 1..=place.last_row + rows.len() as u32;
     let sheet = spliced(&sheet, &new_rows, &added).ok_or(WorkbookError::Layout)?;
 
-    replace_parts(archive, &[(&path, &sheet), (STYLES, &styles)])
+    let mut parts = grown_tables(&mut archive, &path, place.last_row, *new_rows.end());
+    parts.extend([(path, sheet), (STYLES.to_owned(), styles)]);
+    replace_parts(archive, &parts)
+}
+
+/// The sheet's tables that ended at its last row, made to end at the new one. Formulas and pivots
+/// that name a table would miss the rows otherwise.
+fn grown_tables(archive: &mut Archive, sheet: &str, from: u32, to: u32) -> Vec<(String, String)> {
+    let (folder, file) = sheet.rsplit_once('/').unwrap_or_default();
+    let links = read_part(archive, &format!("{folder}/_rels/{file}.rels")).unwrap_or_default();
+    let targets = links
+        .split("<Relationship")
+        .filter_map(|tag| attribute(tag, "Target"));
+
+    let grow = |target: &str| {
+        let path = format!("xl/tables/{}", target.split_once("/tables/")?.1);
+        let table = read_part(archive, &path).filter(|xml| !xml.contains("totalsRowCount=\"1"))?;
+        let range = attribute(table.split_once("<table")?.1, "ref")?;
+        let open = range.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let grown = table.replace(
+            &format!("ref=\"{open}{from}\""),
+            &format!("ref=\"{open}{to}\""),
+        );
+        Some((path, grown))
+    };
+    targets.filter_map(grow).collect()
 }
 
 /// The styles with one for `0.00` among them, and its index.
@@ -134,7 +159,9 @@ fn number_places(text: &str) -> Option<usize> {
         2 => format!("{number:.2}"),
         _ => number.to_string(),
     };
-    (shown == text && text.len() <= MOST_DIGITS).then_some(places)
+    // Half the world writes 1125 as `1.125`.
+    let may_be_thousands = places == 3 && (1.0..1000.0).contains(&number.abs());
+    (shown == text && text.len() <= MOST_DIGITS && !may_be_thousands).then_some(places)
 }
 
 /// A workbook writes a character that XML can't hold as `_x0007_`, so text of that form is escaped.
@@ -177,7 +204,10 @@ fn spliced(sheet: &str, numbers: &std::ops::RangeInclusive<u32>, added: &str) ->
     ))
 }
 
-fn replace_parts(mut archive: Archive, parts: &[(&str, &str)]) -> Result<Vec<u8>, WorkbookError> {
+fn replace_parts(
+    mut archive: Archive,
+    parts: &[(String, String)],
+) -> Result<Vec<u8>, WorkbookError> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     let replaced: Vec<_> = parts
         .iter()
@@ -187,7 +217,7 @@ fn replace_parts(mut archive: Archive, parts: &[(&str, &str)]) -> Result<Vec<u8>
     for index in 0..archive.len() {
         match replaced.iter().position(|at| *at == Some(index)) {
             Some(part) => {
-                let (path, xml) = parts[part];
+                let (path, xml) = &parts[part];
                 writer.start_file(path, SimpleFileOptions::default())?;
                 writer.write_all(xml.as_bytes())?;
             }

@@ -13,6 +13,8 @@ const LONGEST_NAME: usize = 80;
 /// A row whose turn has come.
 pub struct Row {
     pub cells: DataRow,
+    /// Those of them that a file holds as numbers.
+    pub numbers: DataRow,
     /// What the page's script finds it by, if it is on the page.
     pub locator: Option<serde_json::Value>,
     /// What it says, quoted.
@@ -25,6 +27,7 @@ impl Row {
         Self {
             name: format!("{:?}", excerpt(&texts.join(" "), LONGEST_NAME)),
             cells,
+            numbers: DataRow::new(),
             locator: None,
         }
     }
@@ -97,7 +100,7 @@ impl RowScope {
                     .hint("If the column was renamed, rename it in the routine too."));
             };
             let name = format!("{CELL_PREFIX}{column}");
-            values.set_plain(&name, self.is_plain);
+            values.set_plain(&name, self.is_plain || cell(&row.numbers, column).is_some());
             values.variables.insert(name, text.to_owned());
         }
 

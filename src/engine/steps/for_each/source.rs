@@ -14,7 +14,7 @@ use crate::store::sheet;
 pub enum RowSource<'a> {
     OnPage(Box<ListWalk<'a>>),
     Records {
-        remaining: IntoIter<DataRow>,
+        remaining: IntoIter<Row>,
         /// How many more may be handled.
         allowance: usize,
     },
@@ -27,8 +27,19 @@ impl<'a> RowSource<'a> {
                 let walk = ListWalk::new(context, each, items);
                 return Ok(Self::OnPage(Box::new(walk)));
             }
-            Items::Output(name) => records_of(context, name)?,
-            Items::File(path) => sheet::records(&path_of(context, path))?,
+            Items::Output(name) => {
+                let records = records_of(context, name)?.into_iter();
+                records.map(Row::of_record).collect::<Vec<_>>()
+            }
+            Items::File(path) => {
+                let records = sheet::records(&path_of(context, path))?.into_iter();
+                records
+                    .map(|record| Row {
+                        numbers: record.numbers,
+                        ..Row::of_record(record.cells)
+                    })
+                    .collect()
+            }
         };
 
         Ok(Self::Records {
@@ -42,7 +53,7 @@ impl<'a> RowSource<'a> {
         match self {
             Self::OnPage(walk) => walk.next_row(context).await,
             Self::Records { allowance: 0, .. } => Ok(None),
-            Self::Records { remaining, .. } => Ok(remaining.next().map(Row::of_record)),
+            Self::Records { remaining, .. } => Ok(remaining.next()),
         }
     }
 

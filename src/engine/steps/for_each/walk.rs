@@ -191,6 +191,7 @@ impl<'a> ListWalk<'a> {
 
         self.tracker.deal_with(&tracked.id);
         Some(Row {
+            numbers: Vec::new(),
             name: in_words(&tracked.id.cells),
             cells: listed.data(&batch.column_names),
             locator: Some(locator),

@@ -149,7 +149,8 @@ fn capture(kind: Capture, value: &Node) -> Result<Action, Problem> {
         .to_lowercase()
         .ends_with(&format!(".{ending}"))
     {
-        let message = format!("give the file's name, such as bill-${{number}}.{ending}");
+        let message =
+            format!("give a name that ends in .{ending}, such as bill-${{number}}.{ending}");
         return Err(value.problem(message));
     }
     Ok(Action::Capture(kind, download_name(value)?))
