@@ -258,7 +258,7 @@ impl<'a> Runner<'a> {
         let mut filter = RowFilter::new(each, list, marks);
         let scope = RowScope::new(planned, each, &self.run_values.values);
 
-        let mut walk = RowSource::new(&self.context(planned).0, each)?;
+        let mut walk = RowSource::new(&self.context(planned).0, each, &scope)?;
         self.outputs.enter_loop(planned, &self.run_values.values);
         let result = self.run_rows(planned, &mut walk, &mut filter, &scope).await;
         walk.finish(outcome, result.is_ok());

@@ -164,6 +164,15 @@ fn a_files_numbers_and_those_passed_on_are_not_reread_in_the_pages_locale() {
 }
 
 #[test]
+fn a_loops_file_may_have_a_title_but_may_not_be_empty() {
+    let workspace = job("steps: [{ for_each: in.csv, steps: [{ set: a, to: '${row.Name}' }] }]");
+    workspace.write("in.csv", "May report\r\n\r\nId;Name\r\n1;Acme\r\n");
+    assert_eq!(workspace.run().passed()["outputs"]["a"], json!(["Acme"]));
+    workspace.write("in.csv", "");
+    workspace.run().refused(2, "it is empty");
+}
+
+#[test]
 fn a_token_that_is_cut_out_of_a_reply_is_hidden() {
     let site = Site::with("token=k7Qw-91xZp;");
     let steps = r#"

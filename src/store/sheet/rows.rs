@@ -10,6 +10,7 @@ use super::{checks, formula};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, Input};
 use crate::domain::words;
+use crate::sys::files::has_extension;
 
 const MOST_ROWS: usize = 1_000_000;
 const MOST_PROBLEMS_SHOWN: usize = 10;
@@ -118,13 +119,20 @@ pub struct Record {
     pub numbers: DataRow,
 }
 
-/// A file's rows for a loop, under the headings in its first row. It may have none.
-pub fn records(path: &Path) -> Outcome<Vec<Record>> {
-    let mut grid = load(path, &[]).map_err(|cause| refused(path, cause))?;
+/// A file's rows for a loop. It may have none. Its header is the row that has most of the columns
+/// that the loop names, or else the first.
+pub fn records(path: &Path, named: &[String]) -> Outcome<Vec<Record>> {
+    let named: Vec<_> = named.iter().map(|name| Input::new(name, None)).collect();
+    let mut grid = load(path, &named).map_err(|cause| refused(path, cause))?;
     tidy(&mut grid);
     let last_line = grid.last().map_or(0, |row| row.line);
-    let mut rows = grid.into_iter();
-    let header = rows.next().map(|row| row.cells).unwrap_or_default();
+    let above_header = find_header(&grid, &named).index;
+    let mut rows = grid.into_iter().skip(above_header);
+    let header = match rows.next() {
+        Some(row) => row.cells,
+        None if has_extension(path, &["jsonl"]) => Vec::new(),
+        None => return Err(refused(path, "it is empty, and has not even a header")),
+    };
 
     let any_text = Input::new("", Some(""));
     let columns: Vec<_> = (0..header.len())

@@ -85,6 +85,11 @@ impl RowScope {
         }
     }
 
+    /// The columns that the loop names.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
     /// Gives a row's cells to the templates that name them.
     pub fn enter(&self, row: &Row, values: &mut Values) -> Outcome<()> {
         let cells = &row.cells;

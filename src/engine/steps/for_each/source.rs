@@ -2,7 +2,7 @@
 
 use std::vec::IntoIter;
 
-use super::scope::Row;
+use super::scope::{Row, RowScope};
 use super::walk::ListWalk;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{DataRow, Each, Items};
@@ -21,7 +21,7 @@ pub enum RowSource<'a> {
 }
 
 impl<'a> RowSource<'a> {
-    pub fn new(context: &StepContext<'_>, each: &'a Each) -> Outcome<Self> {
+    pub fn new(context: &StepContext<'_>, each: &'a Each, scope: &RowScope) -> Outcome<Self> {
         let records = match &each.items {
             Items::OnPage(items) => {
                 let walk = ListWalk::new(context, each, items);
@@ -32,7 +32,7 @@ impl<'a> RowSource<'a> {
                 records.map(Row::of_record).collect::<Vec<_>>()
             }
             Items::File(path) => {
-                let records = sheet::records(&path_of(context, path))?.into_iter();
+                let records = sheet::records(&path_of(context, path), scope.columns())?.into_iter();
                 records
                     .map(|record| Row {
                         numbers: record.numbers,
