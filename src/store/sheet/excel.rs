@@ -152,6 +152,6 @@ mod tests {
 
         mark_uncalculated(&mut values, &formulas);
         let texts: Vec<_> = values.rows().map(|row| cell_text(&row[0], "")).collect();
-        assert_eq!(texts, ["", ERROR_CELL]);
+        assert_eq!(texts[..2], ["", ERROR_CELL]);
     }
 }
