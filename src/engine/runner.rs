@@ -597,7 +597,7 @@ impl<'a> Runner<'a> {
             model.begin_step();
         }
         let mut result = match &planned.step.action {
-            Action::Do(goal) => self.run_task(planned, goal, outcome).await,
+            Action::Do(goal) => Box::pin(self.run_task(planned, goal, outcome)).await,
             _ => self.run_verb(planned, outcome).await,
         };
         if std::mem::take(&mut outcome.needs_code) {
@@ -709,7 +709,8 @@ impl<'a> Runner<'a> {
                 Ok(())
             }
             Action::Http(http) => http::run(&context, http, borrowed.cookies, outcome).await,
-            _ => steps::in_browser(&context, borrowed.model, outcome).await,
+            // Unboxed, it would be copied into each caller's frame, and overflow a debug build's stack.
+            _ => Box::pin(steps::in_browser(&context, borrowed.model, outcome)).await,
         };
 
         for credential in http::credentials(self.plan.routine, &outcome.outputs) {

@@ -92,7 +92,7 @@ fn the_toolbars_tools_work_under_a_strict_policy() {
     person.click("Customer");
     person.types("Acme");
 
-    use_tool(person, "Make input", "becomes an input", "Customer");
+    use_tool(person, "Make input", "Click a field", "Customer");
     await_written(&workspace, "${customer}");
     use_tool(person, "Read this", "value to read", "42.50");
     await_written(&workspace, "as: balance");

@@ -41,7 +41,9 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
     let (name, config, executed) = match begin(&mut options) {
         Ok((file, config)) => {
             let executed = match &options.journal {
-                Some(journal) => execute::execute(&options, &file, &config, journal, stop).await,
+                Some(journal) => {
+                    Box::pin(execute::execute(&options, &file, &config, journal, stop)).await
+                }
                 None => Err(Failure::new(
                     FailureKind::Environment,
                     "another run has this one's id",
