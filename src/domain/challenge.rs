@@ -74,18 +74,19 @@ pub struct Challenge {
 }
 
 impl Challenge {
+    fn says(&self, phrases: &[&str]) -> bool {
+        phrases
+            .iter()
+            .any(|words| contains_words(&self.notice, words))
+    }
+
     /// Why the site keeps the run out, if it does.
     fn reason(&self) -> Option<String> {
-        let says = |phrases: &[&str]| {
-            phrases
-                .iter()
-                .any(|words| contains_words(&self.notice, words))
-        };
-        let refuses = REFUSING_STATUSES.contains(&self.status) || says(&REFUSALS);
+        let refuses = REFUSING_STATUSES.contains(&self.status) || self.says(&REFUSALS);
 
         if self.has_open_captcha {
             Some("the site asks for a captcha".to_owned())
-        } else if refuses && says(&SIGNS) {
+        } else if refuses && self.says(&SIGNS) {
             let quote = excerpt(&self.notice, LONGEST_QUOTE);
             Some(format!(
                 "the site turned the automated browser away, saying {quote:?}"
@@ -97,10 +98,7 @@ impl Challenge {
 
     /// The failure for a page that stands in the place of the one that was asked for.
     pub fn in_place_of_page(&self) -> Option<Box<Failure>> {
-        let tests = TESTS
-            .iter()
-            .any(|words| contains_words(&self.notice, words));
-        let reason = self.reason().filter(|_| tests)?;
+        let reason = self.reason().filter(|_| self.says(&TESTS))?;
         Some(Failure::new(FailureKind::TurnedAway, reason))
     }
 

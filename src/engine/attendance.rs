@@ -184,15 +184,7 @@ pub async fn take_result(
     if let Some(name) = &step.then.download {
         let frame = page.main_frame();
         for file in downloads::wait(page, Demand::Required(&frame), context.timeout()).await? {
-            let secrets = &context.run.redactor;
-            let path = downloads::keep(
-                &file,
-                Some(name),
-                context.values(),
-                secrets,
-                context.downloads,
-            )?;
-            outcome.downloads.push(path);
+            super::steps::download::keep(context, &file, Some(name), outcome)?;
         }
     }
     Ok(())

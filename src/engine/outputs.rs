@@ -84,8 +84,7 @@ impl Outputs {
                 Output::Json(json) => json.is_number() || has_numbers(json),
                 Output::Rows(_) => false,
             };
-            values.set_plain(&name, is_plain);
-            values.variables.insert(name.clone(), plain(&json));
+            values.replace(&name, plain(&json), is_plain);
             values.gathered.remove(&name);
             values.tables.insert(name.clone(), output.into_rows());
 

@@ -231,12 +231,9 @@ impl<'a> Runner<'a> {
 
         let mut hidden = Vec::new();
         for (name, text, is_plain) in passed {
-            hidden.extend(
-                self.run_values
-                    .values
-                    .replace(name, text, is_plain)
-                    .map(|outer| (name, outer)),
-            );
+            if let Some(outer) = self.run_values.values.replace(name, text, is_plain) {
+                hidden.push((name, outer));
+            }
         }
 
         self.run_steps(&planned.children).await?;

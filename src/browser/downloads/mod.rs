@@ -4,6 +4,7 @@ mod keep;
 mod pdf;
 mod wait;
 
+pub use super::state::Download;
 pub use keep::{keep, staging_folder};
 pub use pdf::{keep_collecting_pdfs, save_pdfs, stage};
 pub use wait::{Demand, wait};

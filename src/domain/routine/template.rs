@@ -207,12 +207,21 @@ impl Template {
 
     /// Fills it in, or says why one of its filters gives no value.
     pub fn compute(&self, values: &Values) -> Result<Computed, ValueError> {
-        let mut is_plain = true;
-        for (name, filters) in self.0.iter().filter_map(Part::computation) {
-            is_plain &= compute(name, filters, values)?.is_plain;
+        let mut whole = Computed {
+            text: String::new(),
+            is_plain: true,
+        };
+        for part in &self.0 {
+            match part.computation() {
+                Some((name, filters)) => {
+                    let value = compute(name, filters, values)?;
+                    whole.text += &value.text;
+                    whole.is_plain &= value.is_plain;
+                }
+                None => whole.text += &Self::of(part.clone()).render(values),
+            }
         }
-        let text = self.render(values);
-        Ok(Computed { text, is_plain })
+        Ok(whole)
     }
 
     /// The names of its secrets.

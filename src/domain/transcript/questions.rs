@@ -12,6 +12,9 @@ use crate::domain::words::{excerpt, identifier};
 const LONGEST_VALUE: usize = 120;
 /// The toolbar has room for this many buttons.
 const MOST_CHOICES: usize = 24;
+/// How much of a cell a button shows.
+const LONGEST_CELL: usize = 24;
+const STALE: &str = "That step has been taken back.";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Topic {
@@ -79,7 +82,7 @@ pub fn question(topic: &Topic, drafts: &Drafts) -> Option<Question> {
 }
 
 fn column_in_words((column, text): (String, String)) -> String {
-    format!("{column}: {}", excerpt(&text, MOST_CHOICES))
+    format!("{column}: {}", excerpt(&text, LONGEST_CELL))
 }
 
 /// Gives what to tell the person, or why they must answer again.
@@ -89,8 +92,6 @@ pub fn answer(
     drafts: &mut Drafts,
     variables: &mut Variables,
 ) -> Result<String, &'static str> {
-    const STALE: &str = "That step has been taken back.";
-
     match topic {
         Topic::Name(_) => name_reading(given, drafts, variables),
         Topic::Input => {
@@ -134,7 +135,7 @@ fn name_reading(
         .list
         .iter()
         .rposition(|draft| !draft.step.outputs().is_empty());
-    let index = index.ok_or("That step has been taken back.")?;
+    let index = index.ok_or(STALE)?;
     if variables
         .taken_names(drafts.steps().take(index))
         .contains(&name.as_str())

@@ -28,13 +28,5 @@ pub async fn run(
         Capture::Picture => screenshot::whole_page(page, secrets).await?,
     };
     let made = downloads::stage(page, "", Some(bytes))?;
-    let path = downloads::keep(
-        &made,
-        Some(name),
-        context.values(),
-        secrets,
-        context.downloads,
-    )?;
-    outcome.downloads.push(path);
-    Ok(())
+    super::download::keep(context, &made, Some(name), outcome)
 }

@@ -1,10 +1,11 @@
 //! A step's `then: download`.
 
-use crate::browser::downloads::{self, Demand};
+use crate::browser::downloads::{self, Demand, Download};
 use crate::browser::{Dom, Frame};
 use crate::domain::evidence::Proof;
 use crate::domain::failures::needs_sign_in;
 use crate::domain::report::Outcome;
+use crate::domain::routine::Template;
 use crate::engine::context::StepContext;
 use crate::engine::outcome::StepOutcome;
 
@@ -33,15 +34,21 @@ pub async fn collect(
     // Further files keep the names that the site gave them.
     let mut name = Some(name);
     for download in &ended {
-        let path = downloads::keep(
-            download,
-            name.take(),
-            context.values(),
-            &context.run.redactor,
-            context.downloads,
-        )?;
-        outcome.downloads.push(path);
+        keep(context, download, name.take(), outcome)?;
     }
     outcome.proof = Some(Proof::Downloaded);
+    Ok(())
+}
+
+/// Puts a file among the run's downloads, under `name` or else the site's own.
+pub fn keep(
+    context: &StepContext<'_>,
+    download: &Download,
+    name: Option<&Template>,
+    outcome: &mut StepOutcome,
+) -> Outcome<()> {
+    let (values, secrets) = (context.values(), &context.run.redactor);
+    let path = downloads::keep(download, name, values, secrets, context.downloads)?;
+    outcome.downloads.push(path);
     Ok(())
 }

@@ -4,7 +4,7 @@ pub mod by_hand;
 mod capture;
 pub mod cookies;
 mod deliver;
-mod download;
+pub mod download;
 mod expect;
 pub mod for_each;
 mod gesture;

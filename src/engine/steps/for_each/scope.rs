@@ -104,9 +104,8 @@ impl RowScope {
                 return Err(Failure::new(FailureKind::TargetGone, message)
                     .hint("If the column was renamed, rename it in the routine too."));
             };
-            let name = format!("{CELL_PREFIX}{column}");
-            values.set_plain(&name, self.is_plain || cell(&row.numbers, column).is_some());
-            values.variables.insert(name, text.to_owned());
+            let is_plain = self.is_plain || cell(&row.numbers, column).is_some();
+            values.replace(&format!("{CELL_PREFIX}{column}"), text.to_owned(), is_plain);
         }
 
         values.cells = Some(cells.clone());
