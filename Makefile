@@ -1,5 +1,8 @@
 export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/target/temporal/bin
 
+# Tests spend half of their time waiting for a browser, so more of them run than there are cores.
+export RUST_TEST_THREADS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) * 3 / 2 )))
+
 .PHONY: demo test test-fleet lint release bench soak check-peers check-model
 
 demo:

@@ -32,7 +32,7 @@ export default [
     },
   },
   {
-    files: ['src/frontend/ui/*.js'],
+    files: ['src/frontend/ui/**/*.js'],
     languageOptions: { sourceType: 'module' },
     rules: { 'no-undef': 'error' },
   },

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import {
   binary,
   launch,
@@ -267,6 +267,52 @@ const benchmarks = {
       assert.equal(posts.length, count);
     }
     return results;
+  },
+
+  /** From entering the address to the last routine's row, with 200 routines and 20,000 runs. */
+  async dashboard() {
+    const { url } = await site((request) => saved(request) || form('Save', 100));
+    const workspace = new Workspace({ RETREAD_UI_TOKEN: 'token' });
+    await workspace.record('job', url, order);
+    await workspace.run('job');
+    const routine = readFileSync(`${workspace.folder}/routines/job.yaml`);
+    const [entry] = JSON.parse(await workspace.retread('history', '--json'));
+
+    for (const name of range(199)
+      .map((number) => `job-${number + 100}`)
+      .concat('job')) {
+      workspace.write(`routines/${name}.yaml`, routine);
+      mkdirSync(`${workspace.folder}/runs/history/${name}`, { recursive: true });
+      for (const id of range(100).map((number) => `${entry.id}${number}`)) {
+        const copy = JSON.stringify({ ...entry, id, routine: name });
+        workspace.write(`runs/history/${name}/${id}.json`, copy);
+      }
+    }
+
+    const browser = await launch();
+    const opening = { 'at its start, ms': [], 'later, ms': [] };
+    for (let round = 0; round < 5; round++) {
+      const pages = [await browser.newPage(), await browser.newPage()];
+      const ui = workspace.start('ui', '--port', '0');
+      await until(() => ui.said.includes('#'));
+      const address = ui.said.match(/http\S+#/)[0];
+
+      for (const [index, times] of Object.values(opening).entries()) {
+        const open = async () => {
+          await pages[index].goto(`${address}token`);
+          await pages[index].waitForFunction(() => document.getElementById('routine job-298'));
+        };
+        times.push(await timed(open));
+        await pages[index].close();
+      }
+      ui.child.kill();
+      await ui.ended;
+    }
+    await browser.close();
+
+    const medians = Object.entries(opening).map(([name, ms]) => [name, Math.round(median(ms))]);
+    const inbox = await medianOf(5, () => timed(() => workspace.retread('inbox')));
+    return { ...Object.fromEntries(medians), 'retread inbox, ms': inbox };
   },
 };
 

@@ -7,6 +7,7 @@ pub mod demo;
 pub mod fix;
 #[cfg(feature = "fleet")]
 pub mod fleet;
+pub mod inbox;
 pub mod login;
 pub mod record;
 pub mod review;

@@ -1,6 +1,6 @@
 //! A tab that retread opened, and the tabs that were opened from it.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ use super::state::{self, Host, State};
 use super::tabs::Frame;
 use crate::domain::evidence::Observed;
 use crate::domain::json::TextFields;
+use crate::domain::pictures::Outlined;
 use crate::domain::write::Exchange;
 use crate::sys::sync::lock;
 
@@ -38,7 +39,19 @@ pub struct Page {
     tokens: AtomicU64,
     /// The frame of an editor whose text the page may not have taken in yet.
     pub(super) edited_frame: Mutex<Option<Frame>>,
+    subject: Mutex<Option<Subject>>,
+    wants_sketch: AtomicBool,
     _listening: Registration,
+}
+
+/// The element that a step is about.
+#[derive(Clone)]
+pub(super) struct Subject {
+    pub frame: Frame,
+    pub node: u32,
+    pub outlined: Outlined,
+    /// The world of its document. In the frame's next document, its number is another element's.
+    world: Option<i64>,
 }
 
 impl Page {
@@ -108,6 +121,8 @@ impl Page {
             changed,
             tokens: AtomicU64::new(1),
             edited_frame: Mutex::default(),
+            subject: Mutex::default(),
+            wants_sketch: AtomicBool::new(false),
             _listening: listening,
         }
     }
@@ -267,6 +282,13 @@ impl Page {
         !self.state().host.session.is_closed()
     }
 
+    /// Completes when the browser has gone.
+    pub async fn disconnection(&self) {
+        while self.is_connected() {
+            self.until(TAB_CHANGES_WITHIN, |_| None::<()>).await;
+        }
+    }
+
     /// Makes a tab the current one, waiting up to `limit` for it. Returns whether it is there.
     pub async fn switch_to(&self, number: usize, limit: Duration) -> bool {
         let switch = |state: &mut State| {
@@ -420,6 +442,41 @@ impl Page {
     /// How many times retread has waited for the browser.
     pub fn round_trips(&self) -> u64 {
         self.state().host.session.round_trips()
+    }
+
+    // Pictures for a run's report.
+
+    /// Has each element that is found ready for input come with a sketch, which so costs no round
+    /// trip, or no longer.
+    pub fn set_wants_sketch(&self, is_wanted: bool) {
+        self.wants_sketch.store(is_wanted, Ordering::Relaxed);
+    }
+
+    pub(super) fn wants_sketch(&self) -> bool {
+        self.wants_sketch.load(Ordering::Relaxed)
+    }
+
+    /// Notes what the screenshot of a failure would point out.
+    pub fn set_subject(&self, frame: &Frame, node: u32, outlined: Outlined) {
+        *lock(&self.subject) = Some(Subject {
+            frame: frame.clone(),
+            node,
+            outlined,
+            world: self.world_of(frame),
+        });
+    }
+
+    pub fn forget_subject(&self) {
+        *lock(&self.subject) = None;
+    }
+
+    pub(super) fn subject(&self) -> Option<Subject> {
+        let subject = lock(&self.subject).clone();
+        subject.filter(|subject| subject.world == self.world_of(&subject.frame))
+    }
+
+    fn world_of(&self, frame: &Frame) -> Option<i64> {
+        self.state().tabs.frames.get(&frame.0)?.context
     }
 
     // What may leave the browser.

@@ -43,6 +43,7 @@ const CORE: &str = joined!(
     "fields",
     "keypads",
     "masks",
+    "sketch",
     "status",
     "forms",
     "obstacles",

@@ -9,7 +9,7 @@ use super::error::PageError;
 use super::frames;
 use super::page::Page;
 use crate::domain::json::TextFields;
-use crate::domain::report::HealScreenshot;
+use crate::domain::pictures::{HealScreenshot, Outlined};
 use crate::domain::secrets::KnownSecrets;
 
 const PICTURE: &str = "Page.captureScreenshot";
@@ -62,11 +62,22 @@ pub async fn of_element(
     } else {
         element.point
     };
-    Ok(HealScreenshot {
-        report_entry: 0,
-        jpeg,
-        point,
-    })
+    Ok(HealScreenshot { jpeg, point })
+}
+
+/// A PNG in which the element that the last step was about is in view and outlined, if it is still
+/// there.
+pub async fn of_failure(
+    page: &Page,
+    secrets: &KnownSecrets,
+) -> Result<(Vec<u8>, Option<Outlined>), PageError> {
+    let mut outlined = None;
+    if let Some(subject) = page.subject()
+        && let Ok(true) = Dom::new(page, &subject.frame).point_out(subject.node).await
+    {
+        outlined = Some(subject.outlined);
+    }
+    Ok((png(page, secrets).await?, outlined))
 }
 
 async fn capture(

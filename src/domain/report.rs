@@ -109,6 +109,9 @@ pub struct Failure {
     /// The page's address, unless that may hold a token.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// The keys that a loop left out, since an earlier run had stopped in the middle of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncertain_keys: Vec<String>,
 }
 
 impl Failure {
@@ -129,6 +132,7 @@ impl Failure {
             differing_fields: Vec::new(),
             rows: Vec::new(),
             address: None,
+            uncertain_keys: Vec::new(),
         })
     }
 
@@ -138,6 +142,19 @@ impl Failure {
 
     pub(crate) fn usage(message: impl std::fmt::Display) -> Box<Self> {
         Self::new(FailureKind::Usage, message)
+    }
+
+    /// Its message and its hint, as one text.
+    pub(crate) fn with_hint(&self) -> String {
+        match &self.hint {
+            Some(hint) if self.message.contains('\n') => format!("{self}\n{hint}"),
+            Some(hint) => format!("{self}. {hint}"),
+            None => self.message.clone(),
+        }
+    }
+
+    pub(crate) fn stopped() -> Box<Self> {
+        Self::new(FailureKind::Interrupted, "the run was stopped")
     }
 
     pub(crate) fn hint(mut self: Box<Self>, hint: impl Into<String>) -> Box<Self> {
@@ -282,6 +299,9 @@ pub struct Report {
     pub ms: u64,
     /// The files that it saved.
     pub downloads: Vec<PathBuf>,
+    /// The files that its `save` steps added records to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub saved: Vec<PathBuf>,
     /// What its `read` and `http` steps kept. One inside a loop gives a list.
     pub outputs: BTreeMap<String, serde_json::Value>,
     /// The steps that it reached.
@@ -299,6 +319,9 @@ pub struct Report {
     /// Whether it added records with no key to a file, which running it again would add twice.
     #[serde(skip)]
     pub(crate) saved_unkeyed: bool,
+    /// Whether a person stopped it, so that nothing may start it again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) stopped_by_person: bool,
     /// Why it failed.
     pub error: Option<Failure>,
 }
@@ -315,12 +338,4 @@ impl Report {
             ..Self::default()
         }
     }
-}
-
-/// A picture of a healed element, just before it was used.
-pub(crate) struct HealScreenshot {
-    /// The index of its step in the report.
-    pub report_entry: usize,
-    pub jpeg: Vec<u8>,
-    pub point: Option<(f64, f64)>,
 }

@@ -1,10 +1,13 @@
 //! Tells the gate what a step is about to do, and reads the form once more before a submit.
 
+use std::collections::BTreeMap;
+
 use super::context::StepContext;
 use super::gate::Arming;
 use super::outcome::StepOutcome;
 use crate::browser::{Dom, Frame, OrMoved, ReadyElement};
-use crate::domain::report::Outcome;
+use crate::domain::address::without_query;
+use crate::domain::report::{Outcome, WriteReport, WriteStatus};
 use crate::domain::routine::Action;
 use crate::domain::write::{Destination, Entries, FormState, Passage, Purpose, Shape};
 
@@ -89,7 +92,32 @@ fn arm(
     // Until it has ended, there is only the routine's word for what it does.
     let is_call = matches!(step.action, Action::Http(_));
     let is_declared = step.changes == Some(true) && !has_writes;
-    gate.set_unseen_change(is_declared || (is_call && step.is_changing()));
+    let may_change_unseen = is_declared || (is_call && step.is_changing());
+    gate.set_unseen_change(may_change_unseen);
+
+    let mut trail = gate.trail();
+    trail.hide(&context.run.redactor);
+    if may_change_unseen {
+        trail.note_write(unseen_write(context), true);
+    }
+}
+
+/// The write of a step whose change does not pass through the gate.
+fn unseen_write(context: &StepContext<'_>) -> WriteReport {
+    let request = match &context.step().action {
+        Action::Http(http) => {
+            let address = context.run.address(&http.address, &context.page.address());
+            let address = address.unwrap_or_default();
+            format!("{} {}", http.method, without_query(&address))
+        }
+        _ => "the step's change".to_owned(),
+    };
+    WriteReport {
+        request,
+        status: WriteStatus::Unanswered,
+        carried: BTreeMap::new(),
+        readable: false,
+    }
 }
 
 pub async fn read_form(context: &StepContext<'_>, frame: &Frame) -> Outcome<FormState> {

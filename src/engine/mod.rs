@@ -41,4 +41,4 @@ pub use resources::Resources;
 pub use runner::{Finished, Runner};
 pub use steps::cookies::CookieJar;
 pub use steps::task::{Task, TaskAttempt, TaskSolver};
-pub use values::{RunArguments, RunValues};
+pub use values::{RunArguments, RunValues, input_values};

@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::domain::arrival::Link;
 use crate::domain::element::Fingerprint;
 use crate::domain::evidence::Proof;
-use crate::domain::report::{FoundBy, HealScreenshot, WriteReport};
+use crate::domain::pictures::{HealScreenshot, RawSketch};
+use crate::domain::report::{FoundBy, WriteReport};
 use crate::domain::routine::DataRow;
 use crate::domain::step_cache::CachedHeal;
 use crate::domain::words::plain;
@@ -28,6 +29,8 @@ pub struct StepOutcome {
     /// The heal that it made in this run.
     pub heal: Option<CachedHeal>,
     pub heal_screenshot: Option<HealScreenshot>,
+    /// The window just before its input.
+    pub sketch: Option<RawSketch>,
     /// For a hand-written step: its element's fingerprint, for later runs to heal by.
     pub learned_fingerprint: Option<Fingerprint>,
     /// For a step with no recorded shapes: those of the writes that it sent.

@@ -10,7 +10,8 @@ use crate::browser::Page;
 use crate::domain::address::origin_of;
 use crate::domain::evidence::Proof;
 use crate::domain::matching::is_related;
-use crate::domain::report::{Heal, HealScreenshot, Report, StepReport, StepStatus};
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Heal, Report, StepReport, StepStatus};
 use crate::domain::routine::{Step, goal};
 use crate::domain::step_cache::{CacheUpdate, CachedHeal, LearnedWrites, Replacement};
 use crate::domain::words::lexicon::is_foreign;
@@ -20,7 +21,7 @@ use crate::domain::words::{share_a_word, stems};
 #[derive(Default)]
 pub struct Results {
     pub report: Report,
-    pub heal_screenshots: Vec<HealScreenshot>,
+    pub pictures: Pictures,
     pub heals: Heals,
     pub site: SiteKnowledge,
 }
@@ -58,11 +59,13 @@ impl Results {
         }
         self.report.downloads.append(&mut outcome.downloads);
         self.report.notices.extend(outcome.notice.take());
-        if let Some(screenshot) = outcome.heal_screenshot.take() {
-            self.heal_screenshots.push(HealScreenshot {
-                report_entry,
-                ..screenshot
-            });
+        match (outcome.heal_screenshot.take(), outcome.sketch.take()) {
+            (Some(screenshot), _) => self.pictures.add_heal(report_entry, screenshot),
+            (None, Some(sketch)) => {
+                let triggers = planned.step.triggers();
+                self.pictures.add_sketch(report_entry, sketch, triggers);
+            }
+            (None, None) => {}
         }
 
         let heal = used_heal(&mut outcome);

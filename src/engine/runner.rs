@@ -22,17 +22,19 @@ use super::steps::{self, by_hand, http, save, task, values};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
-use crate::domain::report::{Failure, FoundBy, HealScreenshot, Outcome, Report};
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Failure, FoundBy, Outcome, Report};
 use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Template};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
+use crate::domain::trail::RowKey;
 use crate::domain::write::{Entries, Purpose};
 
 /// What is left of a run, however it ended.
 pub struct Finished {
     /// Everything but its status and error.
     pub report: Report,
-    pub heal_screenshots: Vec<HealScreenshot>,
+    pub pictures: Pictures,
     /// What may go into the cache, by step index.
     pub cache_updates: Vec<(usize, CacheUpdate)>,
     pub values: RunValues,
@@ -70,6 +72,7 @@ pub struct Runner<'a> {
     position: Position,
     results: Results,
     outputs: Outputs,
+    began: Instant,
 }
 
 impl<'a> Runner<'a> {
@@ -92,6 +95,7 @@ impl<'a> Runner<'a> {
             position: Position::default(),
             results: Results::new(origins),
             outputs: Outputs::default(),
+            began: Instant::now(),
         }
     }
 
@@ -106,6 +110,7 @@ impl<'a> Runner<'a> {
             result = self.run_to_end() => result,
         };
 
+        page.set_wants_sketch(false);
         match &result {
             Ok(()) if !self.mode.dry_run => hold.lift(),
             _ => self.results.heals.forget_unfinished(),
@@ -147,12 +152,13 @@ impl<'a> Runner<'a> {
     pub fn finish(self) -> Finished {
         let Results {
             mut report,
-            heal_screenshots,
+            pictures,
             heals,
             ..
         } = self.results;
         report.outputs = self.outputs.into_report();
         report.changed_data = self.gate.changed_data();
+        report.saved = self.resources.sheets.paths();
         report.saved_unkeyed = self.resources.sheets.has_unkeyed_rows();
         if let Some(model) = &self.resources.model {
             report.model_calls = model.used.turns;
@@ -161,7 +167,7 @@ impl<'a> Runner<'a> {
 
         Finished {
             report,
-            heal_screenshots,
+            pictures,
             cache_updates: heals.into_updates(),
             values: self.run_values,
         }
@@ -276,6 +282,7 @@ impl<'a> Runner<'a> {
         scope: &RowScope,
     ) -> Outcome<()> {
         while self.position.phase != Phase::Ended {
+            self.begin_step(planned)?;
             let next = walk.next_row(&self.context(planned).0).await;
             if let Some(warning) = walk.take_warning() {
                 self.results.warn_once(warning);
@@ -314,11 +321,17 @@ impl<'a> Runner<'a> {
         if let Some(key) = &key {
             self.gate.open_key(filter.list(), key).await;
         }
+        let row_key = key.clone().map(|key| RowKey {
+            list: filter.list().to_owned(),
+            key,
+        });
+        self.gate.trail().enter_row(&row.name, row_key);
         self.outputs.enter_row();
         // What an earlier row entered is no value of this one's.
         self.gate
             .entries(|entries| entries.forget_after(planned.index));
         let mut result = self.run_steps(&planned.children).await;
+        self.gate.trail().leave_row();
         if key.is_some() {
             if result.is_ok() && !self.mode.dry_run {
                 result = self
@@ -440,7 +453,7 @@ impl<'a> Runner<'a> {
         let began = Instant::now();
         let round_trips = self.page.round_trips();
         let mut outcome = StepOutcome::default();
-        self.position.step = planned.index;
+        self.begin_step(planned)?;
 
         if self.position.phase == Phase::SkippingSignIn && !planned.step.sign_in {
             self.position.phase = Phase::Running;
@@ -505,6 +518,16 @@ impl<'a> Runner<'a> {
             failure.line = Some(planned.step.line);
         }
         Err(failure)
+    }
+
+    fn begin_step(&mut self, planned: &PlannedStep<'_>) -> Outcome<()> {
+        self.position.step = planned.index;
+        self.page.forget_subject();
+        let (pictures, run_time) = (&self.results.pictures, self.began.elapsed());
+        self.page
+            .set_wants_sketch(pictures.can_afford_sketch(run_time, planned.step.triggers()));
+        self.gate
+            .begin_step(planned.index, planned.step, &self.run_values.redactor)
     }
 
     fn destination(&self) -> Option<&Destination> {

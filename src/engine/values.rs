@@ -42,6 +42,21 @@ pub struct RunArguments {
 }
 
 impl RunArguments {
+    /// The inputs as given, for the report of a run that could not begin. Such a run must not go on
+    /// to ask a keyring or a command, so without every secret at hand no value is shown.
+    pub fn shown_inputs(&self, routine: &Routine, root: &Path) -> BTreeMap<String, String> {
+        let mut redactor = Redactor::default();
+        for name in routine.secrets() {
+            let given = self.secrets.get(name).cloned();
+            let Some(value) = given.or_else(|| secrets::at_hand(name, root).ok()?) else {
+                let hidden = |name: &String| (name.clone(), words::REDACTED.to_owned());
+                return self.inputs.keys().map(hidden).collect();
+            };
+            redactor.add(&value);
+        }
+        hidden_in(&self.inputs, &redactor)
+    }
+
     /// What the name of a list of finished work ends in. Work that was done on another copy of the
     /// site is not done on this one.
     pub fn site(&self) -> String {
@@ -55,6 +70,12 @@ impl RunArguments {
             without_scheme.trim_end_matches('/').to_lowercase()
         )
     }
+}
+
+/// Each value with the secrets in it hidden.
+fn hidden_in(values: &BTreeMap<String, String>, secrets: &Redactor) -> BTreeMap<String, String> {
+    let hidden = |(name, value): (&String, &String)| (name.clone(), secrets.text(value));
+    values.iter().map(hidden).collect()
 }
 
 /// What `--base-url` replaces.
@@ -87,11 +108,8 @@ impl RunValues {
         workspace: &Workspace,
         config: &Config,
     ) -> Outcome<Self> {
-        let zone = routine.zone().unwrap_or_else(clock::zone);
-        let today = clock::now().with_timezone(&zone).date_naive();
-        let variables = input_values(routine, &arguments.inputs, today)?;
         let values = Values {
-            variables,
+            variables: input_values(routine, &arguments.inputs)?,
             plain: arguments.numbers.clone(),
             locale: routine.browser.locale.clone(),
             ..Values::default()
@@ -107,7 +125,7 @@ impl RunValues {
             root: workspace.0.clone(),
             code_generators: BTreeMap::new(),
             config: Arc::new(config.clone()),
-            today,
+            today: today_for(routine),
         };
 
         for given in arguments.inputs.values().chain(&arguments.base_url) {
@@ -127,6 +145,11 @@ impl RunValues {
         }
         run.check_steps(routine)?;
         Ok(run)
+    }
+
+    /// The inputs as a run's report has them.
+    pub fn shown_inputs(&self) -> BTreeMap<String, String> {
+        hidden_in(&self.values.variables, &self.redactor)
     }
 
     fn add_secret(&mut self, name: &str, value: String) -> Outcome<()> {
@@ -409,11 +432,17 @@ fn rebase(routine: &Routine, base: &str, values: &Values) -> Outcome<Rebase> {
     })
 }
 
-fn input_values(
+fn today_for(routine: &Routine) -> NaiveDate {
+    let zone = routine.zone().unwrap_or_else(clock::zone);
+    clock::now().with_timezone(&zone).date_naive()
+}
+
+/// The value that each of a routine's inputs has, given these.
+pub fn input_values(
     routine: &Routine,
     given: &BTreeMap<String, String>,
-    today: NaiveDate,
 ) -> Outcome<BTreeMap<String, String>> {
+    let today = today_for(routine);
     let names: Vec<&str> = routine
         .inputs
         .iter()

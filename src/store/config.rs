@@ -6,9 +6,13 @@ use std::fmt::Display;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use lettre::message::{Mailbox, Mailboxes};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
 use crate::domain::report::{Failure, Outcome};
+use crate::domain::words::plain;
 use crate::sys::env::variable;
 use crate::sys::files;
 
@@ -48,6 +52,14 @@ pub struct Retention {
     pub days: u32,
 }
 
+impl Retention {
+    /// For when the user's own setting is not known.
+    pub const EVERYTHING: Self = Self {
+        runs: usize::MAX,
+        days: u32::MAX,
+    };
+}
+
 impl Default for Retention {
     fn default() -> Self {
         Self {
@@ -76,10 +88,45 @@ pub struct Alerts {
     pub webhook: Option<String>,
     pub slack: Option<String>,
     pub command: Vec<String>,
+    pub email: Option<Email>,
     /// Fetched after each run that passed. `{routine}` stands for its name.
     pub heartbeat: Option<String>,
     /// The occasions to alert on. With none, all of them.
     pub only: Option<Vec<Occasion>>,
+}
+
+/// Who gets alerts by email, and through which server.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Email {
+    #[serde(deserialize_with = "one_or_more")]
+    pub to: Vec<Mailbox>,
+    pub from: Mailbox,
+    /// `host` or `host:port`.
+    pub server: String,
+    pub username: Option<String>,
+    /// The name of the secret that holds the password.
+    pub password_secret: Option<String>,
+    pub security: Option<MailSecurity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MailSecurity {
+    Starttls,
+    Tls,
+    None,
+}
+
+/// A list of addresses, or one text with commas between them.
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Mailbox>, D::Error> {
+    let text = match Value::deserialize(deserializer)? {
+        Value::Array(items) => Vec::from_iter(items.iter().map(plain)).join(", "),
+        one => plain(&one),
+    };
+    let addresses = text.parse::<Mailboxes>().map(Vec::from);
+    let addresses = addresses.ok().filter(|all| !all.is_empty());
+    addresses.ok_or_else(|| D::Error::custom(format!("`{text}` is not an email address")))
 }
 
 /// `config.yaml`.

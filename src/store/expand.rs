@@ -27,6 +27,8 @@ pub struct Expanded {
     pub sources: Vec<StepSource>,
     /// For each of its steps: the routine in which that is written, as its file has it.
     pub own_routines: Vec<Arc<Routine>>,
+    /// Its own file and each that it uses, once each.
+    pub files: Vec<RoutineFile>,
 }
 
 impl Expanded {
@@ -38,6 +40,7 @@ impl Expanded {
             },
             sources: Vec::new(),
             own_routines: Vec::new(),
+            files: Vec::new(),
         };
         expanded.add_routine(workspace, file, &[])?;
 
@@ -76,6 +79,17 @@ impl Expanded {
             lists.insert(index, ListName::new(title, owner).to_string());
         }
         lists
+    }
+
+    /// Each step whose number in a run is not its number in the routine's own file, with where it is
+    /// written.
+    pub fn renumbered_steps(&self) -> Vec<(usize, String)> {
+        let numbered = (1..).zip(&self.sources);
+        let place = |source: &StepSource| format!("step {} of {}", source.number, source.identity);
+        numbered
+            .filter(|(number, source)| *number != source.number)
+            .map(|(number, source)| (number, place(source)))
+            .collect()
     }
 
     /// A hash of the text of all its files, whatever their line ends.
@@ -124,6 +138,13 @@ impl Expanded {
         // Where each of the file's steps lands in the expanded list, and then where they end.
         let mut positions = Vec::new();
         let own_routine = Arc::new(file.routine.clone());
+        if !self
+            .files
+            .iter()
+            .any(|known| known.identity == file.identity)
+        {
+            self.files.push(file.clone());
+        }
 
         for (step, source) in file.routine.steps.iter().zip(file.step_sources()) {
             let position = self.routine.steps.len();

@@ -2,6 +2,7 @@
 
 pub mod backups;
 pub mod cache;
+pub mod catalogue;
 pub mod config;
 pub mod expand;
 pub mod history;

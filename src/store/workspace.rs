@@ -112,11 +112,16 @@ impl Workspace {
         identity
     }
 
+    /// Whether such a path is that of a file in `routines/` itself, which its name alone finds.
+    pub fn is_listed(lasting_path: &Path) -> bool {
+        lasting_path.parent() == Some(Path::new(ROUTINES_FOLDER)) && is_routine_file(lasting_path)
+    }
+
     fn routines_folder(&self) -> PathBuf {
         self.root().join(ROUTINES_FOLDER)
     }
 
-    fn find_by_name(&self, name: &str) -> Option<PathBuf> {
+    pub fn find_by_name(&self, name: &str) -> Option<PathBuf> {
         let mut paths = self.routines().into_iter();
         paths.find(|path| name_of(path) == name)
     }

@@ -4,7 +4,7 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use crate::domain::report::{Failure, FailureKind};
 
@@ -26,6 +26,23 @@ const LONGEST_EXTENSION: usize = 11;
 enum Durability {
     Synced,
     Buffered,
+}
+
+/// What shows that a file has been edited.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FileVersion {
+    modified: SystemTime,
+    length: u64,
+}
+
+impl FileVersion {
+    pub fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        Some(Self {
+            modified: metadata.modified().ok()?,
+            length: metadata.len(),
+        })
+    }
 }
 
 /// The permissions of a folder that only its owner may enter.
@@ -163,6 +180,14 @@ pub async fn wait_for_lock(try_lock: impl Fn() -> Result<(), TryLockError>) -> i
             Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL_INTERVAL).await,
         }
     }
+}
+
+/// Waits for the lock of a file that serves as one, and holds it until the result is dropped.
+pub async fn take_lock(path: &Path) -> Result<File, Box<Failure>> {
+    let failed = |error| write_failure(path, &error);
+    let file = lock_file(path).map_err(failed)?;
+    wait_for_lock(|| file.try_lock()).await.map_err(failed)?;
+    Ok(file)
 }
 
 /// Opens a file to be read and added to, creating it if need be.

@@ -186,6 +186,10 @@ fn a_skipped_slot_is_told_as_missed() {
     let _daemon = workspace.start(&["daemon"]);
     slack.await_posts(1);
     assert_contains(&slack.posts()[0], "job: 1 scheduled run missed");
+    assert_contains(
+        workspace.retread(&["history"]).stdout,
+        "2031-05-02 08:00:00 UTC",
+    );
     assert!(site.received().is_empty());
 }
 

@@ -4,6 +4,7 @@
 pub mod harness;
 
 mod agent;
+mod alerts;
 mod batches;
 mod by_hand;
 mod command_line;
@@ -21,6 +22,7 @@ mod guarded_sites;
 mod healing;
 mod history;
 mod http;
+mod inbox;
 mod intentions;
 mod keys;
 mod lists;

@@ -107,6 +107,30 @@ fn a_run_is_uncertain_when_its_worker_dies_after_its_write() {
 }
 
 #[test]
+fn a_workers_dashboard_shows_its_runs_and_offers_to_send_none_again() {
+    let server = Server::start();
+    let site = Site::empty();
+    site.reply("/pay", Reply::html("").status(500));
+    let workspace = server.workspace(&format!(
+        "retread: 1\nschedule: '@yearly'\nsteps: [{{ http: {}/pay, form: {{ to: Ash }} }}]",
+        site.address
+    ));
+    let _worker = start_worker(&workspace);
+    workspace.retread(&["submit", "job"]).refused(1, "500");
+
+    // The worker runs the schedule, so no daemon is asked for.
+    let mut operator = Operator::at(&workspace, "/routines/job");
+    operator.sees("Needs you (1)");
+    operator.sees("in the fleet");
+    assert_eq!(
+        workspace.inbox()[0]["choices"],
+        serde_json::json!(["went_through", "not_sent"])
+    );
+    operator.presses("Report");
+    operator.sees("on a worker of the fleet");
+}
+
+#[test]
 fn a_row_stays_uncertain_when_its_worker_dies_before_it_is_marked() {
     let server = Server::start();
     let site = Site::with(FORM);

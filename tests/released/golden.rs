@@ -19,8 +19,8 @@ const HOST: &str = "site.test:80";
 
 /// Fields whose numbers depend on the machine's speed or fonts.
 const MEASURED: [&str; 4] = ["ms", "round_trips", "rect", "confidence"];
-/// The field that holds a digest of the site's address, and so of its port.
-const DIGEST_OF_ADDRESS: &str = "/writes/route";
+/// The fields that hold a digest of the site's address, and so of its port.
+const DIGESTS_OF_ADDRESS: [&str; 2] = ["/writes/route", "/wordings/0"];
 /// Fields that are written only when the machine was slow enough.
 const OCCASIONAL: [&str; 2] = ["after_ms", "late_ms"];
 
@@ -173,9 +173,10 @@ impl Differences {
 
 fn is_same_scalar(place: &str, released: &Value, actual: &Value) -> bool {
     let is_measured = place.split('/').any(|field| MEASURED.contains(&field));
+    let is_digest = DIGESTS_OF_ADDRESS.iter().any(|end| place.ends_with(end));
     match (released, actual) {
         (Value::Number(_), Value::Number(_)) if is_measured => true,
-        (Value::String(_), Value::String(_)) if place.ends_with(DIGEST_OF_ADDRESS) => true,
+        (Value::String(_), Value::String(_)) if is_digest => true,
         (Value::String(released), Value::String(actual)) => {
             UNREPEATABLE.replace_all(released, "*") == UNREPEATABLE.replace_all(actual, "*")
         }

@@ -122,7 +122,7 @@ fn a_failure_that_the_release_told_is_folded() {
     let scheduled = Scheduled::overdue(500);
     scheduled
         .workspace
-        .write(ALERTS, golden::read("alert-state.json"));
+        .write(ALERTS, golden::fixture("alert-state.json"));
     scheduled.run_daemon_until("job failed");
 
     let state = golden::parse(&scheduled.workspace.read(ALERTS));
@@ -135,7 +135,7 @@ fn a_failure_that_the_release_told_is_followed_by_a_recovery() {
     let scheduled = Scheduled::overdue(200);
     scheduled
         .workspace
-        .write(ALERTS, golden::read("alert-state.json"));
+        .write(ALERTS, golden::fixture("alert-state.json"));
     scheduled.run_daemon_until("job passed");
 
     assert_eq!(

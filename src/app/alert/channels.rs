@@ -1,20 +1,20 @@
-//! Words an alert, and sends it to a webhook, to Slack or to a command. Also sends heartbeats.
+//! Sends an alert to a webhook, to Slack, to a command or by email. Also sends heartbeats.
 
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use crate::store::config::{Alerts, Occasion};
-use crate::store::history::{Entry, State};
+use super::email::{self, EmailError};
+use super::message::Message;
+use crate::store::config::{Alerts, Config, Email};
 use crate::store::workspace::Workspace;
+use crate::sys::http;
 use crate::sys::program::{self, ProgramError};
-use crate::sys::{clock, http};
 
 /// Ample for a working channel, and short enough that a dead one does not hold up later alerts.
 const SEND_TIMEOUT: Duration = Duration::from_secs(20);
-/// The pause before each new try at a request: one for a blip, and one for a server's restart.
-const RETRY_DELAYS: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)];
 
 /// What is encoded where a routine's name goes into a heartbeat's address.
 const ENCODED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
@@ -29,18 +29,23 @@ pub enum DeliveryError {
     },
     #[error("the alert command failed: {0}")]
     Command(ProgramError),
+    #[error("the email alert was not sent: {0}")]
+    Email(EmailError),
     #[error("the heartbeat was not sent: {}", http::cause(.0))]
     Heartbeat(reqwest::Error),
 }
 
-/// One alert about a run.
-pub struct Alert<'a> {
-    pub occasion: Occasion,
-    pub entry: &'a Entry,
-    /// How many like it have been suppressed since the last that was sent.
-    pub repeats: u32,
-    /// For a notice: the routine's own words.
-    pub words: &'a str,
+impl DeliveryError {
+    /// Whether the channel works and has turned this one alert down, so that the next may do better.
+    pub fn is_rejection(&self) -> bool {
+        match self {
+            Self::Request { error, .. } => error.status().is_some_and(|status| {
+                status.is_client_error() && status != StatusCode::TOO_MANY_REQUESTS
+            }),
+            Self::Email(error) => error.is_rejection(),
+            Self::Command(_) | Self::Heartbeat(_) => false,
+        }
+    }
 }
 
 /// Somewhere that alerts go.
@@ -49,60 +54,7 @@ pub enum Channel<'a> {
     Webhook(&'a str),
     Slack(&'a str),
     Command(&'a [String]),
-}
-
-impl Alert<'_> {
-    fn text(&self) -> String {
-        let name = &self.entry.routine;
-        let summary = self.entry.summary();
-        let text = match self.occasion {
-            Occasion::Failure if self.entry.state == State::Uncertain => {
-                format!("{name} may or may not have done its work: {summary}")
-            }
-            Occasion::Failure => format!("{name} failed: {summary}"),
-            Occasion::Recovery => format!("{name} passes again"),
-            Occasion::Heal => format!("{name}: {summary}. Review with `retread heals`"),
-            Occasion::Notice => self.words.to_owned(),
-            Occasion::Missed => format!("{name}: {summary}"),
-        };
-
-        match self.repeats {
-            0 => text,
-            repeats => format!("{text} ({repeats} more since the last alert)"),
-        }
-    }
-
-    /// What a webhook or a command gets.
-    fn to_json(&self) -> Value {
-        let entry = self.entry;
-        let page = entry.report.page.as_ref();
-        let absolute_page = page.and_then(|page| page.canonicalize().ok());
-
-        json!({
-            "event": self.occasion,
-            "routine": entry.routine,
-            "run": entry.id,
-            "state": entry.state,
-            "began": entry.began,
-            "text": self.text(),
-            "repeats": self.repeats,
-            "error": entry.report.error,
-            "page": absolute_page.map(|page| page.to_string_lossy().into_owned()),
-        })
-    }
-
-    /// The text may quote a page, so Slack must take none of it as a mention, a link or markup.
-    fn to_slack_message(&self) -> Value {
-        let text = match self.occasion {
-            Occasion::Notice => format!("{}: {}", self.entry.routine, self.words),
-            _ => self.text(),
-        };
-        let text = text
-            .replace('&', "&amp;")
-            .replace('<', "&lt;")
-            .replace('>', "&gt;");
-        json!({ "text": text, "mrkdwn": false, "unfurl_links": false })
-    }
+    Email(&'a Email),
 }
 
 impl<'a> Channel<'a> {
@@ -118,30 +70,51 @@ impl<'a> Channel<'a> {
         if !alerts.command.is_empty() {
             channels.push(Self::Command(&alerts.command));
         }
+        channels.extend(alerts.email.as_ref().map(Self::Email));
         channels
     }
 
-    /// Its name in messages, and in the alert log.
+    /// Its name in messages, and in the outbox.
     pub fn name(self) -> &'static str {
         match self {
             Self::Webhook(_) => "webhook",
             Self::Slack(_) => "Slack",
             Self::Command(_) => "command",
+            Self::Email(_) => "email",
         }
     }
 
-    pub async fn send(self, alert: &Alert<'_>, workspace: &Workspace) -> Result<(), DeliveryError> {
+    /// Makes one try.
+    pub async fn send(
+        self,
+        message: &Message,
+        config: &Config,
+        workspace: &Workspace,
+    ) -> Result<(), DeliveryError> {
         let (address, body) = match self {
-            Self::Webhook(address) => (address, alert.to_json()),
-            Self::Slack(address) => (address, alert.to_slack_message()),
-            Self::Command(command) => return run_command(command, alert, workspace).await,
+            Self::Webhook(address) => (address, message.json.clone()),
+            Self::Slack(address) => (address, for_slack(message)),
+            Self::Command(command) => return run_command(command, message, workspace).await,
+            Self::Email(settings) => {
+                let sending = email::send(settings, message, config, workspace);
+                let sent = tokio::time::timeout(SEND_TIMEOUT, Box::pin(sending)).await;
+                return sent
+                    .unwrap_or(Err(EmailError::NoAnswer))
+                    .map_err(DeliveryError::Email);
+            }
         };
 
         let channel = self.name();
-        post_with_retries(address, &body)
+        post(address, &body)
             .await
             .map_err(|error| DeliveryError::Request { channel, error })
     }
+}
+
+/// The text may quote a page, so Slack must take none of it as a mention, a link or markup.
+fn for_slack(message: &Message) -> Value {
+    let text = html_escape::encode_text(&message.headline);
+    json!({ "text": text, "mrkdwn": false, "unfurl_links": false })
 }
 
 /// Fetches the heartbeat's address, in which `{routine}` stands for the routine's name.
@@ -154,24 +127,14 @@ pub async fn send_heartbeat(address: &str, routine: &str) -> Result<(), Delivery
 
 async fn run_command(
     command: &[String],
-    alert: &Alert<'_>,
+    message: &Message,
     workspace: &Workspace,
 ) -> Result<(), DeliveryError> {
-    let input = alert.to_json().to_string();
-    let routine = &alert.entry.routine;
+    let input = message.json.to_string();
+    let routine = &message.routine;
     program::run_with_input(command, &input, routine, workspace.root(), SEND_TIMEOUT)
         .await
         .map_err(DeliveryError::Command)
-}
-
-async fn post_with_retries(address: &str, body: &Value) -> reqwest::Result<()> {
-    for delay in RETRY_DELAYS {
-        if post(address, body).await.is_ok() {
-            return Ok(());
-        }
-        clock::sleep(delay).await;
-    }
-    post(address, body).await
 }
 
 async fn post(address: &str, body: &Value) -> reqwest::Result<()> {

@@ -20,6 +20,9 @@ pub struct AlertLog {
     version: u64,
     /// Whether the last run failed, so that the next to pass is a recovery.
     pub failing: bool,
+    /// When the latest run began that has been looked at.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub up_to: Option<DateTime<Utc>>,
     #[serde(rename = "told")]
     pub last_sent: BTreeMap<Occasion, SentAlert>,
 }
@@ -35,7 +38,10 @@ pub struct SentAlert {
     /// How many repeats have been suppressed since.
     #[serde(rename = "folded")]
     pub suppressed: u32,
-    /// The channels that it did not get through on, which the next repeat tries again.
+    /// A digest of each way in which it has been worded since `sent_at`. Other words are other news.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wordings: Vec<String>,
+    /// The channels that lack it, and for which it is not in the outbox. The next repeat goes there.
     #[serde(default, rename = "unsent")]
     pub failed_channels: Vec<String>,
 }

@@ -6,11 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures_util::future::BoxFuture;
 use serde_json::json;
 
-use super::results::RowResult;
 use crate::app::run::Run;
 use crate::domain::report::Outcome;
 use crate::engine::Progress;
-use crate::store::history::Entry;
+use crate::store::history::{Entry, RowResult};
 use crate::store::ledger::{Ledger, Mark};
 
 /// Observes a row's run, and marks its key as begun before the first step that changes data.

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::results::{RowResult, RowStatus};
 use crate::domain::report::Outcome;
+use crate::store::history::{RowResult, RowStatus};
 use crate::store::ledger::ListName;
 use crate::store::workspace::Workspace;
 use crate::sys::files;

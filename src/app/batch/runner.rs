@@ -1,6 +1,6 @@
 //! Runs the unfinished rows of a file, several at once.
 
-use std::collections::HashMap;
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
@@ -8,15 +8,18 @@ use std::sync::Arc;
 use futures_util::{StreamExt, stream};
 use tokio::sync::Notify;
 
+use super::account::{Account, RowWatch};
 use super::claim::RowClaim;
 use super::keys::row_keys;
+use super::mended;
 use super::reasons::Reasons;
-use super::results::{self, RowResult, RowStatus, STATUS_COLUMN};
+use super::results::{self, STATUS_COLUMN};
 use crate::app::run::{BatchRow, Run};
 use crate::browser::launch::Pool;
 use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::store::config::{Config, Retention};
 use crate::store::expand::Expanded;
-use crate::store::history::{Entry, Trigger};
+use crate::store::history::{BatchRecord, Entry, History, Journal, RowResult, RowStatus, Trigger};
 use crate::store::ledger::{FileLedger, Ledger, ListName, Mark, Marks, Owner};
 use crate::store::sheet::{Row, Rows};
 use crate::store::workspace::{RoutineFile, name_of};
@@ -93,65 +96,142 @@ impl Batch {
         })
     }
 
-    /// Runs the rows here, in one warm browser.
+    /// Each row's key in the ledger.
+    pub fn keys(&self) -> Vec<String> {
+        row_keys(&self.rows.rows, &self.base_run.options.arguments.inputs)
+    }
+
+    /// Begins the batch's entry in the history.
+    pub fn begin(&self) -> Outcome<Arc<Journal>> {
+        let options = &self.base_run.options;
+        let mut entry = options.new_entry(&self.file);
+        entry.report.inputs =
+            (options.arguments).shown_inputs(&self.file.routine, options.workspace.root());
+        entry.batch = Some(BatchRecord {
+            file: self.rows_file.clone(),
+            total: self.rows.rows.len(),
+            ..BatchRecord::default()
+        });
+        Journal::begin_new(&History::of(&options.workspace), entry).map(Arc::new)
+    }
+
+    /// Runs the rows here, in one warm browser. Gives the batch's entry.
     pub async fn execute(
         &self,
+        journal: Arc<Journal>,
         stop: impl Future<Output = ()>,
         on_row: impl FnMut(&RowResult, Option<&Entry>),
-    ) -> Outcome<Vec<RowResult>> {
+    ) -> Outcome<Entry> {
         let ledger = Arc::new(FileLedger::new(&self.base_run.options.workspace));
         let pool = Pool::new(self.base_run.options.source_for(&self.file.routine));
 
         let run_row = async |row: &Row, key: String| {
-            let mut run = self.base_run.clone();
-            run.options.file = Some(self.file.clone());
+            let mut run = self.run_for(row, &key, &journal)?;
             run.options.pool = Some(pool.clone());
-            run.options.trigger = Trigger::Row;
-            run.options.row = Some(BatchRow {
-                file: self.rows_file.clone(),
-                shared_inputs: run.options.arguments.inputs.clone(),
-                list: self.list.to_string(),
-                key: key.clone(),
-            });
-            run.options.arguments.inputs.extend(row.inputs.clone());
-            run.options.arguments.numbers = row.numbers.clone();
-
             // A row that has begun is never stopped, since that could leave it uncertain.
             let claim = RowClaim::new(ledger.clone(), self.list.to_string(), key);
             claim.run(run, std::future::pending()).await
         };
-        self.execute_with(&*ledger, run_row, stop, on_row).await
+        self.execute_with(journal.clone(), &*ledger, run_row, stop, on_row)
+            .await
+    }
+
+    fn run_for(&self, row: &Row, key: &str, batch: &Arc<Journal>) -> Outcome<Run> {
+        let mut run = self.base_run.clone();
+        let options = &mut run.options;
+        options.file = Some(self.file.clone());
+        options.trigger = Trigger::Row;
+        options.row = Some(BatchRow {
+            batch: Some(batch.entry().id),
+            file: self.rows_file.clone(),
+            line: row.line,
+            shared_inputs: Some(options.arguments.inputs.clone()),
+            list: self.list.to_string(),
+            key: key.to_owned(),
+        });
+        options.arguments.inputs.extend(row.inputs.clone());
+        options.arguments.numbers = row.numbers.clone();
+
+        let watch = RowWatch {
+            batch: batch.clone(),
+            line: row.line,
+            run: options.begin_journal(&self.file)?.entry().id,
+        };
+        options.observers.push(Arc::new(watch));
+        Ok(run)
     }
 
     /// Gives `run_row` each row that has no mark, with its key, and calls `on_row` as each row
-    /// ends. Once `stop` has come, no more begin. Returns a result for each row, in their order.
+    /// ends. Once `stop` has come, no more begin. Writes the results, and gives the batch's entry.
     pub async fn execute_with(
         &self,
+        journal: Arc<Journal>,
+        ledger: &dyn Ledger,
+        run_row: impl AsyncFn(&Row, String) -> Outcome<Entry>,
+        stop: impl Future<Output = ()>,
+        on_row: impl FnMut(&RowResult, Option<&Entry>),
+    ) -> Outcome<Entry> {
+        let options = &self.base_run.options;
+        let keys = self.keys();
+        // A config that can't be read fails each row, in its usual words.
+        let retention = Config::load().map_or(Retention::EVERYTHING, |config| config.history);
+        let mut account = Account::new(journal.clone());
+
+        let stop = async {
+            tokio::select! {
+                () = stop => {}
+                () = journal.time_to_stop() => {}
+            }
+        };
+        let ran = self.run_rows(&keys, ledger, run_row, stop, on_row, &mut account);
+        let written = ran.await.and_then(|was_stopped| {
+            let csv = results::to_csv(&self.rows, &account.results());
+            files::write(&self.results, &csv)
+                .map_err(|error| files::write_failure(&self.results, &error))?;
+            Ok((csv, was_stopped))
+        });
+
+        let mut entry = match written {
+            Ok((csv, was_stopped)) => account.close(&self.results, &csv, was_stopped, retention),
+            Err(failure) => {
+                account.abandon(&failure, retention);
+                return Err(failure);
+            }
+        };
+        let settled = mended::settle(&options.workspace, &entry, &self.list.to_string(), &keys);
+        let warning = settled.err().map(|failure| failure.message);
+        entry.report.warnings.extend(warning);
+        Ok(entry)
+    }
+
+    /// Puts a result for every row into the account. Gives whether `stop` kept a row from running.
+    async fn run_rows(
+        &self,
+        keys: &[String],
         ledger: &dyn Ledger,
         run_row: impl AsyncFn(&Row, String) -> Outcome<Entry>,
         stop: impl Future<Output = ()>,
         mut on_row: impl FnMut(&RowResult, Option<&Entry>),
-    ) -> Outcome<Vec<RowResult>> {
-        let rows = &self.rows.rows;
-        let keys = row_keys(rows, &self.base_run.options.arguments.inputs);
+        account: &mut Account,
+    ) -> Outcome<bool> {
+        let rows = self.rows.rows.iter().zip(keys);
         let marks = self.remaining_marks(ledger).await?;
-
         let mut reasons = Reasons::read(&self.base_run.options.workspace, &self.list);
 
         let give_up = Notify::new();
+        let was_stopped = Cell::new(false);
         let no_more_rows = async {
             tokio::select! {
-                () = stop => {}
+                () = stop => was_stopped.set(true),
                 () = give_up.notified() => {}
             }
         };
-        let ended_rows = stream::iter(rows.iter().zip(keys.clone()))
+        let ended_rows = stream::iter(rows.clone())
             .take_until(no_more_rows)
-            .map(|(row, key)| self.run_unless_marked(row, key, &marks, &run_row))
+            .map(|(row, key)| self.run_unless_marked(row, key.clone(), &marks, &run_row))
             .buffer_unordered(self.jobs);
         let mut ended_rows = pin!(ended_rows);
 
-        let mut results = HashMap::new();
         let mut consecutive_failures = 0;
         while let Some(ended) = ended_rows.next().await {
             let EndedRow {
@@ -165,37 +245,30 @@ impl Batch {
             reasons.restore(&key, &mut result);
             on_row(&result, entry.as_ref());
 
-            if let Some(entry) = entry {
+            if let Some(entry) = &entry {
                 if result.is_done() {
                     consecutive_failures = 0;
                 } else {
                     consecutive_failures += 1;
                 }
-                if would_fail_every_row(&entry) || consecutive_failures >= MOST_CONSECUTIVE_FAILURES
+                if would_fail_every_row(entry) || consecutive_failures >= MOST_CONSECUTIVE_FAILURES
                 {
                     give_up.notify_one();
                 }
             }
-            results.insert(result.row, result);
+            account.add(result, entry.as_ref());
         }
 
-        let result_of = |(row, key): (&Row, &String)| {
-            results.remove(&row.line).unwrap_or_else(|| {
-                let mut result = match marks.get(key) {
-                    Some(mark) => RowResult::from_mark(row.line, mark),
-                    None => RowResult::not_run(row.line),
-                };
-                reasons.restore(key, &mut result);
-                result
-            })
-        };
-        Ok(rows.iter().zip(&keys).map(result_of).collect())
-    }
-
-    /// Writes the file's rows again, each with how it ended and what it read.
-    pub fn write_results(&self, results: &[RowResult]) -> Outcome<()> {
-        files::write(&self.results, results::to_csv(&self.rows, results))
-            .map_err(|error| files::write_failure(&self.results, &error))
+        let left: Vec<_> = rows.filter(|(row, _)| !account.has(row.line)).collect();
+        for (row, key) in &left {
+            let mut result = match marks.get(*key) {
+                Some(mark) => RowResult::from_mark(row.line, mark),
+                None => RowResult::not_run(row.line),
+            };
+            reasons.restore(key, &mut result);
+            account.add(result, None);
+        }
+        Ok(was_stopped.get() && !left.is_empty())
     }
 
     /// Removes the marks of the rows that are to run again, and returns the rest. A dry run leaves

@@ -6,6 +6,7 @@
 
 mod cursor;
 pub mod policy;
+pub mod presence;
 mod runner;
 mod scheduler;
 pub mod service;

@@ -24,7 +24,7 @@ pub fn may_retry(report: &Report) -> bool {
             | FailureKind::Model
             | FailureKind::TargetBlocked
     );
-    is_transient && !report.changed_data && !report.saved_unkeyed
+    is_transient && !report.changed_data && !report.saved_unkeyed && !report.stopped_by_person
 }
 
 /// The wait before a retry. Each waits twice as long as the one before.

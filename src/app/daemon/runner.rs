@@ -1,32 +1,28 @@
 //! The daemon's main loop: it runs the slots that are claimed, retries them, and announces them.
 
-use std::fs::File;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use tokio::sync::{Mutex, Semaphore, SemaphorePermit, watch};
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
 
 use super::policy::{DEFAULT_DEADLINE, DEFAULT_RETRIES, may_retry, retry_delay};
+use super::presence;
 use super::scheduler::{ClaimedSlot, Scheduler, Task};
-use crate::app::alert;
+use crate::app::alert::Courier;
 use crate::app::run::Run;
 use crate::browser::launch::{Pool, Source};
-use crate::domain::report::{Failure, Outcome};
+use crate::domain::report::Outcome;
 use crate::domain::routine::Timing;
 use crate::store::config::Config;
 use crate::store::history::{Entry, History, Journal, Trigger};
 use crate::store::workspace::{RoutineFile, Workspace};
-use crate::sys::{clock, files};
+use crate::sys::clock;
 
 /// How often the folder and the clock are looked at. A timer alone would not notice that the
 /// machine has slept.
 const POLL_INTERVAL: Duration = Duration::from_secs(1);
-/// Whoever only asks whether a daemon is running holds its lock for an instant. A lock that is held
-/// for this long is another daemon's.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// How far the daemon is from ending.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -38,6 +34,14 @@ pub enum Phase {
     Stopping,
 }
 
+impl Phase {
+    /// Waits for this phase or a later one.
+    pub async fn reached(self, mut current: watch::Receiver<Self>) {
+        // An error means that the sender has gone, which ends the wait too.
+        let _ = current.wait_for(|current| *current >= self).await;
+    }
+}
+
 /// Runs one workspace's scheduled routines.
 pub struct Daemon {
     workspace: Workspace,
@@ -46,8 +50,7 @@ pub struct Daemon {
     /// One for each run that may go on at once.
     permits: Semaphore,
     phase: watch::Receiver<Phase>,
-    /// Held while alerts are sent, so that they go out in order.
-    alert_lock: Mutex<()>,
+    courier: Courier,
     log: fn(String),
 }
 
@@ -61,26 +64,28 @@ impl Daemon {
     ) -> Self {
         Self {
             history: History::of(&workspace),
+            courier: Courier::new(&workspace, log),
             workspace,
             pool: Pool::new(source),
             permits: Semaphore::new(jobs),
             phase,
-            alert_lock: Mutex::default(),
             log,
         }
-    }
-
-    /// Whether a daemon is at work in a workspace.
-    pub fn is_running(workspace: &Workspace) -> bool {
-        files::is_locked(&lock_path(workspace))
     }
 
     /// Works until it is told to end.
     pub async fn serve(&self) -> Outcome<()> {
         // Each run reads the config afresh, but a broken one is best found at the start.
         Config::load()?;
-        let _daemon_lock = self.lock_workspace().await?;
+        let _daemon_lock = presence::lock_workspace(&self.workspace).await?;
 
+        tokio::select! {
+            () = self.work() => Ok(()),
+            never = self.courier.keep_delivering() => match never {},
+        }
+    }
+
+    async fn work(&self) {
         let mut scheduler = Scheduler::new(&self.workspace, &self.history, &self.permits, self.log);
         scheduler.recover();
         (self.log)("Watching routines/".into());
@@ -101,26 +106,10 @@ impl Daemon {
         }
 
         while running.next().await.is_some() {}
-        Ok(())
     }
 
-    async fn lock_workspace(&self) -> Outcome<File> {
-        let path = lock_path(&self.workspace);
-        let lock = files::lock_file(&path).map_err(|error| files::write_failure(&path, &error))?;
-
-        let locking = files::wait_for_lock(|| lock.try_lock());
-        if tokio::time::timeout(LOCK_TIMEOUT, locking).await.is_err() {
-            let failure = Failure::usage("another daemon is at work in this workspace");
-            return Err(failure.hint("Stop that one first."));
-        }
-        Ok(lock)
-    }
-
-    /// Waits for this phase or a later one.
     async fn wait_for(&self, phase: Phase) {
-        let mut receiver = self.phase.clone();
-        // An error means that the sender has gone, which ends the wait too.
-        let _ = receiver.wait_for(|current| *current >= phase).await;
+        phase.reached(self.phase.clone()).await;
     }
 
     async fn perform(&self, task: Task<'_>) {
@@ -200,17 +189,9 @@ impl Daemon {
             summary => (self.log)(format!("{name} {state}: {summary}")),
         }
 
-        let _in_order = self.alert_lock.lock().await;
-        let alert_warnings = match Config::load() {
-            Ok(config) => alert::announce(&config.alerts, &self.workspace, entry).await,
-            Err(failure) => vec![format!("no alert was sent: {failure}")],
-        };
-        for warning in entry.report.warnings.iter().chain(&alert_warnings) {
+        for warning in &entry.report.warnings {
             (self.log)(format!("{name}: {warning}"));
         }
+        self.courier.announce(entry).await;
     }
-}
-
-fn lock_path(workspace: &Workspace) -> PathBuf {
-    workspace.runs().join("daemon.lock")
 }

@@ -5,20 +5,23 @@ use std::fs::{self, File};
 use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::cursor::ScheduleCursor;
+use crate::app::alert;
+use crate::domain::pictures::Pictures;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report};
 use crate::domain::routine::Timing;
 use crate::domain::schedule;
 use crate::domain::schedule::Slots;
 use crate::store::history::{Entry, History, Journal, Trigger};
 use crate::store::workspace::{RoutineFile, Workspace, name_of};
-use crate::sys::{clock, files};
+use crate::sys::clock;
+use crate::sys::files::{self, FileVersion};
 
 /// Work that the scheduler hands out.
 pub enum Task<'a> {
@@ -37,13 +40,6 @@ pub struct ClaimedSlot<'a> {
     pub run_lock: File,
     /// One of the `--jobs` permits.
     pub permit: SemaphorePermit<'a>,
-}
-
-/// What shows that a file has been edited.
-#[derive(PartialEq)]
-struct FileVersion {
-    modified: SystemTime,
-    length: u64,
 }
 
 /// A routine's file as it was last read.
@@ -74,16 +70,6 @@ pub struct Scheduler<'a> {
     tasks: Vec<Task<'a>>,
 }
 
-impl FileVersion {
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = path.metadata().ok()?;
-        Some(Self {
-            modified: metadata.modified().ok()?,
-            length: metadata.len(),
-        })
-    }
-}
-
 impl WatchedFile {
     fn next_slot(&self) -> Option<DateTime<Utc>> {
         self.scheduled.as_ref()?.next_slot
@@ -108,13 +94,21 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    /// Finishes the entries of runs that were cut off, and has the scheduled ones announced.
+    /// Finishes the entries of runs that were cut off, and has the scheduled ones announced. So is a
+    /// failure that the last daemon did not live to tell.
     pub fn recover(&mut self) {
-        for entry in self.history.recover() {
-            if entry.trigger == Trigger::Schedule {
-                self.announce(entry);
-            }
+        let mut untold = self.history.recover();
+        untold.retain(|entry| entry.trigger == Trigger::Schedule);
+
+        for routine in self.history.routines() {
+            let last = self.history.last_scheduled(&routine).filter(|last| {
+                let is_listed =
+                    |entry: &Entry| (&entry.routine, &entry.id) == (&last.routine, &last.id);
+                alert::is_untold(self.workspace, last) && !untold.iter().any(is_listed)
+            });
+            untold.extend(last);
         }
+        untold.into_iter().for_each(|entry| self.announce(entry));
     }
 
     /// Reads the routines that have changed, claims what is due, and returns the work to do.
@@ -169,7 +163,7 @@ impl<'a> Scheduler<'a> {
             }
         };
         let name = file.name();
-        let Some(timing) = file.routine.schedule.clone() else {
+        let Some(timing) = file.routine.active_schedule().cloned() else {
             ScheduleCursor::of(self.workspace, &name).remove();
             return None;
         };
@@ -198,7 +192,7 @@ impl<'a> Scheduler<'a> {
 
         let mut entry = failed_entry(&name, failure);
         // The alert goes out whether or not the history can be written.
-        let _ = self.history.finish(&mut entry, &[]);
+        let _ = self.history.finish(&mut entry, &Pictures::default());
         self.announce(entry);
     }
 
@@ -258,7 +252,7 @@ impl<'a> Scheduler<'a> {
     fn report_missed(&mut self, routine: &str, slots: Slots) -> Outcome<()> {
         let mut entry = Entry::missed(routine, slots);
         self.history
-            .finish(&mut entry, &[])
+            .finish(&mut entry, &Pictures::default())
             .map_err(|error| files::write_failure(&self.workspace.runs(), &error))?;
         self.announce(entry);
         Ok(())

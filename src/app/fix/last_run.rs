@@ -16,7 +16,8 @@ pub fn choose(
     number: Option<usize>,
 ) -> Outcome<(usize, Option<Entry>)> {
     let history = History::of(workspace);
-    let entries: Vec<_> = history.entries(name).take(MOST_ENTRIES).collect();
+    let runs = history.entries(name).filter(|entry| entry.batch.is_none());
+    let entries: Vec<_> = runs.take(MOST_ENTRIES).collect();
     let count = routine.steps.len();
 
     if let Some(number) = number {
@@ -55,8 +56,9 @@ pub fn choose(
     })
 }
 
-/// The file may have been edited since, so the step is known by its goal too.
-fn failed_step(entry: &Entry, routine: &Routine) -> Option<usize> {
+/// The index of the step at which a run failed. The file may have been edited since, so the step is
+/// known by its goal too.
+pub fn failed_step(entry: &Entry, routine: &Routine) -> Option<usize> {
     let failure = entry.report.error.as_ref()?;
     let has_goal = |index: &usize| Some(goal::of(&routine.steps[*index])) == failure.goal;
     let recorded = failure

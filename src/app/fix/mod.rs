@@ -9,5 +9,6 @@ mod reach;
 mod stand_in;
 
 pub use changes::{Change, changes};
-pub use reach::{Fix, reach};
+pub use last_run::failed_step;
+pub use reach::{Fix, WRITE_WAS_SENT, reach};
 pub use stand_in::StandIn;

@@ -26,11 +26,16 @@ use crate::store::ledger::{FileLedger, Ledger, Mark};
 use crate::store::profile::{self, Profile};
 use crate::store::workspace::Workspace;
 
+pub const WRITE_WAS_SENT: &str =
+    "A write was sent from that window. Check the site before you run the same job again.";
+
 pub struct Fix {
     pub workspace: Workspace,
     pub routine: PathBuf,
     /// Its number in a run's report. With none, the one that last failed.
     pub step: Option<usize>,
+    /// The run whose inputs and row to take. With none, the latest that failed at that step.
+    pub run: Option<Entry>,
     /// These win over the failed run's.
     pub arguments: RunArguments,
     pub profile: Option<String>,
@@ -52,6 +57,7 @@ pub async fn reach(mut fix: Fix) -> Outcome<Reached> {
     let mut expanded = Expanded::of(&fix.workspace, &file)?;
     let (index, entry) =
         last_run::choose(&fix.workspace, &file.name(), &expanded.routine, fix.step)?;
+    let entry = fix.run.take().or(entry);
     if let Some(entry) = &entry {
         take_arguments(&mut fix, entry, &expanded);
     }

@@ -13,15 +13,15 @@ use super::payloads::{Attempt, Firing, Order, SlotClaim};
 use super::queue::TaskQueue;
 use super::shared_cache::SharedCache;
 use super::slots;
-use crate::app::alert;
+use crate::app::alert::Courier;
 use crate::app::batch::RowClaim;
 use crate::app::daemon::policy::{DEFAULT_DEADLINE, DEFAULT_RETRIES};
 use crate::app::run::Run;
 use crate::browser::launch::{Pool, Source};
+use crate::domain::pictures::Pictures;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report};
 use crate::engine::Progress;
 use crate::store::cache::Cache;
-use crate::store::config::Config;
 use crate::store::expand::Expanded;
 use crate::store::history::{Entry, History, Trigger};
 use crate::store::ledger::{Ledger, Mark};
@@ -46,6 +46,7 @@ pub struct Activities {
     pub source: Source,
     /// Passed in, since the workflow that it asks depends on these activities.
     pub new_permission: PermissionFactory,
+    pub courier: Arc<Courier>,
     pub log: fn(String),
 }
 
@@ -101,7 +102,7 @@ impl Activities {
         _ctx: ActivityContext,
         entry: Entry,
     ) -> Result<(), ActivityError> {
-        self.send_alerts(&entry).await;
+        self.courier.announce(&entry).await;
         Ok(())
     }
 }
@@ -207,7 +208,7 @@ impl Activities {
                 retries: 0,
             }));
         };
-        let Some(timing) = &file.routine.schedule else {
+        let Some(timing) = file.routine.active_schedule() else {
             return Ok(None);
         };
 
@@ -215,19 +216,12 @@ impl Activities {
         if let Some(missed) = due.missed {
             let mut entry = Entry::missed(&firing.order.routine, missed);
             // The alert goes out whether or not the history can be written.
-            let _ = History::of(&self.workspace).finish(&mut entry, &[]);
-            self.send_alerts(&entry).await;
+            let _ = History::of(&self.workspace).finish(&mut entry, &Pictures::default());
+            self.courier.announce(&entry).await;
         }
 
         let retries = timing.retries.unwrap_or(DEFAULT_RETRIES);
         Ok(due.to_run.map(|slot| SlotClaim { slot, retries }))
-    }
-
-    async fn send_alerts(&self, entry: &Entry) {
-        let config = Config::load().unwrap_or_default();
-        for warning in alert::announce(&config.alerts, &self.workspace, entry).await {
-            (self.log)(format!("{}: {warning}", entry.routine));
-        }
     }
 }
 

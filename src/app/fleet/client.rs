@@ -8,6 +8,7 @@ use super::payloads::Order;
 use super::queue::{TaskQueue, temporal_failure};
 use super::workflow::RunWorkflow;
 use super::{schedules, worker};
+use crate::app::daemon::presence;
 use crate::browser::launch::Source;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::history::Entry;
@@ -51,7 +52,9 @@ impl Fleet {
     /// Makes this queue's schedules match those in `routines/`, and returns a line about each.
     /// Nothing changes unless every routine is valid.
     pub async fn sync(&self, workspace: &Workspace) -> Outcome<Vec<String>> {
-        schedules::sync(&self.queue, workspace).await
+        let lines = schedules::sync(&self.queue, workspace).await?;
+        presence::note_in_fleet(workspace);
+        Ok(lines)
     }
 
     /// Takes runs from the queue until `stop` comes, and then waits until those have ended.

@@ -28,7 +28,7 @@ pub async fn sync(queue: &TaskQueue, workspace: &Workspace) -> Outcome<Vec<Strin
     let mut lines = Vec::new();
 
     for file in &files {
-        if let Some(timing) = &file.routine.schedule {
+        if let Some(timing) = file.routine.active_schedule() {
             let name = file.name();
             stale.retain(|other| *other != name);
             lines.push(create_or_update(queue, &name, timing).await?);

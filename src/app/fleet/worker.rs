@@ -10,6 +10,8 @@ use super::activities::{Activities, HEARTBEAT_INTERVAL};
 use super::queue::{TaskQueue, temporal_failure};
 use super::shared_store::SharedStore;
 use super::workflow::RunWorkflow;
+use crate::app::alert::Courier;
+use crate::app::daemon::presence;
 use crate::browser::launch::{Pool, Source};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::engine::Progress;
@@ -32,8 +34,11 @@ pub async fn work(
     // Each run reads the config afresh, but a broken one is best found at the start.
     Config::load()?;
     History::of(&workspace).recover();
+    presence::note_in_fleet(&workspace);
 
+    let courier = Arc::new(Courier::new(&workspace, log));
     let activities = Activities {
+        courier: courier.clone(),
         queue: queue.clone(),
         workspace,
         pool: Pool::new(source.clone()),
@@ -58,6 +63,7 @@ pub async fn work(
     log(format!("Taking runs from the queue {}", queue.name()));
     tokio::select! {
         ended = worker.run() => ended.map_err(temporal_failure),
+        never = courier.keep_delivering() => match never {},
         never = shut_down_on_stop => never,
     }
 }

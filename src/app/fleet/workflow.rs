@@ -16,7 +16,7 @@ use super::payloads::{Attempt, Firing, Order};
 use crate::app::daemon::policy::{may_retry, retry_delay};
 use crate::domain::report::{Failure, FailureKind, Report};
 use crate::domain::schedule::Slots;
-use crate::store::history::{Entry, State, Trigger};
+use crate::store::history::{Entry, Trigger};
 
 /// A worker that misses this many seconds of heartbeats counts as lost.
 const HEARTBEAT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -159,18 +159,10 @@ impl Execution {
     /// The entry of an attempt whose worker gave none. `Entry::new` reads the clock and draws a
     /// random id, which a workflow must not do.
     fn entry(&self, attempt: u32, report: Report) -> Entry {
-        Entry {
-            given: Default::default(),
-            version: Entry::VERSION,
-            id: self.run_id.clone(),
-            routine: self.order.routine.clone(),
-            trigger: Trigger::Fleet,
-            slots: self.slots,
-            attempt,
-            began: self.began,
-            state: State::of(&report),
-            report,
-        }
+        let (id, routine) = (self.run_id.clone(), &self.order.routine);
+        let mut entry = Entry::with_id(id, self.began, routine, Trigger::Fleet);
+        (entry.slots, entry.attempt) = (self.slots, attempt);
+        entry.ended_with(report)
     }
 }
 

@@ -20,7 +20,7 @@ use crate::model::Model;
 use crate::store::backups;
 use crate::store::config::Config;
 use crate::store::profile::Profile;
-use crate::store::secrets::Redactor;
+use crate::store::secrets::{Redactor, variable_name};
 use crate::store::workspace::RoutineFile;
 use crate::sys::files;
 
@@ -54,6 +54,18 @@ pub struct Recorded {
     pub copy: Option<PathBuf>,
     /// The secrets that were typed, by name. They are kept nowhere else.
     pub secrets: Vec<(String, String)>,
+}
+
+impl Recorded {
+    /// A sentence for each secret that a run of it needs.
+    pub fn secrets_needed(&self) -> impl Iterator<Item = String> {
+        self.routine.secrets().into_iter().map(|name| {
+            let variable = variable_name(name);
+            format!(
+                "It needs the secret `{name}`: set {variable}, or run `retread secret set {name}`."
+            )
+        })
+    }
 }
 
 /// A recording in progress.

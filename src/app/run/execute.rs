@@ -15,7 +15,8 @@ use crate::agent::solver::AgentSolver;
 use crate::agent::tools::Bounds;
 use crate::browser::launch::Browser;
 use crate::browser::{Page, downloads};
-use crate::domain::report::{Failure, HealScreenshot, Outcome, Report, Status};
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Failure, Outcome, Report, Status};
 use crate::domain::routine::{Action, Routine, Step};
 use crate::domain::step_cache::{CacheUpdate, StepCache};
 use crate::engine::{Finished, Gate, KeyLists, Plan, Resources, RunValues, Runner};
@@ -23,7 +24,7 @@ use crate::model::Model;
 use crate::store::cache::{self, Cache, CacheError};
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
-use crate::store::history::{Journal, Trigger};
+use crate::store::history::{Journal, Start, Trigger};
 use crate::store::ledger::FileLedger;
 use crate::store::profile;
 use crate::store::secrets::Redactor;
@@ -32,7 +33,7 @@ use crate::sys::files;
 
 pub struct Executed {
     pub report: Report,
-    pub heal_screenshots: Vec<HealScreenshot>,
+    pub pictures: Pictures,
     /// What it leaves for the next run, if it passed.
     pub memory: Option<Memory>,
 }
@@ -47,9 +48,8 @@ pub async fn execute(
 ) -> Outcome<Executed> {
     let mut stop = std::pin::pin!(stop);
     let workspace = &options.workspace;
-    let expanded = expand(options, file)?;
+    let (expanded, mut values) = start(options, file, config, journal).await?;
     let routine = &expanded.routine;
-    let mut values = checked_values(options, &expanded, config).await?;
     let resources = resources(options, file, config).await?;
     let locking = async {
         let run_lock = run_lock(options, file).await?;
@@ -58,7 +58,7 @@ pub async fn execute(
     let (_run_lock, key_lists) = tokio::select! {
         biased;
         locks = locking => locks?,
-        () = &mut stop => return Err(replay::stopped()),
+        () = &mut stop => return Err(Failure::stopped()),
     };
 
     let inputs = values.values.variables.clone();
@@ -90,7 +90,7 @@ pub async fn execute(
     let Replayed { result, finished } = replayed;
     let Finished {
         mut report,
-        heal_screenshots,
+        pictures,
         cache_updates,
         values,
     } = finished;
@@ -112,8 +112,32 @@ pub async fn execute(
     Ok(Executed {
         memory: memory.map(|memory| memory.with_final(&values)),
         report: redacted(report, &values.redactor),
-        heal_screenshots,
+        pictures,
     })
+}
+
+/// Works out the run's steps and values. The journal gets its inputs even if that fails.
+async fn start(
+    options: &RunOptions,
+    file: &RoutineFile,
+    config: &Config,
+    journal: &Journal,
+) -> Outcome<(Expanded, RunValues)> {
+    let note_as_given = |routine: &Routine| {
+        journal.starts(Start {
+            inputs: (options.arguments).shown_inputs(routine, options.workspace.root()),
+            ..Start::default()
+        });
+    };
+    let expanded = expand(options, file).inspect_err(|_| note_as_given(&file.routine))?;
+    let values = checked_values(options, &expanded, config).await;
+    let values = values.inspect_err(|_| note_as_given(&expanded.routine))?;
+
+    journal.starts(Start {
+        inputs: values.shown_inputs(),
+        written_at: expanded.renumbered_steps(),
+    });
+    Ok((expanded, values))
 }
 
 fn expand(options: &RunOptions, file: &RoutineFile) -> Outcome<Expanded> {
@@ -275,7 +299,7 @@ fn note_nothing_kept(report: &mut Report, error: &CacheError) {
 
 /// Paths are retread's own, and hiding a secret that happens to be part of one would break it.
 fn redacted(report: Report, redactor: &Redactor) -> Report {
-    let downloads = report.downloads.clone();
+    let (downloads, saved) = (report.downloads.clone(), report.saved.clone());
     let screenshot = report
         .error
         .as_ref()
@@ -284,6 +308,7 @@ fn redacted(report: Report, redactor: &Redactor) -> Report {
 
     let mut report = Report {
         downloads,
+        saved,
         saved_unkeyed,
         ..redactor.clean(report)
     };

@@ -48,13 +48,16 @@ impl Commands<'_> {
             words.push(format!("--{name} {}", quoted(&value)));
         };
 
+        let mut inputs = &arguments.inputs;
         if let Some(row) = row {
+            // Any other command would send the row without marking its key.
+            let Some(shared) = &row.shared_inputs else {
+                return "retread inbox".to_owned();
+            };
             flag("each", &row.file.to_string_lossy());
+            inputs = shared;
         }
-        for (name, value) in row
-            .as_ref()
-            .map_or(&arguments.inputs, |row| &row.shared_inputs)
-        {
+        for (name, value) in inputs {
             flag("input", &format!("{name}={value}"));
         }
         if let Some(address) = &arguments.base_url {

@@ -10,11 +10,12 @@ use super::hints;
 use super::memory::Memory;
 use super::options::RunOptions;
 use crate::app::alert;
-use crate::domain::address_login::without_passwords;
-use crate::domain::report::{Failure, FailureKind, Outcome, Report, StepReport};
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Outcome, Report, StepReport};
+use crate::domain::trail::{Place, SentWrite};
 use crate::engine::Progress;
-use crate::store::config::Config;
-use crate::store::history::{Entry, Given, History, Journal, State, Trigger};
+use crate::store::config::{Config, Retention};
+use crate::store::history::{Entry, Journal, State, Trigger};
 use crate::store::workspace::{RoutineFile, name_of};
 use crate::sys::program;
 
@@ -24,6 +25,14 @@ const AFTER_COMMAND_WITHIN: Duration = Duration::from_secs(600);
 impl Progress for Journal {
     fn changing(&self) -> BoxFuture<'_, Outcome<()>> {
         Box::pin(async { self.changing() })
+    }
+
+    fn begins(&self, place: &Place) -> Outcome<()> {
+        self.begins(place)
+    }
+
+    fn sends(&self, write: &SentWrite) {
+        self.sends(write);
     }
 
     fn step(&self, report: &StepReport) {
@@ -39,41 +48,46 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
     }
 
     let (name, config, executed) = match begin(&mut options) {
-        Ok((file, config)) => {
-            let executed = match &options.journal {
-                Some(journal) => {
-                    Box::pin(execute::execute(&options, &file, &config, journal, stop)).await
+        Ok((file, config, journal)) => {
+            let stop = async {
+                tokio::select! {
+                    () = stop => {}
+                    () = journal.time_to_stop() => {}
                 }
-                None => Err(Failure::new(
-                    FailureKind::Environment,
-                    "another run has this one's id",
-                )),
             };
+            let executed =
+                Box::pin(execute::execute(&options, &file, &config, &journal, stop)).await;
             (file.name(), config, executed)
         }
-        Err(failure) => (name_of(&options.routine), Config::default(), Err(failure)),
+        Err(failure) => {
+            let mut config = Config::default();
+            config.history = Retention::EVERYTHING;
+            (name_of(&options.routine), config, Err(failure))
+        }
     };
 
     let Executed {
         mut report,
-        heal_screenshots,
+        pictures,
         memory,
     } = executed.unwrap_or_else(|mut failure| {
         hints::add_command_before_start(&mut failure, &options);
         Executed {
             report: Report::refused(*failure),
-            heal_screenshots: Vec::new(),
+            pictures: Pictures::default(),
             memory: None,
         }
     });
     report.ms = began.elapsed().as_millis() as u64;
+    report.stopped_by_person =
+        !report.passed() && (options.journal.iter()).any(|journal| journal.is_asked_to_stop());
     tell_and_remember(&options, &config, &name, memory, &mut report).await;
     if !options.mode.dry_run {
         run_after_command(&options, &config, &name, &mut report).await;
     }
 
     match options.journal {
-        Some(journal) => journal.end(report, &heal_screenshots, config.history),
+        Some(journal) => journal.end(report, &pictures, config.history),
         None => Entry {
             state: State::of(&report),
             report,
@@ -83,23 +97,14 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
 }
 
 /// Reads the routine and the config, and begins the run's entry if it has none yet.
-fn begin(options: &mut RunOptions) -> Outcome<(Arc<RoutineFile>, Config)> {
+fn begin(options: &mut RunOptions) -> Outcome<(Arc<RoutineFile>, Config, Arc<Journal>)> {
     let file = options.load()?;
     let config = Config::load()?;
-
-    if options.journal.is_none() {
-        let mut entry = Entry::new(&file.name(), options.trigger);
-        entry.given = Given {
-            base_url: options.arguments.base_url.as_deref().map(without_passwords),
-            profile: options.profile.clone(),
-            row: options.row.clone().map(|row| (row.list, row.key)),
-        };
-        options.journal = Journal::begin(&History::of(&options.workspace), entry)?.map(Arc::new);
-    }
-    Ok((file, config))
+    let journal = options.begin_journal(&file)?;
+    Ok((file, config, journal))
 }
 
-/// A change whose notice did not get through is not remembered, so the next run tells it again.
+/// A change whose notice is lost is not remembered, so the next run tells it again.
 async fn tell_and_remember(
     options: &RunOptions,
     config: &Config,
@@ -114,9 +119,13 @@ async fn tell_and_remember(
             report: report.clone(),
             ..begun.unwrap_or_else(|| Entry::new(name, options.trigger))
         };
-        let delivery = alert::send_notices(&config.alerts, &options.workspace, &entry).await;
+        let delivery = alert::send_notices(config, &options.workspace, &entry).await;
         report.warnings.extend(delivery.warnings);
-        memory.take_if(|_| delivery.has_failed);
+        memory.take_if(|_| delivery.is_lost);
+    } else if options.trigger == Trigger::Manual {
+        // Any other run has a courier beside it, or is one of many rows.
+        let warnings = alert::send_left_over(config, &options.workspace, name).await;
+        report.warnings.extend(warnings);
     }
 
     if let Some(Err(failure)) = memory.map(Memory::store) {

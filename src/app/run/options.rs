@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use crate::agent::tools::Bounds;
 use crate::browser::launch::{Pool, Source};
+use crate::domain::address_login::without_passwords;
 use crate::domain::report::Outcome;
 use crate::domain::routine::Routine;
-use crate::engine::{Attendant, Mode, Progress, RunArguments};
-use crate::store::history::{Journal, Trigger};
+use crate::engine::{Attendant, Mode, Progress, RunArguments, input_values};
+use crate::store::config::Config;
+use crate::store::expand::Expanded;
+use crate::store::history::{Entry, Given, History, Journal, Trigger};
 use crate::store::ledger::Ledger;
 use crate::store::workspace::{RoutineFile, Workspace};
 
@@ -42,14 +45,19 @@ pub struct RunOptions {
     /// Who stands in for a step that fails.
     pub attendant: Option<Arc<dyn Attendant>>,
     pub row: Option<BatchRow>,
+    /// The id of the run whose work it sends again.
+    pub again_of: Option<String>,
 }
 
 /// The row of a batch that a run is for.
 #[derive(Clone)]
 pub struct BatchRow {
+    /// The id of the batch's entry, unless the row runs by itself.
+    pub batch: Option<String>,
     pub file: PathBuf,
-    /// The inputs that were given for every row.
-    pub shared_inputs: BTreeMap<String, String>,
+    pub line: usize,
+    /// The inputs that were given for every row, unless the row runs by itself.
+    pub shared_inputs: Option<BTreeMap<String, String>>,
     /// Its list in the ledger, and its key there.
     pub list: String,
     pub key: String,
@@ -61,6 +69,47 @@ impl RunOptions {
             Some(file) => Ok(file.clone()),
             None => Ok(Arc::new(self.workspace.load(&self.routine)?)),
         }
+    }
+
+    /// Finds what would keep the run from beginning, as far as that takes no waiting.
+    pub fn check(&self, file: &RoutineFile) -> Outcome<()> {
+        Config::load()?;
+        let expanded = Expanded::of(&self.workspace, file)?;
+        input_values(&expanded.routine, &self.arguments.inputs)?;
+        Ok(())
+    }
+
+    /// The entry of this run, were it to begin now.
+    pub fn new_entry(&self, file: &RoutineFile) -> Entry {
+        let path = self.workspace.lasting_path(&file.path);
+        let row = self.row.clone();
+
+        let mut entry = Entry::new(&file.name(), self.trigger);
+        if self.mode.dry_run {
+            entry.trigger = Trigger::DryRun;
+        }
+        entry.given = Given {
+            base_url: self.arguments.base_url.as_deref().map(without_passwords),
+            profile: self.profile.clone(),
+            row: row.clone().map(|row| (row.list, row.key)),
+            batch: row.clone().and_then(|row| row.batch),
+            line: row
+                .map(|row| (row.file, row.line))
+                .filter(|(_, line)| *line > 0),
+            numbers: self.arguments.numbers.clone(),
+            file: Some(path.into()).filter(|path: &PathBuf| !Workspace::is_listed(path)),
+            again_of: self.again_of.clone(),
+        };
+        entry
+    }
+
+    /// Begins the run's entry, unless it has one.
+    pub fn begin_journal(&mut self, file: &RoutineFile) -> Outcome<Arc<Journal>> {
+        if let Some(journal) = &self.journal {
+            return Ok(journal.clone());
+        }
+        let journal = Journal::begin_new(&History::of(&self.workspace), self.new_entry(file))?;
+        Ok(self.journal.insert(Arc::new(journal)).clone())
     }
 
     /// The browser that it gets, given that its routine may ask for a window.

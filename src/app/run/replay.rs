@@ -4,8 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::options::RunOptions;
+use crate::browser::cdp::CdpError;
 use crate::browser::{Dom, Page, screenshot};
 use crate::domain::address::is_fit_to_keep;
+use crate::domain::pictures::Outlined;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Routine, goal};
 use crate::domain::secrets::KnownSecrets;
@@ -20,10 +22,6 @@ const CHALLENGE_WITHIN: Duration = Duration::from_secs(2);
 pub struct Replayed {
     pub result: Outcome<()>,
     pub finished: Finished,
-}
-
-pub fn stopped() -> Box<Failure> {
-    Failure::new(FailureKind::Interrupted, "the run was stopped")
 }
 
 pub fn past_deadline(deadline: Duration) -> Box<Failure> {
@@ -46,6 +44,7 @@ pub async fn replay(
         .as_ref()
         .filter(|name| !profile::exists(name));
     let deadline = options.deadline.unwrap_or(Duration::MAX);
+    let has_browser = page.is_connected();
     let mut profile = None;
 
     let replaying = async {
@@ -60,7 +59,8 @@ pub async fn replay(
         result = tokio::time::timeout(deadline, replaying) => {
             result.unwrap_or_else(|_| Err(past_deadline(deadline)))
         }
-        () = stop => Err(stopped()),
+        () = stop => Err(Failure::stopped()),
+        () = page.disconnection(), if has_browser => Err(CdpError::Closed.into()),
     };
 
     let last_step = runner.current_step();
@@ -75,11 +75,14 @@ pub async fn replay(
         );
     }
     if let Err(failure) = &mut result {
-        if failure.kind == FailureKind::Interrupted {
+        let lost_browser = has_browser && !page.is_connected() && failure.step.is_none();
+        if failure.kind == FailureKind::Interrupted || lost_browser {
             blame_step(failure, routine, last_step);
         }
-        add_page_evidence(failure, page, secrets, screenshot_path).await;
+        finished.pictures.outlined =
+            add_page_evidence(failure, page, secrets, screenshot_path).await;
     }
+    finished.pictures.finish(result.is_err(), secrets);
     if let Some(mut profile) = profile {
         let saving = tokio::time::timeout(TIDY_WITHIN, profile.save(page, secrets));
         if let Ok(Err(failure)) = saving.await {
@@ -101,12 +104,13 @@ fn blame_step(failure: &mut Failure, routine: &Routine, index: usize) {
     }
 }
 
+/// Gives what the screenshot outlines.
 async fn add_page_evidence(
     failure: &mut Failure,
     page: &Page,
     secrets: &KnownSecrets,
     path: &Path,
-) {
+) -> Option<Outlined> {
     failure.page_errors = page.errors();
     failure.address = Some(page.address()).filter(|address| is_fit_to_keep(address));
     if let Ok(Ok(challenge)) =
@@ -115,11 +119,9 @@ async fn add_page_evidence(
         challenge.explain(failure);
     }
 
-    let taking = tokio::time::timeout(TIDY_WITHIN, screenshot::png(page, secrets));
-    let Ok(Ok(picture)) = taking.await else {
-        return;
-    };
-    if files::write_unsynced(path, picture).is_ok() {
-        failure.screenshot = Some(path.to_owned());
-    }
+    let taking = tokio::time::timeout(TIDY_WITHIN, screenshot::of_failure(page, secrets));
+    let (picture, outlined) = taking.await.ok()?.ok()?;
+    files::write_unsynced(path, picture).ok()?;
+    failure.screenshot = Some(path.to_owned());
+    outlined
 }

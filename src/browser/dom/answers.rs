@@ -9,6 +9,7 @@ use crate::browser::tabs::Frame;
 use crate::domain::arrival::Link;
 use crate::domain::element::Element;
 use crate::domain::options::Select;
+use crate::domain::pictures::RawSketch;
 use crate::domain::routine::{Check, Gesture, Offset};
 use crate::domain::transcript::{JobTools, Question, RowTools};
 
@@ -135,6 +136,8 @@ pub struct ReadyElement {
     pub origin: String,
     /// The time since its document finished loading.
     pub document_age_ms: u64,
+    /// The window around it, if the page was asked for that.
+    pub sketch: Option<RawSketch>,
     #[serde(skip)]
     pub frame: Frame,
     /// What its guard reports under.

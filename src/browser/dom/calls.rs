@@ -84,6 +84,7 @@ impl<'a> Dom<'a> {
             "token": token,
             "at": at,
             "wait_ms": wait.as_millis() as u64,
+            "sketches": readiness.takes_input() && self.page.wants_sketch(),
         });
 
         let mut lookup: Lookup = self.call("locate", vec![data(request)]).await?;
@@ -545,6 +546,11 @@ impl<'a> Dom<'a> {
     /// Outlines an element until the masks are removed.
     pub async fn highlight(&self, node: u32) -> Answer<()> {
         self.call("highlight", vec![data(node)]).await
+    }
+
+    /// The same for one that may be out of view or covered. Gives whether it can be seen.
+    pub async fn point_out(&self, node: u32) -> Answer<bool> {
+        self.call("pointOut", vec![data(node)]).await
     }
 
     pub async fn remove_masks(&self) -> Answer<()> {

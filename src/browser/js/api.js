@@ -176,6 +176,7 @@ const api = {
   maskableTexts,
   maskSecrets,
   highlight,
+  pointOut,
   removeMasks,
   showBadges,
   markSecret(/** @type {number} */ node) {

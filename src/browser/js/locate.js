@@ -21,6 +21,7 @@ const TINY_PIXELS = 3;
  * @property {number} token What the guard reports under.
  * @property {[number, number] | null} at Where in the element to press.
  * @property {number} wait_ms
+ * @property {boolean} sketches Whether the answer is to have a sketch of the window.
  */
 
 /**
@@ -276,7 +277,9 @@ async function locateOnce(request) {
         in_loop_row: !!row && rowHolds(row, found[0]),
       };
       const prepare = request.readiness === 'caret' ? readyForCaret : ready;
-      return { ...(await prepare(found[0], request, query)), ...source };
+      const prepared = await prepare(found[0], request, query);
+      const isWanted = request.sketches && prepared.state === 'ready';
+      return { ...prepared, ...source, sketch: isWanted ? sketch(found[0]) : null };
     }
     count ||= found.length;
   }

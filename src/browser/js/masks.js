@@ -2,7 +2,7 @@
 
 /**
  * Animations grey an element out without touching the page's own styles.
- * @type {Animation[]}
+ * @type {{ cancel(): void }[]}
  */
 const masks = [];
 
@@ -41,11 +41,36 @@ function removeMasks() {
   for (const mask of masks.splice(0)) mask.cancel();
 }
 
+const OUTLINE = { outline: '3px solid #e8590c', outlineOffset: '2px' };
+
 /**
  * Outlines an element until the masks are removed.
  * @param {number} node
  */
 function highlight(node) {
-  const outline = { outline: '3px solid #e8590c', outlineOffset: '2px' };
-  masks.push(liveElement(node).animate([outline, outline], { duration: 1, fill: 'both' }));
+  masks.push(liveElement(node).animate([OUTLINE, OUTLINE], { duration: 1, fill: 'both' }));
+}
+
+/**
+ * Brings an element into view, and outlines it above whatever covers it. That changes the page, so
+ * it is only for a run that has ended. Returns whether there was anything to see.
+ * @param {number} node
+ */
+function pointOut(node) {
+  const element = liveElement(node);
+  const { top, left, bottom, right } = element.getBoundingClientRect();
+  if (top === bottom && left === right) return false;
+  const isInView = top >= 0 && bottom <= innerHeight;
+  const block = isInView ? 'nearest' : 'center';
+  element.scrollIntoView({ block, inline: 'nearest', behavior: 'instant' });
+
+  const [x, y, width, height] = roundedBox(element.getBoundingClientRect());
+  const frame = Object.assign(document.createElement('div'), { popover: 'manual' });
+  frame.style.cssText = `all: initial; position: fixed; left: ${x}px; top: ${y}px;
+    width: ${width}px; height: ${height}px; pointer-events: none`;
+  Object.assign(frame.style, OUTLINE);
+  document.documentElement.append(frame);
+  frame.showPopover();
+  masks.push({ cancel: () => frame.remove() });
+  return true;
 }

@@ -33,6 +33,8 @@ pub struct Timing {
     pub deadline: Option<Duration>,
     /// How often a run that changed nothing is tried again.
     pub retries: Option<u32>,
+    /// Whether its slots pass, with no run and without counting as missed.
+    pub paused: bool,
 }
 
 /// A whole routine.
@@ -69,6 +71,11 @@ impl Routine {
             ids.push(id);
         }
         ids
+    }
+
+    /// Its schedule, unless that is paused.
+    pub fn active_schedule(&self) -> Option<&Timing> {
+        self.schedule.as_ref().filter(|timing| !timing.paused)
     }
 
     /// The zone of its dates and its schedule, if it names one.

@@ -93,8 +93,8 @@ impl KnownSecrets {
         }
     }
 
-    /// Whole characters, in order and apart.
-    fn find(&self, text: &str) -> Vec<Range<usize>> {
+    /// Where they stand in a text: whole characters, in order and apart.
+    pub fn find(&self, text: &str) -> Vec<Range<usize>> {
         let mut found = self.search.find(text);
         found.extend(passwords_in(text));
         found.sort_by_key(|range| range.start);

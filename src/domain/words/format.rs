@@ -1,5 +1,8 @@
 //! Words values for messages, and makes names out of labels.
 
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
@@ -48,6 +51,13 @@ pub fn duration(ms: u64) -> String {
     } else {
         format!("{:.1} s", ms as f64 / 1000.0)
     }
+}
+
+/// A message without the lengths of time in it, which differ from one run to the next.
+pub fn without_durations(message: &str) -> String {
+    static DURATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b\d+(\.\d+)? m?s\b").expect("the pattern is valid"));
+    DURATION.replace_all(message, "").into_owned()
 }
 
 /// At most `most` characters on one line, with control characters left out, for messages.

@@ -10,4 +10,4 @@ pub use compare::{
     closest, contains_phrase, contains_words, echoes, figures, fold, is_filler, numbers,
     share_a_word, singular, split, squash, stems, words,
 };
-pub use format::{REDACTED, count, duration, excerpt, identifier, plain};
+pub use format::{REDACTED, count, duration, excerpt, identifier, plain, without_durations};

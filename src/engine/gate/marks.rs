@@ -11,6 +11,7 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use crate::domain::report::{Outcome, StepReport};
+use crate::domain::trail::{Place, SentWrite};
 use crate::store::ledger::{Ledger, Mark, Marks};
 
 /// Hears of a run as it goes. The journal, a batch's row and the fleet's permission are each one,
@@ -20,6 +21,14 @@ pub trait Progress: Send + Sync {
     fn changing(&self) -> BoxFuture<'_, Outcome<()>> {
         Box::pin(async { Ok(()) })
     }
+
+    /// A step begins, or a loop looks for its next row. A failure here stops the run before that.
+    fn begins(&self, _place: &Place) -> Outcome<()> {
+        Ok(())
+    }
+
+    /// A write that may change data is about to leave.
+    fn sends(&self, _write: &SentWrite) {}
 
     /// A step has ended.
     fn step(&self, _report: &StepReport) {}

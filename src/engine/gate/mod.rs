@@ -7,6 +7,7 @@
 
 mod marks;
 mod state;
+mod trail;
 mod watch;
 
 pub use marks::{Consent, KeyLists, Progress, RowEnding};

@@ -236,6 +236,17 @@ impl State {
         self.may_change_unseen = false;
     }
 
+    /// A write that was admitted, and whether it is surely one that the routine means.
+    pub fn describe(&self, id: u64) -> Option<(WriteReport, bool)> {
+        let passage = self.passages.iter().rfind(|each| each.exchange.id == id)?;
+        let is_recorded = matches!(
+            passage.identity,
+            Some(Identity::Recorded(_) | Identity::Renamed(_))
+        );
+        let write = describe(passage, self.known(self.armed.as_ref()?));
+        Some((write, is_recorded || passage.is_substantial()))
+    }
+
     /// The writes that the report does not have yet.
     pub fn take_reports(&mut self) -> Vec<WriteReport> {
         let Some(armed) = &self.armed else {

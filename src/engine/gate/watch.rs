@@ -6,10 +6,12 @@ use std::time::Instant;
 
 use super::marks::{Consent, KeyLists, Marker, Progress, RowEnding};
 use super::state::{Arming, Owed, State, Stop};
+use super::trail::Trail;
 use crate::browser::{Page, WritePolicy};
 use crate::domain::evidence::Verdict;
 use crate::domain::report::{Failure, FailureKind, Outcome, StepReport, WriteReport};
 use crate::domain::routine::{Routine, Step, goal};
+use crate::domain::secrets::KnownSecrets;
 use crate::domain::timing::{POLL_INTERVAL, STEP_TIMEOUT};
 use crate::domain::write::{
     Entries, FormState, Identity, LostEntry, Objection, Passage, Purpose, Request, Role, Shape,
@@ -25,6 +27,7 @@ pub struct Gate {
     state: Arc<Mutex<State>>,
     observers: Vec<Arc<dyn Progress>>,
     marker: Arc<tokio::sync::Mutex<Marker>>,
+    trail: Arc<Mutex<Trail>>,
     consent: Option<Arc<dyn Consent>>,
 }
 
@@ -62,6 +65,7 @@ impl Gate {
         let marker = Marker::new(observers.clone(), key_lists);
         Self {
             state: Arc::default(),
+            trail: Arc::new(Trail::new(observers.clone()).into()),
             observers,
             marker: Arc::new(marker.into()),
             consent: None,
@@ -131,11 +135,14 @@ impl Gate {
             let identity = self.state().admit(exchange);
 
             let mut may_go = identity.is_some();
-            if identity.is_some_and(Identity::changes_data)
-                && let Err(stop) = self.clear_to_leave(&request).await
-            {
-                self.state().withdraw(id, stop);
-                may_go = false;
+            if identity.is_some_and(Identity::changes_data) {
+                match self.clear_to_leave(&request).await {
+                    Ok(()) => self.tell_of_write(id),
+                    Err(stop) => {
+                        self.state().withdraw(id, stop);
+                        may_go = false;
+                    }
+                }
             }
             if matches!(identity, Some(Identity::Recorded(_) | Identity::Renamed(_))) {
                 page.await_answer(id);
@@ -154,6 +161,13 @@ impl Gate {
             self.get_consent(&step, Some(request)).await?;
         }
         Ok(self.before_change().await?)
+    }
+
+    fn tell_of_write(&self, id: u64) {
+        let described = self.state().describe(id);
+        if let Some((write, is_surely_meant)) = described {
+            self.trail().note_write(write, is_surely_meant);
+        }
     }
 
     /// Fails unless a step may send its write. A loop's step is asked about once.
@@ -263,6 +277,20 @@ impl Gate {
                 _ => page.next_event(POLL_INTERVAL).await,
             }
         }
+    }
+
+    pub fn trail(&self) -> MutexGuard<'_, Trail> {
+        lock(&self.trail)
+    }
+
+    /// Tells the observers that a step begins. Fails if one wants the run to stop before it.
+    pub fn begin_step(&self, index: usize, step: &Step, secrets: &KnownSecrets) -> Outcome<()> {
+        if self.observers.is_empty() {
+            return Ok(());
+        }
+        let mut trail = self.trail();
+        trail.hide(secrets);
+        trail.begin_step(index + 1, &goal::of(step))
     }
 
     pub fn report_step(&self, report: &StepReport) {

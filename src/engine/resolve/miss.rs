@@ -6,6 +6,7 @@ use super::healer::Healer;
 use super::target::StepTarget;
 use crate::browser::Located;
 use crate::domain::failures::{EXPECTATIONS_NEVER_HEAL, needs_sign_in};
+use crate::domain::pictures::Outlined;
 use crate::domain::report::{Failure, FailureKind};
 
 /// Says what was awaited, why it was not found, and what came closest.
@@ -13,8 +14,24 @@ pub async fn explain(healer: &mut Healer<'_>, last: &Located, waited: Duration) 
     let target = healer.target;
     let awaited = awaited(target, waited);
     // If the page can't be asked now, the findings of the survey before stand.
-    let _ = healer.survey().await;
+    let is_current = matches!(healer.survey().await, Ok(Some(_)));
 
+    let failure = failure_for(healer, last, &awaited).await;
+    let names_closest = is_current && !failure.candidates.is_empty();
+    let subject = match (last, healer.findings.closest) {
+        (Located::Blocked(blocked), _) => Some((blocked.node, Outlined::Target)),
+        (_, Some(node)) if names_closest => Some((node, Outlined::Closest)),
+        _ => None,
+    };
+    let page = healer.context.page;
+    match subject {
+        Some((node, outlined)) => page.set_subject(&healer.frame, node, outlined),
+        None => page.forget_subject(),
+    }
+    failure
+}
+
+async fn failure_for(healer: &Healer<'_>, last: &Located, awaited: &str) -> Box<Failure> {
     let mut failure = match last {
         Located::Blocked(blocked) => Failure::new(
             FailureKind::TargetBlocked,
@@ -30,7 +47,7 @@ pub async fn explain(healer: &mut Healer<'_>, last: &Located, waited: Duration) 
         )
         .hint("Say which one with `in: row \"…\"`, or with `the first`."),
         Located::Missing | Located::Ready(_) => {
-            return missing(healer, &awaited).await;
+            return missing(healer, awaited).await;
         }
     };
     failure.candidates.clone_from(&healer.findings.near_misses);

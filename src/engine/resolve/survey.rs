@@ -94,6 +94,7 @@ impl Survey {
 
         Findings {
             near_misses,
+            closest: self.closest().first().map(|best| self.element(best).node),
             lacks_scope: !self.has_scope(),
         }
     }
@@ -128,6 +129,8 @@ impl Survey {
 pub struct Findings {
     /// The closest elements, each with why it was not taken.
     pub near_misses: Vec<String>,
+    /// The node of the first of them.
+    pub closest: Option<u32>,
     /// Whether the step's row or container was not there.
     pub lacks_scope: bool,
 }

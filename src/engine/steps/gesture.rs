@@ -8,6 +8,7 @@ use crate::domain::address::origin_of;
 use crate::domain::element::Manner;
 use crate::domain::evidence::Proof;
 use crate::domain::options::NamedBy;
+use crate::domain::pictures::Outlined;
 use crate::domain::report::{Failure, FailureKind, FoundBy, Outcome};
 use crate::domain::routine::Gesture;
 use crate::domain::timing::{IDLE_TO_GIVE_UP, POLL_INTERVAL};
@@ -262,6 +263,9 @@ impl<'a> GestureStep<'a> {
                 }
             };
             outcome.found_by = Some(found.by);
+            outcome.sketch = found.element.sketch.take();
+            let (page, element) = (self.context.page, &found.element);
+            page.set_subject(&element.frame, element.node, Outlined::Target);
             if ends_dry_run {
                 outcome.skipped = Some(Skip::DryRunEnds);
                 return Ok(None);

@@ -1,6 +1,6 @@
 //! The `save` step.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -22,6 +22,12 @@ impl Sheets {
     /// Whether rows with no key were added, which running the routine again would add twice.
     pub fn has_unkeyed_rows(&self) -> bool {
         self.has_unkeyed_rows
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let paths: BTreeSet<_> = self.open.keys().map(|(path, _)| path).collect();
+        let written = paths.into_iter().filter(|path| path.exists());
+        written.cloned().collect()
     }
 }
 

@@ -1,9 +1,6 @@
 //! What `run --each` and `submit --each` share: setting a batch up, and telling how its rows ended.
 
-use std::cell::Cell;
 use std::path::Path;
-use std::rc::Rc;
-use std::time::Instant;
 
 use serde_json::json;
 
@@ -11,20 +8,10 @@ use super::args::RowArgs;
 use super::output_file;
 use super::progress::Progress;
 use super::terminal::{GREEN, RED, paint, printable, result, say, warning};
-use crate::app::batch::{Batch, RowResult, RowStatus};
+use crate::app::batch::Batch;
 use crate::app::run::Run;
-use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
-use crate::store::history::{self, Entry};
-
-const STATUS_WORDS: [(RowStatus, &str); 7] = [
-    (RowStatus::Passed, "passed"),
-    (RowStatus::Rehearsed, "rehearsed"),
-    (RowStatus::FinishedEarlier, "finished earlier"),
-    (RowStatus::Failed, "failed"),
-    (RowStatus::Refused, "refused"),
-    (RowStatus::Uncertain, "uncertain"),
-    (RowStatus::NotRun, "not run"),
-];
+use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::store::history::{self, BatchRecord, Entry, RowResult, RowStatus};
 
 pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
     let mut batch = Batch::new(run, rows_file)?;
@@ -48,30 +35,18 @@ pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
     Ok(batch)
 }
 
-/// Adds up a batch's rows as they end.
+/// Shows a batch's rows as they end.
 pub struct Tally<'a> {
-    batch: &'a Batch,
-    began: Instant,
     progress: Progress,
-    /// How many rows have ended, and whether a signal has kept more from beginning.
-    ended: usize,
-    was_stopped: Rc<Cell<bool>>,
-    /// The sum of the rows' reports, with the first error.
-    total: Report,
     junit_path: Option<&'a Path>,
     /// Each row's run. They are kept only if there is a JUnit file to write.
     junit_entries: Vec<Entry>,
 }
 
 impl<'a> Tally<'a> {
-    pub fn new(batch: &'a Batch, junit_path: Option<&'a Path>) -> Self {
+    pub fn new(batch: &Batch, junit_path: Option<&'a Path>) -> Self {
         Self {
-            batch,
-            began: Instant::now(),
             progress: Progress::new(batch.rows.rows.len()),
-            ended: 0,
-            was_stopped: Rc::default(),
-            total: Report::default(),
             junit_path,
             junit_entries: Vec::new(),
         }
@@ -79,10 +54,9 @@ impl<'a> Tally<'a> {
 
     /// Completes when `signal` does, and says that the batch is stopping.
     pub fn stop_at<F: Future<Output = ()>>(&self, signal: F) -> impl Future<Output = ()> + use<F> {
-        let (progress, was_stopped) = (self.progress.clone(), self.was_stopped.clone());
+        let progress = self.progress.clone();
         async move {
             signal.await;
-            was_stopped.set(true);
             progress.say("\nStopping once the rows in progress are done.");
         }
     }
@@ -95,37 +69,27 @@ impl<'a> Tally<'a> {
                 .say(format!("{mark} row {}: {}", row.row, printable(error)));
         }
         self.progress.advance();
-        self.ended += 1;
 
-        let Some(entry) = entry else { return };
-        self.total.healed += entry.report.healed;
-        self.total.model_calls += entry.report.model_calls;
-        self.total.model_tokens += entry.report.model_tokens;
-        self.total.changed_data |= entry.report.changed_data;
-        if self.total.error.is_none() {
-            self.total.error = entry.report.error.clone();
-        }
-
-        if self.junit_path.is_some() {
+        if let Some(entry) = entry.filter(|_| self.junit_path.is_some()) {
             let mut entry = entry.clone();
             entry.routine = format!("{}, row {}", entry.routine, row.row);
             self.junit_entries.push(entry);
         }
     }
 
-    /// Writes and prints how the rows ended, and gives the exit code.
-    pub fn conclude(self, rows: &[RowResult], json: bool) -> Outcome<u8> {
-        let was_stopped = self.was_stopped.get() && self.ended < rows.len();
-        let mut report = complete_report(self.total, rows, was_stopped);
-        report.ms = self.began.elapsed().as_millis() as u64;
+    /// Prints how the batch ended, and gives the exit code.
+    pub fn conclude(self, entry: Entry, json: bool) -> Outcome<u8> {
+        let (mut report, batch) = (entry.report, entry.batch.unwrap_or_default());
+        // The JSON is the sum of the rows' reports, and has no file of the batch's own entry.
+        let page = report.page.take();
+        report.saved.clear();
         self.progress.clear();
-
-        self.batch.write_results(rows)?;
         if let Some(path) = self.junit_path {
             output_file::write(path, &history::junit(&self.junit_entries))?;
         }
 
-        print_summary(rows, &self.batch.results);
+        report.warnings.iter().for_each(warning);
+        print_summary(&batch, report.passed());
         let failure = report
             .error
             .as_ref()
@@ -136,64 +100,35 @@ impl<'a> Tally<'a> {
                 printable(hint)
             ));
         }
+        if let Some(page) = page.filter(|_| !report.passed()) {
+            say(format!("Report: {}", page.display()));
+        }
         if json {
             let mut object = json!(report);
-            object["rows"] = json!(rows);
-            object["results"] = self.batch.results.to_string_lossy().into();
+            object["rows"] = batch.rows.iter().map(|row| json!(row.result)).collect();
+            object["results"] = batch.results.unwrap_or_default().to_string_lossy().into();
             result(object);
         }
         Ok(report.error.map_or(0, |failure| failure.kind.exit_code()))
     }
 }
 
-/// Gives the sum of the rows' reports its status and its downloads.
-fn complete_report(mut total: Report, rows: &[RowResult], was_stopped: bool) -> Report {
-    let is_uncertain = rows.iter().any(|row| row.status == RowStatus::Uncertain);
-    let kind = if is_uncertain {
-        FailureKind::Uncertain
-    } else {
-        FailureKind::Interrupted
-    };
-
-    if rows.iter().all(RowResult::is_done) {
-        total.status = Status::Passed;
-    } else if was_stopped || total.error.is_none() {
-        total.error = Some(*Failure::new(kind, counts(rows)));
-    }
-
-    total.downloads = rows
-        .iter()
-        .filter(|row| row.status == RowStatus::Passed)
-        .flat_map(|row| row.downloads.clone())
-        .collect();
-    total
-}
-
-/// Such as "8 passed, 2 failed".
-fn counts(rows: &[RowResult]) -> String {
-    let mut parts = Vec::new();
-    for (status, word) in STATUS_WORDS {
-        let count = rows.iter().filter(|row| row.status == status).count();
-        if count > 0 {
-            parts.push(format!("{count} {word}"));
-        }
-    }
-    parts.join(", ")
-}
-
-fn print_summary(rows: &[RowResult], results: &Path) {
-    let all_done = rows.iter().all(RowResult::is_done);
+fn print_summary(batch: &BatchRecord, all_done: bool) {
     let title = paint(if all_done { GREEN } else { RED }, "Rows:");
+    let results = batch.results.clone().unwrap_or_default();
     say(format!(
         "\n{title} {}. Results: {}",
-        counts(rows),
+        batch.counts_in_words(),
         results.display()
     ));
 
-    if rows.iter().any(|row| row.status == RowStatus::Uncertain) {
-        say("Uncertain rows are not repeated. Check them on the site: \
-             take those that it has out of the file, then pass --retry-uncertain.");
-    } else if rows.iter().any(|row| row.status == RowStatus::Refused) {
+    if batch.count(RowStatus::Uncertain) > 0 {
+        say(
+            "Uncertain rows are not repeated. Check them on the site, and settle each from \
+             `retread inbox`. Or take those that it has out of the file, then pass \
+             --retry-uncertain.",
+        );
+    } else if batch.count(RowStatus::Refused) > 0 {
         say(
             "Mend the refused rows in the file, and run the same command again. Finished rows are skipped.",
         );

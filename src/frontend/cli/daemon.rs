@@ -1,14 +1,16 @@
-//! `daemon`, and `service`, which writes the unit that keeps it running.
+//! `daemon` and `ui`, which run until they are told to end, and `service`, which writes the unit that
+//! keeps the daemon running.
 
 use tokio::sync::watch;
 
-use super::args::{DaemonArgs, ServiceArgs};
+use super::args::{DaemonArgs, ServiceArgs, UiArgs};
 use super::signals::interruption;
 use super::terminal::{log, result, say};
 use crate::app::daemon::service::{self, Manager};
 use crate::app::daemon::{Daemon, Phase};
 use crate::browser::launch::Source;
 use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::frontend::ui;
 use crate::store::workspace::Workspace;
 use crate::sys::{env, files};
 
@@ -29,10 +31,31 @@ const NATIVE_MANAGER: Manager = if cfg!(target_os = "macos") {
 };
 
 pub async fn serve(workspace: Workspace, args: DaemonArgs) -> Outcome<()> {
+    let source = Source::chosen(args.cdp, false);
+    until_signalled(async |phase| {
+        let daemon = Daemon::new(workspace, source, args.jobs, phase, log);
+        daemon.serve().await
+    })
+    .await
+}
+
+pub async fn serve_dashboard(workspace: Workspace, args: UiArgs) -> Outcome<()> {
+    let options = ui::Options {
+        workspace,
+        port: args.port,
+        cdp: args.cdp,
+        log,
+    };
+    let announce = |address| say(format!("The dashboard is at {address}"));
+    until_signalled(async |phase| ui::serve(options, phase, announce).await).await
+}
+
+/// Tells `work` to drain at the first signal, and to stop at the second.
+async fn until_signalled(
+    work: impl AsyncFnOnce(watch::Receiver<Phase>) -> Outcome<()>,
+) -> Outcome<()> {
     let first_signal = interruption();
     let (phase, phase_receiver) = watch::channel(Phase::Working);
-    let source = Source::chosen(args.cdp, false);
-    let daemon = Daemon::new(workspace, source, args.jobs, phase_receiver, log);
 
     let follow_signals = async {
         first_signal.await;
@@ -46,7 +69,7 @@ pub async fn serve(workspace: Workspace, args: DaemonArgs) -> Outcome<()> {
     };
 
     tokio::select! {
-        served = daemon.serve() => served,
+        served = work(phase_receiver) => served,
         never = follow_signals => never,
     }
 }

@@ -41,6 +41,7 @@ pub async fn fix(workspace: &Workspace, args: FixArgs) -> Outcome<()> {
         workspace: workspace.clone(),
         routine: args.routine.clone(),
         step: args.step,
+        run: None,
         arguments: RunArguments {
             inputs: args.common.inputs.into_iter().collect(),
             base_url: args.base_url,
@@ -57,7 +58,7 @@ pub async fn fix(workspace: &Workspace, args: FixArgs) -> Outcome<()> {
     })
     .await?;
     if reached.changed_data {
-        say("A write was sent from that window. Check the site before you run the same job again.");
+        say(fix::WRITE_WAS_SENT);
     }
 
     // Whoever has pressed Finish has asked for the change, even with no terminal to answer at.

@@ -51,6 +51,7 @@ async fn submit(workspace: &Workspace, mut args: SubmitArgs) -> Outcome<u8> {
 
     args.rows.jobs.get_or_insert(ROWS_AT_ONCE);
     let mut run = Run::new(args.routine);
+    run.options.trigger = Trigger::Fleet;
     run.options.arguments.inputs.extend(args.inputs);
     let mut batch = match &args.rows.each {
         Some(rows_file) => Some(batch::configure(run, rows_file, &args.rows)?),
@@ -95,10 +96,14 @@ async fn submit_each_row(fleet: &Fleet, order: &Order, batch: &Batch, json: bool
 
     let mut tally = Tally::new(batch, None);
     let never_stop = std::future::pending();
-    let rows = batch
-        .execute_with(fleet, submit_row, never_stop, |row, entry| {
-            tally.add(row, entry)
-        })
+    let entry = batch
+        .execute_with(
+            batch.begin()?,
+            fleet,
+            submit_row,
+            never_stop,
+            |row, entry| tally.add(row, entry),
+        )
         .await?;
-    tally.conclude(&rows, json)
+    tally.conclude(entry, json)
 }

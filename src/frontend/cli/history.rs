@@ -1,20 +1,16 @@
-//! `history` and `ui`: past runs, in the terminal or on the dashboard.
+//! `history`: past runs.
 
 use serde_json::json;
 
 use super::args::HistoryArgs;
-use super::signals::interruption;
-use super::terminal::{DIM, GREEN, RED, TIME_FORMAT, YELLOW, paint, printable, result, say};
-use crate::domain::report::Outcome;
+use super::terminal::{
+    DIM, GREEN, RED, YELLOW, local_time, paint, printable, result, say, warning,
+};
 use crate::domain::words::{duration, excerpt};
-use crate::frontend::ui;
 use crate::store::history::{self, Entry, History, State};
 use crate::store::workspace::{Workspace, name_of};
-use crate::sys::clock;
 
 const SUMMARY_CHARS: usize = 110;
-/// Lines a report's path up with the routine's name above it.
-const REPORT_INDENT: usize = 21;
 
 pub fn list(workspace: &Workspace, args: &HistoryArgs) {
     let entries = newest_entries(workspace, args);
@@ -46,19 +42,41 @@ fn newest_entries(workspace: &Workspace, args: &HistoryArgs) -> Vec<Entry> {
         },
     };
 
+    // Programs read each row's run from the JSON, and go on doing so unless they ask otherwise.
+    let lists_batches = args.batches || !(args.json || args.junit);
     let is_wanted = |entry: &Entry| {
-        (args.status.is_empty() || args.status.contains(&entry.state))
+        let is_listed = match lists_batches {
+            true => entry.given.batch.is_none(),
+            false => entry.batch.is_none(),
+        };
+        is_listed
+            && (args.status.is_empty() || args.status.contains(&entry.state))
             && (!args.healed || entry.report.healed > 0)
             && args.since.is_none_or(|since| entry.began >= since)
     };
     let mut entries: Vec<_> = routines
         .iter()
-        .flat_map(|routine| history.entries(routine).filter(is_wanted).take(args.limit))
+        .flat_map(|routine| {
+            readable_entries(&history, routine)
+                .filter(is_wanted)
+                .take(args.limit)
+        })
         .collect();
 
     entries.sort_by(|one, other| (other.began, &other.id).cmp(&(one.began, &one.id)));
     entries.truncate(args.limit);
     entries
+}
+
+/// Warns of each file on the way that can't be read.
+fn readable_entries(history: &History, routine: &str) -> impl Iterator<Item = Entry> {
+    let ids = history.ids(routine).into_iter();
+    ids.filter_map(move |id| {
+        history
+            .read(routine, &id)
+            .inspect_err(|why| warning(why))
+            .ok()?
+    })
 }
 
 fn print_entry(entry: &Entry, name_width: usize) {
@@ -68,30 +86,25 @@ fn print_entry(entry: &Entry, name_width: usize) {
         State::Running | State::Missed => YELLOW,
     };
 
-    let began = entry
-        .began
-        .with_timezone(&clock::zone())
-        .format(TIME_FORMAT);
+    let began = local_time(entry.began);
     let name = printable(&entry.routine);
     let state = paint(colour, format!("{:<9}", entry.state.word()));
-    let took = duration(entry.report.ms);
+    // A run that was cut off, is going on or was missed has no length.
+    let took = Some(entry.report.ms).filter(|ms| *ms > 0);
+    let took = took.map(duration).unwrap_or_default();
     let summary = excerpt(&entry.summary(), SUMMARY_CHARS);
     let line = format!("{began}  {name:<name_width$}  {state}  {took:>8}  {summary}");
     result(line.trim_end());
 
+    let indent = " ".repeat(began.len() + 2);
+    for settlement in &entry.settled {
+        result(paint(
+            DIM,
+            format!("{indent}settled: {}", settlement.how.words()),
+        ));
+    }
     let needs_review = entry.report.error.is_some() || entry.report.healed > 0;
     if needs_review && let Some(page) = &entry.report.page {
-        let indent = " ".repeat(REPORT_INDENT);
         result(paint(DIM, format!("{indent}{}", page.display())));
-    }
-}
-
-pub async fn serve_dashboard(workspace: Workspace, port: u16) -> Outcome<()> {
-    let stop = interruption();
-    let announce = |address| say(format!("The dashboard is at {address}"));
-
-    tokio::select! {
-        served = ui::serve(workspace, port, announce) => served,
-        () = stop => Ok(()),
     }
 }

@@ -13,6 +13,7 @@ mod fix;
 #[cfg(feature = "fleet")]
 mod fleet;
 mod history;
+mod inbox;
 mod init;
 mod keys;
 mod manual;
@@ -109,26 +110,28 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Doctor => return Ok(doctor::examine(&workspace).await),
         Command::Browser(args) => return browser::call_tool(args).await,
         Command::Browse(args) => return browser::browse(args).await,
+        Command::Settle(args) => return inbox::settle(&workspace, &args).await,
         Command::Schedule(args) => return Ok(schedule::list(&workspace, &args)),
         #[cfg(feature = "fleet")]
         Command::Fleet(command) => return fleet::dispatch(workspace, command).await,
 
         Command::Record(args) => record::record(args).await?,
         Command::Fix(args) => fix::fix(&workspace, args).await?,
-        Command::Login(args) => sign_in::login(args).await?,
+        Command::Login(args) => sign_in::login(&workspace, args).await?,
         Command::Secret(command) => sign_in::secret(command).await?,
         Command::Demo(args) => demo::demo(args).await?,
 
         Command::Heals { routine, json } => review::heals(&workspace, routine, json)?,
         Command::Accept(args) => review::accept(&workspace, &args)?,
         Command::Reject(args) => review::reject(&workspace, &args)?,
-        Command::Allow(args) => review::allow(&workspace, &args)?,
+        Command::Allow(args) => review::allow(&workspace, &args).await?,
         Command::Keys(args) => keys::keys(&workspace, &args).await?,
 
         Command::Daemon(args) => daemon::serve(workspace, args).await?,
         Command::Service(args) => daemon::write_service(&args)?,
         Command::History(args) => history::list(&workspace, &args),
-        Command::Ui { port } => history::serve_dashboard(workspace, port).await?,
+        Command::Inbox { json } => inbox::list(&workspace, json).await?,
+        Command::Ui(args) => daemon::serve_dashboard(workspace, args).await?,
 
         Command::Do(args) => task::do_task(args).await?,
         Command::Mcp(args) => browser::serve_mcp(args).await?,

@@ -108,7 +108,10 @@ pub fn summary(report: &Report, passed: &str) {
         detail("report", page.display());
     }
     if report.changed_data {
-        say("  This run sent a write. Check the site before you run it again.");
+        say(
+            "  This run sent a write. Check the site before you run it again. `retread inbox` \
+             lists what is left to settle.",
+        );
     }
 }
 

@@ -10,7 +10,6 @@ use super::{print, rehearse};
 use crate::app::record::{Record, Recorded};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::DEVICES;
-use crate::store::secrets;
 
 pub async fn record(args: RecordArgs) -> Outcome<()> {
     let common = args.common.clone();
@@ -88,12 +87,7 @@ fn sum_up(recorded: &Recorded) {
         list(paint(YELLOW, "retread is unsure of this:"), doubts);
     }
 
-    for name in routine.secrets() {
-        let variable = secrets::variable_name(name);
-        say(format!(
-            "It needs the secret `{name}`: set {variable}, or run `retread secret set {name}`."
-        ));
-    }
+    recorded.secrets_needed().for_each(say);
 }
 
 fn configure(args: RecordArgs) -> Record {

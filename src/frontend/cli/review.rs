@@ -1,6 +1,5 @@
 //! `check`, `heals`, `accept`, `reject` and `allow`: reviewing routines and their cached heals.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
@@ -8,9 +7,11 @@ use serde_json::json;
 use super::args::{AllowArgs, ReviewArgs};
 use super::print;
 use super::terminal::{BOLD, GREEN, RED, paint, printable, result, say, warning};
+use crate::app::inbox;
 use crate::app::review::{self, Choice};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::words::count;
+use crate::store::catalogue::{self, Catalogue};
 use crate::store::expand::Expanded;
 use crate::store::workspace::{RoutineFile, Workspace};
 
@@ -52,10 +53,9 @@ pub fn heals(workspace: &Workspace, routine: Option<PathBuf>, json: bool) -> Out
         Some(routine) => files_with_steps_of(workspace, &routine)?,
         None => all_valid_files(workspace),
     };
-    let mut heals = Vec::new();
-    for file in &files {
-        heals.extend(review::list(workspace, file)?);
-    }
+    let listed = Catalogue::default().refresh(workspace);
+    let files = Vec::from_iter(&files);
+    let heals = review::list_all(workspace, &files, &catalogue::valid(&listed))?;
 
     if json {
         result(json!(heals));
@@ -73,14 +73,9 @@ pub fn heals(workspace: &Workspace, routine: Option<PathBuf>, json: bool) -> Out
 
 /// The files that a routine's steps come from, once its `use` steps are expanded.
 fn files_with_steps_of(workspace: &Workspace, routine: &Path) -> Outcome<Vec<RoutineFile>> {
-    let file = workspace.load(routine)?;
-    let sources = Expanded::of(workspace, &file)?.sources;
-
-    let paths: BTreeSet<_> = sources.into_iter().map(|source| source.path).collect();
-    paths
-        .into_iter()
-        .map(|path| workspace.load_file(path))
-        .collect()
+    let mut files = Expanded::of(workspace, &workspace.load(routine)?)?.files;
+    files.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(files)
 }
 
 /// The workspace's routines, with a warning for each that can't be read.
@@ -102,6 +97,9 @@ fn print_heal(heal: &review::ListedHeal) {
     }
     result(paint(BOLD, format!("{title}: {}", heal.goal)));
 
+    if !heal.in_runs.is_empty() {
+        result(printable(format!("  in reports: {}", heal.place())));
+    }
     result(paint(RED, format!("  - {}", heal.before)));
     for line in &heal.after {
         result(paint(GREEN, format!("  + {line}")));
@@ -129,9 +127,10 @@ pub fn reject(workspace: &Workspace, args: &ReviewArgs) -> Outcome<()> {
     Ok(())
 }
 
-pub fn allow(workspace: &Workspace, args: &AllowArgs) -> Outcome<()> {
+pub async fn allow(workspace: &Workspace, args: &AllowArgs) -> Outcome<()> {
     let file = workspace.load(&args.routine)?;
     review::allow(&file, args.step, &args.field)?;
+    inbox::settle_allowed(workspace).await?;
     let fields = printable(args.field.join(", "));
     say(format!(
         "Step {} of {} now lets these vary: {fields}",

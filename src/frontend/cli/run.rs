@@ -109,9 +109,9 @@ async fn run_each_row(run: Run, args: &RunArgs, rows_file: &Path) -> Outcome<u8>
     let mut tally = Tally::new(&batch, args.junit.as_deref());
 
     let stop = tally.stop_at(interrupted);
-    let rows = batch
-        .execute(stop, |row, entry| tally.add(row, entry))
+    let entry = batch
+        .execute(batch.begin()?, stop, |row, entry| tally.add(row, entry))
         .await?;
 
-    tally.conclude(&rows, args.json)
+    tally.conclude(entry, args.json)
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::args::ScheduleArgs;
 use super::print;
 use super::terminal::{BOLD, paint, result, say};
-use crate::app::daemon::Daemon;
+use crate::app::daemon::presence;
 use crate::store::workspace::{RoutineFile, Workspace};
 use crate::sys::clock;
 
@@ -43,7 +43,7 @@ pub fn list(workspace: &Workspace, args: &ScheduleArgs) -> u8 {
         result(listed.iter().map(UpcomingRuns::to_json).collect::<Value>());
     } else if listed.is_empty() {
         say("No routine has a schedule. Give one a line such as: schedule: \"0 8 * * MON-FRI\"");
-    } else if !Daemon::is_running(workspace) {
+    } else if !presence::is_running(workspace) {
         say("Nothing runs until `retread daemon` does.");
     }
     code
@@ -55,6 +55,7 @@ struct UpcomingRuns {
     /// The schedule in words.
     words: String,
     zone: Tz,
+    paused: bool,
     slots: Vec<DateTime<Tz>>,
 }
 
@@ -64,12 +65,14 @@ impl UpcomingRuns {
         let schedule = file.routine.schedule.as_ref()?;
         let zone = schedule.zone.unwrap_or_else(clock::zone);
         let from = args.from.unwrap_or_else(clock::now);
-        let slots = schedule.cron.slots(zone, from).take(args.count as usize);
+        let count = if schedule.paused { 0 } else { args.count };
+        let slots = schedule.cron.slots(zone, from).take(count as usize);
 
         Some(Self {
             routine: file.name(),
             words: schedule.cron.in_words(),
             zone,
+            paused: schedule.paused,
             slots: slots.map(|slot| slot.with_timezone(&zone)).collect(),
         })
     }
@@ -77,6 +80,9 @@ impl UpcomingRuns {
     fn print(&self) {
         let routine = paint(BOLD, &self.routine);
         result(format!("{routine}  {} ({})", self.words, self.zone));
+        if self.paused {
+            result("  paused");
+        }
         for slot in &self.slots {
             result(slot.format("  %a %Y-%m-%d %H:%M %Z"));
         }
@@ -94,6 +100,7 @@ impl UpcomingRuns {
             "next": next,
             "zone": self.zone.name(),
             "words": self.words,
+            "paused": self.paused,
         })
     }
 }

@@ -5,12 +5,14 @@ use std::io::{IsTerminal, stdin};
 use super::args::{LoginArgs, SecretCommand};
 use super::signals::interruption;
 use super::terminal::{GREEN, paint, say};
+use crate::app::inbox::{self, Lookout};
 use crate::app::login;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::words::count;
+use crate::store::workspace::Workspace;
 use crate::store::{profile, secrets};
 
-pub async fn login(args: LoginArgs) -> Outcome<()> {
+pub async fn login(workspace: &Workspace, args: LoginArgs) -> Outcome<()> {
     let name = args.profile;
 
     if let Some(file) = args.storage_state {
@@ -22,6 +24,8 @@ pub async fn login(args: LoginArgs) -> Outcome<()> {
             || say("Sign in in the browser; then close its window, or press Ctrl-C here.");
         login::login(&address, &name, args.cdp, on_ready, interruption()).await?;
     }
+
+    inbox::note_signed_in(&Lookout::new(workspace), &name).await?;
 
     let saved = paint(GREEN, "Saved");
     say(format!(

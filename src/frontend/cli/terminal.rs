@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr, stdout};
 
+use chrono::{DateTime, Utc};
 use console::Style;
 
 use crate::sys::{clock, env};
@@ -13,7 +14,11 @@ pub const YELLOW: Style = Style::new().yellow();
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dim();
 
-pub const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S";
+/// A time in the machine's zone, which it names.
+pub fn local_time(time: DateTime<Utc>) -> String {
+    let local = time.with_timezone(&clock::zone());
+    local.format("%Y-%m-%d %H:%M:%S %Z").to_string()
+}
 
 /// Text without control characters, so that a page can't send escape sequences to the terminal.
 pub fn printable(text: impl Display) -> String {
@@ -49,8 +54,7 @@ pub fn warning(text: impl Display) {
 
 /// Writes a line of a long-running command's log, with the time.
 pub fn log(line: String) {
-    let now = clock::now().with_timezone(&clock::zone());
-    let time = paint(DIM, now.format(TIME_FORMAT));
+    let time = paint(DIM, local_time(clock::now()));
     say(format!("{time} {}", printable(line)));
 }
 

@@ -9,12 +9,16 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use hmac::{Hmac, KeyInit, Mac};
+use serde::Serialize;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::sys::env;
 
-/// A report is shown in a frame, which inherits this policy and needs inline styles and pictures.
+/// A report is shown inside the page, and needs inline styles and pictures. A route may set a policy
+/// of its own.
 const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; \
     style-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'none'; base-uri 'none'; \
     form-action 'none'";
@@ -26,8 +30,6 @@ const SECURITY_HEADERS: [(HeaderName, &str); 4] = [
     (header::REFERRER_POLICY, "same-origin"),
 ];
 
-/// These hold no data, and the browser loads them before the page can send the token.
-const PUBLIC_PATHS: [&str; 3] = ["/", "/app.js", "/app.css"];
 const LOOPBACK_NAMES: [&str; 2] = ["127.0.0.1", "localhost"];
 const TOKEN_BYTES: usize = 16;
 
@@ -36,6 +38,8 @@ pub struct Access {
     token: String,
     /// A token that the user has set is a lasting secret, so it is never printed.
     token_is_configured: bool,
+    /// Signs the addresses of files. It is not the token, which may be easy to guess from them.
+    signing_key: String,
 }
 
 impl Access {
@@ -50,6 +54,7 @@ impl Access {
             port,
             token,
             token_is_configured,
+            signing_key: random_token()?,
         })
     }
 
@@ -61,6 +66,18 @@ impl Access {
             &self.token
         };
         format!("http://127.0.0.1:{}/#{token}", self.port)
+    }
+
+    /// What opens one file and nothing else. A link can't send the token, and must not hold it.
+    pub fn signature_of(&self, file: &impl Serialize) -> String {
+        let mut mac = Hmac::<Sha256>::new_from_slice(self.signing_key.as_bytes())
+            .expect("HMAC takes a key of any length");
+        mac.update(json!(file).to_string().as_bytes());
+        data_encoding::HEXLOWER.encode(&mac.finalize().into_bytes())
+    }
+
+    pub fn is_signed(&self, file: &impl Serialize, signature: &str) -> bool {
+        is_same_secret(signature, &self.signature_of(file))
     }
 
     fn is_same_origin(&self, headers: &HeaderMap) -> bool {
@@ -77,14 +94,28 @@ impl Access {
 
     fn has_token(&self, headers: &HeaderMap) -> bool {
         let given = header_text(headers, header::AUTHORIZATION).unwrap_or_default();
-        // Hashes are compared, so that the time taken tells nothing about the token.
-        Sha256::digest(given) == Sha256::digest(format!("Bearer {}", self.token))
+        is_same_secret(given, &format!("Bearer {}", self.token))
     }
+}
+
+/// Hashes are compared, so that the time taken tells nothing about the secret.
+fn is_same_secret(given: &str, expected: &str) -> bool {
+    Sha256::digest(given) == Sha256::digest(expected)
+}
+
+/// The page and its scripts hold no data, and the browser loads them before it can send the token.
+/// A file has a signature in its place.
+fn needs_token(path: &str) -> bool {
+    let is_public = ["/", "/app.js", "/app.css"].contains(&path)
+        || ["/page/", "/routines/", "/files/"]
+            .iter()
+            .any(|folder| path.starts_with(folder));
+    !is_public
 }
 
 /// The middleware in front of every route.
 pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
-    let needs_token = !PUBLIC_PATHS.contains(&request.uri().path());
+    let needs_token = needs_token(request.uri().path());
 
     let mut response = if !access.is_same_origin(request.headers()) {
         let reason = "The dashboard answers only its own pages.";
@@ -97,9 +128,8 @@ pub async fn guard(State(access): State<Arc<Access>>, request: Request, next: Ne
     };
 
     for (name, value) in SECURITY_HEADERS {
-        response
-            .headers_mut()
-            .insert(name, HeaderValue::from_static(value));
+        let header = response.headers_mut().entry(name);
+        header.or_insert(HeaderValue::from_static(value));
     }
     response
 }

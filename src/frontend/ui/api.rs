@@ -1,130 +1,52 @@
-//! The calls that the dashboard's page makes, and the metrics for Prometheus.
+//! The routes that other programs use, and the metrics for Prometheus. `runs` has `/api/run`.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
-
+use axum::Json;
 use axum::extract::{Path, State};
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::response::IntoResponse;
+use axum::routing::get;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
+use super::dashboard::{Answer, Dashboard, Routes, Shared};
 use super::metrics;
-use super::overview::{Overview, OverviewCache};
-use crate::app::review::{self, Choice};
-use crate::app::run::Run;
+use super::overview::Overview;
+use crate::app::review::{self, Choice, ListedHeal};
 use crate::domain::report::Failure;
-use crate::store::history::{History, Trigger};
-use crate::store::workspace::Workspace;
-use crate::sys::sync::lock;
 
-struct Dashboard {
-    workspace: Workspace,
-    cache: Mutex<OverviewCache>,
-}
-
-impl Dashboard {
-    fn overview(&self) -> Overview {
-        lock(&self.cache).refresh(&self.workspace)
-    }
-}
-
-type SharedDashboard = State<Arc<Dashboard>>;
-
-/// A failure, as the text that the page shows to the person.
-struct ApiError(Box<Failure>);
-
-impl From<Box<Failure>> for ApiError {
-    fn from(failure: Box<Failure>) -> Self {
-        Self(failure)
-    }
-}
-
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
-        let Self(failure) = self;
-        let hint = failure.hint.as_deref().unwrap_or_default();
-        (StatusCode::BAD_REQUEST, format!("{failure}. {hint}")).into_response()
-    }
-}
-
-pub fn routes(workspace: Workspace) -> Router {
-    let dashboard = Dashboard {
-        workspace,
-        cache: Mutex::default(),
-    };
-
-    Router::new()
+pub fn routes() -> Routes {
+    Routes::new()
         .route("/api/state", get(get_overview))
-        .route("/api/run", post(start_run))
         .route("/api/heals", get(list_heals).post(review_heal))
         .route("/api/report/{routine}/{id}", get(get_report))
         .route("/metrics", get(get_metrics))
-        .with_state(Arc::new(dashboard))
 }
 
-async fn get_overview(State(dashboard): SharedDashboard) -> Json<Overview> {
-    Json(dashboard.overview())
+async fn overview(dashboard: &Dashboard) -> Answer<Overview> {
+    let snapshot = dashboard.lookout.look().await?;
+    Ok(Overview::of(&dashboard.workspace, &snapshot))
 }
 
-async fn get_metrics(State(dashboard): SharedDashboard) -> impl IntoResponse {
-    let text = metrics::render(&dashboard.overview());
-    ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], text)
+async fn get_overview(State(dashboard): Shared) -> Answer<Json<Overview>> {
+    overview(&dashboard).await.map(Json)
+}
+
+async fn get_metrics(State(dashboard): Shared) -> Answer<impl IntoResponse> {
+    let text = metrics::render(&overview(&dashboard).await?);
+    Ok(([(CONTENT_TYPE, metrics::CONTENT_TYPE)], text))
 }
 
 async fn get_report(
-    State(dashboard): SharedDashboard,
+    State(dashboard): Shared,
     Path((routine, id)): Path<(String, String)>,
-) -> Result<String, ApiError> {
-    let page = History::of(&dashboard.workspace).page(&routine, &id);
+) -> Answer<String> {
+    let page = dashboard.history().page(&routine, &id);
     page.ok_or_else(|| Failure::usage("that run is no longer in the history").into())
 }
 
-#[derive(Deserialize)]
-struct RunRequest {
-    routine: String,
-    #[serde(default)]
-    inputs: BTreeMap<String, String>,
-}
-
-/// Starts a run and answers at once. The page follows the run through the overview.
-async fn start_run(
-    State(dashboard): SharedDashboard,
-    Json(RunRequest { routine, inputs }): Json<RunRequest>,
-) -> Result<(), ApiError> {
-    let workspace = &dashboard.workspace;
-    let file = workspace.named(&routine)?;
-    if workspace.open_run_lock(&routine)?.try_lock().is_err() {
-        return Err(Failure::usage(format!("{routine} is running already")).into());
-    }
-    // Taken before the answer, so that a second click finds the routine running.
-    let routine_lock = workspace.share_run_lock(&routine).await?;
-
-    let mut run = Run::new(&file.path).workspace(&workspace.0);
-    run.options.arguments.inputs = inputs;
-    run.options.trigger = Trigger::Dashboard;
-    run.options.file = Some(file.into());
-
-    tokio::spawn(async move {
-        run.execute().await;
-        drop(routine_lock);
-    });
-    Ok(())
-}
-
 /// The heals of every routine whose file and cache can be read.
-async fn list_heals(State(dashboard): SharedDashboard) -> Json<Value> {
-    let workspace = &dashboard.workspace;
-    let mut heals = Vec::new();
-    for path in workspace.routines() {
-        if let Ok(file) = workspace.load_file(path) {
-            heals.extend(review::list(workspace, &file).unwrap_or_default());
-        }
-    }
-    Json(json!(heals))
+async fn list_heals(State(dashboard): Shared) -> Answer<Json<Vec<ListedHeal>>> {
+    dashboard.lookout.doubt().await?;
+    Ok(Json(dashboard.lookout.look().await?.heals))
 }
 
 #[derive(Deserialize)]
@@ -137,10 +59,7 @@ struct ReviewRequest {
     accept: bool,
 }
 
-async fn review_heal(
-    State(dashboard): SharedDashboard,
-    Json(request): Json<ReviewRequest>,
-) -> Result<(), ApiError> {
+async fn review_heal(State(dashboard): Shared, Json(request): Json<ReviewRequest>) -> Answer<()> {
     let workspace = &dashboard.workspace;
     let file = workspace.named(&request.routine)?;
 
@@ -161,5 +80,5 @@ async fn review_heal(
     } else {
         review::reject(workspace, &file, choice)?;
     }
-    Ok(())
+    Ok(dashboard.lookout.doubt().await?)
 }

@@ -61,6 +61,8 @@ pub fn render(overview: &Overview) -> String {
         "retread_daemon_up {}\n",
         u8::from(overview.daemon_is_running)
     );
+    text += &header("inbox_items", "How many things need a person");
+    text += &format!("retread_inbox_items {}\n", overview.inbox_items);
 
     for Gauge {
         name,

@@ -1,19 +1,17 @@
-//! A workspace's routines and their latest runs, for the dashboard and for Prometheus.
+//! A workspace's routines and their latest runs, as `/api/state` and the metrics give them.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
 
-use crate::app::daemon::Daemon;
-use crate::domain::report::Outcome;
-use crate::domain::routine::{Input, Routine, goal};
+use crate::app::daemon::presence;
+use crate::app::inbox::Snapshot;
+use crate::domain::routine::{Input, Routine, Timing, goal};
 use crate::domain::words::excerpt;
-use crate::store::expand::Expanded;
-use crate::store::history::{Entry, History, State, Trigger};
-use crate::store::workspace::{Workspace, name_of};
+use crate::store::catalogue::ListedRoutine;
+use crate::store::history::{Entry, Listing, State, Trigger};
+use crate::store::workspace::Workspace;
 use crate::sys::clock;
 
 /// How many of each routine's latest runs are shown.
@@ -24,7 +22,58 @@ const SUMMARY_CHARS: usize = 300;
 pub struct Overview {
     #[serde(rename = "daemon")]
     pub daemon_is_running: bool,
+    pub inbox_items: usize,
     pub routines: Vec<RoutineSummary>,
+}
+
+impl Overview {
+    pub fn of(workspace: &Workspace, snapshot: &Snapshot) -> Self {
+        let summary = |listed: &ListedRoutine| {
+            let history = snapshot.history_of(&listed.name);
+            let runs = real_runs(&history).take(SHOWN_RUNS);
+            let summary = match &listed.loaded {
+                Ok(loaded) => RoutineSummary::of_valid(&loaded.expanded.routine),
+                Err(failure) => RoutineSummary::of_invalid(failure.message.clone()),
+            };
+            RoutineSummary {
+                name: listed.name.clone(),
+                runs: runs.map(RunSummary::from).collect(),
+                ..summary
+            }
+        };
+        Self {
+            daemon_is_running: presence::is_running(workspace),
+            inbox_items: snapshot.items.len(),
+            routines: snapshot.routines.iter().map(summary).collect(),
+        }
+    }
+}
+
+/// A routine's runs, newest first. A batch is one of them, and its rows are not.
+pub fn runs_of(history: &Listing) -> impl Iterator<Item = &Entry> {
+    let entries = history.entries.iter().map(Arc::as_ref);
+    entries.filter(|entry| entry.given.batch.is_none())
+}
+
+/// The same without dry runs, which say nothing of its health.
+pub fn real_runs(history: &Listing) -> impl Iterator<Item = &Entry> {
+    runs_of(history).filter(|entry| entry.trigger != Trigger::DryRun)
+}
+
+/// How a run stands, as the word on its badge.
+pub fn result_of(entry: &Entry) -> &'static str {
+    match entry.state {
+        State::Passed if entry.report.healed > 0 => "healed",
+        state => state.word(),
+    }
+}
+
+/// A schedule in words, and its next slot unless it is paused.
+pub fn describe_schedule(timing: &Timing) -> (String, Option<DateTime<Utc>>) {
+    let zone = timing.zone.unwrap_or_else(clock::zone);
+    let next = timing.cron.next(zone, clock::now());
+    let words = format!("{} ({zone})", timing.cron.in_words());
+    (words, next.filter(|_| !timing.paused))
 }
 
 #[derive(Default, Serialize)]
@@ -44,19 +93,15 @@ pub struct RoutineSummary {
 
 impl RoutineSummary {
     fn of_valid(routine: &Routine) -> Self {
-        let mut summary = Self {
+        let (schedule, next) = routine.schedule.as_ref().map(describe_schedule).unzip();
+        Self {
             goal: routine.goal.clone(),
+            schedule,
+            next: next.flatten(),
             inputs: routine.inputs.iter().map(InputSummary::from).collect(),
             steps: routine.steps.iter().map(goal::of).collect(),
             ..Self::default()
-        };
-
-        if let Some(schedule) = &routine.schedule {
-            let zone = schedule.zone.unwrap_or_else(clock::zone);
-            summary.schedule = Some(format!("{} ({zone})", schedule.cron.in_words()));
-            summary.next = schedule.cron.next(zone, clock::now());
         }
-        summary
     }
 
     fn of_invalid(problem: String) -> Self {
@@ -68,11 +113,13 @@ impl RoutineSummary {
 }
 
 #[derive(Serialize)]
-struct InputSummary {
+pub struct InputSummary {
     name: String,
     /// Its default.
     value: Option<String>,
     description: Option<String>,
+    /// For a date: how it is written.
+    format: Option<String>,
 }
 
 impl From<&Input> for InputSummary {
@@ -81,6 +128,7 @@ impl From<&Input> for InputSummary {
             name: input.name.clone(),
             value: input.default.clone(),
             description: input.description.clone(),
+            format: input.format.clone(),
         }
     }
 }
@@ -96,124 +144,30 @@ pub struct RunSummary {
     summary: String,
     /// The number of the last step that has ended.
     reached: usize,
+    result: &'static str,
+    is_batch: bool,
+    /// Whether it failed at a step, which a person could show again.
+    has_failed_step: bool,
+    /// What a person has decided about it.
+    settled: Vec<&'static str>,
 }
 
-impl From<Entry> for RunSummary {
-    fn from(entry: Entry) -> Self {
-        let summary = excerpt(&entry.summary(), SUMMARY_CHARS);
+impl From<&Entry> for RunSummary {
+    fn from(entry: &Entry) -> Self {
+        let failure = entry.report.error.as_ref();
         Self {
-            id: entry.id,
+            id: entry.id.clone(),
             state: entry.state,
             trigger: entry.trigger,
             began: entry.began,
             ms: entry.report.ms,
             healed: entry.report.healed,
-            summary,
+            summary: excerpt(&entry.summary(), SUMMARY_CHARS),
             reached: entry.report.steps.last().map_or(0, |step| step.step),
+            result: result_of(entry),
+            is_batch: entry.batch.is_some(),
+            has_failed_step: failure.is_some_and(|failure| failure.step.is_some()),
+            settled: entry.settled.iter().map(|done| done.how.words()).collect(),
         }
     }
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct FileVersion {
-    path: PathBuf,
-    modified: Option<SystemTime>,
-}
-
-#[derive(PartialEq, Eq, Hash)]
-struct RunId {
-    routine: String,
-    id: String,
-}
-
-/// What the last overview read. The page asks often, so a valid file that has not changed and a
-/// run that has ended are not read again.
-#[derive(Default)]
-pub struct OverviewCache {
-    routines: HashMap<FileVersion, Routine>,
-    ended_runs: HashMap<RunId, RunSummary>,
-}
-
-impl OverviewCache {
-    /// Makes an overview. Afterwards the cache holds only what that overview used.
-    pub fn refresh(&mut self, workspace: &Workspace) -> Overview {
-        let mut previous = std::mem::take(self);
-        let history = History::of(workspace);
-        let daemon_is_running = Daemon::is_running(workspace);
-
-        let mut routines = Vec::new();
-        for path in workspace.routines() {
-            let mut summary = self.summarise_file(&mut previous, workspace, &path);
-            summary.name = name_of(&path);
-            summary.runs = self.latest_runs(&mut previous, &history, &summary.name);
-            routines.push(summary);
-        }
-        Overview {
-            daemon_is_running,
-            routines,
-        }
-    }
-
-    fn summarise_file(
-        &mut self,
-        previous: &mut Self,
-        workspace: &Workspace,
-        path: &Path,
-    ) -> RoutineSummary {
-        let version = FileVersion {
-            path: path.to_owned(),
-            modified: path
-                .metadata()
-                .and_then(|metadata| metadata.modified())
-                .ok(),
-        };
-        let loaded = match previous.routines.remove(&version) {
-            Some(routine) => Ok(routine),
-            None => load_expanded(workspace, path),
-        };
-
-        match loaded {
-            Ok(routine) => {
-                let summary = RoutineSummary::of_valid(&routine);
-                self.routines.insert(version, routine);
-                summary
-            }
-            Err(failure) => RoutineSummary::of_invalid(failure.message),
-        }
-    }
-
-    /// A routine's latest runs, without its dry runs.
-    fn latest_runs(
-        &mut self,
-        previous: &mut Self,
-        history: &History,
-        routine: &str,
-    ) -> Vec<RunSummary> {
-        let mut runs = Vec::new();
-        for id in history.ids(routine).into_iter().take(SHOWN_RUNS) {
-            let run_id = RunId {
-                routine: routine.to_owned(),
-                id,
-            };
-            let cached = previous.ended_runs.remove(&run_id);
-            let read = || history.entry(routine, &run_id.id).map(RunSummary::from);
-            let Some(run) = cached.or_else(read) else {
-                continue;
-            };
-            if run.trigger == Trigger::DryRun {
-                continue;
-            }
-
-            if run.state != State::Running {
-                self.ended_runs.insert(run_id, run.clone());
-            }
-            runs.push(run);
-        }
-        runs
-    }
-}
-
-fn load_expanded(workspace: &Workspace, path: &Path) -> Outcome<Routine> {
-    let file = workspace.load_file(path.to_owned())?;
-    Ok(Expanded::of(workspace, &file)?.routine)
 }

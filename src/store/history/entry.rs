@@ -1,15 +1,23 @@
 //! What the history holds about one run.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::batch::{BatchRecord, RowStatus};
+use super::concern::Settlement;
 use crate::domain::report::{FailureKind, Report};
 use crate::domain::schedule::Slots;
+use crate::domain::trail::{Place, RowKey, SentWrite};
 use crate::domain::words::count;
 use crate::sys::clock;
 
 /// What sets the id of a scheduled run apart from the others.
 pub(super) const SLOT_ID_MARKER: &str = "-slot-";
+/// The same for a batch's row.
+pub(super) const ROW_ID_MARKER: &str = "-row-";
 
 /// What started a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,6 +91,20 @@ pub struct Entry {
     pub report: Report,
     #[serde(default, skip_serializing_if = "Given::is_empty")]
     pub given: Given,
+    /// Where a run is, or where one that did not pass had come to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
+    /// The last write of such a run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_write: Option<SentWrite>,
+    /// For a step that healed or failed, and that has another number in its file: where it is.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub written_at: BTreeMap<usize, String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<BatchRecord>,
+    /// What a person has decided about it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settled: Vec<Settlement>,
 }
 
 /// What a run was started with, beside its inputs.
@@ -93,6 +115,21 @@ pub struct Given {
     pub profile: Option<String>,
     /// For a batch's row: its list in the ledger, and its key.
     pub row: Option<(String, String)>,
+    /// For a batch's row: the id of the batch's entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch: Option<String>,
+    /// For a batch's row: its file, and its line there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<(PathBuf, usize)>,
+    /// The inputs that such a file holds as numbers.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub numbers: BTreeSet<String>,
+    /// The routine's file, unless that is in `routines/`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<PathBuf>,
+    /// The id of the run whose work a person had it send again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub again_of: Option<String>,
 }
 
 impl Given {
@@ -109,10 +146,19 @@ impl Entry {
     pub fn new(routine: &str, trigger: Trigger) -> Self {
         let began = clock::now();
         let unique = getrandom::u32().unwrap_or(std::process::id());
+        let marker = match trigger {
+            Trigger::Row => ROW_ID_MARKER,
+            _ => "-",
+        };
+        let id = format!("{}{marker}{unique:08x}", id_prefix(began));
+        Self::with_id(id, began, routine, trigger)
+    }
 
+    /// The same, with no look at the clock and nothing left to chance.
+    pub fn with_id(id: String, began: DateTime<Utc>, routine: &str, trigger: Trigger) -> Self {
         Self {
             version: Self::VERSION,
-            id: format!("{}-{unique:08x}", id_prefix(began)),
+            id,
             routine: routine.to_owned(),
             trigger,
             slots: None,
@@ -121,6 +167,11 @@ impl Entry {
             state: State::Running,
             report: Report::default(),
             given: Given::default(),
+            place: None,
+            last_write: None,
+            written_at: BTreeMap::new(),
+            batch: None,
+            settled: Vec::new(),
         }
     }
 
@@ -139,21 +190,51 @@ impl Entry {
     pub fn missed(routine: &str, slots: Slots) -> Self {
         Self {
             state: State::Missed,
+            began: slots.first,
             ..Self::for_slots(routine, slots, 1)
         }
     }
 
     /// This entry, ended with a report.
     pub fn ended_with(self, report: Report) -> Self {
+        // A batch's report has only its first row's error, which says nothing of the other rows.
+        let state = match &self.batch {
+            Some(batch) if batch.count(RowStatus::Uncertain) > 0 => State::Uncertain,
+            Some(_) if report.error.is_some() => State::Failed,
+            _ => State::of(&report),
+        };
         Self {
-            state: State::of(&report),
+            state,
             report,
             ..self
         }
     }
 
+    /// The keys of the rows that it was working on, outermost first.
+    pub fn keys(&self) -> Vec<RowKey> {
+        // A fleet's keys are on its server, and not in this workspace.
+        if self.trigger == Trigger::Fleet {
+            return Vec::new();
+        }
+        let row = self
+            .given
+            .row
+            .clone()
+            .map(|(list, key)| RowKey { list, key });
+        let of_loops = self.place.iter().flat_map(|place| place.keys.clone());
+        row.into_iter().chain(of_loops).collect()
+    }
+
+    /// The files that its report links to.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.report.downloads.iter().chain(&self.report.saved)
+    }
+
     /// How it ended, in a line. A run that simply passed has none.
     pub fn summary(&self) -> String {
+        if let Some(batch) = &self.batch {
+            return format!("{}: {}", batch.file_name(), batch.counts_in_words());
+        }
         if let Some(failure) = &self.report.error {
             return match failure.step {
                 Some(step) => format!("step {step}: {failure}"),

@@ -1,31 +1,48 @@
-//! The history's files: reading entries, finishing them, and deleting old ones.
+//! The history's files: reading entries, finishing them, and noting what a person decided.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 
-use super::entry::{Entry, SLOT_ID_MARKER, State, Trigger, id_prefix};
+use super::concern::{Concern, Resolution, Settlement};
+use super::entry::{Entry, SLOT_ID_MARKER, State};
 use super::html;
-use crate::domain::report::{Failure, FailureKind, HealScreenshot, StepReport};
-use crate::store::config::Retention;
+use super::live::Live;
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Failure, Outcome};
 use crate::store::workspace::Workspace;
 use crate::sys::{clock, files};
 
 /// The extensions of a run's files. The entry is deleted last, since it is how the rest are found.
-const RUN_FILES: [&str; 4] = ["html", "png", "live", "json"];
+const RUN_FILES: [&str; 6] = ["html", "png", "csv", "stop", "live", "json"];
+
+/// What `ID.stop` holds if the run is not to wait for a safe moment.
+pub(super) const STOP_AT_ONCE: &str = "now";
 
 /// A workspace's history.
 #[derive(Clone, Debug)]
 pub struct History {
-    root: PathBuf,
+    workspace: Workspace,
+}
+
+/// An entry's file that is there, and can't be used.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the history file {} can't be read: {why}", path.display())]
+pub struct Unreadable {
+    pub path: PathBuf,
+    why: String,
 }
 
 impl History {
     pub fn of(workspace: &Workspace) -> Self {
         Self {
-            root: workspace.runs().join("history"),
+            workspace: workspace.clone(),
         }
+    }
+
+    pub(super) fn workspace(&self) -> &Workspace {
+        &self.workspace
     }
 
     /// One of a run's files.
@@ -36,7 +53,7 @@ impl History {
 
     /// The routines that have run.
     pub fn routines(&self) -> Vec<String> {
-        stems_descending(&self.root, "")
+        stems_descending(&self.root(), "")
     }
 
     /// The ids of a routine's entries, newest first.
@@ -51,27 +68,35 @@ impl History {
             .filter_map(move |id| self.entry(routine, &id))
     }
 
+    /// The entry with this id, if it is there and can be read.
+    pub fn entry(&self, routine: &str, id: &str) -> Option<Entry> {
+        self.read(routine, id).ok()?
+    }
+
     /// An entry as it stands: with the steps so far if it is running, and as cut off if nothing
     /// runs it any more.
-    pub fn entry(&self, routine: &str, id: &str) -> Option<Entry> {
-        let entry = self.read_stored(routine, id)?;
-        if entry.state != State::Running {
-            return Some(entry);
+    pub fn read(&self, routine: &str, id: &str) -> Result<Option<Entry>, Unreadable> {
+        let is_running = |entry: &Entry| entry.state == State::Running;
+        let stored = self.read_stored(routine, id)?;
+        if !stored.as_ref().is_some_and(is_running) {
+            return Ok(stored);
         }
 
         let live_file = self.path(routine, id, "live");
         let is_alive = files::is_locked(&live_file);
-        let steps = read_live_steps(&live_file);
+        let (live, steps) = Live::read(&live_file);
 
         // The run may have ended normally since the first read, which also releases its lock.
-        let mut entry = self.read_stored(routine, id)?;
-        if entry.state == State::Running {
-            entry.report.steps = steps;
-            if !is_alive {
-                mark_cut_off(&mut entry);
+        Ok(match self.read_stored(routine, id)? {
+            Some(mut entry) if is_running(&entry) => {
+                entry.report.steps = steps;
+                Some(match is_alive {
+                    true => live.running(entry),
+                    false => live.cut_off(entry),
+                })
             }
-        }
-        Some(entry)
+            ended => ended,
+        })
     }
 
     /// A run's HTML report: the one that was written, or else one of how the run stands.
@@ -80,15 +105,18 @@ impl History {
             return Some(page);
         }
         let entry = self.entry(routine, id)?;
-        Some(html::report(&entry, &[]))
+        Some(html::report(&entry, &Pictures::default(), &self.workspace))
     }
 
-    /// The latest slot that has an entry.
-    pub fn last_slot(&self, routine: &str) -> Option<DateTime<Utc>> {
+    /// The entry of the latest slot that has one.
+    pub fn last_scheduled(&self, routine: &str) -> Option<Entry> {
         let ids = self.ids(routine);
         let id = ids.iter().find(|id| id.contains(SLOT_ID_MARKER))?;
-        let slots = self.read_stored(routine, id)?.slots?;
-        Some(slots.last)
+        self.read_stored(routine, id).ok()?
+    }
+
+    pub fn last_slot(&self, routine: &str) -> Option<DateTime<Utc>> {
+        Some(self.last_scheduled(routine)?.slots?.last)
     }
 
     /// Finishes the entry of each run that was cut off, and returns those entries.
@@ -96,83 +124,115 @@ impl History {
         let mut recovered = Vec::new();
         for routine in self.routines() {
             for id in stems_descending(&self.folder(&routine), ".live") {
-                let Some(mut entry) = self.cut_off_entry(&routine, &id) else {
-                    continue;
-                };
-                if self.finish(&mut entry, &[]).is_ok() {
-                    recovered.push(entry);
-                }
+                let _lock = files::lock_folder_of(&self.path(&routine, &id, "json"));
+                recovered.extend(self.finish_cut_off(&routine, &id));
             }
         }
         recovered
     }
 
     /// Writes an entry that has ended, and its HTML report, whose path it puts into the entry.
-    pub fn finish(&self, entry: &mut Entry, screenshots: &[HealScreenshot]) -> io::Result<()> {
+    pub fn finish(&self, entry: &mut Entry, pictures: &Pictures) -> io::Result<()> {
         let page = self.path(&entry.routine, &entry.id, "html");
-        files::write_unsynced(&page, html::report(entry, screenshots))?;
+        files::write_unsynced(&page, html::report(entry, pictures, &self.workspace))?;
         entry.report.page = Some(page);
 
-        let entry_file = self.path(&entry.routine, &entry.id, "json");
-        files::write(&entry_file, serde_json::to_vec(entry)?)?;
+        self.write(entry)?;
 
-        // An entry that never ran, such as a missed slot's, has no live file.
-        let _ = fs::remove_file(self.path(&entry.routine, &entry.id, "live"));
+        for extension in ["live", "stop"] {
+            // An entry that never ran, such as a missed slot's, has neither.
+            let _ = fs::remove_file(self.path(&entry.routine, &entry.id, extension));
+        }
         Ok(())
     }
 
-    /// Deletes a routine's oldest entries with their reports. The newest always stays. Downloads
-    /// are elsewhere, and are never touched.
-    pub fn prune(&self, routine: &str, retention: Retention) {
-        let oldest_kept = clock::now()
-            .checked_sub_signed(TimeDelta::days(retention.days.into()))
-            .map(id_prefix)
-            .unwrap_or_default();
-        let mut failed_rows_kept = 0;
+    /// Notes in an entry what a person has decided about it.
+    pub fn settle(&self, entry: &Entry, concern: &Concern, how: Resolution) -> Outcome<()> {
+        let (routine, id) = (&entry.routine, &entry.id);
+        let path = self.path(routine, id, "json");
+        let failed = |error| files::write_failure(&path, &error);
+        let _lock = files::lock_folder_of(&path).map_err(failed)?;
 
-        for (newer_entries, id) in self.ids(routine).iter().enumerate().skip(1) {
-            let is_expired = *id < oldest_kept;
-            if !is_expired && newer_entries < retention.runs {
-                continue;
-            }
+        let stored = self.finish_cut_off(routine, id);
+        // Retention may have been first, with an earlier run of the same concern.
+        let Some(mut stored) = stored.or_else(|| self.entry(routine, id)) else {
+            return Ok(());
+        };
+        stored.settled.push(Settlement {
+            concern: concern.clone(),
+            how,
+            at: clock::now(),
+        });
+        self.write(&stored).map_err(failed)
+    }
 
-            // A long batch must not push out the reports of its own rows that need a look, so
-            // those have an allowance of their own.
-            let entry = self.entry(routine, id);
-            let is_failed_row = entry
-                .as_ref()
-                .is_some_and(|entry| entry.trigger == Trigger::Row && !entry.report.passed());
-            let is_running = entry.is_some_and(|entry| entry.state == State::Running);
-
-            if is_failed_row && !is_expired && failed_rows_kept < retention.runs {
-                failed_rows_kept += 1;
-            } else if !is_running {
-                self.delete(routine, id);
-            }
+    /// Asks a run to stop, in whichever process it is: at the next safe moment, or at once.
+    pub fn ask_to_stop(&self, routine: &str, id: &str, at_once: bool) -> Outcome<()> {
+        if !files::is_locked(&self.path(routine, id, "live")) {
+            return Err(Failure::usage("that run has ended already"));
         }
+        let path = self.path(routine, id, "stop");
+        files::write_unsynced(&path, if at_once { STOP_AT_ONCE } else { "" })
+            .map_err(|error| files::write_failure(&path, &error))
     }
 
-    fn folder(&self, routine: &str) -> PathBuf {
-        self.root.join(files::safe_name(routine))
+    pub fn is_asked_to_stop(&self, routine: &str, id: &str) -> bool {
+        self.path(routine, id, "stop").exists()
     }
 
-    /// An entry as its file has it, unless that is damaged or from a newer release.
-    fn read_stored(&self, routine: &str, id: &str) -> Option<Entry> {
-        let bytes = fs::read(self.path(routine, id, "json")).ok()?;
-        let entry: Entry = serde_json::from_slice(&bytes).ok()?;
-        (entry.version <= Entry::VERSION).then_some(entry)
+    fn root(&self) -> PathBuf {
+        self.workspace.runs().join("history")
     }
 
-    /// The entry of a run whose file says that it is running, and which is not.
-    fn cut_off_entry(&self, routine: &str, id: &str) -> Option<Entry> {
-        if self.read_stored(routine, id)?.state != State::Running {
+    pub(super) fn folder(&self, routine: &str) -> PathBuf {
+        self.root().join(files::safe_name(routine))
+    }
+
+    fn write(&self, entry: &Entry) -> io::Result<()> {
+        let path = self.path(&entry.routine, &entry.id, "json");
+        files::write(&path, serde_json::to_vec(entry)?)
+    }
+
+    /// An entry as its file has it.
+    fn read_stored(&self, routine: &str, id: &str) -> Result<Option<Entry>, Unreadable> {
+        let path = self.path(routine, id, "json");
+        let unreadable = |why: String| Unreadable {
+            path: path.clone(),
+            why,
+        };
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(unreadable(error.to_string())),
+        };
+
+        let mut entry: Entry = serde_json::from_slice(&bytes)
+            .map_err(|error| unreadable(format!("it is damaged ({error})")))?;
+        if entry.version > Entry::VERSION {
+            return Err(unreadable("it is from a newer retread".to_owned()));
+        }
+        // Some stored entries of missed slots have the time at which that was noticed.
+        if let (State::Missed, Some(slots)) = (entry.state, entry.slots) {
+            entry.began = slots.first;
+        }
+        Ok(Some(entry))
+    }
+
+    /// Finishes the entry of a run whose file says that it is running, and which is not.
+    fn finish_cut_off(&self, routine: &str, id: &str) -> Option<Entry> {
+        if self.read_stored(routine, id).ok()??.state != State::Running {
             return None;
         }
-        self.entry(routine, id)
-            .filter(|entry| entry.state != State::Running)
+        let mut entry = self.entry(routine, id)?;
+        // One with a page has ended by itself meanwhile.
+        if entry.state == State::Running || entry.report.page.is_some() {
+            return None;
+        }
+        self.finish(&mut entry, &Pictures::default()).ok()?;
+        Some(entry)
     }
 
-    fn delete(&self, routine: &str, id: &str) {
+    pub(super) fn delete(&self, routine: &str, id: &str) {
         for extension in RUN_FILES {
             // Most runs have only some of these files.
             let _ = fs::remove_file(self.path(routine, id, extension));
@@ -191,21 +251,4 @@ fn stems_descending(folder: &Path, suffix: &str) -> Vec<String> {
         .collect();
     stems.sort_unstable_by(|one, other| other.cmp(one));
     stems
-}
-
-fn read_live_steps(live_file: &Path) -> Vec<StepReport> {
-    let text = fs::read_to_string(live_file).unwrap_or_default();
-    text.lines()
-        .filter_map(|line| serde_json::from_str(line).ok())
-        .collect()
-}
-
-fn mark_cut_off(entry: &mut Entry) {
-    let message = if entry.report.changed_data {
-        "the run was cut off after a step that changes data; check the site"
-    } else {
-        "the run was cut off before any step that changes data"
-    };
-    entry.report.error = Some(*Failure::new(FailureKind::Interrupted, message));
-    entry.state = State::of(&entry.report);
 }

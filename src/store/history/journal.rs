@@ -1,23 +1,36 @@
 //! Writes the entry of a run that is going on.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::Duration;
 
 use serde_json::json;
 
+use super::batch::{BatchRecord, RowRecord};
 use super::entry::Entry;
-use super::folder::History;
-use crate::domain::report::{HealScreenshot, Outcome, Report, StepReport};
+use super::folder::{History, STOP_AT_ONCE};
+use super::live::{Line, Live, Start};
+use super::retention;
+use crate::domain::pictures::Pictures;
+use crate::domain::report::{Failure, FailureKind, Outcome, Report, StepReport};
+use crate::domain::trail::{Place, SentWrite};
 use crate::store::config::Retention;
 use crate::sys::files;
+use crate::sys::sync::lock;
+
+/// Often enough that a person who has pressed Stop sees no wait.
+const STOP_POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A run's hold on its entry. If it is dropped without [`Journal::end`], the run counts as cut off.
 pub struct Journal {
     history: History,
     entry: Entry,
-    /// Locked for as long as the run lasts. It holds a JSON line for each step so far.
+    /// Locked for as long as the run lasts.
     live_file: File,
+    /// What the lines of that file add up to.
+    live: Mutex<Live>,
 }
 
 impl Journal {
@@ -32,7 +45,14 @@ impl Journal {
             history: history.clone(),
             entry,
             live_file,
+            live: Mutex::default(),
         }))
+    }
+
+    /// The same for an entry whose id is its own.
+    pub fn begin_new(history: &History, entry: Entry) -> Outcome<Self> {
+        let taken = || Failure::new(FailureKind::Environment, "another run has this one's id");
+        Self::begin(history, entry)?.ok_or_else(taken)
     }
 
     /// The run as it began.
@@ -51,6 +71,7 @@ impl Journal {
         let mut entry = self.entry.clone();
         entry.report = Report {
             changed_data: true,
+            inputs: lock(&self.live).inputs().clone(),
             ..Report::default()
         };
 
@@ -59,27 +80,83 @@ impl Journal {
             .map_err(|error| files::write_failure(&path, &error))
     }
 
-    /// Adds a step that has ended, for whoever looks at the run before it ends.
+    pub fn starts(&self, start: Start) {
+        self.add(Line::Starts(start));
+    }
+
+    /// Notes where the run is. Fails if it has been asked to stop, and can do so here.
+    pub fn begins(&self, place: &Place) -> Outcome<()> {
+        self.add(Line::Begins(place.clone()));
+        match self.must_stop() {
+            true => Err(Failure::stopped()),
+            false => Ok(()),
+        }
+    }
+
+    pub fn sends(&self, write: &SentWrite) {
+        self.add(Line::Sends(write.clone()));
+    }
+
     pub fn step(&self, report: &StepReport) {
-        let line = format!("{}\n", json!(report));
-        // The final entry has every step, so losing a line here is no reason to stop.
-        let _ = (&self.live_file).write_all(line.as_bytes());
+        self.add(Line::StepEnded(report.clone()));
+    }
+
+    /// Notes a batch's row as it would stand if it were cut off now.
+    pub fn row_changes(&self, record: RowRecord) {
+        self.add(Line::RowChanges(record));
+    }
+
+    pub fn row_ended(&self, record: RowRecord) {
+        self.add(Line::RowEnded(record));
+    }
+
+    fn add(&self, line: Line) {
+        // The final entry has all of it, so losing a line here is no reason to stop.
+        let _ = (&self.live_file).write_all(format!("{}\n", json!(line)).as_bytes());
+        lock(&self.live).take_in(line);
+    }
+
+    pub fn is_asked_to_stop(&self) -> bool {
+        self.path("stop").exists()
+    }
+
+    fn must_stop(&self) -> bool {
+        let request = fs::read_to_string(self.path("stop"));
+        request.is_ok_and(|when| when == STOP_AT_ONCE || lock(&self.live).is_safe_to_stop())
+    }
+
+    /// Completes when the run has been asked to stop, and can.
+    pub async fn time_to_stop(&self) {
+        while !self.must_stop() {
+            tokio::time::sleep(STOP_POLL_INTERVAL).await;
+        }
     }
 
     /// Writes how the run ended. Trouble with that is a warning in the report.
-    pub fn end(
-        &self,
-        report: Report,
-        screenshots: &[HealScreenshot],
-        retention: Retention,
-    ) -> Entry {
-        let mut entry = self.entry.clone().ended_with(report);
-        if let Err(error) = self.history.finish(&mut entry, screenshots) {
+    pub fn end(&self, report: Report, pictures: &Pictures, retention: Retention) -> Entry {
+        self.finish(self.entry.clone().ended_with(report), pictures, retention)
+    }
+
+    /// The same for a batch.
+    pub fn end_batch(&self, batch: BatchRecord, report: Report, retention: Retention) -> Entry {
+        let entry = Entry {
+            batch: Some(batch),
+            ..self.entry.clone()
+        };
+        self.finish(entry.ended_with(report), &Pictures::default(), retention)
+    }
+
+    fn finish(&self, mut entry: Entry, pictures: &Pictures, retention: Retention) -> Entry {
+        lock(&self.live).complete(&mut entry);
+        if let Err(error) = self.history.finish(&mut entry, pictures) {
             let warning = format!("the run's history was not written: {error}");
             entry.report.warnings.push(warning);
         }
 
-        self.history.prune(&entry.routine, retention);
+        // A batch prunes once, for all its rows.
+        if entry.given.batch.is_none() {
+            retention::prune(&self.history, &entry.routine, retention);
+        }
         entry
     }
 }

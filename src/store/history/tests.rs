@@ -15,10 +15,10 @@ fn markup_in_a_report_stays_text() {
         .outputs
         .insert("name".into(), "<script>".into());
 
-    let page = html::report(&entry, &[]);
+    let page = html::report(&entry, &Default::default(), &Default::default());
 
     assert!(!page.contains("<script"));
-    assert!(page.contains("<li>name: &lt;script&gt;</li>"));
+    assert!(page.contains("<td>name</td><td>&lt;script&gt;</td>"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 //! Every owner of a title shares one file. A key's mark is given by its last line that has that
 //! owner, or none.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -144,6 +144,20 @@ fn own_marks(lines: &[Line], owner: &Owner) -> Marks {
         }
     }
     marks
+}
+
+/// Each mark under one owner only. An owner's line takes over a key that had none.
+pub fn marks_by_owner(lines: &[Line]) -> BTreeMap<Option<Owner>, Marks> {
+    let mut all: BTreeMap<Option<Owner>, Marks> = BTreeMap::new();
+    for line in lines {
+        for (owner, marks) in &mut all {
+            if owner.is_none() || line.owner.is_none() || *owner == line.moved_from {
+                marks.remove(&line.key);
+            }
+        }
+        apply(all.entry(line.owner.clone()).or_default(), line);
+    }
+    all
 }
 
 fn apply(marks: &mut Marks, line: &Line) {

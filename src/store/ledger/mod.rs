@@ -5,6 +5,7 @@
 //! each is noted elsewhere, so that a file which has lost its end is noticed.
 
 mod file;
+mod glance;
 mod key_file;
 mod length;
 mod lines;
@@ -14,5 +15,6 @@ mod name;
 mod tests;
 
 pub use file::FileLedger;
+pub use glance::KeyGlance;
 pub use marks::{Ledger, Mark, Marks};
 pub use name::{ListName, Owner};

@@ -8,4 +8,4 @@ pub mod totp;
 
 pub use log::RedactedLog;
 pub use redactor::Redactor;
-pub use sources::{find, is_fetched_late, store, variable_name};
+pub use sources::{at_hand, find, is_fetched_late, store, variable_name};

@@ -40,10 +40,7 @@ pub fn variable_name(name: &str) -> String {
 /// and the keyring.
 pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<String> {
     let variable = variable_name(name);
-    if let Some(value) = env::variable(&variable) {
-        return Ok(value);
-    }
-    if let Some(value) = env_file::read_variable(&workspace.join(".env"), &variable)? {
+    if let Some(value) = at_hand(name, workspace)? {
         return Ok(value);
     }
     if let Some(command) = config.secrets.get(name) {
@@ -56,6 +53,15 @@ pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<Stri
             "Set {variable} in the environment or in .env, or run `retread secret set {name}`."
         ))
     })
+}
+
+/// A secret that the environment or `.env` has, which takes no waiting and asks nobody.
+pub fn at_hand(name: &str, workspace: &Path) -> Outcome<Option<String>> {
+    let variable = variable_name(name);
+    match env::variable(&variable) {
+        Some(value) => Ok(Some(value)),
+        None => Ok(env_file::read_variable(&workspace.join(".env"), &variable)?),
+    }
 }
 
 /// Whether a secret is a code that the site sends during a run, which a command then fetches.

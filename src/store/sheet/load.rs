@@ -15,7 +15,7 @@ use crate::domain::routine::Input;
 use crate::domain::words;
 use crate::sys::files::has_extension;
 
-const LARGEST_FILE: u64 = 128 << 20;
+pub const LARGEST_FILE: u64 = 128 << 20;
 /// How much of a file is split with each separator to choose between them.
 const SEPARATOR_SAMPLE_BYTES: usize = 1 << 16;
 

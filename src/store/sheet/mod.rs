@@ -22,4 +22,5 @@ mod workbook;
 
 pub use append::Appender;
 pub use delimited::{LineEnd, to_csv};
+pub use load::LARGEST_FILE;
 pub use rows::{Row, Rows, records};

@@ -4,6 +4,7 @@
 mod cdp;
 mod display;
 pub mod model;
+mod operator;
 mod pages;
 mod person;
 mod process;
@@ -14,6 +15,7 @@ mod wait;
 mod workspace;
 
 pub use display::Display;
+pub use operator::Operator;
 pub use pages::{FILL_AND_SAVE, FORM, SEND, form_with, invoices};
 pub use person::{Person, Point};
 pub use process::{Finished, Running};

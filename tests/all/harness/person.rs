@@ -70,6 +70,18 @@ impl Person {
         self.call("Page.enable", json!({}));
     }
 
+    /// Opens an address in a new tab, and turns to that.
+    pub fn open(&mut self, address: &str) {
+        let params = json!({ "url": address, "newWindow": true });
+        self.browser.call(None, "Target.createTarget", params);
+        self.switch_to(address.split('#').next().unwrap());
+    }
+
+    /// Puts an address into the tab's address bar.
+    pub fn go_to(&mut self, address: &str) {
+        self.call("Page.navigate", json!({ "url": address }));
+    }
+
     /// Presses the browser's Back button.
     pub fn go_back(&mut self) {
         let history = self.call("Page.getNavigationHistory", json!({}));
@@ -125,6 +137,12 @@ impl Person {
                 .iter()
                 .any(|node| name_of(node).contains(words))
         });
+    }
+
+    /// What a JavaScript expression gives in the tab.
+    pub fn reads(&mut self, expression: &str) -> Value {
+        let tab = self.tab.clone().unwrap();
+        self.evaluate(&tab, expression)
     }
 
     /// Waits until a JavaScript expression is true in the tab.
@@ -377,16 +395,29 @@ impl Person {
 
 /// The keyboard.
 impl Person {
-    /// Types key by key. A tab or a line break is that key.
+    /// Types key by key. A tab, a line break or an escape is that key.
     pub fn types(&mut self, typed: &str) {
         for letter in typed.chars() {
             self.press(match letter {
                 '\t' => json!({ "key": "Tab", "windowsVirtualKeyCode": 9 }),
                 '\n' => json!({ "key": "Enter", "text": "\r", "windowsVirtualKeyCode": 13 }),
+                '\x1b' => json!({ "key": "Escape", "windowsVirtualKeyCode": 27 }),
                 _ => json!({ "key": letter, "text": letter }),
             });
         }
         pause();
+    }
+
+    /// Presses Tab until a control with this text or label has the focus, and takes presses.
+    #[track_caller]
+    pub fn tabs_to(&mut self, name: &str) {
+        let names = "[document.activeElement].flatMap((it) => \
+                     [it.ariaLabel, it.labels?.[0]?.firstChild.data, it.textContent])";
+        until(name, || {
+            self.press(json!({ "key": "Tab", "windowsVirtualKeyCode": 9 }));
+            self.reads(&format!("{names}.includes({name:?})")) == true
+        });
+        self.waits_for("!document.activeElement.ariaDisabled");
     }
 
     /// Opens a native select, and takes the option below the chosen one.

@@ -6,13 +6,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::pages::{FILL_AND_SAVE, FORM};
 use super::process::{Finished, Running};
-use super::site::Site;
-use super::text::dedent;
-use super::wait::block_on;
+use super::site::{Reply, Site};
+use super::text::{dedent, list};
+use super::wait::{block_on, until};
 
 /// The file of `job`, the routine that most tests run.
 pub const JOB: &str = "routines/job.yaml";
@@ -227,13 +228,36 @@ impl Workspace {
 
     /// Starts the dashboard on a free port. Returns it, with its host and port.
     pub fn start_dashboard(&self) -> (Running, String) {
-        let mut dashboard = self.start(&["ui", "--port", "0"]);
+        self.start_dashboard_with(&[])
+    }
+
+    /// The same, with more flags.
+    pub fn start_dashboard_with(&self, flags: &[&str]) -> (Running, String) {
+        let mut dashboard = self.start(&[&["ui", "--port", "0"], flags].concat());
         dashboard.says("/#");
 
         let said = dashboard.stderr();
         let (_, address) = said.split_once("http://").unwrap();
         let (host, _) = address.split_once('/').unwrap();
         (dashboard, host.to_owned())
+    }
+
+    /// Starts the program, and kills it while the site has yet to answer a write to `path` whose
+    /// body ends like this. Later writes there are answered.
+    pub fn kill_during(&self, site: &Site, path: &str, ending: &'static str, arguments: &[&str]) {
+        let gate = site.hold_ending_in(ending, path, Reply::html("<h1>Saved</h1>"));
+        let running = self.start(arguments);
+        until(ending, || {
+            site.posts().iter().any(|post| post.ends_with(ending))
+        });
+        running.kill();
+        gate.open();
+    }
+
+    /// The items of the inbox.
+    #[track_caller]
+    pub fn inbox(&self) -> Vec<Value> {
+        list(&self.retread(&["inbox", "--json"]).ok().json()).to_vec()
     }
 
     /// Runs the program to its end.

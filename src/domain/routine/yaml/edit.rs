@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::layout::Layout;
 use super::write::{self, Style};
 use super::{extent, read, syntax};
-use crate::domain::routine::{Routine, Step, Target};
+use crate::domain::routine::{Routine, Step, Target, Timing};
 
-/// One change to the steps. Indexes count the steps as the file has them.
+/// One change to a routine. Indexes count the steps as the file has them.
 #[derive(Clone, Debug)]
 pub enum Edit {
     /// Write another target.
@@ -33,6 +33,8 @@ pub enum Edit {
     SetVaries(usize, Vec<String>),
     /// Turn the steps from this one on into comments, and put these in their place.
     ReplaceFrom(usize, Vec<Step>),
+    /// Give the routine this schedule, or none.
+    SetSchedule(Option<Box<Timing>>),
 }
 
 /// The file's layout did not allow the edit.
@@ -132,6 +134,7 @@ fn splice_for(layout: &Layout<'_>, edit: &Edit) -> Option<Splice> {
         Edit::MakeOptional(index) => make_optional(layout, *index),
         Edit::SetVaries(index, fields) => set_varies(layout, *index, fields),
         Edit::ReplaceFrom(index, steps) => replace_from(layout, *index, steps),
+        Edit::SetSchedule(timing) => Some(set_schedule(layout, timing.as_deref())),
     }
 }
 
@@ -276,6 +279,25 @@ fn replace_from(layout: &Layout<'_>, index: usize, steps: &[Step]) -> Option<Spl
         range: start..end,
         text,
     })
+}
+
+/// Writes the schedule on one line. The comments that stood in it move above it.
+fn set_schedule(layout: &Layout<'_>, timing: Option<&Timing>) -> Splice {
+    let line = timing.map(write::schedule).unwrap_or_default();
+    let Some(section) = layout.fields.entry("schedule") else {
+        return Splice::insertion(layout.line_start(layout.steps_entry.name.line), line);
+    };
+
+    // No value of a schedule can hold a `#`.
+    let range = layout.line_start(section.name.line)..layout.end_of(section);
+    let comments: String = layout.source[range.clone()]
+        .split_inclusive('\n')
+        .filter_map(|line| line.get(line.find('#')?..))
+        .collect();
+    Splice {
+        range,
+        text: comments + &line,
+    }
 }
 
 /// Adds the inputs that `meant` has after those of the file.

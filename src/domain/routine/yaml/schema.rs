@@ -83,6 +83,7 @@ pub const SCHEDULE: &[Property] = &[
         "retries",
         "How often to try again while nothing was changed",
     ),
+    flag("paused", "Whether its runs are left out for now"),
 ];
 
 /// The long form of one input.

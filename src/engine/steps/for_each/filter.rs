@@ -124,10 +124,12 @@ impl<'a> RowFilter<'a> {
              were handled",
             self.uncertain
         );
-        Err(Failure::new(FailureKind::Uncertain, message).hint(format!(
+        let mut failure = Failure::new(FailureKind::Uncertain, message).hint(format!(
             "Check on the site. Then `retread keys {:?} --done KEY` settles it, and `--forget KEY` \
              has it done again.",
             self.list
-        )))
+        ));
+        failure.uncertain_keys.clone_from(&self.uncertain);
+        Err(failure)
     }
 }

@@ -19,7 +19,7 @@ pub use fleet::{FleetCommand, SubmitArgs};
 pub use record::{DemoArgs, FixArgs, LoginArgs, RecordArgs, SecretCommand};
 pub use run::{CommonArgs, RehearseArgs, RowArgs, RunArgs};
 pub use tool_call::ToolCommand;
-pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs};
+pub use unattended::{DaemonArgs, HistoryArgs, ScheduleArgs, ServiceArgs, SettleArgs, UiArgs};
 pub use workspace::{AllowArgs, ExportArgs, ImportArgs, KeysArgs, ReviewArgs};
 
 /// Record a browser job once, replay it with no model, and heal it when the site changes.
@@ -88,11 +88,16 @@ pub enum Command {
     Service(ServiceArgs),
     /// List past runs
     History(HistoryArgs),
-    /// Serve the dashboard on this machine
-    Ui {
-        #[arg(long, default_value_t = 8124)]
-        port: u16,
+    /// List what needs you: uncertain runs and rows, refusals, heals to review, and more
+    Inbox {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
+    /// Settle items of the inbox
+    Settle(SettleArgs),
+    /// Serve the dashboard on this machine
+    Ui(UiArgs),
     #[cfg(feature = "fleet")]
     #[command(flatten)]
     Fleet(FleetCommand),

@@ -1,12 +1,13 @@
-//! The flags of `schedule`, `daemon`, `service` and `history`.
+//! The flags of `schedule`, `daemon`, `service`, `history`, `settle` and `ui`.
 
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
-use clap::{Args, value_parser};
+use clap::{ArgGroup, Args, value_parser};
 
 use super::values::{day_or_time, job_count};
 use crate::app::daemon::service::Manager;
+use crate::app::inbox::Choice;
 use crate::store::history::State;
 
 #[derive(Args)]
@@ -64,7 +65,74 @@ pub struct HistoryArgs {
     /// Print each run whole, as JSON
     #[arg(long)]
     pub json: bool,
+    /// In JSON and JUnit too, list a batch as one entry with its rows, in place of each row's run
+    #[arg(long)]
+    pub batches: bool,
     /// Print JUnit XML
     #[arg(long, conflicts_with = "json")]
     pub junit: bool,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("choice").required(true))]
+pub struct SettleArgs {
+    /// As `retread inbox` shows them
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+    /// The site has it, so it is never sent again
+    #[arg(long, group = "choice")]
+    went_through: bool,
+    /// The site lacks it. Run it again now, with the same inputs
+    #[arg(long, group = "choice")]
+    send_again: bool,
+    /// The site lacks it. Leave a row to the next run, and send nothing now
+    #[arg(long, group = "choice")]
+    not_sent: bool,
+    /// Let the fields that differed vary from now on
+    #[arg(long, group = "choice")]
+    allow: bool,
+    /// The same, and run it again now
+    #[arg(long, group = "choice")]
+    allow_and_send: bool,
+    /// Write the heal into the routine's file
+    #[arg(long, group = "choice")]
+    accept: bool,
+    /// Forget the heal, and never choose it again
+    #[arg(long, group = "choice")]
+    reject: bool,
+    /// Start the daemon in the background
+    #[arg(long, group = "choice")]
+    start: bool,
+    /// Take it out of the inbox, and do nothing else
+    #[arg(long, group = "choice")]
+    dismiss: bool,
+}
+
+impl SettleArgs {
+    /// The parser has seen to it that there is exactly one.
+    pub fn choice(&self) -> Choice {
+        let flags = [
+            (self.went_through, Choice::WentThrough),
+            (self.send_again, Choice::SendAgain),
+            (self.not_sent, Choice::NotSent),
+            (self.allow, Choice::Allow),
+            (self.allow_and_send, Choice::AllowAndSend),
+            (self.accept, Choice::Accept),
+            (self.reject, Choice::Reject),
+            (self.start, Choice::Start),
+            (self.dismiss, Choice::Dismiss),
+        ];
+        let given = flags.into_iter().find(|(is_set, _)| *is_set);
+        given.map_or(Choice::Dismiss, |(_, choice)| choice)
+    }
+}
+
+#[derive(Args)]
+pub struct UiArgs {
+    /// With 0, any that is free
+    #[arg(long, default_value_t = 8124)]
+    pub port: u16,
+    /// Record, fix and sign in in the browser that is running at this debugging address
+    #[arg(long, value_name = "ENDPOINT")]
+    pub cdp: Option<String>,
 }

@@ -45,6 +45,7 @@ fn timing(node: &Node) -> Result<Timing, Problem> {
         skips_missed: fields.read_or_default("missed", skips_missed)?,
         deadline: fields.read("deadline", duration)?,
         retries: fields.read("retries", retries)?,
+        paused: fields.read_or_default("paused", Node::flag)?,
     })
 }
 

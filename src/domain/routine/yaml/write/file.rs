@@ -45,6 +45,11 @@ fn section(name: &str, lines: &[String]) -> String {
     format!("{name}:\n  {}\n", lines.join("\n  "))
 }
 
+/// The line of a file that gives its schedule.
+pub fn schedule(schedule: &Timing) -> String {
+    format!("schedule: {}\n", timing(schedule).into_flow())
+}
+
 fn timing(timing: &Timing) -> Properties {
     let mut out = Properties::new(Style::Flow);
     out.text("cron", &timing.cron);
@@ -54,6 +59,7 @@ fn timing(timing: &Timing) -> Properties {
     }
     out.duration("deadline", timing.deadline);
     out.optional("retries", timing.retries);
+    out.flag("paused", timing.paused);
     out
 }
 

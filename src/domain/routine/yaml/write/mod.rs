@@ -6,6 +6,6 @@ mod properties;
 mod quoting;
 mod step_list;
 
-pub use file::{FINGERPRINTS_NOTE, fingerprints, input, routine};
+pub use file::{FINGERPRINTS_NOTE, fingerprints, input, routine, schedule};
 pub use quoting::Style;
 pub use step_list::{step, steps, steps_in_flow};

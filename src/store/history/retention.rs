@@ -1,0 +1,63 @@
+//! Deletes a routine's oldest entries with their reports. Downloads are elsewhere, and are never
+//! touched.
+
+use std::collections::HashSet;
+
+use chrono::TimeDelta;
+
+use super::entry::{Entry, ROW_ID_MARKER, State, Trigger, id_prefix};
+use super::folder::History;
+use super::open::{concerns_of, open_concerns};
+use crate::store::config::Retention;
+use crate::store::ledger::KeyGlance;
+use crate::sys::clock;
+
+/// Spares the newest entry, those that are running, those that a person has yet to settle, and
+/// files that can't be read, of which nobody knows what they hold.
+pub fn prune(history: &History, routine: &str, retention: Retention) {
+    let mut doomed = past_retention(history, routine, retention);
+
+    if doomed.iter().any(|entry| !concerns_of(entry).is_empty()) {
+        let entries: Vec<Entry> = history.entries(routine).collect();
+        let open = open_concerns(&entries, &mut KeyGlance::new(history.workspace()));
+        let needed: HashSet<_> = open.iter().map(|open| &open.newest.id).collect();
+        doomed.retain(|entry| !needed.contains(&entry.id));
+    }
+    for entry in doomed {
+        history.delete(routine, &entry.id);
+    }
+}
+
+/// Rows are counted apart from runs, and failed rows apart from others. So a long batch pushes out
+/// neither the routine's earlier runs nor its own rows that need a look.
+fn past_retention(history: &History, routine: &str, retention: Retention) -> Vec<Entry> {
+    let oldest_kept = clock::now()
+        .checked_sub_signed(TimeDelta::days(retention.days.into()))
+        .map(id_prefix)
+        .unwrap_or_default();
+    let (mut runs, mut rows, mut failed_rows) = (0, 0, 0);
+    let mut past = Vec::new();
+
+    for id in history.ids(routine) {
+        let count = match id.contains(ROW_ID_MARKER) {
+            true => &mut rows,
+            false => &mut runs,
+        };
+        *count += 1;
+        let is_expired = id < oldest_kept;
+        if *count == 1 || (!is_expired && *count <= retention.runs) {
+            continue;
+        }
+
+        let Some(entry) = history.entry(routine, &id) else {
+            continue;
+        };
+        let is_failed_row = entry.trigger == Trigger::Row && !entry.report.passed();
+        if is_failed_row && !is_expired && failed_rows < retention.runs {
+            failed_rows += 1;
+        } else if entry.state != State::Running {
+            past.push(entry);
+        }
+    }
+    past
+}
