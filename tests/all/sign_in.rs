@@ -274,6 +274,29 @@ fn a_sign_in_by_hand_serves_later_runs() {
 }
 
 #[test]
+fn an_expired_sign_in_is_renewed_from_the_inbox() {
+    let site = portal();
+    let workspace =
+        Workspace::with_settings("profile: work", &site, FILL_AND_SAVE).with_short_timeout();
+    workspace.run().failed("needs_sign_in");
+
+    let mut operator = Operator::at(&workspace, "/");
+    operator.presses("Sign in again");
+    operator.sees("Sign in in the browser window");
+    operator.person.switch_to(&site.address);
+    operator.person.click("Password");
+    operator.person.types(&format!("{PASSWORD}\n"));
+    operator.person.sees("New order");
+    operator.returns();
+    operator.presses("Finish");
+    operator.sees("Saved the sign-in");
+
+    assert!(workspace.inbox().is_empty());
+    workspace.run().passed();
+    assert_eq!(site.posts()[1], "/save customer=Acme");
+}
+
+#[test]
 fn a_skipped_sign_in_does_not_skip_one_inside_the_loop_after_it() {
     let site = Site::empty();
     site.reply("/", Reply::redirect("/home"));
