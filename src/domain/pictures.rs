@@ -16,7 +16,7 @@ const SKETCHES_ON_THE_WAY: usize = 5;
 const MOST_SKETCHES: usize = 25;
 /// Sketches may take this long, and beyond that one part in so many of the run's time.
 const FREE_SKETCHING: Duration = Duration::from_millis(10);
-const SKETCHING_SHARE: u32 = 50;
+const SKETCHING_SHARE: u32 = 100;
 
 /// A box in the window, in CSS pixels: left, top, width and height.
 pub type Area = [f32; 4];
@@ -200,7 +200,7 @@ mod tests {
     #[test]
     fn sketches_keep_to_their_share_of_the_time() {
         let pictures = after_steps(5);
-        assert!(!pictures.can_afford_sketch(Duration::from_millis(400), true));
-        assert!(pictures.can_afford_sketch(Duration::from_millis(600), true));
+        assert!(!pictures.can_afford_sketch(Duration::from_millis(900), true));
+        assert!(pictures.can_afford_sketch(Duration::from_millis(1100), true));
     }
 }

@@ -6,7 +6,6 @@ use super::context::StepContext;
 use super::gate::Arming;
 use super::outcome::StepOutcome;
 use crate::browser::{Dom, Frame, OrMoved, ReadyElement};
-use crate::domain::address::without_query;
 use crate::domain::report::{Outcome, WriteReport, WriteStatus};
 use crate::domain::routine::Action;
 use crate::domain::write::{Destination, Entries, FormState, Passage, Purpose, Shape};
@@ -97,23 +96,15 @@ fn arm(
 
     let mut trail = gate.trail();
     trail.hide(&context.run.redactor);
-    if may_change_unseen {
-        trail.note_write(unseen_write(context), true);
+    if is_declared && !is_call {
+        trail.note_write(unseen_write(), true);
     }
 }
 
 /// The write of a step whose change does not pass through the gate.
-fn unseen_write(context: &StepContext<'_>) -> WriteReport {
-    let request = match &context.step().action {
-        Action::Http(http) => {
-            let address = context.run.address(&http.address, &context.page.address());
-            let address = address.unwrap_or_default();
-            format!("{} {}", http.method, without_query(&address))
-        }
-        _ => "the step's change".to_owned(),
-    };
+fn unseen_write() -> WriteReport {
     WriteReport {
-        request,
+        request: "the step's change".to_owned(),
         status: WriteStatus::Unanswered,
         carried: BTreeMap::new(),
         readable: false,

@@ -310,8 +310,8 @@ impl<'a> Runner<'a> {
             .destination()
             .and_then(|to| attendance::is_on_the_way(row, to))
         {
-            None => filter.select(&self.run_values.values),
-            Some(true) => filter.insist(&self.run_values.values),
+            None => filter.select(&self.run_values),
+            Some(true) => filter.insist(&self.run_values),
             Some(false) => return Ok(false),
         };
         let Selection::Wanted { key } = selection.map_err(|failure| row.blame(failure))? else {

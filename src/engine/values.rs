@@ -37,6 +37,8 @@ pub struct RunArguments {
     pub inputs: BTreeMap<String, String>,
     /// The inputs that a file of rows holds as numbers.
     pub numbers: BTreeSet<String>,
+    /// The inputs that an earlier run has worked out. A date such as "May" can't be read again.
+    pub resolved: BTreeSet<String>,
     pub secrets: BTreeMap<String, String>,
     pub base_url: Option<String>,
 }
@@ -45,16 +47,25 @@ impl RunArguments {
     /// The inputs as given, for the report of a run that could not begin. Such a run must not go on
     /// to ask a keyring or a command, so without every secret at hand no value is shown.
     pub fn shown_inputs(&self, routine: &Routine, root: &Path) -> BTreeMap<String, String> {
-        let mut redactor = Redactor::default();
+        let (redactor, has_all) = self.secrets_at_hand(routine, root);
+        if has_all {
+            return hidden_in(&self.inputs, &redactor);
+        }
+        let hidden = |name: &String| (name.clone(), words::REDACTED.to_owned());
+        self.inputs.keys().map(hidden).collect()
+    }
+
+    /// The routine's secrets that need no keyring or command, and whether those are all.
+    pub fn secrets_at_hand(&self, routine: &Routine, root: &Path) -> (Redactor, bool) {
+        let (mut redactor, mut has_all) = (Redactor::default(), true);
         for name in routine.secrets() {
             let given = self.secrets.get(name).cloned();
-            let Some(value) = given.or_else(|| secrets::at_hand(name, root).ok()?) else {
-                let hidden = |name: &String| (name.clone(), words::REDACTED.to_owned());
-                return self.inputs.keys().map(hidden).collect();
-            };
-            redactor.add(&value);
+            match given.or_else(|| secrets::at_hand(name, root).ok()?) {
+                Some(value) => redactor.add(&value),
+                None => has_all = false,
+            }
         }
-        hidden_in(&self.inputs, &redactor)
+        (redactor, has_all)
     }
 
     /// What the name of a list of finished work ends in. Work that was done on another copy of the
@@ -109,7 +120,7 @@ impl RunValues {
         config: &Config,
     ) -> Outcome<Self> {
         let values = Values {
-            variables: input_values(routine, &arguments.inputs)?,
+            variables: input_values(routine, arguments)?,
             plain: arguments.numbers.clone(),
             locale: routine.browser.locale.clone(),
             ..Values::default()
@@ -440,8 +451,9 @@ fn today_for(routine: &Routine) -> NaiveDate {
 /// The value that each of a routine's inputs has, given these.
 pub fn input_values(
     routine: &Routine,
-    given: &BTreeMap<String, String>,
+    arguments: &RunArguments,
 ) -> Outcome<BTreeMap<String, String>> {
+    let given = &arguments.inputs;
     let today = today_for(routine);
     let names: Vec<&str> = routine
         .inputs
@@ -456,7 +468,11 @@ pub fn input_values(
     for input in &routine.inputs {
         let value = given.get(&input.name).or(input.default.as_ref());
         let value = value.ok_or_else(|| missing_input(input))?;
-        values.insert(input.name.clone(), resolve_input(input, value, today)?);
+        let value = match arguments.resolved.contains(&input.name) {
+            true => value.clone(),
+            false => resolve_input(input, value, today)?,
+        };
+        values.insert(input.name.clone(), value);
     }
     Ok(values)
 }

@@ -57,14 +57,18 @@ fn a_different_failure_of_the_same_step_is_not_folded() {
     assert_contains(&hook.posts()[1], "Disk full");
 }
 
-/// A mail server that takes one connection. Gives its port, and then all that it was told.
+/// A mail server that takes one letter. Gives its port, and then all that it was told.
 fn mail_server() -> (u16, JoinHandle<String>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = listener.local_addr().unwrap().port();
-    (
-        port,
-        std::thread::spawn(move || converse(&listener.accept().unwrap().0)),
-    )
+    let serve = move || {
+        let mut heard = String::new();
+        while !heard.contains("\nDATA\n") {
+            heard += &converse(&listener.accept().unwrap().0);
+        }
+        heard
+    };
+    (port, std::thread::spawn(serve))
 }
 
 fn converse(mut stream: &TcpStream) -> String {
@@ -80,6 +84,7 @@ fn converse(mut stream: &TcpStream) -> String {
             "EHLO" => "250-hello\r\n250 AUTH PLAIN",
             "AUTH" => "235 welcome",
             "DATA" => "354 go on",
+            "RCPT" if line.contains("<gone@") => "550 no such user",
             _ => "250 fine",
         };
         is_in_letter = line == "DATA";
@@ -90,13 +95,13 @@ fn converse(mut stream: &TcpStream) -> String {
 }
 
 #[test]
-fn a_notice_goes_by_email_and_its_text_makes_no_header() {
+fn an_email_reaches_each_good_address_and_its_text_makes_no_header() {
     let (port, server) = mail_server();
     let config = format!(
         "
         alerts:
           email:
-            to: [ann@example.com, bo@example.com]
+            to: [gone@example.com, bo@example.com]
             from: retread@example.com
             server: 127.0.0.1:{port}
             username: retread
@@ -106,11 +111,12 @@ fn a_notice_goes_by_email_and_its_text_makes_no_header() {
     let workspace = Workspace::with_job(r#"steps: [{ notify: "Low\nBcc: eve@example.com" }]"#)
         .with_config(&config)
         .with_env("RETREAD_SECRET_SMTP", "tulip-4417");
-    assert_eq!(workspace.run().passed()["warnings"], serde_json::json!([]));
+    workspace.run().passed();
 
     let heard = server.join().unwrap();
     assert_contains(&heard, "AUTH PLAIN AHJldHJlYWQAdHVsaXAtNDQxNw==");
-    assert_eq!(heard.matches("RCPT TO").count(), 2);
+    assert_contains(&heard, "RCPT TO:<bo@example.com>\nDATA");
+    assert_contains(text(&workspace.inbox()[0]["message"]), "gone@example.com");
     assert_contains(&heard, "Subject: [retread] job: Low Bcc: eve@example.com\n");
     workspace.assert_nowhere("tulip-4417");
 }

@@ -137,18 +137,24 @@ fn what_could_not_be_sent_again_stays_in_the_inbox() {
     assert!(workspace.inbox().is_empty());
 }
 
-/// A workspace whose loop over three bills was killed while it paid the second.
-fn cut_off_in_a_loop(site: &Site) -> Workspace {
+/// A workspace whose `job` pays three bills in a loop, which has this setting.
+fn paying_bills(site: &Site, setting: &str) -> Workspace {
     let workspace = Workspace::with_job(&format!(
         "
         steps:
           - for_each: bills.csv
-            only_new: ${{row.id}}
+            {setting}
             steps: [{{ http: {}/pay, form: {{ to: '${{row.id}}' }} }}]
         ",
         site.address
     ));
     workspace.write("bills.csv", "id\nA\nB\nC\n");
+    workspace
+}
+
+/// The same with keys, killed while it paid the second.
+fn cut_off_in_a_loop(site: &Site) -> Workspace {
+    let workspace = paying_bills(site, "only_new: ${row.id}");
     workspace.kill_during(site, "/pay", "B", &["run", "job"]);
     site.take_posts();
     workspace
@@ -175,6 +181,79 @@ fn a_loops_key_is_one_item_and_each_choice_says_what_later_runs_send() {
         assert_eq!(site.posts(), sent, "{flag}");
         assert!(workspace.inbox().is_empty());
     }
+}
+
+#[test]
+fn a_row_that_has_left_its_list_does_not_count_as_sent_again() {
+    let site = Site::empty();
+    let workspace = cut_off_in_a_loop(&site);
+    workspace.write("bills.csv", "id\nC\n");
+    let item = only_item(&workspace, "uncertain_key");
+    settle(&workspace, &item, "--send-again").refused(1, r#"the row "B" was not sent again"#);
+
+    // Nor does one that another row's failure keeps from its turn.
+    refuse(&site, "D");
+    workspace.write("bills.csv", "id\nD\nB\n");
+    settle(&workspace, &only_item(&workspace, "unsent"), "--send-again").refused(1, "422");
+    assert_eq!(kinds(&workspace), ["refused", "unsent"]);
+
+    workspace.write("bills.csv", "id\nB\n");
+    settle(&workspace, &workspace.inbox()[1], "--send-again").ok();
+    assert_eq!(site.posts(), ["/pay to=C", "/pay to=D", "/pay to=B"]);
+    assert_eq!(kinds(&workspace), ["refused"]);
+}
+
+#[test]
+fn a_loop_with_no_keys_says_what_it_has_sent_and_is_not_sent_again() {
+    let site = Site::empty();
+    let workspace = paying_bills(&site, "");
+    workspace.kill_during(&site, "/pay", "C", &["run", "job"]);
+
+    let item = only_item(&workspace, "uncertain_run");
+    assert_eq!(item["sent"]["carried"], json!({ "to": "C" }));
+    assert_eq!(list(&item["sent_before"]).len(), 2);
+    assert_eq!(item["choices"], json!(["went_through", "not_sent"]));
+}
+
+#[test]
+fn each_write_that_met_an_error_is_an_item_and_is_sent_again_as_it_was() {
+    let site = Site::empty();
+    site.reply("/pay", Reply::html("").status(500));
+    let workspace = paying(&site);
+    let month = "payee: { date: 2031-05-28, format: MMMM }";
+    workspace.write(JOB, workspace.read(JOB).replace("payee: ", month));
+    for _ in 0..2 {
+        workspace.run().failed("site_down");
+    }
+    assert_eq!(kinds(&workspace), ["uncertain_run"; 2]);
+
+    let item = &workspace.inbox()[0];
+    assert_eq!(item["sent"]["status"], "failed");
+    site.page("/pay", "");
+    settle(&workspace, item, "--send-again").ok();
+    assert_eq!(site.posts(), ["/pay to=May"; 3]);
+}
+
+#[test]
+fn a_secret_in_a_row_reaches_no_key_and_no_results() {
+    let site = Site::empty();
+    let workspace =
+        paying_bills(&site, "only_new: ${row.id}").with_env("RETREAD_SECRET_PIN", "tulip-4417");
+    let with_pin = |routine: String| routine.replace("form: {", "form: { pin: '${secrets.pin}',");
+    workspace.write(JOB, with_pin(workspace.read(JOB)));
+    workspace.write("bills.csv", "id\ntulip-4417\n");
+    for _ in 0..2 {
+        workspace.run().passed();
+    }
+    assert_eq!(site.posts().len(), 1);
+
+    workspace.write(JOB, with_pin(paying(&site).read(JOB)));
+    workspace.write("bills.csv", "payee,note\ntulip-4417,pin tulip-4417\n");
+    workspace
+        .retread(&["run", "job", "--each", "bills.csv"])
+        .ok();
+    workspace.write("bills.csv", "");
+    workspace.assert_nowhere("tulip-4417");
 }
 
 #[test]
@@ -223,6 +302,44 @@ fn a_batch_is_one_entry_that_agrees_with_the_terminal_and_the_results() {
         assert_eq!(line.split(',').nth(1), row["status"].as_str());
     }
     assert_eq!(kinds(&workspace), ["uncertain_row", "refused"]);
+
+    site.page("/pay", "");
+    settle(&workspace, &workspace.inbox()[0], "--went-through").ok();
+    settle(&workspace, &workspace.inbox()[0], "--send-again").ok();
+    let rows = "Ash,finished_earlier,\nBirch,finished_earlier,\nCedar,passed,\nDune,passed,\n";
+    assert_contains(workspace.read("runs/results/job-rows.csv"), rows);
+    let listed = workspace.retread(&["history"]).ok().stdout;
+    assert_contains(listed, "2 passed, 2 finished earlier");
+}
+
+#[test]
+fn the_rows_that_a_batch_did_not_come_to_stay_until_its_file_is_run() {
+    let site = Site::empty();
+    let workspace = paying(&site);
+    workspace.write("rows.csv", "payee\nAsh\nBirch\nCedar\n");
+    workspace.kill_during(&site, "/pay", "Ash", &EACH);
+    settle(&workspace, &workspace.inbox()[0], "--went-through").ok();
+
+    let item = only_item(&workspace, "rows_left");
+    assert_contains(text(&item["title"]), "2 rows not run");
+    workspace.retread(&EACH).ok();
+    assert!(workspace.inbox().is_empty());
+}
+
+#[test]
+fn an_uncertain_row_keeps_its_inputs_when_its_routine_moves() {
+    let site = Site::empty();
+    let workspace = paying(&site);
+    workspace.write("rows.csv", "payee\nAsh\n");
+    workspace.kill_during(&site, "/pay", "Ash", &EACH);
+
+    workspace.write("moved/job.yaml", workspace.read(JOB));
+    std::fs::remove_file(workspace.path(JOB)).unwrap();
+    workspace.retread(&["run", "moved/job.yaml", "--each", "rows.csv"]);
+    assert_eq!(
+        only_item(&workspace, "uncertain_key")["inputs"]["payee"],
+        "Ash"
+    );
 }
 
 #[test]
@@ -256,6 +373,8 @@ fn a_refused_row_leaves_when_it_is_mended_and_not_for_another_file_of_that_name(
 
     assert_eq!(kinds_after("Ash\nBrch\n"), ["refused"]);
     assert_eq!(kinds_after("Elm\nFir\n"), ["refused"]);
+    // That file may have had the row, mended.
+    assert_eq!(workspace.inbox()[0]["choices"], json!(["dismiss"]));
     assert!(kinds_after("Ash\nBirch\n").is_empty());
 }
 

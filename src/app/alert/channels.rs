@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use lettre::message::Mailbox;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
@@ -24,13 +25,13 @@ const ENCODED_IN_NAME: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 pub enum DeliveryError {
     #[error("the {channel} alert was not sent: {}", http::cause(error))]
     Request {
-        channel: &'static str,
+        channel: String,
         error: reqwest::Error,
     },
     #[error("the alert command failed: {0}")]
     Command(ProgramError),
-    #[error("the email alert was not sent: {0}")]
-    Email(EmailError),
+    #[error("the {channel} was not sent: {error}")]
+    Email { channel: String, error: EmailError },
     #[error("the heartbeat was not sent: {}", http::cause(.0))]
     Heartbeat(reqwest::Error),
 }
@@ -42,7 +43,7 @@ impl DeliveryError {
             Self::Request { error, .. } => error.status().is_some_and(|status| {
                 status.is_client_error() && status != StatusCode::TOO_MANY_REQUESTS
             }),
-            Self::Email(error) => error.is_rejection(),
+            Self::Email { error, .. } => error.is_rejection(),
             Self::Command(_) | Self::Heartbeat(_) => false,
         }
     }
@@ -54,7 +55,8 @@ pub enum Channel<'a> {
     Webhook(&'a str),
     Slack(&'a str),
     Command(&'a [String]),
-    Email(&'a Email),
+    /// Each recipient is a channel, since one address that is refused stops a whole letter.
+    Email(&'a Email, &'a Mailbox),
 }
 
 impl<'a> Channel<'a> {
@@ -70,17 +72,19 @@ impl<'a> Channel<'a> {
         if !alerts.command.is_empty() {
             channels.push(Self::Command(&alerts.command));
         }
-        channels.extend(alerts.email.as_ref().map(Self::Email));
+        if let Some(email) = &alerts.email {
+            channels.extend(email.to.iter().map(|to| Self::Email(email, to)));
+        }
         channels
     }
 
     /// Its name in messages, and in the outbox.
-    pub fn name(self) -> &'static str {
+    pub fn name(self) -> String {
         match self {
-            Self::Webhook(_) => "webhook",
-            Self::Slack(_) => "Slack",
-            Self::Command(_) => "command",
-            Self::Email(_) => "email",
+            Self::Webhook(_) => "webhook".to_owned(),
+            Self::Slack(_) => "Slack".to_owned(),
+            Self::Command(_) => "command".to_owned(),
+            Self::Email(_, to) => format!("email to {}", to.email),
         }
     }
 
@@ -91,20 +95,20 @@ impl<'a> Channel<'a> {
         config: &Config,
         workspace: &Workspace,
     ) -> Result<(), DeliveryError> {
+        let channel = self.name();
         let (address, body) = match self {
             Self::Webhook(address) => (address, message.json.clone()),
             Self::Slack(address) => (address, for_slack(message)),
             Self::Command(command) => return run_command(command, message, workspace).await,
-            Self::Email(settings) => {
-                let sending = email::send(settings, message, config, workspace);
+            Self::Email(settings, to) => {
+                let sending = email::send(settings, to, message, config, workspace);
                 let sent = tokio::time::timeout(SEND_TIMEOUT, Box::pin(sending)).await;
                 return sent
                     .unwrap_or(Err(EmailError::NoAnswer))
-                    .map_err(DeliveryError::Email);
+                    .map_err(|error| DeliveryError::Email { channel, error });
             }
         };
 
-        let channel = self.name();
         post(address, &body)
             .await
             .map_err(|error| DeliveryError::Request { channel, error })

@@ -106,7 +106,7 @@ fn fold(
     }
 
     let lacking = std::mem::take(&mut recent.failed_channels);
-    channels.retain(|channel| lacking.iter().any(|name| name == channel.name()));
+    channels.retain(|channel| lacking.contains(&channel.name()));
     recent.suppressed += 1;
     (recent, repeats)
 }

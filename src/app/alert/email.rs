@@ -1,5 +1,6 @@
 //! Sends an alert by SMTP, as plain text.
 
+use lettre::message::Mailbox;
 use lettre::message::header::ContentType;
 use lettre::transport::smtp::authentication::Credentials;
 use lettre::transport::smtp::{self, AsyncSmtpTransportBuilder};
@@ -54,6 +55,7 @@ impl EmailError {
 
 pub async fn send(
     settings: &Email,
+    to: &Mailbox,
     message: &Message,
     config: &Config,
     workspace: &Workspace,
@@ -72,21 +74,23 @@ pub async fn send(
     }
 
     let transport: Transport = transport.build();
-    let sent = transport.send(letter(settings, message)?).await;
+    let sent = transport.send(letter(settings, to, message)?).await;
     sent.map_err(|error| EmailError::of_server(&error, &secrets))?;
     Ok(())
 }
 
-fn letter(settings: &Email, message: &Message) -> Result<lettre::Message, EmailError> {
+fn letter(
+    settings: &Email,
+    to: &Mailbox,
+    message: &Message,
+) -> Result<lettre::Message, EmailError> {
     let subject = excerpt(&message.headline, LONGEST_SUBJECT);
-    let mut builder = lettre::Message::builder()
+    let builder = lettre::Message::builder()
         .from(settings.from.clone())
+        .to(to.clone())
         .subject(format!("[retread] {subject}"))
         .message_id(None)
         .header(ContentType::TEXT_PLAIN);
-    for address in &settings.to {
-        builder = builder.to(address.clone());
-    }
     Ok(builder.body(format!("{}\n\n{}\n", message.headline, message.details))?)
 }
 

@@ -64,7 +64,7 @@ impl Outbox<'_> {
         if channels.is_empty() {
             return Ok(());
         }
-        let fresh = |channel: &Channel<'_>| (channel.name().to_owned(), Tries::default());
+        let fresh = |channel: &Channel<'_>| (channel.name(), Tries::default());
         let letter = Letter {
             version: VERSION,
             posted: clock::now(),
@@ -119,7 +119,7 @@ impl Outbox<'_> {
         warnings: &mut Vec<String>,
     ) -> Outcome<()> {
         for (path, mut letter) in self.letters() {
-            let Some(tries) = letter.waiting.get_mut(channel.name()) else {
+            let Some(tries) = letter.waiting.get_mut(&channel.name()) else {
                 continue;
             };
             let is_early = tries.next.is_some_and(|next| next > clock::now());
@@ -130,7 +130,7 @@ impl Outbox<'_> {
             }
 
             let Err(error) = channel.send(&letter.message, config, self.0).await else {
-                letter.waiting.remove(channel.name());
+                letter.waiting.remove(&channel.name());
                 write(&path, &letter)?;
                 continue;
             };
@@ -153,9 +153,15 @@ impl Outbox<'_> {
     /// All that waits, once any of it has had a try that failed.
     pub fn backlog(&self) -> Option<Backlog> {
         let (files, letters): (Vec<_>, Vec<_>) = self.letters().unzip();
-        let mut tries = letters.iter().flat_map(|letter| letter.waiting.values());
+        let mut causes = BTreeMap::new();
+        for (channel, tries) in letters.iter().rev().flat_map(|letter| &letter.waiting) {
+            causes.extend(tries.why.as_deref().map(|why| (channel, why)));
+        }
+        if causes.is_empty() {
+            return None;
+        }
         Some(Backlog {
-            why: tries.find_map(|tries| tries.why.clone())?,
+            why: Vec::from_iter(causes.into_values()).join("\n"),
             since: letters.first()?.posted,
             headlines: (letters.into_iter().map(|letter| letter.message.headline)).collect(),
             files,

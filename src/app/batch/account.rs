@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
-use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
+use crate::domain::report::{Failure, Outcome, Report, Status};
 use crate::engine::Progress;
 use crate::store::config::Retention;
 use crate::store::history::{
@@ -28,6 +28,7 @@ pub struct Account {
 pub struct RowWatch {
     pub batch: Arc<Journal>,
     pub line: usize,
+    pub key: String,
     pub run: String,
 }
 
@@ -39,8 +40,8 @@ impl Progress for RowWatch {
             error: Some("it was cut off after a step that changes data".to_owned()),
             ..RowResult::default()
         };
-        let run = Some(self.run.clone());
-        self.batch.row_changes(RowRecord { result, run });
+        let (key, run) = (self.key.clone(), Some(self.run.clone()));
+        self.batch.row_changes(RowRecord { result, key, run });
         Box::pin(async { Ok(()) })
     }
 }
@@ -56,7 +57,7 @@ impl Account {
     }
 
     /// Counts a row. It has no entry if it was not run.
-    pub fn add(&mut self, result: RowResult, entry: Option<&Entry>) {
+    pub fn add(&mut self, key: String, result: RowResult, entry: Option<&Entry>) {
         if let Some(Entry { report, .. }) = entry {
             self.total.healed += report.healed;
             self.total.model_calls += report.model_calls;
@@ -70,7 +71,7 @@ impl Account {
         // A fleet's row has its entry on the worker.
         let here = entry.filter(|entry| entry.trigger != Trigger::Fleet);
         let run = here.map(|entry| entry.id.clone());
-        let record = RowRecord { result, run };
+        let record = RowRecord { result, key, run };
         self.journal.row_ended(record.clone());
         self.rows.insert(record.result.row, record);
     }
@@ -90,14 +91,10 @@ impl Account {
         let mut batch = self.record();
         batch.results = Some(results.to_owned());
 
-        if batch.rows.iter().all(|row| row.result.is_done()) {
+        if batch.is_done() {
             self.total.status = Status::Passed;
         } else if was_stopped || self.total.error.is_none() {
-            let kind = match batch.count(RowStatus::Uncertain) {
-                0 => FailureKind::Interrupted,
-                _ => FailureKind::Uncertain,
-            };
-            self.total.error = Some(*Failure::new(kind, batch.counts_in_words()));
+            self.total.error = Some(batch.failure());
         }
 
         // The next batch of this file writes over its results, so the entry keeps its own.

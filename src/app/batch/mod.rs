@@ -5,6 +5,7 @@
 //! `account` is one entry in the history, from which the terminal and the results file are written.
 
 mod account;
+mod amend;
 mod claim;
 mod keys;
 mod mended;
@@ -12,5 +13,6 @@ mod reasons;
 mod results;
 mod runner;
 
+pub use amend::amend_row;
 pub use claim::RowClaim;
 pub use runner::Batch;

@@ -109,6 +109,7 @@ impl Batch {
             (options.arguments).shown_inputs(&self.file.routine, options.workspace.root());
         entry.batch = Some(BatchRecord {
             file: self.rows_file.clone(),
+            list: self.list.to_string(),
             total: self.rows.rows.len(),
             ..BatchRecord::default()
         });
@@ -155,6 +156,7 @@ impl Batch {
         let watch = RowWatch {
             batch: batch.clone(),
             line: row.line,
+            key: key.to_owned(),
             run: options.begin_journal(&self.file)?.entry().id,
         };
         options.observers.push(Arc::new(watch));
@@ -185,7 +187,9 @@ impl Batch {
         };
         let ran = self.run_rows(&keys, ledger, run_row, stop, on_row, &mut account);
         let written = ran.await.and_then(|was_stopped| {
-            let csv = results::to_csv(&self.rows, &account.results());
+            let (routine, root) = (&self.file.routine, options.workspace.root());
+            let (secrets, _) = options.arguments.secrets_at_hand(routine, root);
+            let csv = results::to_csv(&self.rows, &account.results(), &secrets);
             files::write(&self.results, &csv)
                 .map_err(|error| files::write_failure(&self.results, &error))?;
             Ok((csv, was_stopped))
@@ -198,7 +202,7 @@ impl Batch {
                 return Err(failure);
             }
         };
-        let settled = mended::settle(&options.workspace, &entry, &self.list.to_string(), &keys);
+        let settled = mended::settle(&options.workspace, &entry, &self.list.to_string());
         let warning = settled.err().map(|failure| failure.message);
         entry.report.warnings.extend(warning);
         Ok(entry)
@@ -216,7 +220,12 @@ impl Batch {
     ) -> Outcome<bool> {
         let rows = self.rows.rows.iter().zip(keys);
         let marks = self.remaining_marks(ledger).await?;
-        let mut reasons = Reasons::read(&self.base_run.options.workspace, &self.list);
+        let options = &self.base_run.options;
+        let (workspace, mode) = (&options.workspace, options.mode);
+        let mut reasons = Reasons::read(workspace, &self.list);
+        if !mode.dry_run {
+            mended::note_absent(workspace, &self.file.name(), &self.list.to_string(), keys)?;
+        }
 
         let give_up = Notify::new();
         let was_stopped = Cell::new(false);
@@ -239,7 +248,7 @@ impl Batch {
                 mut result,
                 entry,
             } = ended?;
-            if entry.is_some() && !self.base_run.options.mode.dry_run {
+            if entry.is_some() && !mode.dry_run {
                 reasons.note(&key, &result)?;
             }
             reasons.restore(&key, &mut result);
@@ -256,7 +265,7 @@ impl Batch {
                     give_up.notify_one();
                 }
             }
-            account.add(result, entry.as_ref());
+            account.add(key, result, entry.as_ref());
         }
 
         let left: Vec<_> = rows.filter(|(row, _)| !account.has(row.line)).collect();
@@ -266,7 +275,7 @@ impl Batch {
                 None => RowResult::not_run(row.line),
             };
             reasons.restore(key, &mut result);
-            account.add(result, None);
+            account.add((*key).clone(), result, None);
         }
         Ok(was_stopped.get() && !left.is_empty())
     }

@@ -104,14 +104,13 @@ pub async fn reach(mut fix: Fix) -> Outcome<Reached> {
 /// A secret that was hidden in the history is of no use, and is asked for again.
 fn take_arguments(fix: &mut Fix, entry: &Entry, expanded: &Expanded) {
     for input in &expanded.routine.inputs {
-        let is_usable = |value: &&String| {
-            !value.contains(REDACTED) && input.resolve(value, chrono::NaiveDate::default()).is_ok()
-        };
-        if let Some(value) = entry.report.inputs.get(&input.name).filter(is_usable) {
-            fix.arguments
-                .inputs
-                .entry(input.name.clone())
-                .or_insert_with(|| value.clone());
+        let value = entry.report.inputs.get(&input.name);
+        if let Some(value) = value.filter(|value| !value.contains(REDACTED))
+            && !fix.arguments.inputs.contains_key(&input.name)
+        {
+            let arguments = &mut fix.arguments;
+            arguments.inputs.insert(input.name.clone(), value.clone());
+            arguments.resolved.insert(input.name.clone());
         }
     }
     fix.arguments.base_url = fix

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::app::batch::RowClaim;
+use crate::app::batch::{RowClaim, amend_row};
 use crate::app::run::{BatchRow, Run};
 use crate::domain::report::Outcome;
+use crate::domain::trail::RowKey;
 use crate::domain::words::REDACTED;
-use crate::store::history::{Entry, Trigger};
+use crate::store::history::{Entry, History, RowResult, Trigger};
 use crate::store::ledger::FileLedger;
 use crate::store::workspace::{RoutineFile, Workspace};
 
@@ -26,6 +27,7 @@ pub fn is_possible(entry: &Entry) -> bool {
     let mut given = entry.report.inputs.values().chain(&entry.given.base_url);
     entry.trigger != Trigger::Fleet
         && entry.keys().len() <= 1
+        && !entry.would_repeat_rows()
         && !given.any(|value| value.contains(REDACTED))
 }
 
@@ -37,10 +39,11 @@ pub fn routine_of(workspace: &Workspace, entry: &Entry) -> Outcome<RoutineFile> 
 }
 
 impl Again {
-    /// `ledger` has the lock of the entry's key, which a batch's row keeps until it has run.
+    /// `key` is that of the row to send, if it has one. `ledger` has its lock, which a batch's row keeps until it has run.
     pub(super) fn prepare(
         workspace: &Workspace,
         entry: &Entry,
+        key: Option<&RowKey>,
         trigger: Trigger,
         ledger: &Arc<FileLedger>,
     ) -> Outcome<Self> {
@@ -52,9 +55,11 @@ impl Again {
         options.file = Some(file.clone());
         options.trigger = trigger;
         options.again_of = Some(entry.id.clone());
+        options.again_key = key.cloned().filter(|_| given.row.is_none());
         options.profile = given.profile;
         options.arguments.base_url = given.base_url;
         options.arguments.inputs = entry.report.inputs.clone();
+        options.arguments.resolved = entry.report.inputs.keys().cloned().collect();
         options.arguments.numbers = given.numbers;
 
         let (rows_file, line): (PathBuf, _) = given.line.unwrap_or_default();
@@ -77,9 +82,20 @@ impl Again {
     }
 
     pub async fn execute(self, stop: impl Future<Output = ()>) -> Outcome<Entry> {
-        match self.claim {
-            Some(claim) => claim.run(self.run, stop).await,
-            None => Ok(self.run.execute_until(stop).await),
+        let Some(claim) = self.claim else {
+            return Ok(self.run.execute_until(stop).await);
+        };
+        let history = History::of(&self.run.options.workspace);
+        let mut entry = claim.run(self.run, stop).await?;
+
+        if let Some(row) = entry.keys().first() {
+            let amended = amend_row(&history, &entry.routine, row, |record| {
+                record.result = RowResult::of(record.result.row, &entry.report);
+                record.run = Some(entry.id.clone());
+            });
+            let warning = amended.err().map(|failure| failure.message);
+            entry.report.warnings.extend(warning);
         }
+        Ok(entry)
     }
 }

@@ -25,6 +25,7 @@ pub enum Kind {
     SignIn,
     Refused,
     Unsent,
+    RowsLeft,
     InvalidRoutine,
     Alerts,
     DamagedFile,
@@ -46,6 +47,13 @@ pub enum Choice {
     Dismiss,
 }
 
+impl Choice {
+    /// Whether it starts a run.
+    pub fn sends(self) -> bool {
+        matches!(self, Self::SendAgain | Self::AllowAndSend)
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub struct Item {
     pub id: String,
@@ -63,6 +71,8 @@ pub struct Item {
     pub key: Option<String>,
     /// The run's last write.
     pub sent: Option<WriteReport>,
+    /// The writes before it that repeating the run would send again, in words.
+    pub sent_before: Vec<String>,
     pub inputs: BTreeMap<String, String>,
     /// What to do, and what to know before choosing.
     pub advice: Vec<String>,
@@ -105,6 +115,7 @@ impl Item {
             place: None,
             key: None,
             sent: None,
+            sent_before: Vec::new(),
             inputs: BTreeMap::new(),
             advice: Vec::new(),
             choices: Vec::new(),

@@ -162,7 +162,7 @@ impl Readers {
         };
 
         let mut items = self.run_items(&snapshot);
-        items.extend(self.bare_keys(&items));
+        items.extend(self.bare_keys(&items, &snapshot));
         items.extend(self.damaged_files(workspace, &snapshot));
         items.extend(upkeep::broken_config());
         items.extend(upkeep::stopped_daemon(workspace, &snapshot.routines));
@@ -189,14 +189,16 @@ impl Readers {
     }
 
     /// The keys that were left begun, and that no item is about yet.
-    fn bare_keys(&mut self, items: &[Item]) -> Vec<Item> {
+    fn bare_keys(&mut self, items: &[Item], snapshot: &Snapshot) -> Vec<Item> {
         let mut bare = self.keys.left_begun();
         for item in items {
             if let Subject::Runs(Concern::Key(listed), _) = &item.subject {
                 bare.retain(|key| !self.keys.is_same(key, listed));
             }
         }
-        bare.into_iter().map(runs::of_bare_key).collect()
+        let entries = snapshot.histories.values().flat_map(|runs| &runs.entries);
+        let item_for = |key| runs::of_bare_key(key, entries.clone().map(Arc::as_ref));
+        bare.into_iter().map(item_for).collect()
     }
 
     fn damaged_files(&mut self, workspace: &Workspace, snapshot: &Snapshot) -> Vec<Item> {

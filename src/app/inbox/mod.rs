@@ -4,6 +4,7 @@
 //! from the history, the key files, the cache and the outbox: `runs` makes those about runs and
 //! keys, and `upkeep` the others. [`settle`] carries a [`Choice`] out where the item came from.
 
+mod advice;
 mod again;
 mod item;
 mod lookout;

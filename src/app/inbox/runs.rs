@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::advice::{CHECK_THE_SITE, next_step, warnings};
 use super::again;
 use super::item::{Choice, Item, Kind, SignIn, Subject};
 use crate::domain::routine::{Routine, Step};
 use crate::domain::trail::RowKey;
-use crate::store::history::{Concern, Entry, OpenConcern, State, Trigger, short_id};
+use crate::domain::words::count;
+use crate::store::history::{Concern, Entry, OpenConcern, RowStatus, State, short_id};
 use crate::store::ledger::ListName;
 use crate::store::workspace::name_of;
-
-const CHECK_THE_SITE: &str = "Check on the site whether it arrived.";
 
 /// `history` is the routine's, newest first.
 pub fn of_concern(
@@ -44,33 +44,56 @@ pub fn of_concern(
     let is_its_own = |keys: &[RowKey]| match concern {
         Concern::Uncertain => true,
         Concern::Key(key) => kind == Kind::UncertainRow || keys.contains(key),
+        Concern::UnsentKey(_) => false,
         _ => keys.is_empty(),
     };
     let sent = (entry.last_write.clone()).filter(|sent| is_its_own(&sent.at.keys));
     item.sent = sent.map(|sent| sent.write);
-    if let (Concern::Key(key), Kind::UncertainKey) = (concern, kind) {
-        item.key = Some(key.key.clone());
+    match (concern, kind) {
+        (Concern::Key(key), Kind::UncertainKey) => item.key = Some(key.key.clone()),
+        // The run may have stopped at another row.
+        (Concern::UnsentKey(key), _) => (item.key, item.place) = (Some(key.key.clone()), None),
+        _ => {}
+    }
+    if item.sent.is_some() {
+        item.sent_before = entry.earlier_writes.lines();
     }
 
     item.sign_in =
         (routine.filter(|_| kind == Kind::SignIn)).and_then(|routine| sign_in_for(entry, routine));
-    item.advice = Vec::from_iter(advice(kind, entry));
-    if item.choices.contains(&Choice::SendAgain) && has_passed_since(entry, history) {
-        let warning = "A later run with the same inputs has passed, and may have sent it.";
-        item.advice.push(warning.to_owned());
+    if entry.has_left_its_file && concern.has_sent_nothing() {
+        item.choices.retain(|choice| !choice.sends());
+    } else {
+        item.advice.extend(next_step(kind, entry));
     }
+    let warnings = warnings(&item, entry, history);
+    item.advice.extend(warnings.into_iter().map(str::to_owned));
     item
 }
 
-/// A key that was left begun by a run that the history no longer has, or by `fix`.
-pub fn of_bare_key(key: RowKey) -> Item {
+/// A key that was left begun by a run that the history no longer has, or by `fix`. If its routine
+/// has moved and taken it along, one of `runs` has it under the former owner.
+pub fn of_bare_key<'a>(key: RowKey, runs: impl Iterator<Item = &'a Entry>) -> Item {
     let list = ListName::parse(&key.list);
+    let is_that_key = |other: &RowKey| {
+        let other_list = ListName::parse(&other.list);
+        let profile_of = |list: &ListName| list.owner.clone().map(|owner| owner.profile);
+        other.key == key.key
+            && other_list.title == list.title
+            && profile_of(&other_list) == profile_of(&list)
+    };
+    let of_that_key = |run: &&Entry| run.report.changed_data && run.keys().iter().any(is_that_key);
+    let run = runs.filter(of_that_key).max_by_key(|run| run.began);
+
     let owner = list.owner.as_ref();
     let title = format!("A row of {} may or may not have gone through", list.title);
     Item {
         routine: owner.map(|owner| name_of(Path::new(&owner.routine))),
         message: "A run stopped in the middle of it, and no run repeats it.".to_owned(),
         key: Some(key.key.clone()),
+        at: run.map(|run| run.began),
+        run: run.map(|run| run.id.clone()),
+        inputs: run.map(|run| run.report.inputs.clone()).unwrap_or_default(),
         advice: vec![CHECK_THE_SITE.to_owned()],
         choices: vec![Choice::WentThrough, Choice::NotSent],
         subject: Subject::Key(key.clone()),
@@ -108,7 +131,21 @@ fn heading(concern: &Concern, entry: &Entry) -> (Kind, String) {
         }
         Concern::SignIn => (Kind::SignIn, "The site wants a new sign-in".to_owned()),
         Concern::Unsent => (Kind::Unsent, format!("{what} has still not been sent")),
+        Concern::UnsentKey(key) => {
+            let title = format!("The row {:?} has still not been sent", key.key);
+            (Kind::Unsent, title)
+        }
+        Concern::RowsLeft => (Kind::RowsLeft, rows_left(entry).unwrap_or(what)),
     }
+}
+
+fn rows_left(entry: &Entry) -> Option<String> {
+    let batch = entry.batch.as_ref()?;
+    let (name, left) = (batch.file_name(), batch.count(RowStatus::NotRun));
+    Some(format!(
+        "The batch of {name} ended with {} not run",
+        count(left, "row")
+    ))
 }
 
 fn choices(concern: &Concern, entry: &Entry) -> Vec<Choice> {
@@ -119,50 +156,20 @@ fn choices(concern: &Concern, entry: &Entry) -> Vec<Choice> {
     let mut choices = match concern {
         Concern::Uncertain | Concern::Key(_) => vec![WentThrough, SendAgain, NotSent],
         Concern::Difference if names_fields => vec![AllowAndSend, Allow, SendAgain, Dismiss],
-        Concern::Difference | Concern::Refused | Concern::Unsent => vec![SendAgain, Dismiss],
-        Concern::SignIn => vec![Dismiss],
+        Concern::SignIn | Concern::RowsLeft => vec![Dismiss],
+        Concern::Difference | Concern::Refused | Concern::Unsent | Concern::UnsentKey(_) => {
+            vec![SendAgain, Dismiss]
+        }
     };
     // What a run did send is decided in the item about that, and nowhere else.
     let is_about_what_was_sent = matches!(concern, Concern::Uncertain | Concern::Key(_));
-    let row_is_untouched = entry.given.row.is_none() && !entry.keys().is_empty();
+    let is_in_keyed_loop = !entry.keys().is_empty() || entry.given.again_key.is_some();
+    let row_is_untouched = entry.given.row.is_none() && is_in_keyed_loop;
     let would_repeat = entry.report.changed_data && !is_about_what_was_sent && !row_is_untouched;
     if would_repeat || !again::is_possible(entry) {
-        choices.retain(|choice| !matches!(choice, SendAgain | AllowAndSend));
+        choices.retain(|choice| !choice.sends());
     }
     choices
-}
-
-fn advice(kind: Kind, entry: &Entry) -> Option<String> {
-    let failure = entry.report.error.as_ref()?;
-    Some(match kind {
-        Kind::UncertainRun if entry.trigger == Trigger::Fleet => format!(
-            "{CHECK_THE_SITE} It ran in the fleet, where `retread keys --queue` settles its keys."
-        ),
-        Kind::UncertainRun => format!("{CHECK_THE_SITE} Sending it again repeats the whole run."),
-        Kind::UncertainRow | Kind::UncertainKey => {
-            format!("{CHECK_THE_SITE} No run repeats it until you say so.")
-        }
-        Kind::Refused if entry.given.line.is_some() => {
-            "The site kept nothing. Mend the row in its file, and run that again.".to_owned()
-        }
-        Kind::Refused => "The site kept nothing of that write.".to_owned(),
-        Kind::Difference if !failure.differing_fields.is_empty() => format!(
-            "That write was not sent. Allowing it lets these differ in every run: {}.",
-            failure.differing_fields.join(", ")
-        ),
-        _ => failure.hint.clone()?,
-    })
-}
-
-fn has_passed_since(entry: &Entry, history: &[Arc<Entry>]) -> bool {
-    let mut later = history.iter().take_while(|other| other.id != entry.id);
-    // A row's key says what has become of it.
-    entry.keys().is_empty()
-        && later.any(|other| {
-            other.state == State::Passed
-                && other.trigger != Trigger::DryRun
-                && other.report.inputs == entry.report.inputs
-        })
 }
 
 /// The page at which a run stopped may be good for one visit only, so the routine's first is better.

@@ -10,13 +10,14 @@ use serde_json::Value;
 use super::again::{self, Again};
 use super::item::{Choice, Item, Kind, Subject};
 use super::lookout::Lookout;
+use crate::app::batch::amend_row;
 use crate::app::daemon::presence;
 use crate::app::fix::failed_step;
 use crate::app::review::{self, ListedHeal};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::trail::RowKey;
 use crate::store::expand::Expanded;
-use crate::store::history::{Concern, Entry, History, Resolution, Trigger};
+use crate::store::history::{Concern, Entry, History, Resolution, RowStatus, Trigger};
 use crate::store::ledger::{FileLedger, Ledger, Mark};
 use crate::store::workspace::{RoutineFile, Workspace};
 use crate::sys::files;
@@ -91,12 +92,15 @@ async fn settle_runs(
     trigger: Trigger,
 ) -> Outcome<Option<Again>> {
     let newest = &entries[0];
-    let sends = matches!(choice, Choice::SendAgain | Choice::AllowAndSend);
-    let ledger = match (concern, newest.keys().last()) {
+    let sends = choice.sends();
+    let key = match concern {
+        Concern::Key(key) | Concern::UnsentKey(key) => Some(key.clone()),
+        Concern::Uncertain => None,
+        _ => newest.keys().pop(),
+    };
+    let ledger = match (concern, &key) {
         (Concern::Key(key), _) => lock_key(workspace, key, Some(Mark::Begun)).await?,
-        (_, Some(key)) if sends && *concern != Concern::Uncertain => {
-            lock_key(workspace, key, None).await?
-        }
+        (_, Some(key)) if sends => lock_key(workspace, key, None).await?,
         _ => Arc::new(FileLedger::new(workspace)),
     };
 
@@ -104,14 +108,32 @@ async fn settle_runs(
         let (file, number, fields) = difference_of(workspace, newest)?;
         review::allow(&file, number, &fields)?;
     }
-    let again = sends.then(|| Again::prepare(workspace, newest, trigger, &ledger));
+    let again = sends.then(|| Again::prepare(workspace, newest, key.as_ref(), trigger, &ledger));
     let again = again.transpose()?;
 
     if let Concern::Key(key) = concern {
         ledger.mark(&key.list, &key.key, mark_for(choice)).await?;
     }
     note(workspace, concern, entries, resolution_for(choice))?;
+    if let Concern::Key(key) = concern
+        && newest.given.row.is_some()
+    {
+        tell_batch(workspace, &newest.routine, key, choice)?;
+    }
     Ok(again)
+}
+
+/// A row that is sent again tells its batch itself, when it has run.
+fn tell_batch(workspace: &Workspace, routine: &str, row: &RowKey, choice: Choice) -> Outcome<()> {
+    let (status, error) = match choice {
+        Choice::WentThrough => (RowStatus::FinishedEarlier, None),
+        Choice::NotSent => (RowStatus::Failed, Some(Resolution::NotSent.words())),
+        _ => return Ok(()),
+    };
+    amend_row(&History::of(workspace), routine, row, |record| {
+        record.result.status = status;
+        record.result.error = error.map(str::to_owned);
+    })
 }
 
 fn note(

@@ -16,7 +16,7 @@ use crate::agent::tools::Bounds;
 use crate::browser::launch::Browser;
 use crate::browser::{Page, downloads};
 use crate::domain::pictures::Pictures;
-use crate::domain::report::{Failure, Outcome, Report, Status};
+use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
 use crate::domain::routine::{Action, Routine, Step};
 use crate::domain::step_cache::{CacheUpdate, StepCache};
 use crate::engine::{Finished, Gate, KeyLists, Plan, Resources, RunValues, Runner};
@@ -25,7 +25,7 @@ use crate::store::cache::{self, Cache, CacheError};
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
 use crate::store::history::{Journal, Start, Trigger};
-use crate::store::ledger::FileLedger;
+use crate::store::ledger::{FileLedger, KeyGlance, Mark};
 use crate::store::profile;
 use crate::store::secrets::Redactor;
 use crate::store::workspace::RoutineFile;
@@ -103,7 +103,7 @@ pub async fn execute(
         note_nothing_kept(&mut report, &error);
     }
 
-    match result {
+    match result.and_then(|()| check_sent_again(options)) {
         Ok(()) => report.status = Status::Passed,
         Err(failure) => report.error = Some(expanded.with_source_file(*failure)),
     }
@@ -114,6 +114,22 @@ pub async fn execute(
         report: redacted(report, &values.redactor),
         pictures,
     })
+}
+
+/// A loop passes without a row that has left its list, and that must not count as sending the row.
+fn check_sent_again(options: &RunOptions) -> Outcome<()> {
+    let Some(row) = &options.again_key else {
+        return Ok(());
+    };
+    if let Some(Mark::Done(_)) = KeyGlance::new(&options.workspace).mark_of(row) {
+        return Ok(());
+    }
+    let key = &row.key;
+    let message = format!("the row {key:?} was not sent again, since its loop did not come to it");
+    Err(Failure::new(FailureKind::Expectation, message).hint(
+        "It is no longer in the list, or `where` leaves it out. A site often drops a row that has \
+         gone through.",
+    ))
 }
 
 /// Works out the run's steps and values. The journal gets its inputs even if that fails.

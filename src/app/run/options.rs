@@ -10,6 +10,7 @@ use crate::browser::launch::{Pool, Source};
 use crate::domain::address_login::without_passwords;
 use crate::domain::report::Outcome;
 use crate::domain::routine::Routine;
+use crate::domain::trail::RowKey;
 use crate::engine::{Attendant, Mode, Progress, RunArguments, input_values};
 use crate::store::config::Config;
 use crate::store::expand::Expanded;
@@ -47,6 +48,8 @@ pub struct RunOptions {
     pub row: Option<BatchRow>,
     /// The id of the run whose work it sends again.
     pub again_of: Option<String>,
+    /// If that work is a loop's row: its key. The run does not pass without it.
+    pub again_key: Option<RowKey>,
 }
 
 /// The row of a batch that a run is for.
@@ -75,7 +78,7 @@ impl RunOptions {
     pub fn check(&self, file: &RoutineFile) -> Outcome<()> {
         Config::load()?;
         let expanded = Expanded::of(&self.workspace, file)?;
-        input_values(&expanded.routine, &self.arguments.inputs)?;
+        input_values(&expanded.routine, &self.arguments)?;
         Ok(())
     }
 
@@ -99,6 +102,7 @@ impl RunOptions {
             numbers: self.arguments.numbers.clone(),
             file: Some(path.into()).filter(|path: &PathBuf| !Workspace::is_listed(path)),
             again_of: self.again_of.clone(),
+            again_key: self.again_key.clone(),
         };
         entry
     }

@@ -1,5 +1,6 @@
 //! The `http` step.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,7 +15,7 @@ use super::read;
 use crate::browser::{Setup, storage};
 use crate::domain::address::{origin_of, without_query};
 use crate::domain::failures::{CHECK_BY_HAND, needs_sign_in};
-use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::report::{Failure, FailureKind, Outcome, WriteReport, WriteStatus};
 use crate::domain::routine::{Action, Body, Http, Reading, Routine, Template, Values};
 use crate::domain::timing::SLOW_SERVER_FACTOR;
 use crate::domain::words::{excerpt, plain};
@@ -26,6 +27,8 @@ use crate::sys::http;
 
 const LARGEST_REPLY: usize = 64 << 20;
 const MOST_REDIRECTS: usize = 10;
+/// How much of each of a write's fields the history keeps.
+const LONGEST_CARRIED: usize = 200;
 /// Words in the name of a header that signs a request in.
 const CREDENTIAL_HEADERS: [&str; 4] = ["auth", "token", "key", "cookie"];
 
@@ -54,6 +57,7 @@ pub async fn run(
         .request(cookies)
         .map_err(|error| call.broke_off(&error))?;
     arming::before_step(context);
+    call.note_write(WriteStatus::Unanswered);
     let sent = request.send().await;
     outcome.sent = sent
         .as_ref()
@@ -61,13 +65,20 @@ pub async fn run(
         .is_none_or(|error| call.may_have_arrived(error));
     if !outcome.sent {
         context.gate.set_unseen_change(false);
+        call.note_write(WriteStatus::NotSent);
     }
     let received = cookies.take_received();
     let response = sent.map_err(|error| call.broke_off(&error))?;
     storage::set_cookies(page, received).await;
 
     let reply = call.read(response).await?;
-    call.check(&reply)?;
+    let checked = call.check(&reply);
+    call.note_write(match &checked {
+        Ok(()) => WriteStatus::Accepted,
+        Err(failure) if failure.kind == FailureKind::Refused => WriteStatus::Refused,
+        Err(_) => WriteStatus::Failed,
+    });
+    checked?;
     call.keep(&reply, outcome)
 }
 
@@ -117,6 +128,38 @@ impl Call<'_> {
     /// As messages name it.
     fn name(&self) -> String {
         format!("{} {}", self.http.method, without_query(&self.address))
+    }
+
+    /// The request does not pass through the gate, so the step itself tells the trail of it.
+    fn note_write(&self, status: WriteStatus) {
+        if !self.context.step().is_changing() {
+            return;
+        }
+        let write = WriteReport {
+            request: self.name(),
+            status,
+            carried: self.carried(),
+            readable: true,
+        };
+        self.context.gate.trail().note_write(write, true);
+    }
+
+    fn carried(&self) -> BTreeMap<String, String> {
+        let values = self.context.values();
+        let fields: Vec<(String, String)> = match &self.http.body {
+            Body::None => Vec::new(),
+            Body::Form(form) => (form.iter())
+                .map(|(name, value)| (name.clone(), value.render(values)))
+                .collect(),
+            Body::Json(Value::Object(fields)) => (fields.iter())
+                .map(|(name, value)| (name.clone(), plain(&filled(value, values))))
+                .collect(),
+            Body::Json(body) => vec![("body".to_owned(), plain(&filled(body, values)))],
+        };
+        // A value is redacted before it is cut, or the cut could leave half a secret.
+        let shown = |value: &str| excerpt(&self.context.run.redactor.text(value), LONGEST_CARRIED);
+        let fields = fields.into_iter();
+        fields.map(|(name, value)| (name, shown(&value))).collect()
     }
 
     fn was_redirected(&self) -> bool {

@@ -61,6 +61,9 @@ fn details(workspace: &Workspace, item: &Item) -> Vec<(&'static str, String)> {
     for (name, value) in &item.inputs {
         lines.push(("input", format!("{name} = {value}")));
     }
+    if !item.sent_before.is_empty() {
+        lines.push(("before", item.sent_before.join("\n")));
+    }
     if let Some(write) = &item.sent {
         let fields = (write.carried.iter()).map(|(field, value)| format!("\n{field} = {value}"));
         let (request, status) = (&write.request, write.status.word());

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::report::{FailureKind, Report};
+use crate::domain::report::{Failure, FailureKind, Report};
 use crate::store::ledger::Mark;
 
 /// A file of rows, and what became of them.
@@ -14,6 +14,8 @@ use crate::store::ledger::Mark;
 #[serde(default)]
 pub struct BatchRecord {
     pub file: PathBuf,
+    /// The ledger's list that has its rows' keys.
+    pub list: String,
     /// The file of results, once that is written.
     pub results: Option<PathBuf>,
     /// How many rows the file has.
@@ -27,6 +29,8 @@ pub struct BatchRecord {
 pub struct RowRecord {
     #[serde(flatten)]
     pub result: RowResult,
+    #[serde(default)]
+    pub key: String,
     /// The id of its own entry, if it ran here.
     pub run: Option<String>,
 }
@@ -45,6 +49,23 @@ impl BatchRecord {
 
     pub fn count(&self, status: RowStatus) -> usize {
         self.counts.get(&status).copied().unwrap_or_default()
+    }
+
+    pub fn has_all_rows(&self) -> bool {
+        self.rows.len() == self.total
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.has_all_rows() && self.rows.iter().all(|row| row.result.is_done())
+    }
+
+    /// The error of a batch that is not done, which blames no one row.
+    pub fn failure(&self) -> Failure {
+        let kind = match self.count(RowStatus::Uncertain) {
+            0 => FailureKind::Interrupted,
+            _ => FailureKind::Uncertain,
+        };
+        *Failure::new(kind, self.counts_in_words())
     }
 
     /// Such as "8 passed, 2 failed".

@@ -23,9 +23,21 @@ pub enum Concern {
     SignIn,
     /// It was to send something again, and failed before it had.
     Unsent,
+    /// It was to send the loop's row with this key again, and has not.
+    UnsentKey(RowKey),
+    /// It is a batch, and ended before it had come to all of its rows.
+    RowsLeft,
 }
 
 impl Concern {
+    /// Whether it is about work of which the site has nothing.
+    pub fn has_sent_nothing(&self) -> bool {
+        matches!(
+            self,
+            Self::Refused | Self::Difference | Self::Unsent | Self::UnsentKey(_)
+        )
+    }
+
     /// What a person calls it by. No other run's concern has this id, so a choice that was made
     /// about one run can't be taken for a later one.
     pub fn id(&self, routine: &str, run: &str) -> String {

@@ -10,7 +10,7 @@ use super::batch::{BatchRecord, RowStatus};
 use super::concern::Settlement;
 use crate::domain::report::{FailureKind, Report};
 use crate::domain::schedule::Slots;
-use crate::domain::trail::{Place, RowKey, SentWrite};
+use crate::domain::trail::{EarlierWrites, Place, RowKey, SentWrite};
 use crate::domain::words::count;
 use crate::sys::clock;
 
@@ -97,11 +97,16 @@ pub struct Entry {
     /// The last write of such a run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_write: Option<SentWrite>,
+    #[serde(default, skip_serializing_if = "EarlierWrites::is_empty")]
+    pub earlier_writes: EarlierWrites,
     /// For a step that healed or failed, and that has another number in its file: where it is.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub written_at: BTreeMap<usize, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<BatchRecord>,
+    /// For a batch's row: whether its file has been run since, and had no row with these values.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_left_its_file: bool,
     /// What a person has decided about it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settled: Vec<Settlement>,
@@ -130,6 +135,9 @@ pub struct Given {
     /// The id of the run whose work a person had it send again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub again_of: Option<String>,
+    /// If that work is a loop's row: its key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub again_key: Option<RowKey>,
 }
 
 impl Given {
@@ -169,8 +177,10 @@ impl Entry {
             given: Given::default(),
             place: None,
             last_write: None,
+            earlier_writes: EarlierWrites::default(),
             written_at: BTreeMap::new(),
             batch: None,
+            has_left_its_file: false,
             settled: Vec::new(),
         }
     }
@@ -223,6 +233,14 @@ impl Entry {
             .map(|(list, key)| RowKey { list, key });
         let of_loops = self.place.iter().flat_map(|place| place.keys.clone());
         row.into_iter().chain(of_loops).collect()
+    }
+
+    /// Whether repeating the run would send a loop's other rows again, since they have no keys.
+    pub fn would_repeat_rows(&self) -> bool {
+        let place = self.place.clone().unwrap_or_default();
+        let mut writes = self.earlier_writes.latest.iter().chain(&self.last_write);
+        writes
+            .any(|sent| !place.rows.starts_with(&sent.at.rows) && !sent.is_of_finished_row(&place))
     }
 
     /// The files that its report links to.

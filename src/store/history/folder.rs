@@ -148,6 +148,22 @@ impl History {
 
     /// Notes in an entry what a person has decided about it.
     pub fn settle(&self, entry: &Entry, concern: &Concern, how: Resolution) -> Outcome<()> {
+        self.change(entry, |stored| {
+            stored.settled.push(Settlement {
+                concern: concern.clone(),
+                how,
+                at: clock::now(),
+            });
+            Ok(())
+        })
+    }
+
+    /// Changes an entry that has ended, as it is stored by now.
+    pub fn change(
+        &self,
+        entry: &Entry,
+        change: impl FnOnce(&mut Entry) -> Outcome<()>,
+    ) -> Outcome<()> {
         let (routine, id) = (&entry.routine, &entry.id);
         let path = self.path(routine, id, "json");
         let failed = |error| files::write_failure(&path, &error);
@@ -158,12 +174,15 @@ impl History {
         let Some(mut stored) = stored.or_else(|| self.entry(routine, id)) else {
             return Ok(());
         };
-        stored.settled.push(Settlement {
-            concern: concern.clone(),
-            how,
-            at: clock::now(),
-        });
+        change(&mut stored)?;
         self.write(&stored).map_err(failed)
+    }
+
+    /// Writes the HTML report of an entry that has no pictures anew.
+    pub fn write_page(&self, entry: &Entry) -> Outcome<()> {
+        let path = self.path(&entry.routine, &entry.id, "html");
+        let page = html::report(entry, &Pictures::default(), &self.workspace);
+        files::write_unsynced(&path, page).map_err(|error| files::write_failure(&path, &error))
     }
 
     /// Asks a run to stop, in whichever process it is: at the next safe moment, or at once.

@@ -10,7 +10,7 @@ use super::batch::RowRecord;
 use super::entry::{Entry, State};
 use super::open::concerns_of;
 use crate::domain::report::{Failure, FailureKind, Report, StepReport, StepStatus, WriteStatus};
-use crate::domain::trail::{Place, SentWrite};
+use crate::domain::trail::{EarlierWrites, Place, SentWrite};
 
 const GO_ON: &str = "Run it again to go on. Finished rows are skipped, and `retread inbox` lists any \
                      that are uncertain.";
@@ -42,8 +42,9 @@ pub enum Line {
 pub struct Live {
     start: Start,
     place: Option<Place>,
-    /// The last write of the steps that have ended, and that of the step which has not.
-    landed: Option<SentWrite>,
+    /// The writes that are over, oldest first.
+    landed: Vec<SentWrite>,
+    /// The last write of the step that has not ended.
     in_flight: Option<SentWrite>,
     changing_rows: BTreeMap<usize, RowRecord>,
     has_changed_rows: bool,
@@ -68,7 +69,7 @@ impl Live {
         match line {
             Line::Starts(start) => self.start = start,
             Line::Begins(place) => self.place = Some(place),
-            Line::Sends(sent) => self.in_flight = Some(sent),
+            Line::Sends(sent) => self.take_off(sent),
             Line::RowChanges(record) => {
                 self.has_changed_rows = true;
                 self.changing_rows.insert(record.result.row, record);
@@ -85,6 +86,27 @@ impl Live {
         None
     }
 
+    /// A step may send several writes. It also tells of one again as it learns more about it.
+    fn take_off(&mut self, sent: SentWrite) {
+        let is_other = |former: &SentWrite| {
+            former.write.readable && former.write.request != sent.write.request
+        };
+        if let Some(former) = self.in_flight.take().filter(is_other) {
+            self.keep(former);
+        }
+        self.in_flight = Some(sent);
+    }
+
+    /// A long loop must not fill the memory, so only the last write is kept whole.
+    fn keep(&mut self, sent: SentWrite) {
+        let is_finished = |former: &mut SentWrite| former.is_of_finished_row(&sent.at);
+        while self.landed.pop_if(is_finished).is_some() {}
+        if let Some(former) = self.landed.last_mut() {
+            former.write.carried.clear();
+        }
+        self.landed.push(sent);
+    }
+
     /// Takes in what became of the write in flight. One that the site turned down changed nothing.
     fn land(&mut self, step: &StepReport) {
         let Some(mut sent) = self.in_flight.take() else {
@@ -92,14 +114,18 @@ impl Live {
         };
         let mut reported = step.writes.iter();
         match reported.rfind(|write| write.request == sent.write.request) {
-            Some(write) if write.status == WriteStatus::Refused => return,
             // A page may try again what has left once, and be stopped.
             Some(write) if write.status == WriteStatus::NotSent => {}
             Some(write) => sent.write.status = write.status,
             None if step.status == StepStatus::Passed => sent.write.status = WriteStatus::Accepted,
             None => {}
         }
-        self.landed = Some(sent);
+        if !matches!(
+            sent.write.status,
+            WriteStatus::Refused | WriteStatus::NotSent
+        ) {
+            self.keep(sent);
+        }
     }
 
     /// Whether stopping now leaves no write unanswered, and no row with a key half done.
@@ -110,7 +136,8 @@ impl Live {
 
     /// Whether all that it has sent was for rows whose keys are marked as finished.
     fn has_only_finished_rows(&self) -> bool {
-        let (None, Some(landed), Some(place)) = (&self.in_flight, &self.landed, &self.place) else {
+        let (None, Some(landed), Some(place)) = (&self.in_flight, self.landed.last(), &self.place)
+        else {
             return false;
         };
         !landed.at.keys.is_empty() && !landed.at.keys.iter().any(|key| place.keys.contains(key))
@@ -128,8 +155,13 @@ impl Live {
         }
         if !report.passed() {
             entry.place.clone_from(&self.place);
-            let last_write = self.in_flight.clone().or(self.landed.clone());
-            entry.last_write = last_write.filter(|_| report.changed_data);
+        }
+        if !report.passed() && report.changed_data {
+            let mut writes: Vec<_> = self.landed.iter().chain(&self.in_flight).collect();
+            entry.last_write = writes.pop().cloned();
+            let place = self.place.clone().unwrap_or_default();
+            writes.retain(|sent| !sent.is_of_finished_row(&place));
+            entry.earlier_writes = EarlierWrites::of(&writes);
         }
 
         // The next run goes on from there, and nothing is in doubt.
@@ -185,7 +217,7 @@ impl Live {
     }
 
     fn cut_off_failure(&self, entry: &Entry) -> Failure {
-        let message = match (&self.in_flight, &self.landed) {
+        let message = match (&self.in_flight, self.landed.last()) {
             _ if entry.batch.is_some() => "the batch was cut off".to_owned(),
             _ if !entry.report.changed_data => {
                 "the run was cut off before any step that changes data".to_owned()

@@ -6,9 +6,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 
+use super::batch::RowStatus;
 use super::concern::Concern;
 use super::entry::{Entry, State, Trigger};
-use crate::domain::report::FailureKind;
+use crate::domain::report::{FailureKind, WriteStatus};
 use crate::domain::words::without_durations;
 use crate::store::ledger::{KeyGlance, Mark};
 
@@ -24,26 +25,41 @@ impl<'a> OpenConcern<'a> {
     pub fn entries(&self) -> impl Iterator<Item = &'a Entry> {
         std::iter::once(self.newest).chain(self.earlier.clone())
     }
+
+    /// The entries that must outlive retention: the newest, and any other that has sent something.
+    pub fn needed_entries(&self) -> impl Iterator<Item = &'a Entry> {
+        let has_sent = self.concern == Concern::Uncertain;
+        self.entries().take(if has_sent { usize::MAX } else { 1 })
+    }
 }
 
 /// What a run left for a person, whether or not that has been settled since.
 pub(super) fn concerns_of(entry: &Entry) -> Vec<Concern> {
-    // A batch's rows have entries of their own.
-    let is_real_work = entry.trigger != Trigger::DryRun && entry.batch.is_none();
+    let is_real_work = entry.trigger != Trigger::DryRun;
     let Some(failure) = entry.report.error.as_ref().filter(|_| is_real_work) else {
         return Vec::new();
     };
+    // The rows that a batch has run have entries of their own.
+    if let Some(batch) = &entry.batch {
+        return Vec::from_iter((batch.count(RowStatus::NotRun) > 0).then_some(Concern::RowsLeft));
+    }
 
+    let (given, changed_data) = (&entry.given, entry.report.changed_data);
     let is_uncertain = is_uncertain_as_a_whole(entry);
     let mut concerns = Vec::from_iter(is_uncertain.then_some(Concern::Uncertain));
     concerns.extend(entry.keys().into_iter().map(Concern::Key));
     match failure.kind {
         FailureKind::Refused if !is_uncertain => concerns.push(Concern::Refused),
         FailureKind::WriteDiffers => concerns.push(Concern::Difference),
-        _ if entry.given.again_of.is_some() && !entry.report.changed_data => {
+        _ if given.again_of.is_some() && given.again_key.is_none() && !changed_data => {
             concerns.push(Concern::Unsent);
         }
         _ => {}
+    }
+    if let Some(key) = &given.again_key {
+        let was_stopped_there =
+            entry.keys().contains(key) && concerns.iter().any(Concern::has_sent_nothing);
+        concerns.extend((!was_stopped_there).then(|| Concern::UnsentKey(key.clone())));
     }
     if failure.kind == FailureKind::NeedsSignIn {
         concerns.push(Concern::SignIn);
@@ -105,6 +121,8 @@ struct Later<'a> {
     signed_in: HashSet<(&'a Option<String>, &'a Option<String>)>,
     /// The keys that a later run has worked on, and so answers for.
     taken_over: HashSet<Concern>,
+    /// The lists of the later batches.
+    batches: HashSet<&'a str>,
 }
 
 impl<'a> Later<'a> {
@@ -116,6 +134,8 @@ impl<'a> Later<'a> {
         if entry.trigger != Trigger::DryRun {
             let keys = entry.keys().into_iter();
             self.taken_over.extend(keys.map(Concern::Key));
+            let lists = entry.batch.iter().map(|batch| batch.list.as_str());
+            self.batches.extend(lists);
         }
     }
 
@@ -130,6 +150,10 @@ impl<'a> Later<'a> {
             _ if is_settled => false,
             Concern::Uncertain => true,
             Concern::SignIn => !self.signed_in.contains(&(&given.profile, &given.base_url)),
+            Concern::RowsLeft => {
+                (entry.batch.iter()).all(|batch| !self.batches.contains(batch.list.as_str()))
+            }
+            Concern::UnsentKey(key) => keys.mark_of(key).is_none(),
             // A row with a mark has been sent since, or is listed as uncertain.
             Concern::Refused | Concern::Difference | Concern::Unsent => {
                 (entry.keys().last()).is_none_or(|key| keys.mark_of(key).is_none())
@@ -145,10 +169,14 @@ fn topic(entry: &Entry, concern: &Concern) -> String {
     let words = failure.map(|failure| (failure.step, without_durations(&failure.message)));
     let job = (&given.file, &entry.report.inputs, entry.keys());
 
+    let last_write = entry.last_write.as_ref();
+    let is_in_doubt = last_write.is_some_and(|sent| sent.write.status != WriteStatus::Accepted);
+
     let about = match concern {
-        Concern::Key(_) | Concern::SignIn => json!(null),
+        Concern::Key(_) | Concern::UnsentKey(_) | Concern::SignIn => json!(null),
+        Concern::RowsLeft => json!(entry.id),
         // Each run that may have half happened needs a look of its own.
-        Concern::Uncertain if entry.state == State::Uncertain => json!(entry.id),
+        Concern::Uncertain if entry.state == State::Uncertain || is_in_doubt => json!(entry.id),
         _ if entry.keys().is_empty() => json!((job, words)),
         _ => json!(entry.keys()),
     };

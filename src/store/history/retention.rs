@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 
 use super::entry::{Entry, ROW_ID_MARKER, State, Trigger, id_prefix};
 use super::folder::History;
-use super::open::{concerns_of, open_concerns};
+use super::open::{OpenConcern, concerns_of, open_concerns};
 use crate::store::config::Retention;
 use crate::store::ledger::KeyGlance;
 use crate::sys::clock;
@@ -20,7 +20,8 @@ pub fn prune(history: &History, routine: &str, retention: Retention) {
     if doomed.iter().any(|entry| !concerns_of(entry).is_empty()) {
         let entries: Vec<Entry> = history.entries(routine).collect();
         let open = open_concerns(&entries, &mut KeyGlance::new(history.workspace()));
-        let needed: HashSet<_> = open.iter().map(|open| &open.newest.id).collect();
+        let needed = open.iter().flat_map(OpenConcern::needed_entries);
+        let needed: HashSet<_> = needed.map(|entry| &entry.id).collect();
         doomed.retain(|entry| !needed.contains(&entry.id));
     }
     for entry in doomed {

@@ -64,6 +64,17 @@ fn line_number(text: &str, position: &csv::Position) -> usize {
     position.line() as usize + blank_lines
 }
 
+/// Rows as a CSV file for people to open. Without a byte order mark, Excel reads one as Windows-1252.
+pub fn for_spreadsheets(rows: &[Vec<String>]) -> String {
+    format!("\u{feff}{}", to_csv(rows, b',', LineEnd::Lf))
+}
+
+/// The cells of a file that [`for_spreadsheets`] has made.
+pub fn from_spreadsheets(csv: &str) -> Vec<Vec<String>> {
+    let rows = split(csv.trim_start_matches('\u{feff}'), b',').into_iter();
+    rows.map(|row| row.cells).collect()
+}
+
 /// Rows as CSV in which no cell is a formula.
 pub fn to_csv(rows: &[Vec<String>], separator: u8, line_end: LineEnd) -> String {
     let terminator = match line_end {

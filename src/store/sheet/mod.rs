@@ -21,6 +21,6 @@ mod tests;
 mod workbook;
 
 pub use append::Appender;
-pub use delimited::{LineEnd, to_csv};
+pub use delimited::{for_spreadsheets, from_spreadsheets};
 pub use load::LARGEST_FILE;
 pub use rows::{Row, Rows, records};

@@ -1,11 +1,17 @@
 //! Which of a loop's rows are wanted, by its `where` and its `only_new`.
 
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{CELL_PREFIX, Each, Values};
+use crate::domain::words::REDACTED;
+use crate::engine::RunValues;
 use crate::engine::filters::render;
 use crate::store::ledger::{Mark, Marks};
+
+/// How much of a SHA-256 stands for a key that holds a secret.
+const HASH_BYTES: usize = 12;
 
 pub enum Selection {
     /// With `only_new`, the row's key.
@@ -42,15 +48,14 @@ impl<'a> RowFilter<'a> {
         &self.list
     }
 
-    /// Decides about the row whose cells are in `values`.
-    pub fn select(&mut self, values: &Values) -> Outcome<Selection> {
-        if !self.meets_conditions(values)? {
+    /// Decides about the row whose cells are among the run's values.
+    pub fn select(&mut self, run: &RunValues) -> Outcome<Selection> {
+        if !self.meets_conditions(&run.values)? {
             return Ok(Selection::LeftOut);
         }
-        let Some(key) = &self.each.only_new else {
+        let Some(key) = self.key(run)? else {
             return Ok(Selection::Wanted { key: None });
         };
-        let key = render(key, values)?;
         if key.is_empty() {
             return Err(
                 Failure::new(FailureKind::Expectation, "a row's `only_new` key is empty").hint(
@@ -67,12 +72,25 @@ impl<'a> RowFilter<'a> {
         Ok(Selection::LeftOut)
     }
 
-    /// Wants the row whose cells are in `values`, whatever has become of it.
-    pub fn insist(&self, values: &Values) -> Outcome<Selection> {
-        let key = self.each.only_new.as_ref().map(|key| render(key, values));
-        Ok(Selection::Wanted {
-            key: key.transpose()?,
-        })
+    /// Wants that row, whatever has become of it.
+    pub fn insist(&self, run: &RunValues) -> Outcome<Selection> {
+        let key = self.key(run)?;
+        Ok(Selection::Wanted { key })
+    }
+
+    /// A key that holds a secret is stored as a digest. What counts as a secret may change, so a key
+    /// that is stored already keeps the form that it has.
+    fn key(&self, run: &RunValues) -> Outcome<Option<String>> {
+        let Some(template) = &self.each.only_new else {
+            return Ok(None);
+        };
+        let key = render(template, &run.values)?;
+        let digest = data_encoding::HEXLOWER.encode(&Sha256::digest(&key)[..HASH_BYTES]);
+        let hidden = format!("{REDACTED}-{digest}");
+
+        let is_hidden = !self.marks.contains_key(&key)
+            && (self.marks.contains_key(&hidden) || run.redactor.is_in(&key));
+        Ok(Some(if is_hidden { hidden } else { key }))
     }
 
     fn meets_conditions(&self, values: &Values) -> Outcome<bool> {

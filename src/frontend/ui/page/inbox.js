@@ -23,6 +23,7 @@ import { formatTime } from './words.js';
  * @property {string | null} place
  * @property {string | null} key
  * @property {{ request: string, status: string, carried: Record<string, string> } | null} sent
+ * @property {string[]} sent_before
  * @property {Record<string, string>} inputs
  * @property {string[]} advice
  * @property {string[]} choices
@@ -94,7 +95,7 @@ function itemArticle(item) {
 }
 
 /** @param {Item} item */
-function whatWasSent({ place, key, inputs, sent }) {
+function whatWasSent({ place, key, inputs, sent, sent_before: before }) {
   /** @param {Record<string, string>} values */
   const listed = (values) =>
     Object.entries(values)
@@ -106,6 +107,7 @@ function whatWasSent({ place, key, inputs, sent }) {
     ['At', place],
     ['Key', key],
     ['Inputs', listed(inputs)],
+    ['Sent before', before.join('\n')],
     ['Sent', write?.trim()],
   ]);
 }

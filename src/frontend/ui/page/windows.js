@@ -2,7 +2,7 @@
 
 import { action } from './clicks.js';
 import { field, input, openDialog, openForm } from './dialog.js';
-import { make, morph, muted } from './dom.js';
+import { make, morph } from './dom.js';
 import { post } from './server.js';
 import { go, routineAddress, state } from './state.js';
 
@@ -114,12 +114,7 @@ function contentOf({ task, steps, warnings, question, ended }) {
   const finish = action('button', { id: 'window-finish', text: 'Finish' }, () =>
     post('window/finish'),
   );
-  return [
-    make('p', { role: 'status' }, task),
-    steps.length > 0 ? list : muted('No step yet.'),
-    ...notes,
-    finish,
-  ];
+  return [make('p', { role: 'status' }, task), steps.length > 0 ? list : null, ...notes, finish];
 }
 
 /** @param {Question} question */

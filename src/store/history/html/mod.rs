@@ -50,6 +50,7 @@ struct FailureCard<'a> {
     location: String,
     /// The run's last write, under its heading.
     sent: Option<(&'static str, &'a SentWrite)>,
+    sent_before: Vec<String>,
 }
 
 struct StepRow<'a> {
@@ -218,6 +219,7 @@ impl<'a> FailureCard<'a> {
             title,
             location,
             sent: entry.last_write.as_ref().map(with_heading),
+            sent_before: entry.earlier_writes.lines(),
         }
     }
 }

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
 use crate::domain::words::plain;
-use crate::store::sheet::{self, LineEnd};
+use crate::store::sheet;
 use crate::sys::files;
 
 pub struct Table {
@@ -88,9 +88,7 @@ impl Table {
 
     pub fn csv_base64(&self) -> String {
         let lines = [std::slice::from_ref(&self.header), &self.rows].concat();
-        // Without a byte order mark, Excel reads a CSV as Windows-1252.
-        let csv = format!("\u{feff}{}", sheet::to_csv(&lines, b',', LineEnd::Lf));
-        BASE64_STANDARD.encode(csv)
+        BASE64_STANDARD.encode(sheet::for_spreadsheets(&lines))
     }
 }
 
