@@ -11,7 +11,7 @@ demo:
 
 test:
 	@scripts/setup build browser display
-	cargo test --locked --features "$(FEATURES)" --lib --test architecture --test released --test all
+	cargo test --locked --features "$(FEATURES)" --lib --test architecture --test released --test portable --test all
 	cargo test --locked --features "$(FEATURES)" --doc
 
 test-fleet:

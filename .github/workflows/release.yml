@@ -3,9 +3,18 @@ name: Release
 on:
   push:
     tags: ['v*']
+  # A run by hand builds and tries everything, and publishes nothing.
+  workflow_dispatch:
 
 permissions:
   contents: read
+
+env:
+  RUSTUP_TOOLCHAIN: '1.95'
+
+defaults:
+  run:
+    shell: bash
 
 jobs:
   build:
@@ -13,44 +22,38 @@ jobs:
       matrix:
         include:
           - { runner: ubuntu-22.04, name: linux-x86_64 }
-          - { runner: macos-14, name: macos-arm64 }
+          - { runner: macos-15, name: macos-arm64 }
+          - { runner: macos-15-intel, name: macos-x86_64 }
+          - { runner: windows-2025, name: windows-x86_64, flags: -C target-feature=+crt-static }
     runs-on: ${{ matrix.runner }}
+    env:
+      RUSTFLAGS: ${{ matrix.flags }}
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/setup build browser
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo build --locked --release --features fleet
       - run: target/release/retread demo --headless
-      - name: Pack the binary, its manual page and its completions
-        run: |
-          mkdir retread && cp target/release/retread README.md LICENSE retread/
-          retread/retread man > retread/retread.1
-          for shell in bash zsh fish; do retread/retread completions "$shell" > "retread/completions.$shell"; done
-          tar czf "retread-${{ matrix.name }}.tar.gz" retread
+      - run: scripts/pack target/release ${{ matrix.name }} dist
       - uses: actions/upload-artifact@v4
-        with: { name: '${{ matrix.name }}', path: '*.tar.gz' }
-
-  # On Windows, retread is the Linux build under WSL.
-  windows:
-    needs: build
-    runs-on: windows-2025
-    steps:
-      - uses: actions/download-artifact@v4
-        with: { name: linux-x86_64 }
-      - uses: Vampire/setup-wsl@v6
-        with: { distribution: Debian-13, additional-packages: chromium }
-      - shell: wsl-bash {0}
-        run: tar xzf retread-linux-x86_64.tar.gz -C /tmp && /tmp/retread/retread demo --headless
+        with: { name: '${{ matrix.name }}', path: 'dist/*', if-no-files-found: error }
 
   publish:
-    needs: [build, windows]
+    if: github.ref_type == 'tag'
+    needs: build
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
-        with: { merge-multiple: true }
-      - run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes ./*.tar.gz SHA256SUMS
+        with: { merge-multiple: true, path: dist }
+      - name: Add the installers and the checksums
+        run: |
+          address="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
+          for installer in install.sh install.ps1; do
+            sed "s|RELEASE_ADDRESS|$address|" "scripts/$installer" > "dist/$installer"
+          done
+          cd dist && sha256sum retread-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}

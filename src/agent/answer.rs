@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::words::excerpt;
 use crate::model::Model;
@@ -10,6 +11,8 @@ use crate::store::secrets::Redactor;
 const INSTRUCTIONS: &str = "Give the answer in the JSON shape that is asked for, as \
     {\"answer\": …}. Add nothing that it does not say.";
 const QUOTED_ANSWER_CHARS: usize = 200;
+/// More references than this, one to the next, run in a circle.
+const MOST_HOPS: usize = 8;
 
 /// Has the model rewrite its answer as JSON, and checks that against the schema.
 pub async fn fit_to_schema(
@@ -36,36 +39,85 @@ pub async fn fit_to_schema(
     Ok(shaped)
 }
 
-/// Checks a schema's `type`, `enum`, `required`, `properties` and `items`, and nothing else.
 fn fits(value: &Value, schema: &Value) -> bool {
-    let has_allowed_type = match schema.get("type") {
-        None => true,
-        Some(Value::Array(names)) => names.iter().any(|name| has_type(value, name)),
-        Some(name) => has_type(value, name),
+    let root = Part {
+        schema,
+        root: schema,
+        hops: 0,
     };
-    let is_listed = schema["enum"]
-        .as_array()
-        .is_none_or(|allowed| allowed.contains(value));
-
-    has_allowed_type && is_listed && contents_fit(value, schema)
+    root.takes(value)
 }
 
-fn contents_fit(value: &Value, schema: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().all(|item| fits(item, &schema["items"])),
-        Value::Object(fields) => {
-            let is_present =
-                |name: &Value| name.as_str().is_some_and(|name| fields.contains_key(name));
-            let has_required = schema["required"]
-                .as_array()
-                .is_none_or(|names| names.iter().all(is_present));
+/// A schema, or one inside it.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    schema: &'a Value,
+    root: &'a Value,
+    /// How many references have been followed for one value.
+    hops: usize,
+}
 
-            has_required
-                && fields
-                    .iter()
-                    .all(|(name, field)| fits(field, &schema["properties"][name]))
+impl<'a> Part<'a> {
+    /// Checks `type`, `enum`, `required`, `properties`, `items`, `anyOf` and a local `$ref`, and
+    /// nothing else.
+    fn takes(self, value: &Value) -> bool {
+        let has_allowed_type = match self.schema.get("type") {
+            None => true,
+            Some(Value::Array(names)) => names.iter().any(|name| has_type(value, name)),
+            Some(name) => has_type(value, name),
+        };
+        let is_listed = self.schema["enum"]
+            .as_array()
+            .is_none_or(|allowed| allowed.contains(value));
+        let choices = self.schema["anyOf"].as_array();
+        let fits_a_choice = choices.is_none_or(|all| {
+            all.iter()
+                .any(|schema| Self { schema, ..self }.takes(value))
+        });
+
+        has_allowed_type
+            && is_listed
+            && fits_a_choice
+            && self.reference_takes(value)
+            && self.takes_contents(value)
+    }
+
+    fn reference_takes(self, value: &Value) -> bool {
+        let pointer = self.schema.text("$ref").strip_prefix('#');
+        let Some(schema) = pointer.and_then(|pointer| self.root.pointer(pointer)) else {
+            return true;
+        };
+        let hops = self.hops + 1;
+        hops <= MOST_HOPS
+            && Self {
+                schema,
+                hops,
+                ..self
+            }
+            .takes(value)
+    }
+
+    fn takes_contents(self, value: &Value) -> bool {
+        let inner = |schema| Self {
+            schema,
+            hops: 0,
+            ..self
+        };
+        match value {
+            Value::Array(items) => items
+                .iter()
+                .all(|item| inner(&self.schema["items"]).takes(item)),
+            Value::Object(fields) => {
+                let is_present =
+                    |name: &Value| name.as_str().is_some_and(|name| fields.contains_key(name));
+                let required = self.schema["required"].as_array();
+
+                required.is_none_or(|names| names.iter().all(is_present))
+                    && (fields.iter())
+                        .all(|(name, field)| inner(&self.schema["properties"][name]).takes(field))
+            }
+            _ => true,
         }
-        _ => true,
     }
 }
 
@@ -98,6 +150,18 @@ mod tests {
         ));
         assert!(!fits(&json!([{ "n": 2.5 }]), &schema));
         assert!(!fits(&json!([{}]), &schema));
+    }
+
+    #[test]
+    fn a_reference_is_followed_but_not_in_a_circle() {
+        let schema = json!({
+            "items": { "$ref": "#/$defs/Count" },
+            "$defs": { "Count": { "anyOf": [{ "type": "integer" }, { "type": "null" }] } },
+        });
+
+        assert!(fits(&json!([2, null]), &schema));
+        assert!(!fits(&json!(["two"]), &schema));
+        assert!(!fits(&json!(1), &json!({ "$ref": "#" })));
     }
 
     #[test]

@@ -1,12 +1,11 @@
 //! Named browser sessions that outlive a shell call.
 //!
-//! A session is a background process that holds the tools, and listens on a private Unix socket.
-//! Each connection carries one call: the client writes a JSON request and closes its side, and the
-//! session writes a JSON reply.
+//! A session is a background process that holds the tools, and listens on a private socket. Each
+//! connection carries one call: the client writes a line of JSON, and the session writes a JSON reply.
+//! A client that goes away before that has cancelled its call.
 
 use std::fmt::Display;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -14,14 +13,15 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::{UnixListener, UnixStream};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::time::{sleep, timeout};
 
 use crate::agent::tools::{Tool, ToolReply};
 use crate::app::toolbox::{ToolOptions, Tools};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::sys::files;
+use crate::sys::os::process::spawn_detached;
+use crate::sys::os::socket::{self, Client, Connection, Listener};
 
 /// How long a new session's process may take to listen, even on a busy machine.
 const START_TIMEOUT: Duration = Duration::from_secs(20);
@@ -34,7 +34,6 @@ const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// How much of a hash names a socket. A socket's whole path is limited to about 100 bytes.
 const SOCKET_NAME_BYTES: usize = 10;
-const GROUP_AND_OTHER_PERMISSIONS: u32 = 0o077;
 
 /// A session of the working directory, by name.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,7 +72,7 @@ impl Session {
             arguments,
         };
 
-        if let Ok(stream) = UnixStream::connect(&socket).await {
+        if let Ok(stream) = socket::connect(&socket).await {
             return exchange(stream, &request).await;
         }
         match tool {
@@ -94,14 +93,14 @@ impl Session {
     }
 
     /// Starts the session's process, and connects to it.
-    async fn start(&self, socket: &Path) -> io::Result<UnixStream> {
-        let mut process = tokio::process::Command::new(std::env::current_exe()?)
+    async fn start(&self, socket: &Path) -> io::Result<Client> {
+        let mut command = tokio::process::Command::new(std::env::current_exe()?);
+        command
             .arg("browser-session")
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .process_group(0)
-            .spawn()?;
+            .stderr(Stdio::null());
+        let mut process = spawn_detached(&mut command)?;
 
         // Its settings may hold a token, which a command line would show to every user.
         if let Some(mut input) = process.stdin.take() {
@@ -122,17 +121,17 @@ impl Session {
         }
 
         remove_socket(&socket);
-        let listener = UnixListener::bind(&socket).map_err(unusable)?;
+        let mut listener = Listener::bind(&socket).map_err(unusable)?;
         let mut tools = Tools::with(self.options.clone());
         let mut stop = Box::pin(stop);
 
         loop {
             let client = tokio::select! {
-                client = self.next_client(&listener) => client,
+                client = self.next_client(&mut listener) => client,
                 () = &mut stop => None,
             };
             let Some(mut stream) = client else { break };
-            let Some(request) = read_request(&mut stream).await else {
+            let Some((request, can_cancel)) = read_request(&mut stream).await else {
                 continue;
             };
 
@@ -143,7 +142,9 @@ impl Session {
                 write_reply(&mut stream, &reply).await;
                 break;
             }
-            let reply = self.answer(&mut tools, request).await;
+            let reply = self
+                .answer(&mut tools, request, client_gone(&mut stream, can_cancel))
+                .await;
             write_reply(&mut stream, &reply).await;
         }
 
@@ -152,24 +153,31 @@ impl Session {
     }
 
     /// `None` once the session has been idle for too long, or the socket has failed.
-    async fn next_client(&self, listener: &UnixListener) -> Option<UnixStream> {
+    async fn next_client(&self, listener: &mut Listener) -> Option<Connection> {
         let idle_timeout = Duration::from_secs(self.idle_seconds);
         let accepted = timeout(idle_timeout, listener.accept()).await.ok()?;
-        accepted.ok().map(|(stream, _)| stream)
+        accepted.ok()
     }
 
     /// A call may repeat the session's options or leave them out, but it can't change them.
-    async fn answer(&self, tools: &mut Tools, request: Request) -> ToolReply {
+    async fn answer(
+        &self,
+        tools: &mut Tools,
+        request: Request,
+        cancelled: impl Future<Output = ()>,
+    ) -> ToolReply {
         if request.options != ToolOptions::default() && request.options != self.options {
             return Failure::usage("this session was started with other options")
                 .hint("Close it first, or name another with --session.")
                 .into();
         }
-        tools.call(&request.tool, request.arguments).await
+        tools
+            .call_until(&request.tool, request.arguments, None, cancelled)
+            .await
     }
 
     fn socket_path(&self) -> Outcome<PathBuf> {
-        let folder = private_folder()?;
+        let folder = socket::folder().map_err(unusable)?;
         let working_directory = std::env::current_dir().map_err(unusable)?;
 
         let hash = Sha256::digest(format!("{}\0{}", working_directory.display(), self.name));
@@ -177,36 +185,14 @@ impl Session {
     }
 }
 
-/// The folder for sockets, which only this user can enter. The workspace's path may be too long.
-fn private_folder() -> Outcome<PathBuf> {
-    let user = rustix::process::geteuid().as_raw();
-    let parent = dirs::runtime_dir().unwrap_or_else(std::env::temp_dir);
-    let folder = parent.join(format!("retread-{user}"));
-    files::create_private_folder(&folder).map_err(unusable)?;
-
-    // In a shared temporary folder, another user may have made it first.
-    let is_private = folder.symlink_metadata().is_ok_and(|metadata| {
-        metadata.is_dir()
-            && metadata.uid() == user
-            && metadata.mode() & GROUP_AND_OTHER_PERMISSIONS == 0
-    });
-    if !is_private {
-        return Err(unusable(format!(
-            "{} is not this user's alone",
-            folder.display()
-        )));
-    }
-    Ok(folder)
-}
-
 fn remove_socket(socket: &Path) {
     // There may be none.
     let _ = std::fs::remove_file(socket);
 }
 
-async fn connect_when_listening(socket: &Path) -> UnixStream {
+async fn connect_when_listening(socket: &Path) -> Client {
     loop {
-        if let Ok(stream) = UnixStream::connect(socket).await {
+        if let Ok(stream) = socket::connect(socket).await {
             return stream;
         }
         sleep(CONNECT_INTERVAL).await;
@@ -214,27 +200,38 @@ async fn connect_when_listening(socket: &Path) -> UnixStream {
 }
 
 /// The client's side of one call.
-async fn exchange(mut stream: UnixStream, request: &Request) -> Outcome<ToolReply> {
-    let request = json!(request).to_string();
+async fn exchange(mut stream: Client, request: &Request) -> Outcome<ToolReply> {
+    let request = format!("{}\n", json!(request));
     stream
         .write_all(request.as_bytes())
         .await
         .map_err(unusable)?;
-    stream.shutdown().await.map_err(unusable)?;
 
     let mut reply = Vec::new();
     stream.read_to_end(&mut reply).await.map_err(unusable)?;
     serde_json::from_slice(&reply).map_err(|_| unusable("it ended before it answered"))
 }
 
-async fn read_request(stream: &mut UnixStream) -> Option<Request> {
-    let mut bytes = Vec::new();
+/// Also gives whether the client keeps its side open. That of an earlier release closes it at once.
+async fn read_request(stream: &mut Connection) -> Option<(Request, bool)> {
+    let mut line = Vec::new();
     // A request that was cut short is no valid JSON, so parsing catches every failure here.
-    let _ = timeout(REQUEST_TIMEOUT, stream.read_to_end(&mut bytes)).await;
-    serde_json::from_slice(&bytes).ok()
+    let _ = timeout(
+        REQUEST_TIMEOUT,
+        BufReader::new(stream).read_until(b'\n', &mut line),
+    )
+    .await;
+    Some((serde_json::from_slice(&line).ok()?, line.ends_with(b"\n")))
 }
 
-async fn write_reply(stream: &mut UnixStream, reply: &ToolReply) {
+async fn client_gone(stream: &mut Connection, can_tell: bool) {
+    if !can_tell {
+        return std::future::pending().await;
+    }
+    let _ = stream.read_u8().await;
+}
+
+async fn write_reply(stream: &mut Connection, reply: &ToolReply) {
     // A client that has gone is no reason to end the session.
     let _ = stream.write_all(json!(reply).to_string().as_bytes()).await;
 }

@@ -13,7 +13,8 @@ use crate::domain::write::{Channel, Exchange, Request, Stage};
 pub type DialogReply = Option<String>;
 
 /// Decides a dialog's answer from its message, or refuses to with a reason.
-pub type DialogAnswerer = Box<dyn Fn(&str) -> Result<DialogReply, String> + Send>;
+/// It gets the dialog's words, and whether that is an alert.
+pub type DialogAnswerer = Box<dyn Fn(&str, bool) -> Result<DialogReply, String> + Send>;
 
 #[derive(Clone, Debug)]
 pub enum PageEvent {

@@ -1,15 +1,15 @@
 //! A tab's history: moving in it, and telling where a navigation ended.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, NavigateToHistoryEntryParams, ReloadParams,
-};
+use serde_json::json;
 
 use super::cdp::CdpError;
 use super::error::PageError;
 use super::events::PageEvent;
 use super::page::Page;
+use super::posted::PostedPage;
 use super::state::State;
 use super::tabs::Cause;
 use crate::domain::address::address_pattern;
@@ -42,13 +42,14 @@ pub async fn of_tab(page: &Page, tab: usize) -> Result<History, PageError> {
         .session
         .clone();
 
-    let mut reply = session.send(GetNavigationHistoryParams {}).await;
+    let ask = || session.call("Page.getNavigationHistory", json!({}));
+    let mut reply = ask().await;
     for _ in 0..MOST_RETRIES {
         if !matches!(reply, Err(CdpError::Refused { .. })) {
             break;
         }
         tokio::time::sleep(RETRY_AFTER).await;
-        reply = session.send(GetNavigationHistoryParams {}).await;
+        reply = ask().await;
     }
     let reply = reply?;
 
@@ -75,7 +76,7 @@ pub async fn go(page: &Page, go: Go) -> Result<bool, PageError> {
         Go::Back => -1,
         Go::Forward => 1,
         Go::Reload => {
-            page.tab()?.send(ReloadParams::default()).await?;
+            page.tab()?.call("Page.reload", json!({})).await?;
             return Ok(true);
         }
     };
@@ -86,9 +87,26 @@ pub async fn go(page: &Page, go: Go) -> Result<bool, PageError> {
         return Ok(false);
     };
     page.tab()?
-        .send(NavigateToHistoryEntryParams::new(entry.id))
+        .call(
+            "Page.navigateToHistoryEntry",
+            json!({ "entryId": entry.id }),
+        )
         .await?;
     Ok(true)
+}
+
+/// The current tab's document, if it was the reply to a form and has been kept.
+pub fn posted_page(page: &Page) -> Option<Arc<PostedPage>> {
+    let tab = page.current_tab();
+    page.state().tabs.get(tab)?.posted.clone()
+}
+
+/// Shows such a page again. Gives the browser's error, if there is one.
+pub async fn return_to(page: &Page, kept: &Arc<PostedPage>) -> Result<Option<String>, PageError> {
+    page.state().interception.returning_to = Some(kept.clone());
+    let error = page.navigate(&kept.address).await;
+    page.state().interception.returning_to = None;
+    error
 }
 
 /// Waits, for `limit` at most, until a tab has reached another address since observing began.

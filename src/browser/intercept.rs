@@ -3,12 +3,14 @@
 //! show.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use content_disposition::{DispositionType, parse_content_disposition};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
 use super::paused::{Paused, header};
+use super::posted::{PostedPage, UnreadPage};
 use super::setup::Setup;
 use crate::domain::address::origin_of;
 use crate::domain::json::TextFields;
@@ -43,6 +45,10 @@ pub struct Interception {
     pub saves_pdfs: bool,
     /// PDFs whose bodies are still to be fetched, each with its file name.
     pub pdfs: Vec<(Paused, String)>,
+    /// Pages that came as the reply to a form, and are still to be kept.
+    pub unread_pages: Vec<UnreadPage>,
+    /// The kept page that the next request for its address gets.
+    pub returning_to: Option<Arc<PostedPage>>,
     /// Requests that were given a password once. A second challenge means that it was refused.
     challenged: HashSet<String>,
 }

@@ -21,6 +21,7 @@ mod network;
 mod page;
 mod page_script;
 mod paused;
+pub mod posted;
 pub mod screenshot;
 mod setup;
 mod state;

@@ -4,8 +4,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::page::NavigateParams;
-use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::sync::{Notify, mpsc};
@@ -16,6 +14,7 @@ use super::events::{self, DialogAnswerer, TimedEvent};
 use super::exchanges::{UnreadReply, WritePolicy};
 use super::intercept::{BrowsingLimits, Interception};
 use super::launch::Browser;
+use super::posted::{PostedPage, UnreadPage};
 use super::setup::{Setup, TargetKind};
 use super::state::{self, Host, State};
 use super::tabs::Frame;
@@ -105,11 +104,15 @@ impl Page {
             let state = state.clone();
             let changed = changed.clone();
             move |event| {
-                let unread = {
+                let (unread, unread_pages) = {
                     let mut state = lock(&state);
                     state::dispatch(&mut state, event);
-                    std::mem::take(&mut state.exchanges.unread)
+                    let pages = std::mem::take(&mut state.interception.unread_pages);
+                    (std::mem::take(&mut state.exchanges.unread), pages)
                 };
+                for page in unread_pages {
+                    tokio::spawn(keep_page(page, state.clone()));
+                }
                 for reply in unread {
                     tokio::spawn(read_reply(reply, state.clone(), changed.clone()));
                 }
@@ -147,9 +150,14 @@ impl Page {
             browser.post("Browser.setDownloadBehavior", self.in_context(behaviour));
         }
 
-        let mut create = CreateTargetParams::new("about:blank");
-        create.browser_context_id = self.state().host.context.clone().map(Into::into);
-        let created = browser.send(create).await.map_err(PageError::Cdp)?;
+        let mut create = json!({ "url": "about:blank" });
+        if let Some(context) = &self.state().host.context {
+            create["browserContextId"] = context.as_str().into();
+        }
+        let created = browser
+            .call("Target.createTarget", create)
+            .await
+            .map_err(PageError::Cdp)?;
         let claim = |state: &mut State| {
             state::claim_first_tab(state, created.text("targetId")).then_some(())
         };
@@ -304,7 +312,10 @@ impl Page {
     pub async fn close_tab(&self) -> Result<bool, PageError> {
         let number = self.current_tab();
         self.browser()
-            .send(CloseTargetParams::new(self.main_frame().0))
+            .call(
+                "Target.closeTarget",
+                json!({ "targetId": self.main_frame().0 }),
+            )
             .await?;
 
         let closed = |state: &mut State| state.tabs.get(number)?.closed.then_some(());
@@ -326,7 +337,10 @@ impl Page {
     /// Goes to an address, and waits for its document. Returns the network's error, if there is one.
     pub async fn navigate(&self, address: &str) -> Result<Option<String>, PageError> {
         let tab = self.current_tab();
-        let reply = self.tab()?.send(NavigateParams::new(address)).await?;
+        let reply = self
+            .tab()?
+            .call("Page.navigate", json!({ "url": address }))
+            .await?;
         match (reply["errorText"].as_str(), reply["loaderId"].as_str()) {
             (None, Some(loader)) => self.wait_for_document(tab, loader).await,
             // The address is a place in the document that is there.
@@ -554,6 +568,14 @@ async fn read_reply(reply: UnreadReply, state: Arc<Mutex<State>>, changed: Arc<N
     }
     reply.paused.resume();
     changed.notify_waiters();
+}
+
+async fn keep_page(unread: UnreadPage, state: Arc<Mutex<State>>) {
+    let page = PostedPage::read(&unread.paused, &unread.params).await;
+    lock(&state)
+        .tabs
+        .expect_posted(unread.tab, page.map(Arc::new));
+    unread.paused.resume();
 }
 
 /// Makes a browser context that ends with the connection, and gives its id.

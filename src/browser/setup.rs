@@ -15,6 +15,9 @@ const KEPT_REPLY_BYTES: usize = 2 << 20;
 /// A body up to this size comes with the news of its request, to tell polling from other calls.
 const TOLD_BODY_BYTES: usize = 8 << 10;
 
+/// The size of the screen that a page is told of.
+const USUAL_SCREEN: (u32, u32) = (1920, 1080);
+
 /// A user name and password, and the origins that may have them. It has no `Debug`.
 #[derive(Clone)]
 pub struct Login {
@@ -42,6 +45,8 @@ pub struct Setup {
     pub catches_printing: bool,
     /// Whether changes to local storage are followed, for a profile.
     pub keeps_storage: bool,
+    /// Whether the pages that forms lead to are kept, for a loop to return to.
+    pub keeps_posted_pages: bool,
     /// Where downloads land, under names of the browser's choosing. With none, the browser deals
     /// with them as it would for a person.
     pub downloads: Option<PathBuf>,
@@ -134,12 +139,17 @@ impl Setup {
         if kind == TargetKind::Tab
             && let Some((width, height)) = viewport
         {
-            let metrics = json!({
+            let mut metrics = json!({
                 "width": width,
                 "height": height,
                 "deviceScaleFactor": settings.device.map_or(1.0, |device| device.scale),
                 "mobile": is_mobile,
             });
+            // No window is larger than its screen.
+            if !is_mobile && !self.records {
+                metrics["screenWidth"] = width.max(USUAL_SCREEN.0).into();
+                metrics["screenHeight"] = height.max(USUAL_SCREEN.1).into();
+            }
             commands.push(("Emulation.setDeviceMetricsOverride", metrics));
         }
         let is_renamed = settings

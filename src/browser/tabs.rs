@@ -1,9 +1,11 @@
 //! The tabs and their frames. Tabs are numbered from 1, in the order of opening.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::cdp::CdpSession;
+use super::posted::PostedPage;
 
 /// A navigation that the page asked for has become a request within this long, or never will.
 const NAVIGATION_BEGINS_WITHIN: Duration = Duration::from_secs(1);
@@ -35,6 +37,10 @@ pub struct Tab {
     pub asked_address: String,
     /// The same for the document that is on its way.
     next_asked_address: String,
+    /// Its document, if that was the reply to a form and has been kept.
+    pub posted: Option<Arc<PostedPage>>,
+    /// The same for the document that is on its way.
+    next_posted: Option<Arc<PostedPage>>,
     /// Why the navigation in progress began.
     pub cause: Cause,
     /// The loader ids of its last documents, the newest first.
@@ -157,11 +163,19 @@ impl Tabs {
         }
     }
 
+    /// Takes in what is known of the document that a tab is about to get.
+    pub fn expect_posted(&mut self, tab: usize, page: Option<Arc<PostedPage>>) {
+        if let Some(tab) = self.all.get_mut(tab.wrapping_sub(1)) {
+            tab.next_posted = page;
+        }
+    }
+
     /// Takes in that a tab has a new document.
     pub fn note_load(&mut self, tab: usize, loader: &str) {
         self.loads += 1;
         if let Some(tab) = self.all.get_mut(tab.wrapping_sub(1)) {
             tab.asked_address = std::mem::take(&mut tab.next_asked_address);
+            tab.posted = tab.next_posted.take();
             tab.documents.push_front(loader.to_owned());
             tab.documents.truncate(MOST_DOCUMENTS);
         }
@@ -177,6 +191,8 @@ impl Tabs {
             cause: Cause::Page,
             asked_address: String::new(),
             next_asked_address: String::new(),
+            posted: None,
+            next_posted: None,
             documents: VecDeque::new(),
         });
 

@@ -5,7 +5,7 @@ use crate::browser::{DialogAnswerer, ReadyElement};
 use crate::domain::question::{self, LEAVE_SITE, Subject};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::Answer;
-use crate::domain::words::{excerpt, lexicon};
+use crate::domain::words::{excerpt, fold, lexicon};
 
 /// How much of a question a failure quotes.
 const LONGEST_QUOTE: usize = 200;
@@ -18,15 +18,20 @@ pub fn observe_with_answers(context: &StepContext<'_>) {
     let mut answerers = Vec::new();
     let mut stays = false;
     for answer in &step.dialogs {
-        let reply = match answer {
-            Answer::Accept => Some(String::new()),
+        let reply = match answer.given() {
             Answer::Dismiss => None,
             Answer::Type(text) => Some(text.render(context.values())),
+            _ => Some(String::new()),
         };
-        match questions.next() {
-            Some(question) if question == LEAVE_SITE => stays = reply.is_none(),
-            question => answerers.push(answerer(reply, question.cloned(), subject(context))),
-        }
+        let answerer = match (questions.next(), answer.question()) {
+            (Some(question), _) if question == LEAVE_SITE => {
+                stays = reply.is_none();
+                continue;
+            }
+            (_, Some(written)) => exact_answerer(reply, written.render(context.values())),
+            (recorded, None) => answerer(reply, recorded.cloned(), subject(context)),
+        };
+        answerers.push(answerer);
     }
 
     context.page.begin_observing(answerers);
@@ -37,14 +42,29 @@ pub fn observe_with_answers(context: &StepContext<'_>) {
 
 /// A recorded yes is an answer to the recorded question, and to no other.
 fn answerer(reply: Option<String>, recorded: Option<String>, subject: Subject) -> DialogAnswerer {
-    Box::new(move |asked| {
+    Box::new(move |asked, is_alert| {
         if reply.is_some()
+            && !is_alert
             && let Some(recorded) = &recorded
             && !question::is_same(recorded, asked, &subject)
         {
             return Err(difference(recorded, asked));
         }
         Ok(reply.clone())
+    })
+}
+
+/// Words that the routine states must be the dialog's, even an alert's.
+fn exact_answerer(reply: Option<String>, written: String) -> DialogAnswerer {
+    Box::new(move |asked, _| {
+        if fold(asked) == fold(&written) {
+            return Ok(reply.clone());
+        }
+        Err(format!(
+            "the page said {:?} where the step expects {:?}",
+            excerpt(asked, LONGEST_QUOTE),
+            excerpt(&written, LONGEST_QUOTE)
+        ))
     })
 }
 

@@ -261,7 +261,11 @@ impl<'a> Runner<'a> {
         let mut filter = RowFilter::new(each, list, marks);
         let scope = RowScope::new(planned, each, &self.run_values.values);
 
-        let mut walk = RowSource::new(&self.context(planned).0, each, &scope)?;
+        let mut warnings = Vec::new();
+        let mut walk = RowSource::new(&self.context(planned).0, each, &scope, &mut warnings)?;
+        for warning in warnings {
+            self.results.warn_once(&warning);
+        }
         self.outputs.enter_loop(planned, &self.run_values.values);
         let result = self.run_rows(planned, &mut walk, &mut filter, &scope).await;
         walk.finish(outcome, result.is_ok());
@@ -728,6 +732,7 @@ impl<'a> Runner<'a> {
                 values::notify(&context, words, outcome);
                 Ok(())
             }
+            Action::Fail(words) => values::fail(words, context.values()),
             Action::Http(http) => http::run(&context, http, borrowed.cookies, outcome).await,
             // Unboxed, it would be copied into each caller's frame, and overflow a debug build's stack.
             _ => Box::pin(steps::in_browser(&context, borrowed.model, outcome)).await,

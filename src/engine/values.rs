@@ -21,6 +21,7 @@ use crate::store::secrets::totp::Totp;
 use crate::store::secrets::{self, Redactor};
 use crate::store::workspace::Workspace;
 use crate::sys::clock;
+use crate::sys::files;
 
 /// A value in an address is one part of it, whatever it holds.
 const IN_ADDRESS: &AsciiSet = &NON_ALPHANUMERIC
@@ -379,6 +380,8 @@ impl RunValues {
 
         let mut setup = Setup::with(settings.clone());
         setup.keeps_storage = routine.profile.is_some();
+        setup.keeps_posted_pages = (routine.steps.iter())
+            .any(|step| matches!(step.action, Action::Each(_)) && !step.is_about_values());
         setup.catches_printing = routine.steps.iter().any(|step| {
             step.then.download.is_some() && step.effect().is_none_or(|effect| effect.prints)
         });
@@ -415,7 +418,7 @@ fn is_only_typed(routine: &Routine, secret: &str) -> bool {
 }
 
 fn readable_file(path: &Path) -> std::io::Result<PathBuf> {
-    let whole = path.canonicalize()?;
+    let whole = files::real_path(path)?;
     if !whole.is_file() {
         return Err(std::io::ErrorKind::IsADirectory.into());
     }

@@ -10,11 +10,12 @@ use super::endpoint::Endpoint;
 use super::error::ModelError;
 use super::reply;
 use crate::domain::report::Outcome;
+use crate::domain::routine::LONGEST_TIMEOUT;
 use crate::store::config::Config;
 use crate::store::secrets::Redactor;
 use crate::sys::env::variable;
 
-/// The client has no time-out of its own, and obeys any `Retry-After`.
+/// For one question, with any further tries.
 const DEFAULT_CALL_TIMEOUT: Duration = Duration::from_secs(60);
 /// The estimate for a server that reports no usage.
 const BYTES_PER_TOKEN: u64 = 4;
@@ -52,7 +53,9 @@ impl Model {
             used_in_step: Usage::default(),
             run_limit: Limit::for_run(config.run_budget),
             step_limit: Limit::for_step(config.step_budget),
-            call_timeout: call_timeout.unwrap_or(DEFAULT_CALL_TIMEOUT),
+            call_timeout: call_timeout
+                .unwrap_or(DEFAULT_CALL_TIMEOUT)
+                .min(LONGEST_TIMEOUT),
             endpoint,
         }))
     }
@@ -95,7 +98,8 @@ impl Model {
         self.used.turns += 1;
 
         let began = Instant::now();
-        let reply = match tokio::time::timeout(timeout, self.complete(messages, properties)).await {
+        let asking = self.complete(messages, properties, began + timeout);
+        let reply = match tokio::time::timeout(timeout, asking).await {
             Ok(reply) => reply,
             Err(_) => Err(ModelError::Slow(timeout.as_secs_f32().ceil() as u64)),
         };
@@ -124,14 +128,19 @@ impl Model {
     }
 
     /// Asks with a JSON schema, and then without one if the server does not support that.
-    async fn complete(&self, messages: Value, properties: Value) -> Result<Value, ModelError> {
+    async fn complete(
+        &self,
+        messages: Value,
+        properties: Value,
+        deadline: Instant,
+    ) -> Result<Value, ModelError> {
         let plain_request = json!({ "model": self.name, "messages": messages });
         let mut strict_request = plain_request.clone();
         strict_request["response_format"] = response_format(properties);
 
-        match self.endpoint.post(&strict_request).await {
+        match self.endpoint.post(&strict_request, deadline).await {
             Err(ModelError::Refused(reason)) if is_about_schema(&reason) => {
-                self.endpoint.post(&plain_request).await
+                self.endpoint.post(&plain_request, deadline).await
             }
             other => other,
         }
@@ -154,20 +163,40 @@ fn user_content(question: &str, png: Option<&[u8]>) -> Value {
 }
 
 /// Asks for an object with all of these properties and no others.
-fn response_format(properties: Value) -> Value {
+fn response_format(mut properties: Value) -> Value {
+    let definitions = lift_definitions(&mut properties);
     let required: Vec<&String> = match properties.as_object() {
         Some(properties) => properties.keys().collect(),
         None => Vec::new(),
     };
-    let schema = json!({
+    let mut schema = json!({
         "type": "object",
         "properties": properties,
         "required": required,
         "additionalProperties": false,
     });
+    for (keyword, named) in definitions {
+        schema[keyword] = named;
+    }
 
     json!({
         "type": "json_schema",
         "json_schema": { "name": "answer", "strict": true, "schema": schema },
     })
+}
+
+/// Takes the definitions out of each property's schema. A reference such as `#/$defs/Item` is looked
+/// up from the root, so that is where they must go.
+fn lift_definitions(properties: &mut Value) -> Vec<(&'static str, Value)> {
+    let schemas = properties
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|all| all.values_mut());
+    let mut lifted = Vec::new();
+    for schema in schemas.filter_map(Value::as_object_mut) {
+        for keyword in ["$defs", "definitions"] {
+            lifted.extend(schema.shift_remove(keyword).map(|named| (keyword, named)));
+        }
+    }
+    lifted
 }

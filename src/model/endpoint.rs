@@ -1,10 +1,11 @@
 //! The model's server: its address, its API key, and posting a request to it.
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use async_openai::Client;
-use async_openai::config::OpenAIConfig;
-use async_openai::error::OpenAIError;
+use chrono::DateTime;
+use reqwest::header::RETRY_AFTER;
+use reqwest::{Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
@@ -16,8 +17,18 @@ use crate::domain::secrets::KnownSecrets;
 use crate::store::config::Config;
 use crate::store::secrets;
 use crate::sys::env::variable;
+use crate::sys::{clock, http};
 
 const OPENAI_BASE: &str = "https://api.openai.com/v1";
+
+/// The pauses before each further try, where the server asks for no other.
+const PAUSES: [Duration; 3] = [
+    Duration::from_millis(250),
+    Duration::from_millis(750),
+    Duration::from_secs(2),
+];
+/// No answer is this long.
+const LARGEST_REPLY: usize = 16 << 20;
 
 /// An OpenAI-compatible server. It has no `Debug`, as it holds an API key.
 pub struct Endpoint {
@@ -49,31 +60,85 @@ impl Endpoint {
         Ok(Self { base, api_key })
     }
 
-    /// Posts a chat completion request. The reply is plain JSON, since the client's own types
-    /// reject what many compatible servers send.
-    pub async fn post(&self, body: &Value) -> Result<Value, ModelError> {
-        // Every part is set, or the client would fill it from the user's OPENAI_ variables.
-        let config = OpenAIConfig::new()
-            .with_api_base(&self.base)
-            .with_api_key(&self.api_key)
-            .with_org_id("")
-            .with_project_id("");
+    /// Posts a chat completion request, and again while the server is busy and `deadline` allows.
+    pub async fn post(&self, body: &Value, deadline: Instant) -> Result<Value, ModelError> {
+        let mut pauses = PAUSES.into_iter();
+        loop {
+            let sent = self.send(body).await;
+            let (is_passing, asked) = match &sent {
+                Ok(response) => (is_busy(response.status()), asked_pause(response)),
+                Err(error) => (!error.is_builder(), None),
+            };
+            let pause = pauses.next().map(|usual| asked.unwrap_or(usual));
+            let time_left = deadline.saturating_duration_since(Instant::now());
 
-        let client = Client::with_config(config);
-        let reply = client.chat().create_byot::<_, Value>(body).await;
-        reply.map_err(|error| self.explain(error))
+            match pause.filter(|pause| is_passing && *pause < time_left) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => {
+                    return self
+                        .read(sent.map_err(|error| self.unreachable(&error))?)
+                        .await;
+                }
+            }
+        }
     }
 
-    fn explain(&self, error: OpenAIError) -> ModelError {
-        match error {
-            OpenAIError::JSONDeserialize(_, body) => {
-                let body = self.hide_api_key(body);
-                let json = serde_json::from_str(&body).unwrap_or(Value::Null);
-                reply::refusal_in(&json).unwrap_or_else(|| reply::malformed(&body))
-            }
-            OpenAIError::Reqwest(_) => ModelError::Unreachable(origin_of(&self.base)),
-            other => reply::refused(&self.hide_api_key(other.to_string())),
+    async fn send(&self, body: &Value) -> reqwest::Result<Response> {
+        let client = http::client(&self.base).build()?;
+        let request = client
+            .post(format!("{}/chat/completions", self.base))
+            .json(body);
+        match self.api_key.as_str() {
+            "" => request.send().await,
+            key => request.bearer_auth(key).send().await,
         }
+    }
+
+    /// The reply is plain JSON, since compatible servers differ in its details.
+    async fn read(&self, mut response: Response) -> Result<Value, ModelError> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response
+            .chunk()
+            .await
+            .map_err(|error| self.unreachable(&error))?
+        {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() > LARGEST_REPLY {
+                return Err(ModelError::Malformed("it is far too long".into()));
+            }
+        }
+
+        let status = response.status();
+        let json = serde_json::from_slice::<Value>(&bytes).ok();
+        let error = json.as_ref().and_then(reply::error_in);
+        let said = |error: Option<String>| {
+            let text = error.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
+            reply::quoted_error(&self.hide_api_key(text))
+        };
+
+        match (json, status) {
+            (Some(json), _) if status.is_success() && error.is_none() => Ok(json),
+            (None, _) if status.is_success() => Err(reply::malformed(&said(None))),
+            (_, StatusCode::UNAUTHORIZED) => Err(ModelError::Unauthorized(said(error))),
+            _ if status.is_success() => Err(ModelError::Refused(said(error))),
+            _ => {
+                let wait = asked_pause(&response)
+                    .map(|pause| format!("; it asks for a wait of {} s", pause.as_secs()));
+                let (said, status) = (said(error), status.as_u16());
+                Err(ModelError::Refused(format!(
+                    "{said} (status {status}{})",
+                    wait.unwrap_or_default()
+                )))
+            }
+        }
+    }
+
+    fn unreachable(&self, error: &reqwest::Error) -> ModelError {
+        ModelError::Unreachable(format!(
+            "{} ({})",
+            origin_of(&self.base),
+            http::cause(error)
+        ))
     }
 
     /// Some servers quote the API key that they refuse.
@@ -85,6 +150,21 @@ impl Endpoint {
         encoded.add(&self.api_key);
         encoded.text(&text.replace(&self.api_key, "[key]"))
     }
+}
+
+/// Whether the same request may well be answered later.
+fn is_busy(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 500 | 502..=599)
+}
+
+/// `Retry-After`, which is a number of seconds or a time.
+fn asked_pause(response: &Response) -> Option<Duration> {
+    let asked = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    if let Ok(seconds) = asked.parse() {
+        return Duration::try_from_secs_f64(seconds).ok();
+    }
+    let time = DateTime::parse_from_rfc2822(asked).ok()?;
+    (time.to_utc() - clock::now()).to_std().ok()
 }
 
 fn openai_base() -> String {

@@ -4,7 +4,7 @@ use serde_json::{Deserializer, Value};
 
 use super::error::ModelError;
 use crate::domain::json::TextFields;
-use crate::domain::words::excerpt;
+use crate::domain::words::{excerpt, plain};
 
 /// How much of a server's error is quoted.
 const LONGEST_ERROR: usize = 200;
@@ -15,12 +15,24 @@ const MOST_PARSE_ATTEMPTS: usize = 20;
 
 /// The first JSON object in a reply, whether it came as text, as parts, or as a tool call.
 pub fn answer(reply: &Value) -> Result<Value, ModelError> {
-    if let Some(refusal) = refusal_in(reply) {
-        return Err(refusal);
+    let choice = &reply["choices"][0];
+    let refusal = choice["message"].text("refusal");
+    if !refusal.is_empty() {
+        return Err(ModelError::Declined(quoted_error(refusal)));
+    }
+    // What came before a cut may hold a whole object that is only a part of the answer, or a thought.
+    match choice.text("finish_reason") {
+        "length" => return Err(ModelError::CutOff),
+        "content_filter" => {
+            return Err(ModelError::Declined(
+                "its provider's filter stopped it".into(),
+            ));
+        }
+        _ => {}
     }
 
     // A reasoning model may put its thoughts first, and those may hold braces.
-    let text = message_text(&reply["choices"][0]["message"]);
+    let text = message_text(&choice["message"]);
     let after_reasoning = text.rsplit("</think>").next().unwrap_or_default();
     if after_reasoning.trim().is_empty() {
         return Err(ModelError::Malformed("it is empty".into()));
@@ -28,21 +40,18 @@ pub fn answer(reply: &Value) -> Result<Value, ModelError> {
     first_object(after_reasoning).ok_or_else(|| malformed(after_reasoning))
 }
 
-/// The error that a body reports, as a string or an object, and perhaps inside an array.
-pub fn refusal_in(body: &Value) -> Option<ModelError> {
-    let error = &body.get(0).unwrap_or(body)["error"];
-    if error.is_null() {
-        return None;
-    }
-
-    Some(match error["message"].as_str().or(error.as_str()) {
-        Some(message) => refused(message),
-        None => refused(&error.to_string()),
-    })
+/// The error that a body reports, as a string or an object, and perhaps inside an array or a choice.
+pub fn error_in(body: &Value) -> Option<String> {
+    let places = [body, &body[0], &body["choices"][0]];
+    let error = places
+        .into_iter()
+        .map(|place| &place["error"])
+        .find(|error| !error.is_null())?;
+    Some(plain(error.get("message").unwrap_or(error)))
 }
 
-pub fn refused(message: &str) -> ModelError {
-    ModelError::Refused(excerpt(message, LONGEST_ERROR))
+pub fn quoted_error(message: &str) -> String {
+    excerpt(message, LONGEST_ERROR)
 }
 
 pub fn malformed(text: &str) -> ModelError {
@@ -99,7 +108,22 @@ mod tests {
     fn an_error_inside_an_array_is_a_refusal() {
         let reply = json!([{ "error": { "code": 429, "message": "quota" } }]);
 
-        assert!(matches!(answer(&reply), Err(ModelError::Refused(why)) if why == "quota"));
+        assert_eq!(error_in(&reply).as_deref(), Some("quota"));
+    }
+
+    #[test]
+    fn a_reply_that_was_cut_off_is_not_searched_for_an_answer() {
+        let message = json!({ "content": "{\"steps\": [{\"ref\": \"e1\"}, {\"re" });
+        let reply = json!({ "choices": [{ "message": message, "finish_reason": "length" }] });
+
+        assert!(matches!(answer(&reply), Err(ModelError::CutOff)));
+    }
+
+    #[test]
+    fn the_models_own_refusal_is_quoted() {
+        let reply = json!({ "choices": [{ "message": { "content": null, "refusal": "No." } }] });
+
+        assert!(matches!(answer(&reply), Err(ModelError::Declined(why)) if why == "No."));
     }
 
     #[test]

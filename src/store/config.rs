@@ -169,12 +169,7 @@ impl Config {
             Err(error) => return Err(invalid(&path, error)),
         };
 
-        // An empty file is a YAML null, which gives `None`.
-        let options = serde_saphyr::options! { with_snippet: false };
-        let parsed: Option<Self> = serde_saphyr::from_str_with_options(&text, options)
-            .map_err(|error| invalid(&path, error))?;
-        let config = parsed.unwrap_or_default();
-
+        let config = parse(&text).map_err(|cause| invalid(&path, cause))?;
         if let Some(found) = config.version
             && found != VERSION
         {
@@ -186,7 +181,94 @@ impl Config {
     }
 }
 
+/// A failure names the key, and says what it takes.
+fn parse(text: &str) -> Result<Config, String> {
+    let options = serde_saphyr::options! { with_snippet: false };
+    let mut track = serde_path_to_error::Track::new();
+    // An empty file is a YAML null, which gives `None`.
+    let parsed = serde_saphyr::with_deserializer_from_str_with_options(text, options, |yaml| {
+        Option::<Config>::deserialize(serde_path_to_error::Deserializer::new(yaml, &mut track))
+    });
+
+    parsed.map(Option::unwrap_or_default).map_err(|error| {
+        let (key, cause) = (track.path().to_string(), error.to_string());
+        let is_about_keys = ["unknown field", "missing field", "duplicate"]
+            .iter()
+            .any(|words| cause.contains(words));
+        match (what_it_takes(&key), error.location()) {
+            (Some(what), Some(place)) if !is_about_keys => {
+                format!("line {}: `{key}` takes {what}", place.line())
+            }
+            (Some(_), _) => format!("in `{key}`: {cause}"),
+            (None, _) => cause,
+        }
+    })
+}
+
+fn what_it_takes(key: &str) -> Option<&'static str> {
+    let without_index = key.split('[').next().unwrap_or(key);
+    let parts: Vec<_> = without_index.split('.').collect();
+    Some(match parts[..] {
+        ["retread"] => "the format's version, 1",
+        ["history", "days"] => "a whole number of days, such as 90",
+        ["model", "timeout"] | ["step_budget" | "run_budget", "seconds"] => {
+            "a whole number of seconds, such as 60"
+        }
+        ["history" | "step_budget" | "run_budget", _] => "a whole number",
+        ["model", "vision"] => "true or false",
+        ["secrets" | "after", _, ..] | ["alerts", "command"] => {
+            "a list of a program and its arguments, such as [python3, script.py]"
+        }
+        ["alerts", "only"] => "a list of failure, recovery, heal, missed and notice",
+        ["alerts", "email", "security"] => "starttls, tls or none",
+        ["alerts", "email", "from"] => "an email address",
+        ["alerts", "email", "to"] => "an email address, or a list of them",
+        ["model" | "step_budget" | "run_budget" | "secrets" | "after" | "alerts" | "history"]
+        | ["alerts", "email"] => "indented lines of `name: value`",
+        ["model" | "alerts", ..] => "one piece of text",
+        _ => return None,
+    })
+}
+
 fn invalid(path: &Path, cause: impl Display) -> Box<Failure> {
     Failure::usage(format!("{}: {cause}", path.display()))
         .hint("docs/commands.md lists the settings.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_key_and_what_it_takes() {
+        for (text, wanted) in [
+            (
+                "history:\n  days: 90d",
+                "line 2: `history.days` takes a whole number",
+            ),
+            (
+                "model: { timeout: 2m }",
+                "`model.timeout` takes a whole number of seconds",
+            ),
+            (
+                "model: { vision: maybe }",
+                "`model.vision` takes true or false",
+            ),
+            ("model: gpt", "`model` takes indented lines"),
+            (
+                "secrets: { bank: pass show bank }",
+                "`secrets.bank` takes a list",
+            ),
+            ("alerts: { only: [failed] }", "takes a list of failure"),
+            ("history: { dayz: 3 }", "unknown field `dayz`"),
+        ] {
+            let message = parse(text).unwrap_err();
+            assert!(message.contains(wanted), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_file_with_no_settings_is_fine() {
+        assert!(parse("").is_ok() && parse("# none\n").is_ok());
+    }
 }

@@ -107,7 +107,7 @@ impl Workspace {
         let identity = self.identity_of(routine);
         let listed = Path::new(ROUTINES_FOLDER).join(routine.file_name().unwrap_or_default());
         if self.identity_of(&self.root().join(&listed)) == identity {
-            return listed.to_string_lossy().into_owned();
+            return files::portable(&listed);
         }
         identity
     }
@@ -143,12 +143,12 @@ impl Workspace {
 
     /// A file's path from the root, or its absolute path if it is outside the workspace.
     fn identity_of(&self, path: &Path) -> String {
-        let absolute = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let absolute = files::real_path(path).unwrap_or_else(|_| path.to_owned());
         // The default root is the empty path, which can't be canonicalised.
-        let root = self.root().join(".").canonicalize().unwrap_or_default();
+        let root = files::real_path(&self.root().join(".")).unwrap_or_default();
 
         let relative = absolute.strip_prefix(root).unwrap_or(&absolute);
-        relative.to_string_lossy().into_owned()
+        files::portable(relative)
     }
 }
 

@@ -1,20 +1,20 @@
 //! Reading the text files that people save, locking, and writing so that a crash loses nothing.
 
 use std::fs::{self, File, Permissions, TryLockError};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
+use tempfile::TempDir;
+
+use super::{os, text};
 use crate::domain::report::{Failure, FailureKind};
 
 /// Short enough that a person does not notice the wait for a lock that has come free.
 const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-const PRIVATE_FOLDER_MODE: u32 = 0o700;
-const PRIVATE_FILE_MODE: u32 = 0o600;
-/// The process's umask narrows this.
-const DEFAULT_FILE_MODE: u32 = 0o666;
+/// Another run adds its rows to a file in far less.
+const HOLD_WITHIN: Duration = Duration::from_secs(30);
 
 /// File systems allow 255 bytes for a name. This leaves room for an extension and a number.
 const LONGEST_STEM: usize = 180;
@@ -45,53 +45,50 @@ impl FileVersion {
     }
 }
 
-/// The permissions of a folder that only its owner may enter.
-pub fn private_folder() -> Permissions {
-    Permissions::from_mode(PRIVATE_FOLDER_MODE)
+/// A new folder in `parent` that only its owner may enter. Dropping it deletes it.
+pub fn private_temporary_folder(parent: &Path) -> io::Result<TempDir> {
+    temporary("retread-", os::fs::private_folder()).tempdir_in(parent)
 }
 
-/// Creates a folder, and any above it, that only its owner may enter.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(PRIVATE_FOLDER_MODE)
-        .create(path)
+fn temporary(prefix: &str, permissions: Option<Permissions>) -> tempfile::Builder<'_, '_> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(prefix);
+    if let Some(permissions) = permissions {
+        builder.permissions(permissions);
+    }
+    builder
 }
 
-/// Reads text in UTF-8, or in UTF-16 with a byte order mark, and refuses more than `most` bytes.
-pub fn read_text(path: &Path, most: usize) -> io::Result<String> {
+/// A path with its links followed, in a form that other programs take.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// A path as it is stored, with `/` on every system.
+pub fn portable(path: &Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Reads a file or a stream, and refuses more than `most` bytes without reading on.
+pub fn read_bytes(path: &Path, most: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?
         .take(most as u64 + 1)
         .read_to_end(&mut bytes)?;
     if bytes.len() > most {
         let message = format!("it is larger than the limit of {} MB", most >> 20);
-        return Err(invalid_data(message));
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
     }
+    Ok(bytes)
+}
 
-    match bytes.as_slice() {
-        [0xFF, 0xFE, ..] => decode_utf16(&bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] => decode_utf16(&bytes, u16::from_be_bytes),
-        _ => decode_utf8(bytes),
+/// Reads text in UTF-8, or in UTF-16 with a byte order mark, and refuses more than `most` bytes.
+pub fn read_text(path: &Path, most: usize) -> io::Result<String> {
+    match text::decode(&read_bytes(path, most)?, Some(encoding_rs::UTF_8)) {
+        Ok(decoded) => Ok(decoded.text),
+        Err(error) => Err(io::Error::new(io::ErrorKind::InvalidData, error)),
     }
-}
-
-fn decode_utf16(bytes: &[u8], to_unit: fn([u8; 2]) -> u16) -> io::Result<String> {
-    let (pairs, _odd_byte) = bytes.as_chunks();
-    let units: Vec<u16> = pairs.iter().copied().map(to_unit).collect();
-    String::from_utf16(&units).map_err(|error| invalid_data(error.to_string()))
-}
-
-fn decode_utf8(bytes: Vec<u8>) -> io::Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        let valid_part = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = 1 + valid_part.iter().filter(|&&byte| byte == b'\n').count();
-        invalid_data(format!("line {line} is not UTF-8; save the file as UTF-8"))
-    })
-}
-
-fn invalid_data(message: String) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, message)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -105,46 +102,41 @@ fn folder_of(path: &Path) -> &Path {
 fn replace(
     path: &Path,
     contents: &[u8],
-    permissions: Permissions,
+    permissions: Option<Permissions>,
     durability: Durability,
 ) -> io::Result<()> {
     // Renaming over a symbolic link would replace it, and leave the file that it points to as is.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
 
-    let mut file = tempfile::Builder::new()
-        .prefix(".retread-")
-        .permissions(permissions)
-        .tempfile_in(folder_of(&path))?;
+    let mut file = temporary(".retread-", permissions).tempfile_in(folder_of(&path))?;
     file.write_all(contents)?;
     if durability == Durability::Synced {
         file.as_file().sync_all()?;
     }
 
-    file.persist(&path).map_err(|failed| failed.error)?;
-    Ok(())
+    // On Windows, `rename` can replace a file that is being read, and `persist` can't.
+    let (_, written) = file.keep().map_err(|failed| failed.error)?;
+    fs::rename(&written, &path).inspect_err(|_| _ = fs::remove_file(&written))
 }
 
 /// Replaces a file atomically, so that it is always either the old or the new.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    let permissions = match fs::metadata(path) {
-        Ok(existing) => existing.permissions(),
-        Err(_) => Permissions::from_mode(DEFAULT_FILE_MODE),
-    };
+    let permissions = os::fs::permissions_for(path);
     replace(path, contents.as_ref(), permissions, Durability::Synced)
 }
 
 /// Replaces a file atomically, without waiting for the disk. A power cut may lose the change.
 pub fn write_unsynced(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
     fs::create_dir_all(folder_of(path))?;
-    let permissions = Permissions::from_mode(DEFAULT_FILE_MODE);
+    let permissions = os::fs::permissions_for(path);
     replace(path, contents.as_ref(), permissions, Durability::Buffered)
 }
 
 /// Replaces a file atomically with one that only its owner may read.
 pub fn write_private(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
-    create_private_folder(folder_of(path))?;
-    let permissions = Permissions::from_mode(PRIVATE_FILE_MODE);
+    os::fs::create_private_folder(folder_of(path))?;
+    let permissions = os::fs::private_file();
     replace(path, contents.as_ref(), permissions, Durability::Synced)
 }
 
@@ -161,21 +153,21 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
 /// Locks the folder of a file that is about to be read and replaced, until the result is dropped.
 pub fn lock_folder_of(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
-    let folder = File::open(folder_of(path))?;
+    let folder = os::fs::folder_as_lock(folder_of(path))?;
     folder.lock()?;
     Ok(folder)
 }
 
-/// Whether something holds an exclusive lock on a file.
+/// Whether something holds the lock of a file that serves as one.
 pub fn is_locked(path: &Path) -> bool {
     File::open(path).is_ok_and(|file| file.try_lock_shared().is_err())
 }
 
 /// Waits for a lock without blocking the runtime, whose other tasks may be the ones that hold it.
-pub async fn wait_for_lock(try_lock: impl Fn() -> Result<(), TryLockError>) -> io::Result<()> {
+pub async fn wait_for_lock<T>(try_lock: impl Fn() -> Result<T, TryLockError>) -> io::Result<T> {
     loop {
         match try_lock() {
-            Ok(()) => return Ok(()),
+            Ok(locked) => return Ok(locked),
             Err(TryLockError::Error(error)) => return Err(error),
             Err(TryLockError::WouldBlock) => tokio::time::sleep(LOCK_POLL_INTERVAL).await,
         }
@@ -190,7 +182,34 @@ pub async fn take_lock(path: &Path) -> Result<File, Box<Failure>> {
     Ok(file)
 }
 
-/// Opens a file to be read and added to, creating it if need be.
+/// Opens a file of data, and keeps other writers out until it is dropped. It can still be read.
+pub fn try_hold(path: &Path) -> Result<File, TryLockError> {
+    fs::create_dir_all(folder_of(path)).map_err(TryLockError::Error)?;
+    os::fs::try_hold(path)
+}
+
+/// The same, after waiting for a moment. A person's spreadsheet may hold it for hours.
+pub fn hold_soon(path: &Path) -> io::Result<File> {
+    let deadline = Instant::now() + HOLD_WITHIN;
+    loop {
+        match try_hold(path) {
+            Ok(file) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(error),
+            Err(_) if Instant::now() > deadline => {
+                return Err(io::Error::other("another program has it open"));
+            }
+            Err(_) => std::thread::sleep(LOCK_POLL_INTERVAL),
+        }
+    }
+}
+
+/// Adds to the end of a file that is held.
+pub fn append(mut file: &File, bytes: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::End(0))?;
+    file.write_all(bytes)
+}
+
+/// Opens a file that several may add to, creating it if need be.
 pub fn open_to_append(path: &Path) -> io::Result<File> {
     fs::create_dir_all(folder_of(path))?;
     File::options()
@@ -239,7 +258,12 @@ pub fn safe_name(name: &str) -> String {
     };
     let stem = &stem[..stem.floor_char_boundary(LONGEST_STEM)];
     let stem = if stem.is_empty() { "download" } else { stem };
-    format!("{stem}{extension}")
+    let guard = if os::fs::is_reserved_name(name) {
+        "_"
+    } else {
+        ""
+    };
+    format!("{guard}{stem}{extension}")
 }
 
 fn is_unsafe_in_name(letter: char) -> bool {

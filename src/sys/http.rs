@@ -1,5 +1,4 @@
-//! Addresses as people type them, and the HTTP client for requests that neither the browser nor the
-//! model's client makes.
+//! Addresses as people type them, and the HTTP client for requests that the browser does not make.
 
 use std::error::Error;
 use std::net::IpAddr;
@@ -25,7 +24,7 @@ pub fn client(address: &str) -> reqwest::ClientBuilder {
 pub fn is_local(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let ip = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback())
+    host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 /// An error's innermost cause. Unlike the error itself, it leaves out the address, which may hold

@@ -1,7 +1,7 @@
 //! The browser tools over MCP.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -15,7 +15,10 @@ struct Client {
 
 impl Client {
     fn connect(workspace: &Workspace) -> Self {
-        let mut command = workspace.command(&["mcp"]);
+        Self::of(workspace.command(&["mcp"]))
+    }
+
+    fn of(mut command: Command) -> Self {
         let mut server = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -40,8 +43,28 @@ impl Client {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
-        let reply = self.replies.next().unwrap().unwrap();
-        serde_json::from_str::<Value>(&reply).unwrap()["result"].take()
+        self.hears("\"id\":1,")["result"].take()
+    }
+
+    /// Calls `run_routine`, and does not wait for its reply.
+    fn start_job(&mut self, id: u32) {
+        let params = json!({ "name": "run_routine", "arguments": { "name": "job" }, "_meta": { "progressToken": id } });
+        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params }));
+    }
+
+    fn cancel(&mut self, id: u32) {
+        let params = json!({ "requestId": id });
+        self.send(
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": params }),
+        );
+    }
+
+    /// Reads up to the first message that has these words.
+    fn hears(&mut self, words: &str) -> Value {
+        let line = self
+            .replies
+            .find(|line| line.as_ref().unwrap().contains(words));
+        serde_json::from_str(&line.unwrap().unwrap()).unwrap()
     }
 
     /// Closes the server's input, at which it must end in good order.
@@ -93,4 +116,62 @@ fn a_screenshot_is_given_as_an_image() {
     let result = client.ask("tools/call", json!({ "name": "browser_screenshot" }));
     assert_eq!(result["content"][1]["mimeType"], "image/png");
     client.close();
+}
+
+#[test]
+fn only_a_tool_that_reads_says_so() {
+    let workspace = Workspace::empty();
+    let mut client = Client::connect(&workspace);
+    let listed = client.ask("tools/list", json!({}));
+    let only_reads = |name: &str| {
+        let tool = list(&listed["tools"])
+            .iter()
+            .find(|tool| tool["name"] == name);
+        tool.unwrap()["annotations"]["readOnlyHint"].clone()
+    };
+
+    assert_eq!(
+        [only_reads("browser_snapshot"), only_reads("run_routine")],
+        [true, false]
+    );
+    client.close();
+}
+
+#[test]
+fn progress_names_the_step_of_a_routine_in_the_given_workspace() {
+    let site = Site::with(FORM);
+    let workspace = Workspace::with_steps(&site, FILL_AND_SAVE);
+    let mut command =
+        workspace.command(&["mcp", "--workspace", workspace.path("").to_str().unwrap()]);
+    command.current_dir("/");
+    let mut client = Client::of(command);
+
+    client.start_job(7);
+
+    assert_eq!(client.hears("step 2")["params"]["progressToken"], 7);
+    client.hears("passed");
+    client.close();
+}
+
+#[test]
+fn a_cancelled_call_writes_nothing_whether_it_runs_or_waits() {
+    for flags in [&["mcp"][..], &["mcp", "--session", "kept"]] {
+        let site = Site::empty();
+        let gate = site.hold("/", Reply::html(FORM));
+        let workspace = Workspace::with_steps(&site, FILL_AND_SAVE);
+        let mut client = Client::of(workspace.command(flags));
+
+        client.start_job(7);
+        until("the run has begun", || !site.received().is_empty());
+        client.start_job(8);
+        client.cancel(8);
+        client.cancel(7);
+        client.ask("ping", json!({}));
+        gate.open();
+
+        // It has its turn after both.
+        client.ask("tools/call", json!({ "name": "browser_close" }));
+        client.close();
+        assert!(site.posts().is_empty(), "{flags:?}");
+    }
 }

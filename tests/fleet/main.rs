@@ -107,6 +107,24 @@ fn a_run_is_uncertain_when_its_worker_dies_after_its_write() {
 }
 
 #[test]
+fn a_run_that_is_cancelled_in_temporal_says_so() {
+    for (path, kind) in [("/", "interrupted"), ("/save", "uncertain")] {
+        let (server, site) = (Server::start(), Site::with(FORM));
+        let workspace = server.workspace(&order_routine(&site));
+        let _gate = site.hold(path, Reply::html(FORM));
+        let _worker = start_worker(&workspace);
+        let submitted = workspace.start(&["submit", "job", "--json"]);
+        until(path, || {
+            site.received().iter().any(|request| request.path == path)
+        });
+
+        server.cancel("retread.run");
+
+        assert_contains(text(&submitted.wait().failed(kind)["message"]), "cancelled");
+    }
+}
+
+#[test]
 fn a_workers_dashboard_shows_its_runs_and_offers_to_send_none_again() {
     let server = Server::start();
     let site = Site::empty();

@@ -6,7 +6,7 @@ use std::process::{Child, Command, Output, Stdio};
 use data_encoding::BASE64;
 use serde_json::Value;
 
-use crate::harness::{JOB, Workspace, until};
+use crate::harness::{JOB, Workspace, until, until_some};
 
 /// Dropping it kills it.
 pub struct Server {
@@ -51,6 +51,18 @@ impl Server {
     /// What Temporal's own command answers.
     pub fn json(&self, arguments: &[&str]) -> Value {
         serde_json::from_str(&self.ask(arguments)).unwrap()
+    }
+
+    /// Cancels the one workflow of a type.
+    pub fn cancel(&self, kind: &str) {
+        let query = format!("WorkflowType = '{kind}'");
+        let id = until_some("it is listed", || {
+            let listed = self.json(&["workflow", "list", "--query", &query]);
+            listed[0]["execution"]["workflowId"]
+                .as_str()
+                .map(str::to_owned)
+        });
+        self.ask(&["workflow", "cancel", "-w", &id]);
     }
 
     /// All the data in a workflow's history, decoded.

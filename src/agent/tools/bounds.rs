@@ -8,6 +8,7 @@ use url::Url;
 use crate::browser::BrowsingLimits;
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
+use crate::sys::files;
 use crate::sys::http::entered_address;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
@@ -90,10 +91,7 @@ impl Bounds {
     /// links are followed, and not be hidden like `.env`.
     pub fn file(&self, workspace: &Path, asked: &str) -> Outcome<PathBuf> {
         // The workspace's path is empty for the working directory.
-        let root = Path::new(".")
-            .join(workspace)
-            .canonicalize()
-            .map_err(Failure::usage)?;
+        let root = files::real_path(&Path::new(".").join(workspace)).map_err(Failure::usage)?;
 
         match resolve_symlinks(&root.join(asked)) {
             Some(path) if self.allow_files || is_visible_inside(&path, &root) => Ok(path),
@@ -121,7 +119,7 @@ fn resolve_symlinks(path: &Path) -> Option<PathBuf> {
         .ancestors()
         .find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let rest = path.strip_prefix(existing).ok()?;
-    let resolved = existing.canonicalize().ok()?.join(rest);
+    let resolved = files::real_path(existing).ok()?.join(rest);
 
     // Joining an empty rest leaves a trailing slash.
     Some(resolved.components().collect())

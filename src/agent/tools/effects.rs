@@ -27,7 +27,7 @@ pub async fn begin(state: &mut ToolState, page: &Page, dialog: Option<&DialogAns
     let mut answerers: Vec<DialogAnswerer> = Vec::new();
     if let Some(answer) = dialog {
         let reply = answer.reply();
-        answerers.push(Box::new(move |_: &str| Ok(reply.clone())));
+        answerers.push(Box::new(move |_: &str, _| Ok(reply.clone())));
     }
     page.begin_observing(answerers);
 }

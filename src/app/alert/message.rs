@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::store::config::Occasion;
 use crate::store::history::{Entry, State};
 use crate::sys::clock;
+use crate::sys::files;
 
 /// One alert about a run.
 pub struct Alert<'a> {
@@ -32,7 +33,7 @@ impl Alert<'_> {
     pub fn to_message(&self) -> Message {
         let entry = self.entry;
         let page = entry.report.page.as_ref();
-        let page = page.and_then(|page| Some(page.canonicalize().ok()?.display().to_string()));
+        let page = page.and_then(|page| Some(files::real_path(page).ok()?.display().to_string()));
 
         Message {
             routine: entry.routine.clone(),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
 use futures_util::{StreamExt, stream};
 use tokio::sync::Notify;
 
@@ -57,9 +58,9 @@ struct EndedRow {
 
 impl Batch {
     /// Reads the routine and the rows, and refuses whatever is unclear.
-    pub fn new(run: Run, path: &Path) -> Outcome<Self> {
+    pub fn new(run: Run, path: &Path, encoding: Option<&'static Encoding>) -> Outcome<Self> {
         let file = run.load()?;
-        let rows = read_rows(&run, &file, path)?;
+        let rows = read_rows(&run, &file, path, encoding)?;
 
         let routine = file.name();
         let sheet = name_of(path);
@@ -97,8 +98,12 @@ impl Batch {
     }
 
     /// Each row's key in the ledger.
-    pub fn keys(&self) -> Vec<String> {
-        row_keys(&self.rows.rows, &self.base_run.options.arguments.inputs)
+    pub fn keys(&self, is_marked: impl FnMut(&str) -> bool) -> Vec<String> {
+        row_keys(
+            &self.rows.rows,
+            &self.base_run.options.arguments.inputs,
+            is_marked,
+        )
     }
 
     /// Begins the batch's entry in the history.
@@ -174,7 +179,6 @@ impl Batch {
         on_row: impl FnMut(&RowResult, Option<&Entry>),
     ) -> Outcome<Entry> {
         let options = &self.base_run.options;
-        let keys = self.keys();
         // A config that can't be read fails each row, in its usual words.
         let retention = Config::load().map_or(Retention::EVERYTHING, |config| config.history);
         let mut account = Account::new(journal.clone());
@@ -185,7 +189,7 @@ impl Batch {
                 () = journal.time_to_stop() => {}
             }
         };
-        let ran = self.run_rows(&keys, ledger, run_row, stop, on_row, &mut account);
+        let ran = self.run_rows(ledger, run_row, stop, on_row, &mut account);
         let written = ran.await.and_then(|was_stopped| {
             let (routine, root) = (&self.file.routine, options.workspace.root());
             let (secrets, _) = options.arguments.secrets_at_hand(routine, root);
@@ -211,15 +215,15 @@ impl Batch {
     /// Puts a result for every row into the account. Gives whether `stop` kept a row from running.
     async fn run_rows(
         &self,
-        keys: &[String],
         ledger: &dyn Ledger,
         run_row: impl AsyncFn(&Row, String) -> Outcome<Entry>,
         stop: impl Future<Output = ()>,
         mut on_row: impl FnMut(&RowResult, Option<&Entry>),
         account: &mut Account,
     ) -> Outcome<bool> {
-        let rows = self.rows.rows.iter().zip(keys);
         let marks = self.remaining_marks(ledger).await?;
+        let keys = &self.keys(|key| marks.contains_key(key));
+        let rows = self.rows.rows.iter().zip(keys);
         let options = &self.base_run.options;
         let (workspace, mode) = (&options.workspace, options.mode);
         let mut reasons = Reasons::read(workspace, &self.list);
@@ -325,10 +329,15 @@ impl Batch {
 }
 
 /// Reads the rows for the inputs that the run has not been given.
-fn read_rows(run: &Run, file: &RoutineFile, path: &Path) -> Outcome<Rows> {
+fn read_rows(
+    run: &Run,
+    file: &RoutineFile,
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+) -> Outcome<Rows> {
     let mut inputs = Expanded::of(&run.options.workspace, file)?.routine.inputs;
     inputs.retain(|input| !run.options.arguments.inputs.contains_key(&input.name));
-    let rows = Rows::read(path, &inputs)?;
+    let rows = Rows::read(path, &inputs, encoding)?;
 
     if rows.header.iter().any(|name| name == STATUS_COLUMN) {
         let path = path.display();

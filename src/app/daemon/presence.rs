@@ -1,15 +1,17 @@
 //! Whether anything runs a workspace's schedules, and starting a daemon that does.
 
 use std::fs::{self, File};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
+
+use tokio::process::Command;
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::config::Config;
 use crate::store::workspace::Workspace;
 use crate::sys::files;
+use crate::sys::os::process::spawn_detached;
 
 /// Whoever only asks whether a daemon is running holds its lock for an instant. A lock that is held
 /// for this long is another daemon's.
@@ -58,12 +60,8 @@ pub async fn start(workspace: &Workspace) -> Outcome<PathBuf> {
         .current_dir(workspace.root().join("."))
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(files::open_to_append(&log_path).map_err(failed)?)
-        // Ctrl-C in this terminal is not meant for it.
-        .process_group(0);
-    let mut daemon = tokio::process::Command::from(command)
-        .spawn()
-        .map_err(failed)?;
+        .stderr(files::open_to_append(&log_path).map_err(failed)?);
+    let mut daemon = spawn_detached(&mut command).map_err(failed)?;
 
     while !is_running(workspace) {
         if daemon.try_wait().map_err(failed)?.is_some() {

@@ -9,7 +9,10 @@ use std::time::{Duration, UNIX_EPOCH};
 use chrono::{DateTime, Utc};
 use temporalio_common::RetryPolicy;
 use temporalio_macros::{workflow, workflow_methods};
-use temporalio_sdk::{ActivityOptions, SyncWorkflowContext, WorkflowContext, WorkflowResult};
+use temporalio_sdk::{
+    ActivityOptions, SyncWorkflowContext, WorkflowCancellationToken, WorkflowContext,
+    WorkflowResult,
+};
 
 use super::activities::Activities;
 use super::payloads::{Attempt, Firing, Order};
@@ -83,8 +86,9 @@ impl RunWorkflow {
 
     /// Asks whether an attempt may send its first step that changes data.
     #[update(name = "changing")]
-    pub fn changing(&mut self, _ctx: &mut SyncWorkflowContext<Self>, attempt: u32) -> bool {
-        let is_current = attempt == self.attempts_ended + 1;
+    pub fn changing(&mut self, ctx: &mut SyncWorkflowContext<Self>, attempt: u32) -> bool {
+        let is_current =
+            attempt == self.attempts_ended + 1 && !ctx.cancellation_token().is_cancelled();
         if is_current {
             self.may_have_changed_data = true;
         }
@@ -113,11 +117,18 @@ async fn run_attempts(ctx: &mut WorkflowContext<RunWorkflow>, execution: &Execut
                 retries += 1;
             }
             Ok(entry) => return entry,
+            Err(_) if ctx.cancellation_token().is_cancelled() => {
+                if !ctx.state(|state| state.may_have_changed_data) {
+                    return execution.entry(number, cancelled());
+                }
+                keep_row_from_repeating(ctx, &execution.order).await;
+                return execution.entry(number, ended_after_change("it was cancelled"));
+            }
             Err(_) => {
                 lost_workers += 1;
                 if ctx.state(|state| state.may_have_changed_data) {
                     keep_row_from_repeating(ctx, &execution.order).await;
-                    return execution.entry(number, lost_after_change());
+                    return execution.entry(number, ended_after_change("its worker was lost"));
                 }
                 if lost_workers >= MOST_LOST_WORKERS {
                     return execution.entry(number, too_many_lost());
@@ -166,8 +177,13 @@ impl Execution {
     }
 }
 
-fn lost_after_change() -> Report {
-    let message = "its worker was lost after a step that changes data; it was not repeated";
+fn cancelled() -> Report {
+    let message = "it was cancelled in Temporal, before any step that changes data";
+    Report::refused(*Failure::new(FailureKind::Interrupted, message))
+}
+
+fn ended_after_change(how: &str) -> Report {
+    let message = format!("{how} after a step that changes data; it was not repeated");
     let failure = Failure::new(FailureKind::Uncertain, message)
         .hint("Check on the site whether it took effect.");
     Report {
@@ -190,7 +206,9 @@ fn attempt_activity() -> ActivityOptions {
 }
 
 /// For short work that may be repeated. A local activity would stall, since workers keep no
-/// workflow in memory.
+/// workflow in memory. It has a token of its own, since a cancelled run must be marked and told too.
 fn short_activity() -> ActivityOptions {
-    ActivityOptions::with_start_to_close_timeout(SHORT_ACTIVITY_TIMEOUT).build()
+    ActivityOptions::with_start_to_close_timeout(SHORT_ACTIVITY_TIMEOUT)
+        .cancellation_token(WorkflowCancellationToken::new())
+        .build()
 }

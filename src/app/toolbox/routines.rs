@@ -1,6 +1,7 @@
 //! The tools for saved routines: `list_routines` and `run_routine`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
@@ -11,6 +12,7 @@ use crate::app::run::Run;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{Input, Step};
 use crate::domain::words;
+use crate::engine::Progress;
 use crate::store::expand::Expanded;
 use crate::store::workspace::{Workspace, name_of};
 
@@ -50,6 +52,8 @@ pub async fn run(
     workspace: &Workspace,
     options: &ToolOptions,
     arguments: &RunRoutineArguments,
+    observer: Option<Arc<dyn Progress>>,
+    cancelled: impl Future<Output = ()>,
 ) -> Outcome<ToolReply> {
     // The name is never used as a path, so an agent can run nothing outside `routines/`.
     let mut paths = workspace.routines().into_iter();
@@ -69,8 +73,9 @@ pub async fn run(
     run.options.source = options.source();
     run.options.file = Some(file.into());
     run.options.bounds = Some(options.bounds.clone());
+    run.options.observers.extend(observer);
 
-    let report = run.execute().await;
+    let report = run.execute_until(cancelled).await.report;
     let summary = json!({
         "status": report.status,
         "outputs": report.outputs,

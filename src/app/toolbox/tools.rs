@@ -1,7 +1,10 @@
 //! The public entry point for agents. It sends each call to the browser or to the workspace.
 
 use std::path::{Path, PathBuf};
+use std::pin::pin;
+use std::sync::Arc;
 
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::browser::AgentBrowser;
@@ -12,6 +15,7 @@ use crate::agent::tools::{Ask, Tool, ToolAction, ToolReply};
 use crate::domain::address::origin_of;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::is_name;
+use crate::engine::Progress;
 use crate::store::workspace::Workspace;
 
 /// A browser that an agent works through named tools. It starts at the first call that needs it.
@@ -81,13 +85,38 @@ impl Tools {
 
     /// Calls a tool. Every failure is in the reply.
     pub async fn call(&mut self, name: &str, arguments: Value) -> ToolReply {
-        self.try_call(name, &arguments)
+        self.call_until(name, arguments, None, std::future::pending())
+            .await
+    }
+
+    /// Calls a tool, and stops it once `cancelled` completes. `observer` follows a routine's run.
+    pub(crate) async fn call_until(
+        &mut self,
+        name: &str,
+        arguments: Value,
+        observer: Option<Arc<dyn Progress>>,
+        cancelled: impl Future<Output = ()>,
+    ) -> ToolReply {
+        self.try_call(name, &arguments, observer, cancelled)
             .await
             .unwrap_or_else(ToolReply::from)
     }
 
-    async fn try_call(&mut self, name: &str, arguments: &Value) -> Outcome<ToolReply> {
+    async fn try_call(
+        &mut self,
+        name: &str,
+        arguments: &Value,
+        observer: Option<Arc<dyn Progress>>,
+        cancelled: impl Future<Output = ()>,
+    ) -> Outcome<ToolReply> {
         let call = Tool::named(name)?.parse(arguments)?;
+        // The call may have waited for its turn, and news of its end may be waiting too.
+        let mut cancelled = pin!(cancelled);
+        tokio::task::yield_now().await;
+        if cancelled.as_mut().now_or_never().is_some() {
+            return Err(Failure::stopped());
+        }
+
         match &call.action {
             ToolAction::Close => {
                 self.close().await?;
@@ -96,11 +125,22 @@ impl Tools {
             ToolAction::SaveRoutine(arguments) => self.save_by_name(arguments).await,
             ToolAction::ListRoutines => Ok(routines::list(&self.workspace)),
             ToolAction::RunRoutine(arguments) => {
-                routines::run(&self.workspace, &self.options, arguments).await
+                routines::run(
+                    &self.workspace,
+                    &self.options,
+                    arguments,
+                    observer,
+                    cancelled,
+                )
+                .await
             }
             _ => {
                 let AgentBrowser { runner, page, .. } = self.open().await?;
-                Ok(runner.execute(page, &call).await)
+                tokio::select! {
+                    biased;
+                    () = cancelled => Err(Failure::stopped()),
+                    reply = runner.execute(page, &call) => Ok(reply),
+                }
             }
         }
     }

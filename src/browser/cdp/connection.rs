@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chromiumoxide::types::Command;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
@@ -229,16 +228,8 @@ impl CdpSession {
         }
     }
 
-    /// Sends a typed command. Its reply stays JSON, since browsers add and drop fields faster than
-    /// the types follow.
-    pub fn send<C: Command>(
-        &self,
-        command: C,
-    ) -> impl Future<Output = Result<Value, CdpError>> + use<C> {
-        self.call(&command.identifier(), json!(command))
-    }
-
-    /// Sends a command by name, for those whose types lag behind the browser or drop empty lists.
+    /// Sends a command. Both ways it is plain JSON, since browsers add and drop fields faster than
+    /// generated types follow.
     pub fn call(
         &self,
         method: &str,

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::dom::GetFrameOwnerParams;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -123,6 +122,11 @@ impl<'a> Dom<'a> {
         self.call("countOf", vec![data(query)]).await
     }
 
+    /// The elements that a query can't tell apart.
+    pub async fn matches(&self, query: &Query) -> Answer<Vec<u32>> {
+        self.call("matchesOf", vec![data(query)]).await
+    }
+
     /// Scrolls through a list that draws only the rows in view. Returns whether a query matches.
     pub async fn scroll_to_find(
         &self,
@@ -232,6 +236,10 @@ impl<'a> Dom<'a> {
     /// The notice that an element is, or is in.
     pub async fn cover(&self, node: u32) -> Answer<Cover> {
         self.call("describeCover", vec![data(node)]).await
+    }
+
+    pub async fn title(&self) -> Answer<String> {
+        self.call("title", vec![]).await
     }
 
     pub async fn origin(&self) -> Answer<String> {
@@ -490,7 +498,7 @@ impl<'a> Dom<'a> {
         let world = self.world().await?;
         let owner = world
             .session
-            .send(GetFrameOwnerParams::new(child.0.clone()))
+            .call("DOM.getFrameOwner", json!({ "frameId": child.0 }))
             .await?;
         let owner = world.resolve(&owner).await?;
         world

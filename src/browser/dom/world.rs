@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::js_protocol::runtime::GetPropertiesParams;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -119,9 +118,8 @@ impl World {
         arguments: Vec<Value>,
     ) -> Result<Vec<Handle>, PageError> {
         let array = self.invoke(name, arguments, false).await?;
-        let mut asking = GetPropertiesParams::new(array.text("objectId").to_owned());
-        asking.own_properties = Some(true);
-        let reply = self.session.send(asking).await?;
+        let asking = json!({ "objectId": array.text("objectId"), "ownProperties": true });
+        let reply = self.session.call("Runtime.getProperties", asking).await?;
 
         let properties = reply["result"].as_array().into_iter().flatten();
         let items = properties.filter(|property| property["enumerable"] == true);

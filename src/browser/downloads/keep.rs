@@ -22,7 +22,7 @@ pub fn staging_folder(downloads: &Path) -> Outcome<tempfile::TempDir> {
         std::fs::create_dir_all(downloads)?;
         tempfile::Builder::new()
             .prefix(".partial-")
-            .tempdir_in(downloads.canonicalize()?)
+            .tempdir_in(files::real_path(downloads)?)
     };
     make().map_err(|error| files::write_failure(downloads, &error))
 }

@@ -1,11 +1,9 @@
 //! Key presses and text, as the protocol's commands.
 
-use chromiumoxide::cdp::browser_protocol::input::{
-    DispatchKeyEventParams, DispatchKeyEventType, InsertTextParams,
-};
-use chromiumoxide::keys::USKEYBOARD_LAYOUT;
+use serde_json::json;
 
 use super::send::InputCommand;
+use super::us_layout;
 use crate::domain::routine::{KeyPress, Modifiers};
 
 /// A key going down and up. Any character works, whether a US keyboard has it or not.
@@ -16,34 +14,27 @@ pub fn press(KeyPress { modifiers, name }: &KeyPress) -> Vec<InputCommand> {
         letter if is_plain_shortcut => letter.to_ascii_lowercase(),
         other => other.to_owned(),
     };
-    let on_keyboard = USKEYBOARD_LAYOUT
-        .iter()
-        .filter(|known| known.key == name)
-        .min_by_key(|known| known.code.starts_with("Numpad"));
+    let mut up = json!({ "type": "keyUp", "modifiers": modifiers.0, "key": name });
+    if let Some(key) = us_layout::key_for(&name) {
+        up["code"] = key.code.into();
+        up["windowsVirtualKeyCode"] = key.number.into();
+    }
 
-    let event = |kind| DispatchKeyEventParams {
-        modifiers: Some(modifiers.0.into()),
-        key: Some(name.clone()),
-        code: on_keyboard.map(|known| known.code.to_owned()),
-        windows_virtual_key_code: on_keyboard.map(|known| known.key_code),
-        ..DispatchKeyEventParams::new(kind)
-    };
-    let text = typed_text(&name, *modifiers);
-    let kind = match text {
-        Some(_) => DispatchKeyEventType::KeyDown,
-        None => DispatchKeyEventType::RawKeyDown,
-    };
-    let down = DispatchKeyEventParams {
-        unmodified_text: text.clone(),
-        text,
-        commands: editing_command(&name, *modifiers).map(|command| vec![command.to_owned()]),
-        ..event(kind)
-    };
+    let mut down = up.clone();
+    down["type"] = "rawKeyDown".into();
+    if let Some(text) = typed_text(&name, *modifiers) {
+        down["type"] = "keyDown".into();
+        down["unmodifiedText"] = text.as_str().into();
+        down["text"] = text.into();
+    }
+    if let Some(command) = editing_command(&name, *modifiers) {
+        down["commands"] = json!([command]);
+    }
 
-    vec![
-        InputCommand::new(down),
-        InputCommand::new(event(DispatchKeyEventType::KeyUp)),
-    ]
+    let method = "Input.dispatchKeyEvent";
+    [down, up]
+        .map(|params| InputCommand { method, params })
+        .into()
 }
 
 fn typed_text(name: &str, modifiers: Modifiers) -> Option<String> {
@@ -99,7 +90,10 @@ pub fn insert(text: &str) -> Vec<InputCommand> {
     if text.is_empty() {
         return Vec::new();
     }
-    vec![InputCommand::new(InsertTextParams::new(text))]
+    vec![InputCommand {
+        method: "Input.insertText",
+        params: json!({ "text": text }),
+    }]
 }
 
 /// One character. A control character is inserted, so that a value never presses Enter or Tab.

@@ -23,6 +23,7 @@ mod perform;
 mod pointer;
 mod send;
 mod upload;
+mod us_layout;
 
 pub use fill::Entry;
 pub use perform::{InputAction, close_popup, flush_editor, perform};

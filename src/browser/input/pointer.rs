@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::input::DispatchMouseEventType::{
-    self, MouseMoved, MousePressed, MouseReleased,
-};
-use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, MouseButton};
+use serde::Serialize;
+use serde_json::json;
 
 use super::send::{self, Delivery, InputCommand};
 use crate::browser::dom::{Dom, Point, ReadyElement};
@@ -21,32 +19,55 @@ const DRAG_MOVES: u32 = 15;
 /// Sortable lists decide on a timer where a dragged item belongs.
 const DRAG_REST: Duration = Duration::from_millis(120);
 
+#[derive(Clone, Copy, Serialize)]
+enum MouseEvent {
+    #[serde(rename = "mouseMoved")]
+    Moved,
+    #[serde(rename = "mousePressed")]
+    Pressed,
+    #[serde(rename = "mouseReleased")]
+    Released,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum MouseButton {
+    None,
+    Left,
+    Right,
+}
+
 fn mouse(
-    kind: DispatchMouseEventType,
+    kind: MouseEvent,
     (x, y): Point,
     button: MouseButton,
     held: Modifiers,
     count: i64,
 ) -> InputCommand {
-    let buttons_down = match (&kind, &button) {
-        (MouseReleased, _) | (_, MouseButton::None) => 0,
+    let buttons_down = match (kind, button) {
+        (MouseEvent::Released, _) | (_, MouseButton::None) => 0,
         (_, MouseButton::Right) => 2,
         _ => 1,
     };
-    InputCommand::new(DispatchMouseEventParams {
-        button: Some(button),
-        buttons: Some(buttons_down),
-        modifiers: Some(held.0.into()),
-        click_count: Some(count),
-        ..DispatchMouseEventParams::new(kind, x, y)
-    })
+    InputCommand {
+        method: "Input.dispatchMouseEvent",
+        params: json!({
+            "type": kind,
+            "x": x,
+            "y": y,
+            "button": button,
+            "buttons": buttons_down,
+            "modifiers": held.0,
+            "clickCount": count,
+        }),
+    }
 }
 
 fn move_to(point: Point) -> InputCommand {
-    mouse(MouseMoved, point, MouseButton::None, Modifiers(0), 0)
+    mouse(MouseEvent::Moved, point, MouseButton::None, Modifiers(0), 0)
 }
 
-fn left_button(kind: DispatchMouseEventType, point: Point) -> InputCommand {
+fn left_button(kind: MouseEvent, point: Point) -> InputCommand {
     mouse(kind, point, MouseButton::Left, Modifiers(0), 1)
 }
 
@@ -103,8 +124,8 @@ fn down_and_up(
     count: i64,
 ) -> Vec<InputCommand> {
     vec![
-        mouse(MousePressed, point, button.clone(), held, count),
-        mouse(MouseReleased, point, button, held, count),
+        mouse(MouseEvent::Pressed, point, button, held, count),
+        mouse(MouseEvent::Released, point, button, held, count),
     ]
 }
 
@@ -243,7 +264,7 @@ async fn press_and_move(
             start.0 + (end.0 - start.0) * share,
             start.1 + (end.1 - start.1) * share,
         );
-        send::unguarded(page, vec![left_button(MouseMoved, point)]).await?;
+        send::unguarded(page, vec![left_button(MouseEvent::Moved, point)]).await?;
         Dom::new(page, &element.frame)
             .next_frame()
             .await
@@ -258,17 +279,17 @@ async fn press_down(
     element: &ReadyElement,
     point: Point,
 ) -> Result<Delivery, PageError> {
-    let commands = vec![move_to(point), left_button(MousePressed, point)];
+    let commands = vec![move_to(point), left_button(MouseEvent::Pressed, point)];
     let delivery = send::guarded(page, element, commands).await?;
 
     if delivery != Delivery::Sent {
-        send::unguarded(page, vec![left_button(MouseReleased, point)]).await?;
+        send::unguarded(page, vec![left_button(MouseEvent::Released, point)]).await?;
     }
     Ok(delivery)
 }
 
 async fn release_after(page: &Page, rest: Duration, point: Point) -> Result<(), PageError> {
     tokio::time::sleep(rest).await;
-    send::unguarded(page, vec![left_button(MouseMoved, point)]).await?;
-    send::unguarded(page, vec![left_button(MouseReleased, point)]).await
+    send::unguarded(page, vec![left_button(MouseEvent::Moved, point)]).await?;
+    send::unguarded(page, vec![left_button(MouseEvent::Released, point)]).await
 }

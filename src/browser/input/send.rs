@@ -2,9 +2,8 @@
 
 use std::time::Duration;
 
-use chromiumoxide::types::Command;
 use futures_util::future::join_all;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::browser::dom::{Dom, ReadyElement};
 use crate::browser::error::{OrMoved, PageError};
@@ -35,17 +34,8 @@ pub enum Delivery {
 /// One of the protocol's input commands.
 #[derive(Clone)]
 pub struct InputCommand {
-    method: String,
-    params: Value,
-}
-
-impl InputCommand {
-    pub fn new(command: impl Command) -> Self {
-        Self {
-            method: command.identifier().into_owned(),
-            params: json!(command),
-        }
-    }
+    pub method: &'static str,
+    pub params: Value,
 }
 
 /// Sends commands all at once. Awaited one by one, each mouse move would wait for the next frame.
@@ -53,7 +43,7 @@ pub async fn unguarded(page: &Page, commands: Vec<InputCommand>) -> Result<(), P
     let tab = page.tab()?;
     let calls = commands
         .into_iter()
-        .map(|command| tab.call(&command.method, command.params));
+        .map(|command| tab.call(command.method, command.params));
 
     for reply in join_all(calls).await {
         // A tab that the input closed answers with an error.

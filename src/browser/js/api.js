@@ -83,6 +83,7 @@ const api = {
   findsElement: deciding(findsElement),
   learnDecorations,
   countOf: deciding(countOf),
+  matchesOf: deciding((/** @type {Query} */ query) => lookUp(query).found.map(numberOf)),
   dropPoint: deciding(dropPoint),
   focused: () => numberOf(focusedElement() ?? document.documentElement),
   body: () => numberOf(document.body ?? document.documentElement),
@@ -101,6 +102,7 @@ const api = {
   wasTypedIn: (/** @type {number} */ node) => holds(liveElement(node), lastFilled),
   describeLists,
   origin: () => globalThis.origin,
+  title: () => document.title.toWellFormed(),
   readyState: () => document.readyState,
 
   reattach() {

@@ -12,6 +12,7 @@
  * @property {boolean} [regroups] For a row: whether its record may have lost that markup.
  * @property {string} [css]
  * @property {number} [nth] From 1; -1 is the last.
+ * @property {boolean} [takes_first] Whether the first of several matches is meant.
  * @property {Query} [within]
  * @property {RowLocator} [row] The item that a loop is at.
  * @property {boolean} [row_only] Whether the target is known to stand in that item.
@@ -236,13 +237,24 @@ function atPosition(elements, nth) {
 }
 
 /**
+ * Other recorders name a container without its role, as they do a control.
+ * @param {Query} within
+ */
+function boxesNamed({ role, name, nth }) {
+  if (role !== 'control' || !name || nth) return [];
+  return queryAll('*').filter(
+    (box) => roleOf(box) && isRendered(box) && fold(nameOf(box)) === fold(name),
+  );
+}
+
+/**
  * The rows or containers that a step's `in` matches.
  * @param {Query} within
  */
 function scopesOf(within) {
   const parts = partsOfRecord(within);
   if (parts.length) return parts;
-  if (!within.node) return atPosition(candidates(within), within.nth);
+  if (!within.node) return atPosition([...candidates(within), ...boxesNamed(within)], within.nth);
   const element = elementOf(within.node);
   return element ? [element] : [];
 }
@@ -355,6 +367,11 @@ function tellApart(found, query, cached) {
     !isKeptFromSight(element);
   const reachable = found.filter(isReachable);
   const rest = closestKin(reachable.length ? reachable : found, query.kin);
+  if (query.takes_first) {
+    // The tools that take a first match also mind letter case.
+    const sameCase = rest.filter((element) => !query.css && labelOf(element) === query.name);
+    return (sameCase.length ? sameCase : rest).slice(0, 1);
+  }
 
   // Links to one address are as good as one another.
   const href = destinationOfLink(rest[0]);

@@ -2,18 +2,18 @@
 
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde_json::json;
 use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 
 use super::error::BrowserError;
-use super::process::{Pipes, Process};
+use super::process::Process;
 use crate::browser::cdp::{self, CdpError, CdpSession};
 use crate::domain::json::TextFields;
 use crate::domain::routine::Settings;
 use crate::domain::words::excerpt;
 use crate::sys::env;
+use crate::sys::os::browser::Pipes;
 
 /// How long a window gets to close by itself before it is killed.
 const CLOSE_WITHIN: Duration = Duration::from_secs(3);
@@ -92,7 +92,7 @@ impl Browser {
         source: &Source,
         process: Option<Process>,
     ) -> Result<Self, CdpError> {
-        let version = session.send(GetVersionParams {}).await?;
+        let version = session.call("Browser.getVersion", json!({})).await?;
         Ok(Self {
             session,
             product: version.text("product").to_owned(),

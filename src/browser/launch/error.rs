@@ -6,13 +6,14 @@ use crate::browser::cdp::CdpError;
 use crate::domain::report::{Failure, FailureKind};
 
 /// Each package manager, and how it installs a browser.
-const INSTALLERS: [(&str, &str); 6] = [
+const INSTALLERS: [(&str, &str); 7] = [
     ("apt-get", "sudo apt-get install chromium"),
     ("dnf", "sudo dnf install chromium"),
     ("pacman", "sudo pacman -S chromium"),
     ("zypper", "sudo zypper install chromium"),
     ("apk", "sudo apk add chromium"),
     ("brew", "brew install --cask google-chrome"),
+    ("winget", "winget install Google.Chrome"),
 ];
 
 /// Why there is no browser.

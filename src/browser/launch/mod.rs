@@ -8,6 +8,6 @@ mod pool;
 mod process;
 
 pub use browser::{Browser, Source};
-pub use find::{executable, has_display};
+pub use find::executable;
 pub use ordinary::OrdinaryWindow;
 pub use pool::Pool;

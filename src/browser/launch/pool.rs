@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use serde_json::json;
 use tokio::sync::Mutex;
 
 use super::browser::{Browser, Source};
@@ -63,6 +63,6 @@ impl Pool {
 }
 
 async fn answers(browser: &Browser) -> bool {
-    let asking = browser.session.send(GetVersionParams {});
+    let asking = browser.session.call("Browser.getVersion", json!({}));
     matches!(tokio::time::timeout(ANSWER_WITHIN, asking).await, Ok(Ok(_)))
 }

@@ -2,20 +2,20 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessGroup};
+use process_wrap::tokio::ChildWrapper;
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::error::BrowserError;
-use super::find::{executable, has_display};
-use crate::browser::cdp::CdpError;
+use super::find::executable;
 use crate::domain::routine::Settings;
 use crate::sys::files;
+use crate::sys::os::browser::{self, Pipes};
+use crate::sys::os::installed::{self, has_display};
 use crate::sys::sync::lock;
 
 const FLAGS: [&str; 17] = [
@@ -39,11 +39,16 @@ const FLAGS: [&str; 17] = [
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,Translate,MediaRouter,\
      OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
 ];
-const HEADLESS_FLAGS: [&str; 4] = [
+const HEADLESS_FLAGS: [&str; 6] = [
     "--headless",
     "--disable-gpu",
     "--hide-scrollbars",
     "--mute-audio",
+    // Pages must see what they saw of the person's browser: a mouse that can hover, and a screen
+    // that is not 800 by 600.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,\
+     availablePointerTypes=4",
+    "--screen-info={1920x1080}",
 ];
 /// The tabs of the last session come back, and can reach nothing.
 const RESTORING_FLAGS: [&str; 3] = [
@@ -52,28 +57,10 @@ const RESTORING_FLAGS: [&str; 3] = [
     "--no-proxy-server",
 ];
 
-/// Chromium takes the pipe on descriptors 3 and 4, and quits when it closes, even if retread was
-/// killed. The shell outlives it only to delete the user data.
-const WRAPPER: &str = r#"data=$1; shift
-exec 3<&0 4>&1 </dev/null >/dev/null
-"$@" &
-exec 3<&- 4>&- 2>/dev/null
-wait
-rm -rf "$data" || { sleep 1; rm -rf "$data"; }"#;
-
-/// Chromium puts a socket in its temporary folder, and a socket's path must be short.
-const LONGEST_TEMPORARY_PATH: usize = 50;
-
 /// A dying process may write one more file while its folder is being emptied, so that is tried
 /// this often, this far apart.
 const DELETE_TRIES: usize = 50;
 const DELETE_AGAIN_AFTER: Duration = Duration::from_millis(2);
-
-pub struct Pipes {
-    pub commands: ChildStdin,
-    pub messages: ChildStdout,
-    pub errors: ChildStderr,
-}
 
 /// A browser's process group and its user data. Dropping it kills the one and deletes the other.
 pub struct Process {
@@ -96,40 +83,35 @@ impl Process {
             flags.push(format!("--proxy-server={proxy}"));
             flags.push("--proxy-bypass-list=<-loopback>".to_owned());
         }
-        Self::start(new_user_data(json!({}))?, flags)
+        let program = executable()?;
+        let user_data = new_user_data(&program, json!({}))?;
+        Self::start(program, user_data, flags)
     }
 
     /// Opens the user data of a browser that has closed, with no window and no network.
     pub fn restore(user_data: TempDir) -> Result<(Self, Pipes), BrowserError> {
-        Self::start(user_data, HEADLESS_FLAGS.into_iter().chain(RESTORING_FLAGS))
+        Self::start(
+            executable()?,
+            user_data,
+            HEADLESS_FLAGS.into_iter().chain(RESTORING_FLAGS),
+        )
     }
 
     fn start(
+        program: PathBuf,
         user_data: TempDir,
         flags: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> Result<(Self, Pipes), BrowserError> {
-        let program = executable()?;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", WRAPPER, "sh"]);
-        add_browser(&mut command, &program, user_data.path());
-        command
-            .arg("--remote-debugging-pipe")
-            .args(flags)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        // In a group of its own, Ctrl-C reaches retread alone, which then saves and closes it.
-        let mut group = CommandWrap::from(command)
-            .wrap(ProcessGroup::leader())
-            .spawn()?;
+        let mut command = browser_command(&program, user_data.path());
+        command.arg("--remote-debugging-pipe").args(flags);
+        let (group, pipes) = browser::start_driven(command, user_data.path())?;
 
-        let pipes = take_pipes(group.as_mut());
         let process = Self {
             program,
             group: Mutex::new(group),
             user_data,
         };
-        Ok((process, pipes.ok_or(CdpError::Closed)?))
+        Ok((process, pipes))
     }
 
     pub fn kill(&self) {
@@ -161,28 +143,20 @@ impl Drop for Process {
     }
 }
 
-fn take_pipes(child: &mut dyn ChildWrapper) -> Option<Pipes> {
-    Some(Pipes {
-        commands: child.stdin().take()?,
-        messages: child.stdout().take()?,
-        errors: child.stderr().take()?,
-    })
-}
-
 /// `session` has the preferences for what the browser does as it starts.
-pub fn new_user_data(session: Value) -> std::io::Result<TempDir> {
+pub fn new_user_data(program: &Path, session: Value) -> std::io::Result<TempDir> {
     // No offer to save passwords or fill forms covers the page, or keeps what was typed.
     let preferences = json!({
         "credentials_enable_service": false,
-        "profile": { "password_manager_leak_detection": false },
+        // Some builds block other sites' cookies, which an embedded sign-in or payment needs.
+        "profile": { "password_manager_leak_detection": false, "cookie_controls_mode": 0 },
         "autofill": { "profile_enabled": false, "credit_card_enabled": false },
         "session": session,
     });
 
-    let folder = tempfile::Builder::new()
-        .prefix("retread-")
-        .permissions(files::private_folder())
-        .tempdir()?;
+    let parent = installed::confined_folder(program).unwrap_or_else(std::env::temp_dir);
+    std::fs::create_dir_all(&parent)?;
+    let folder = files::private_temporary_folder(&parent)?;
     std::fs::create_dir(folder.path().join("Default"))?;
     std::fs::write(
         folder.path().join("Default/Preferences"),
@@ -191,23 +165,11 @@ pub fn new_user_data(session: Value) -> std::io::Result<TempDir> {
     Ok(folder)
 }
 
-/// Gives a wrapper its arguments: the user data, and then the browser's command line.
-pub fn add_browser(command: &mut Command, program: &Path, user_data: &Path) {
-    command.arg(user_data).arg(program).args(FLAGS);
+/// What every launch has in common.
+pub fn browser_command(program: &Path, user_data: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.args(FLAGS).arg("--window-size=1280,900");
     command.arg(format!("--user-data-dir={}", user_data.display()));
-    command.arg("--window-size=1280,900");
-    // Chromium refuses to start its sandbox as root.
-    if rustix::process::geteuid().is_root() {
-        command.arg("--no-sandbox");
-    }
-    set_environment(command, user_data);
-}
-
-fn set_environment(command: &mut Command, user_data: &Path) {
-    // Chromium's own temporary files are then deleted with the user data.
-    if user_data.as_os_str().len() < LONGEST_TEMPORARY_PATH {
-        command.env("TMPDIR", user_data);
-    }
 
     // These may hold secrets.
     for (name, _) in std::env::vars_os() {
@@ -215,4 +177,5 @@ fn set_environment(command: &mut Command, user_data: &Path) {
             command.env_remove(name);
         }
     }
+    command
 }

@@ -59,13 +59,11 @@ impl Dialogs {
             return Ok((!self.stays).then(String::new));
         }
         // An alert has its place, but only one possible answer.
-        let planned = self.planned.pop_front();
-        if kind == "alert" {
-            return Ok(Some(String::new()));
-        }
-
-        match planned {
-            Some(answer) => answer(message),
+        let is_alert = kind == "alert";
+        match self.planned.pop_front() {
+            Some(answer) if is_alert => answer(message, true).map(|_| Some(String::new())),
+            Some(answer) => answer(message, false),
+            None if is_alert => Ok(Some(String::new())),
             None => Err(format!(
                 "the page asked \"{}\", and the step has no answer to that",
                 excerpt(message, 200)

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::data::State;
 use crate::browser::events::PageEvent;
 use crate::browser::paused::Paused;
+use crate::browser::posted::{PostedPage, UnreadPage};
 use crate::domain::json::TextFields;
 use crate::domain::write::Request;
 
@@ -27,7 +28,16 @@ pub(super) fn paused(state: &mut State, name: &str, tab: usize, session: &str, p
     } else if !is_response {
         request(state, paused, tab, params, is_main);
     } else if let Some(paused) = state.exchanges.on_response(paused, params) {
-        state.interception.on_response(paused, params);
+        if is_main && state.setup.keeps_posted_pages && PostedPage::is_in(params) {
+            let params = params.clone();
+            state.interception.unread_pages.push(UnreadPage {
+                tab,
+                paused,
+                params,
+            });
+        } else {
+            state.interception.on_response(paused, params);
+        }
     }
 }
 
@@ -41,6 +51,14 @@ fn request(state: &mut State, paused: Paused, tab: usize, params: &Value, is_mai
         Err(None) => return,
         Err(Some(origin)) => return state.publish(tab, PageEvent::HeldOrigin(origin)),
     };
+    if is_main {
+        let kept =
+            (state.interception.returning_to).take_if(|page| page.address == request.text("url"));
+        state.tabs.expect_posted(tab, kept.clone());
+        if let Some(page) = kept {
+            return page.serve(&paused);
+        }
+    }
     let Some(paused) = state.exchanges.follow_redirect(paused, params) else {
         return;
     };

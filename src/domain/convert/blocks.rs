@@ -11,7 +11,8 @@ pub struct Block<'a> {
 }
 
 impl Block<'_> {
-    /// Whether it has a `when`, an `else`, a filter or a target by rule, which no export can say.
+    /// Whether it has a `when`, an `else`, a dialog's words, a filter or a target by rule, which no
+    /// export can say.
     pub fn goes_by_values(&self) -> bool {
         let step = self.step;
         let targets = [
@@ -24,6 +25,10 @@ impl Block<'_> {
 
         step.when.is_some()
             || has_else
+            || step
+                .dialogs
+                .iter()
+                .any(|answer| answer.question().is_some())
             || step.templates().into_iter().any(Template::has_filter)
             || targets
                 .into_iter()

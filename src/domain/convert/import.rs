@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::outcome::{Converted, ImportError};
+use super::outcome::{Converted, ImportError, is_placeholder};
 use super::{devtools, selenium};
 use crate::domain::address_login::take_login;
 use crate::domain::routine::http_login::credentials_for;
@@ -25,13 +25,23 @@ pub fn import(text: &str, test: Option<&str>) -> Result<Converted<Routine>, Impo
     };
 
     let routine = &mut converted.result;
-    if routine.steps.is_empty() {
+    if routine.steps.iter().all(is_placeholder) {
         return Err(ImportError::NoSteps(converted.notes));
     }
 
     move_logins_out_of_addresses(routine);
     for step in &mut routine.steps {
         step.goal = Some(goal::of(step));
+    }
+    let placeholders = routine
+        .steps
+        .iter()
+        .filter(|step| is_placeholder(step))
+        .count();
+    if placeholders > 0 {
+        converted.notes.push(format!(
+            "the routine fails at each `fail` step until you replace or delete it; it has {placeholders}"
+        ));
     }
     for name in routine.secrets() {
         converted.notes.push(format!(

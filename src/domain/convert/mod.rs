@@ -6,7 +6,8 @@
 //! | A Selenium IDE project | [`import()`] | |
 //! | A Playwright test | | [`playwright()`] |
 //!
-//! What can't be carried over is listed in the result's notes, and never dropped in silence.
+//! What can't be carried over is listed in the result's notes. Where that is a check or an action, a
+//! step that fails stands in its place.
 
 mod blocks;
 mod devtools;

@@ -1,6 +1,10 @@
 //! What a conversion gives, and the reasons why a file or one of its steps can't be imported.
 
-use crate::domain::routine::{KeyPressError, TemplateError};
+use crate::domain::routine::{Action, KeyPressError, Step, Template, TemplateError};
+
+const PLACEHOLDER_GOAL: &str = "Replace this step with what could not be imported";
+pub const LOOSE_EQUALITY: &str = "a comparison now ignores letter case and takes a number by its \
+    value, so `10` equals `$10.00`";
 
 /// What a conversion gave, and what it left behind.
 pub struct Converted<T> {
@@ -50,8 +54,10 @@ pub enum Omission {
     HistoryButton,
     #[error("a routine has one viewport")]
     SecondViewport,
-    #[error("a count that must not hold has no equal")]
-    NegatedCount,
+    #[error("its `{0}` can't be checked; write an `expect` in its place")]
+    Unchecked(&'static str),
+    #[error("it opens one of the browser's own pages")]
+    BrowserPage,
     #[error(
         "retread scrolls to each target by itself; for a list that loads more, see `scroll` in \
          `for_each`"
@@ -65,8 +71,21 @@ pub enum Omission {
     // In Selenium IDE's.
     #[error("it was switched off")]
     Disabled,
-    #[error("it belongs to a condition or loop in JavaScript; see `if` and `for_each`")]
+    #[error(
+        "its condition or loop has no equal, so all inside it is left out too; see `if`, \
+         `for_each` and `repeat_until`"
+    )]
     ControlFlow,
+    #[error("it only serves to debug the test")]
+    Debugging,
+    #[error("the pointer leaves by itself, when the next step takes it")]
+    PointerLeaves,
+    #[error("its option is given by a position, an id or a pattern; write its label")]
+    UnknownOption,
+    #[error("it holds a modifier down; write a `press` such as Control+A")]
+    HeldKey,
+    #[error("the test that it runs is missing, or runs itself")]
+    UnknownTest,
     #[error("retread waits for each target by itself")]
     Pause,
     #[error("it would keep a password in the file")]
@@ -85,4 +104,37 @@ pub enum Omission {
     UnknownWindow,
     #[error("no step comes before it")]
     DialogWithoutStep,
+}
+
+impl Omission {
+    /// Whether the routine does and checks the same without the step.
+    fn is_harmless(&self) -> bool {
+        matches!(
+            self,
+            Self::BadViewport
+                | Self::SecondViewport
+                | Self::BrowserPage
+                | Self::Scroll
+                | Self::Throttling
+                | Self::Disabled
+                | Self::Pause
+                | Self::Debugging
+                | Self::PointerLeaves
+        )
+    }
+
+    /// The note on the step at `place` in its file, and the step that stands for it, if it needs one.
+    pub fn account(&self, place: &str) -> (String, Option<Step>) {
+        let note = format!("{place}: left out: {self}");
+        let placeholder = (!self.is_harmless()).then(|| Step {
+            goal: Some(PLACEHOLDER_GOAL.to_owned()),
+            ..Step::new(Action::Fail(Template::text(&note)))
+        });
+        (note, placeholder)
+    }
+}
+
+/// Whether a step stands for one that was left out.
+pub fn is_placeholder(step: &Step) -> bool {
+    step.goal.as_deref() == Some(PLACEHOLDER_GOAL)
 }

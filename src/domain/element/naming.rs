@@ -288,7 +288,7 @@ fn is_calendar_week(row: &Row) -> bool {
     let numbers: Option<Vec<u8>> = row
         .cells
         .iter()
-        .map(|cell| cell.text.parse().ok())
+        .map(|cell| cell.text.parse::<u8>().ok())
         .collect();
     let Some(numbers) = numbers.filter(|numbers| (2..=8).contains(&numbers.len())) else {
         return false;

@@ -18,6 +18,7 @@ sparse! {
         pub regroups: bool,
         pub css: Option<String>,
         pub nth: Option<i32>,
+        pub takes_first: bool,
         pub within: Option<Box<Query>>,
         pub row: Value,
         pub row_only: bool,

@@ -86,9 +86,13 @@ fn has_recorded_activity(expected: &Expected<'_>, activity: &Activity) -> bool {
         .address_part
         .as_ref()
         .is_none_or(|part| activity.address.contains(part));
+    let has_stated_dialogs = (expected.step.dialogs.iter())
+        .skip(observed.dialogs.len())
+        .all(|answer| answer.question().is_none());
 
     navigated
         && has_written_address
+        && has_stated_dialogs
         && activity.writes.missing.is_none()
         && !activity.writes.awaits_answer
         && effect.awaited_requests().all(is_answered)

@@ -224,10 +224,11 @@ impl Fault {
         };
 
         match self {
-            Self::UnansweredDialog(why) => {
-                Failure::new(FailureKind::Dialog, format!("{why}, so it was dismissed"))
-                    .hint("Give the step `dialog: accept` or `dialog: dismiss`.")
-            }
+            Self::UnansweredDialog(why) => Failure::new(
+                FailureKind::Dialog,
+                format!("{why}, so it was dismissed"),
+            )
+            .hint("If the question is right, give the step `dialog: accept` or `dialog: dismiss`."),
             Self::NoMarker(target) => unmet(&format!("{target} did not appear after the step")),
             Self::WrongAddress(part) => {
                 unmet(&format!("the address did not come to contain {part:?}"))

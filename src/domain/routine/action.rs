@@ -186,6 +186,8 @@ pub enum Action {
     Close,
     /// Check that the address meets this.
     ExpectAddress(Check),
+    /// Check that the page's title meets this.
+    ExpectTitle(Check),
     /// Take the steps inside for each item.
     Each(Box<Each>),
     /// Take another routine's steps, with these inputs. Once expanded, it has them inside it.
@@ -204,6 +206,8 @@ pub enum Action {
     Capture(Capture, Template),
     /// Send these words to the configured alerts.
     Notify(Template),
+    /// Fail the run with these words.
+    Fail(Template),
 }
 
 impl Action {
@@ -216,7 +220,7 @@ impl Action {
             Self::Press(_) => "press",
             Self::On(_, gesture) => gesture.verb(),
             Self::Close => "close",
-            Self::ExpectAddress(_) => "expect",
+            Self::ExpectAddress(_) | Self::ExpectTitle(_) => "expect",
             Self::Each(_) => "for_each",
             Self::Use(..) => "use",
             Self::Http(_) => "http",
@@ -227,15 +231,18 @@ impl Action {
             Self::Capture(Capture::Pdf, _) => "print",
             Self::Capture(Capture::Picture, _) => "screenshot",
             Self::Notify(_) => "notify",
+            Self::Fail(_) => "fail",
         }
     }
 
     /// Its target as text, or else its verb's value.
     pub(super) fn subject(&self) -> String {
         match self {
-            Self::Open(text) | Self::Do(text) | Self::Capture(_, text) | Self::Notify(text) => {
-                text.to_string()
-            }
+            Self::Open(text)
+            | Self::Do(text)
+            | Self::Capture(_, text)
+            | Self::Notify(text)
+            | Self::Fail(text) => text.to_string(),
             Self::If(criterion) => criterion.to_string(),
             Self::Go(go) => go.word().to_owned(),
             Self::Tab(number) => number.to_string(),
@@ -243,6 +250,7 @@ impl Action {
             Self::On(target, _) => target.to_string(),
             Self::Close => "tab".to_owned(),
             Self::ExpectAddress(_) => "address".to_owned(),
+            Self::ExpectTitle(_) => "title".to_owned(),
             Self::Each(each) => each.items.to_string(),
             Self::Use(name, _) | Self::Set(name, _) => name.clone(),
             Self::Http(http) => http.address.to_string(),
@@ -268,13 +276,17 @@ impl Action {
     /// Its templates that are neither [entries](Self::entries) nor the names of targets.
     pub(super) fn arguments(&self) -> Vec<&Template> {
         match self {
-            Self::Open(text) | Self::Set(_, text) | Self::Capture(_, text) | Self::Notify(text) => {
+            Self::Open(text)
+            | Self::Set(_, text)
+            | Self::Capture(_, text)
+            | Self::Notify(text)
+            | Self::Fail(text) => {
                 vec![text]
             }
             Self::If(criterion) => criterion.templates().collect(),
-            Self::ExpectAddress(check) | Self::On(_, Gesture::Expect(check)) => {
-                check.template().into_iter().collect()
-            }
+            Self::ExpectAddress(check)
+            | Self::ExpectTitle(check)
+            | Self::On(_, Gesture::Expect(check)) => check.template().into_iter().collect(),
             Self::Each(each) => {
                 let compared = each.filter.iter().map(|(_, condition)| &condition.value);
                 let file = match &each.items {

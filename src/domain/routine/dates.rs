@@ -1,6 +1,9 @@
 //! Dates that are named in words, such as `start of last month`, and formats such as `DD.MM.YYYY`.
 
+use std::sync::LazyLock;
+
 use chrono::{Datelike, Days, Months, NaiveDate, TimeDelta};
+use regex_lite::Regex;
 
 /// The format of a date input that names none.
 pub const ISO_FORMAT: &str = "YYYY-MM-DD";
@@ -21,14 +24,8 @@ const FORMAT_PARTS: [(&str, &str); 10] = [
 ];
 
 /// Ways to write a date that leave no doubt about which part is the day.
-const UNAMBIGUOUS_PATTERNS: [&str; 6] = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d %B %Y",
-    "%d-%B-%Y",
-    "%B %d, %Y",
-    "%Y-%m-%d 00:00:00",
-];
+const UNAMBIGUOUS_PATTERNS: [&str; 5] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y"];
 
 /// chrono's `%Y` takes any number of digits, so it would put `2/5/31` in the year 2.
 const EARLIEST_YEAR: i32 = 1000;
@@ -116,8 +113,22 @@ fn start_of(day: NaiveDate, unit: &str) -> Option<NaiveDate> {
 
 /// Reads a date that is written in one of chrono's patterns.
 pub fn parse_with(text: &str, pattern: &str) -> Option<NaiveDate> {
-    let day = NaiveDate::parse_from_str(text.trim(), pattern).ok()?;
+    let read = |text| NaiveDate::parse_from_str(text, pattern).ok();
+    let day = read(text.trim()).or_else(|| read(without_time(text)))?;
     (day.year() >= EARLIEST_YEAR).then_some(day)
+}
+
+/// A date without the time of day after it. A time with a zone stays, since the day may be another
+/// one here.
+pub fn without_time(text: &str) -> &str {
+    static WITH_TIME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(r"(?i)^(.*?)(,? +|T)\d{1,2}:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?$").ok()
+    });
+    let text = text.trim();
+    let found = WITH_TIME
+        .as_ref()
+        .and_then(|pattern| pattern.captures(text)?.get(1));
+    found.map_or(text, |date| date.as_str())
 }
 
 /// A format such as `DD.MM.YYYY`, as one of chrono's patterns.

@@ -41,6 +41,8 @@ pub fn describe(step: &Step) -> String {
         Action::Http(http) => format!("Call {}", short_address(&http.address)),
         Action::Close => "Close the tab".to_owned(),
         Action::ExpectAddress(_) => "Check the address".to_owned(),
+        Action::ExpectTitle(_) => "Check the page's title".to_owned(),
+        Action::Fail(_) => "Stop the run".to_owned(),
         Action::Each(each) => format!("For each {}", each.items),
         Action::Use(routine, _) => format!("Use {routine}"),
         Action::Save(save) => format!("Add to {}", save.file),

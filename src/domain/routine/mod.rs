@@ -40,7 +40,7 @@ pub use compute::{ValueError, matching_part};
 pub use condition::Condition;
 pub use criterion::Criterion;
 pub use data::{Body, Check, Each, Http, Items, Pairs, Reading, Save, has_sheet_extension};
-pub use dates::parse_date;
+pub use dates::{parse_date, without_time};
 pub use filter::Filter;
 pub use input::Input;
 pub use key_press::{KeyPress, KeyPressError, Modifiers};

@@ -18,6 +18,26 @@ pub enum Answer {
     Dismiss,
     /// Type this, then OK.
     Type(Template),
+    /// The dialog must say just this, and then gets that answer.
+    To(Template, Box<Answer>),
+}
+
+impl Answer {
+    /// What is answered, whatever the dialog must say.
+    pub fn given(&self) -> &Self {
+        match self {
+            Self::To(_, answer) => answer,
+            other => other,
+        }
+    }
+
+    /// What the dialog must say.
+    pub fn question(&self) -> Option<&Template> {
+        match self {
+            Self::To(question, _) => Some(question),
+            _ => None,
+        }
+    }
 }
 
 /// What must follow a step.
@@ -40,6 +60,10 @@ pub struct Step {
     pub action: Action,
     /// The row or container in which the target stands.
     pub within: Option<Target>,
+    /// Other targets for the same element, for where its own matches none or several.
+    pub also: Vec<Target>,
+    /// Whether the first of its target's matches is meant, if there are several.
+    pub takes_first: bool,
     /// The frame in which it stands.
     pub frame: Option<String>,
     /// The suggestion that its key must pick.
@@ -79,6 +103,8 @@ impl Step {
             goal: None,
             action,
             within: None,
+            also: Vec::new(),
+            takes_first: false,
             frame: None,
             picks: None,
             then: Then::default(),
@@ -147,6 +173,7 @@ impl Step {
         matches!(
             self.action,
             Action::ExpectAddress(_)
+                | Action::ExpectTitle(_)
                 | Action::On(
                     _,
                     Gesture::Expect(_) | Gesture::If | Gesture::RepeatUntil(_)
@@ -168,7 +195,11 @@ impl Step {
     pub fn is_about_values(&self) -> bool {
         match &self.action {
             Action::Each(each) => each.items.target().is_none(),
-            Action::Save(_) | Action::If(_) | Action::Set(..) | Action::Notify(_) => true,
+            Action::Save(_)
+            | Action::If(_)
+            | Action::Set(..)
+            | Action::Notify(_)
+            | Action::Fail(_) => true,
             _ => false,
         }
     }
@@ -261,7 +292,7 @@ impl Step {
     pub fn entries(&self) -> Vec<&Template> {
         let mut entries = self.action.entries();
         for answer in &self.dialogs {
-            if let Answer::Type(text) = answer {
+            if let Answer::Type(text) = answer.given() {
                 entries.push(text);
             }
         }
@@ -278,12 +309,14 @@ impl Step {
         ]
         .into_iter()
         .flatten()
+        .chain(&self.also)
         .chain(self.action.other_targets());
         let awaited = [&self.then.address, &self.then.download];
 
         let mut templates = self.entries();
         templates.extend(self.action.arguments());
         templates.extend(targets.flat_map(|target| &target.names));
+        templates.extend(self.dialogs.iter().filter_map(Answer::question));
         templates.extend(awaited.into_iter().flatten());
         templates.extend(self.when.iter().flat_map(Criterion::templates));
         templates

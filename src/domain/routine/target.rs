@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::filter::FilterError;
 use super::quoted::{self, OPENING_QUOTES, quote};
-use super::{Template, TemplateError, Values};
+use super::{Template, TemplateError, Values, is_name};
 use crate::domain::words;
 
 /// The words that a target can start with: ARIA roles, and a few of retread's own.
@@ -172,6 +172,26 @@ impl Target {
     /// Whether it goes by the markup, and not by the page's words.
     pub fn is_selector(&self) -> bool {
         self.role == "css" || self.role == "xpath"
+    }
+
+    /// The id, if it is a selector for nothing else.
+    pub fn id(&self) -> Option<&str> {
+        let selector = self.names.first().filter(|_| self.role == "css")?;
+        selector
+            .as_text()?
+            .strip_prefix('#')
+            .filter(|id| is_name(id))
+    }
+
+    /// Whether it names its element by what that says, in a name or in an XPath.
+    pub fn goes_by_words(&self) -> bool {
+        self.names.iter().any(|name| match self.role.as_str() {
+            "css" => false,
+            "xpath" => ["(.,", "[.=", "text()", "normalize-space"]
+                .iter()
+                .any(|test| name.to_string().contains(test)),
+            _ => true,
+        })
     }
 
     /// The variables in its names.

@@ -4,7 +4,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
 use super::KnownSecrets;
-use crate::domain::report::{Failure, FailureKind, Report, Status};
+use crate::domain::report::{Report, Status};
 
 const SECRET: &str = "Zq7 \"p&ß\"/<w>\\+Kx93vT";
 
@@ -196,9 +196,12 @@ fn a_sites_json_is_cleaned_whatever_its_shape() {
     assert_eq!(secrets.clean(report_with(reply)), report_with(cleaned));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_value_that_cannot_be_cleaned_is_withheld() {
     use std::os::unix::ffi::OsStringExt;
+
+    use crate::domain::report::{Failure, FailureKind};
 
     let mut failure = *Failure::new(FailureKind::Uncertain, "swordfish");
     failure.file = Some(std::ffi::OsString::from_vec(vec![0xFF]).into());

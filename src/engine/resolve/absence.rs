@@ -168,9 +168,12 @@ impl<'a> Neighbours<'a> {
     fn last_has_seen_page(&self) -> bool {
         self.earlier.first().is_some_and(|last| {
             let stays = last.is_passive() || matches!(last.gesture(), Some(Gesture::Fill(_)));
-            let is_address_check = matches!(last.action, Action::ExpectAddress(_));
+            let checks_page = matches!(
+                last.action,
+                Action::ExpectAddress(_) | Action::ExpectTitle(_)
+            );
             (stays && last.target().is_some())
-                || is_address_check
+                || checks_page
                 || (matches!(last.action, Action::Each(_)) && !last.is_about_values())
                 || place::says_where_it_leads(last)
         })

@@ -6,6 +6,7 @@
 //! | Tier | Finds |
 //! |---|---|
 //! | [`exact`] | The cached selector's element, the written target's, or a cached heal's |
+//! | [`other_targets`] | The one that the step's `also` targets agree on |
 //! | [`cached`] | The same, after the detours that an earlier run learned |
 //! | [`matcher`] | The one element that is like the recorded one |
 //! | [`explore`] | One that a notice, a menu or a tab hides |
@@ -32,6 +33,7 @@ mod model;
 mod moved_link;
 pub mod naming;
 mod notices;
+mod other_targets;
 pub mod place;
 mod pointing;
 mod resolution;

@@ -10,8 +10,8 @@ use super::pointing::{self, Pointing};
 use super::resolution::{Found, Proposal, Resolution, Source, Trace};
 use super::target::StepTarget;
 use super::{
-    absence, choices, confirmation, explore, matcher, miss, model, moved_link, place, scrolling,
-    skips,
+    absence, choices, confirmation, explore, matcher, miss, model, moved_link, other_targets,
+    place, scrolling, skips,
 };
 use crate::browser::dom::inspect::{self, Events};
 use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
@@ -56,6 +56,8 @@ pub struct Resolver<'a> {
     has_asked_model: bool,
     has_sought_link: bool,
     has_awaited_listeners: bool,
+    /// The element that the step's other targets last gave.
+    agreed_on: Option<u32>,
     /// Why the step could not be skipped, when its target was last found absent.
     doubt: Option<Box<Failure>>,
 }
@@ -82,6 +84,7 @@ impl<'a> Resolver<'a> {
             has_asked_model: false,
             has_sought_link: false,
             has_awaited_listeners: false,
+            agreed_on: None,
             doubt: None,
         }
     }
@@ -499,6 +502,14 @@ impl<'a> Resolver<'a> {
             .or_moved()?
             == Some(true)
         {
+            return Ok(true);
+        }
+        if let Some(node) = other_targets::find(&self.healer, self.target).await?
+            && self.agreed_on.replace(node) != Some(node)
+        {
+            self.exact.prefer(node);
+            let note = "it was found with the help of its other targets";
+            self.healer.notes.push(note.to_owned());
             return Ok(true);
         }
         if self.scroll_to_target().await? {

@@ -77,6 +77,10 @@ impl<'a> StepTarget<'a> {
         let evidence = step.fingerprint().or(learned);
 
         let mut fingerprint = fingerprint_for_run(written, evidence, values);
+        if evidence.is_none() {
+            let id = step.also.iter().find_map(Target::id);
+            fingerprint.element.id = id.unwrap_or_default().to_owned();
+        }
         if let (Some(within), Some(Gesture::Check(_))) = (&step.within, step.gesture()) {
             // A row's checkbox is often named after the row, and a link of that name is no rival.
             let anchors: Vec<_> = within
@@ -193,14 +197,22 @@ impl<'a> StepTarget<'a> {
         // So is a hand-written selector about its markup, whatever that held in an earlier run.
         let is_own_selector = self.written.is_selector() && self.step.fingerprint().is_none();
         let is_identified = self.has_evidence && !self.step.only_checks() && !is_own_selector;
-        let fingerprint = is_identified.then_some(&self.fingerprint);
+        Query {
+            takes_first: self.step.takes_first,
+            ..self.query_for(self.written, is_identified)
+        }
+    }
 
-        let mut query = Query::recorded(
-            self.written,
-            self.step.within.as_ref(),
-            fingerprint,
-            self.values,
-        );
+    /// The look-up of one of the step's other targets. Once the element has been seen, that must
+    /// find the same one.
+    pub fn other_query(&self, other: &Target) -> Query {
+        self.query_for(other, self.has_evidence && !self.step.only_checks())
+    }
+
+    fn query_for(&self, target: &Target, is_identified: bool) -> Query {
+        let fingerprint = is_identified.then_some(&self.fingerprint);
+        let mut query =
+            Query::recorded(target, self.step.within.as_ref(), fingerprint, self.values);
         query.row_only = self.stays_in_loop_row();
         if self.label_is_data()
             && let Some(identity) = &mut query.identity

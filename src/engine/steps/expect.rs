@@ -7,7 +7,7 @@ use crate::browser::{Delivery, Dom, OrMoved, ReadyElement, frames, idle};
 use crate::domain::element::query::Query;
 use crate::domain::failures::EXPECTATIONS_NEVER_HEAL;
 use crate::domain::report::{Failure, FailureKind, Outcome};
-use crate::domain::routine::{Check, Target};
+use crate::domain::routine::{Action, Check, Target};
 use crate::domain::timing::{IDLE_TO_BELIEVE_ABSENCE, POLL_INTERVAL};
 use crate::domain::words::{contains_phrase, excerpt, fold};
 use crate::engine::context::StepContext;
@@ -30,7 +30,7 @@ pub async fn of_element(
     Ok(why.map_or(Delivery::Sent, Delivery::NotSent))
 }
 
-/// Checks the address, or how often a target is on show, once the page is idle.
+/// Checks the address, the title, or how often a target is on show, once the page is idle.
 pub async fn of_page(context: &StepContext<'_>, check: &Check) -> Outcome<()> {
     let deadline = Instant::now() + context.timeout();
     let target = context.step().target();
@@ -39,6 +39,7 @@ pub async fn of_page(context: &StepContext<'_>, check: &Check) -> Outcome<()> {
         idle::wait(context.page, IDLE_TO_BELIEVE_ABSENCE, context.timeout()).await?;
         let why = match target {
             Some(target) => count_objection(context, check, target).await?,
+            None if is_of_title(context) => title_objection(context, check).await?,
             None => address_objection(context, check),
         };
         // A page in doubt may be on its way to the right one, so it gets the step's time too.
@@ -59,7 +60,7 @@ pub async fn of_page(context: &StepContext<'_>, check: &Check) -> Outcome<()> {
 fn unmet(context: &StepContext<'_>, why: &str) -> Box<Failure> {
     let subject = match context.step().target() {
         Some(target) => target.rendered(context.values()).to_string(),
-        None => "the address".to_owned(),
+        None => format!("the {}", context.step().subject()),
     };
     Failure::new(FailureKind::Expectation, format!("{subject}: {why}"))
         .hint(EXPECTATIONS_NEVER_HEAL)
@@ -76,6 +77,17 @@ async fn doubt_of_count(
     place::check_record(context)?;
     place::check_page(context, None).await?;
     Ok(None)
+}
+
+fn is_of_title(context: &StepContext<'_>) -> bool {
+    matches!(context.step().action, Action::ExpectTitle(_))
+}
+
+async fn title_objection(context: &StepContext<'_>, check: &Check) -> Outcome<Option<String>> {
+    Ok(match Dom::main(context.page).title().await.or_moved()? {
+        Some(title) => objection(context, check, &title),
+        None => Some("the page has not loaded".to_owned()),
+    })
 }
 
 fn address_objection(context: &StepContext<'_>, check: &Check) -> Option<String> {

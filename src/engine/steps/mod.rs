@@ -32,6 +32,7 @@ pub async fn in_browser(
     let step = context.step();
     // These are about the page as a whole, and have no one element to find.
     if let Action::ExpectAddress(check)
+    | Action::ExpectTitle(check)
     | Action::On(_, Gesture::Expect(check @ (Check::Absent | Check::Count(_)))) = &step.action
     {
         return expect::of_page(context, check).await;

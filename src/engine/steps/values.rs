@@ -1,4 +1,4 @@
-//! What a run does with values alone: `when`, `if` on a value, `set` and `notify`.
+//! What a run does with values alone: `when`, `if` on a value, `set`, `notify` and `fail`.
 
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Action, Criterion, Step, Template, Values};
@@ -49,4 +49,9 @@ pub fn notify(context: &StepContext<'_>, words: &Template, outcome: &mut StepOut
     } else {
         outcome.notice = Some(text);
     }
+}
+
+pub fn fail(words: &Template, values: &Values) -> Outcome<()> {
+    Err(Failure::new(FailureKind::Expectation, words.render(values))
+        .hint("The routine's own `fail` step says so."))
 }

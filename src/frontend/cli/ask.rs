@@ -4,9 +4,9 @@ use std::io::{IsTerminal, stderr, stdin};
 
 use futures_util::future::BoxFuture;
 
-use super::signals::interruption;
 use super::terminal::{printable, say};
 use crate::engine::Consent;
+use crate::sys::os::process::interruption;
 
 /// Asks for a yes or a no, of which `usual` is given by Enter alone. With nobody there it gives nothing.
 pub async fn yes_or_no(question: &str, usual: bool) -> Option<bool> {

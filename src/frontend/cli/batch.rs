@@ -14,7 +14,7 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::history::{self, BatchRecord, Entry, RowResult, RowStatus};
 
 pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
-    let mut batch = Batch::new(run, rows_file)?;
+    let mut batch = Batch::new(run, rows_file, args.encoding)?;
     batch.jobs = args.jobs.unwrap_or(1);
     batch.restarts = args.restart;
     batch.retries_uncertain = args.retry_uncertain;
@@ -29,7 +29,7 @@ pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
         );
     }
 
-    for notice in batch.rows.defaults_taken() {
+    for notice in batch.rows.notices() {
         warning(notice);
     }
     Ok(batch)

@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::args::{BrowseArgs, BrowserArgs, SessionArgs, ToolCommand};
-use super::signals::interruption;
+use super::args::{BrowseArgs, BrowserArgs, McpArgs, SessionArgs, ToolCommand};
 use super::terminal::result;
 use crate::agent::tools::{Tool, ToolReply};
 use crate::app::session::Session;
 use crate::app::toolbox::Tools;
 use crate::domain::report::{Failure, Outcome};
 use crate::frontend::mcp;
+use crate::sys::os::process::interruption;
 
 const DEFAULT_SESSION: &str = "default";
 /// A shell can't show a picture, so a screenshot always goes to a file.
@@ -34,7 +34,22 @@ pub async fn serve_session() -> Outcome<()> {
     session.serve(interruption()).await
 }
 
-pub async fn serve_mcp(args: SessionArgs) -> Outcome<()> {
+pub async fn serve_mcp(
+    McpArgs {
+        workspace,
+        session: args,
+    }: McpArgs,
+) -> Outcome<()> {
+    if let Some(folder) = workspace {
+        std::env::set_current_dir(&folder).map_err(|error| {
+            Failure::usage(format!(
+                "{} can't be the workspace: {error}",
+                folder.display()
+            ))
+            .hint("Give --workspace the whole path of a folder that exists.")
+        })?;
+    }
+
     let options = args.options.clone();
     let named_session = args.session.is_some().then(|| session(args));
     mcp::serve(options, named_session, interruption()).await

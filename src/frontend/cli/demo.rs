@@ -2,11 +2,11 @@
 
 use super::args::DemoArgs;
 use super::print;
-use super::signals::interruption;
 use super::terminal::{BOLD, DIM, GREEN, paint, say};
 use crate::app::demo::{self, PASSWORD, Printer, Site};
-use crate::browser::launch;
 use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::sys::os::installed::has_display;
+use crate::sys::os::process::interruption;
 
 pub async fn demo(args: DemoArgs) -> Outcome<()> {
     match args.serve {
@@ -39,7 +39,7 @@ async fn give_tour(args: &DemoArgs) -> Outcome<()> {
         text: |text| say(paint(DIM, text)),
         step: print::step,
     };
-    let headless = args.headless || !launch::has_display();
+    let headless = args.headless || !has_display();
     demo::run(headless, &printer).await?;
 
     let passed = paint(GREEN, "The demo passed.");

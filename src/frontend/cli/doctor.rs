@@ -15,6 +15,7 @@ use crate::store::config::Config;
 use crate::store::secrets::{self, Redactor};
 use crate::store::workspace::Workspace;
 use crate::sys::files;
+use crate::sys::os::installed::has_display;
 
 /// What a check found, if it did not fail.
 enum Finding {
@@ -90,7 +91,7 @@ fn check_folder() -> Outcome<Finding> {
 }
 
 fn check_display() -> Finding {
-    if launch::has_display() {
+    if has_display() {
         Finding::Works("`record` can open a window".into())
     } else {
         Finding::Absent("none: `run` works, but `record` and `login` need a desktop or --cdp")

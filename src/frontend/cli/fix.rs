@@ -7,7 +7,6 @@ use tokio::sync::watch;
 use super::args::FixArgs;
 use super::ask::{self, SendAgain};
 use super::print;
-use super::signals::interruption;
 use super::terminal::{BOLD, DIM, GREEN, RED, paint, printable, say};
 use crate::app::fix::{self, Change, Fix, StandIn};
 use crate::app::run::Run;
@@ -16,6 +15,7 @@ use crate::domain::report::{Failure, FailureKind, Outcome, StepReport};
 use crate::engine::{Progress, RunArguments};
 use crate::store::expand::Expanded;
 use crate::store::workspace::Workspace;
+use crate::sys::os::process::interruption;
 
 struct PrintSteps;
 

@@ -2,7 +2,6 @@
 
 use super::args::{FleetCommand, SubmitArgs};
 use super::batch::{self, Tally};
-use super::signals::interruption;
 use super::terminal::{log, say};
 use super::{print, run};
 use crate::app::batch::Batch;
@@ -14,6 +13,7 @@ use crate::store::expand::Expanded;
 use crate::store::history::{Entry, Trigger};
 use crate::store::sheet::Row;
 use crate::store::workspace::Workspace;
+use crate::sys::os::process::interruption;
 
 /// How many rows wait in the queue at once, unless --jobs says otherwise.
 const ROWS_AT_ONCE: usize = 16;

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::args::SettleArgs;
-use super::signals::interruption;
 use super::terminal::{BOLD, DIM, GREEN, RED, local_time, paint, printable, result, say};
 use super::{print, run};
 use crate::app::inbox::{self, Choice, Item, Lookout};
@@ -11,6 +10,7 @@ use crate::domain::report::Outcome;
 use crate::domain::words::count;
 use crate::store::history::{History, Trigger};
 use crate::store::workspace::Workspace;
+use crate::sys::os::process::interruption;
 
 pub async fn list(workspace: &Workspace, json: bool) -> Outcome<()> {
     let items = Lookout::new(workspace).look().await?.items;

@@ -25,8 +25,8 @@ mod rehearse;
 mod review;
 mod run;
 mod schedule;
+mod service;
 mod sign_in;
-mod signals;
 mod skill;
 mod task;
 mod terminal;
@@ -45,8 +45,22 @@ use crate::store::secrets::RedactedLog;
 use crate::store::workspace::Workspace;
 use crate::sys::env;
 
+/// As much as a main thread has on Linux. On Windows it has an eighth of that.
+const STACK_BYTES: usize = 8 << 20;
+
 /// Runs the `retread` program.
 pub fn main() -> ExitCode {
+    let working = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(run_command_line);
+    match working.map(|thread| thread.join()) {
+        Ok(Ok(code)) => code,
+        Ok(Err(panic)) => std::panic::resume_unwind(panic),
+        Err(_) => run_command_line(),
+    }
+}
+
+fn run_command_line() -> ExitCode {
     let cli = Cli::try_parse().unwrap_or_else(|error| exit_with_usage(&error));
     start_logging();
 
@@ -111,6 +125,12 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Browser(args) => return browser::call_tool(args).await,
         Command::Browse(args) => return browser::browse(args).await,
         Command::Settle(args) => return inbox::settle(&workspace, &args).await,
+        Command::Daemon {
+            args,
+            variables: Some(path),
+        } => {
+            return service::start_with_variables(&path, &args).await;
+        }
         Command::Schedule(args) => return Ok(schedule::list(&workspace, &args)),
         #[cfg(feature = "fleet")]
         Command::Fleet(command) => return fleet::dispatch(workspace, command).await,
@@ -127,8 +147,8 @@ async fn dispatch(command: Command) -> Outcome<u8> {
         Command::Allow(args) => review::allow(&workspace, &args).await?,
         Command::Keys(args) => keys::keys(&workspace, &args).await?,
 
-        Command::Daemon(args) => daemon::serve(workspace, args).await?,
-        Command::Service(args) => daemon::write_service(&args)?,
+        Command::Daemon { args, .. } => daemon::serve(workspace, args).await?,
+        Command::Service(args) => service::write(&args)?,
         Command::History(args) => history::list(&workspace, &args),
         Command::Inbox { json } => inbox::list(&workspace, json).await?,
         Command::Ui(args) => daemon::serve_dashboard(workspace, args).await?,

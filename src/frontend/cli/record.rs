@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::args::{RecordArgs, RehearseArgs};
 use super::ask::{self, SendAgain};
-use super::signals::interruption;
 use super::terminal::{YELLOW, paint, printable, say};
 use super::{print, rehearse};
 use crate::app::record::{Record, Recorded};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::DEVICES;
+use crate::sys::os::process::interruption;
 
 pub async fn record(args: RecordArgs) -> Outcome<()> {
     let common = args.common.clone();

@@ -1,12 +1,12 @@
 //! `rehearse`: a replay that sends nothing, and says how much of the routine that has proven.
 
 use super::args::RehearseArgs;
-use super::signals::interruption;
 use super::terminal::say;
 use super::{print, run};
 use crate::domain::report::{FailureKind, Report, StepReport, StepStatus, WriteStatus};
 use crate::domain::routine::{Routine, Step};
 use crate::domain::words::count;
+use crate::sys::os::process::interruption;
 
 /// `secrets` are those that a recording has just seen. Gives the exit code.
 pub async fn rehearse(args: &RehearseArgs, secrets: Vec<(String, String)>) -> u8 {

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::args::{CommonArgs, RunArgs};
 use super::batch::{self, Tally};
-use super::signals::interruption;
 use super::terminal::result;
 use super::{fix, output_file, print};
 use crate::app::run::Run;
 use crate::domain::report::{Outcome, Report};
 use crate::store::history;
+use crate::sys::os::process::interruption;
 
 pub async fn run(args: RunArgs) -> Outcome<u8> {
     let mut run = configure(&args);

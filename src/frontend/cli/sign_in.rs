@@ -3,7 +3,6 @@
 use std::io::{IsTerminal, stdin};
 
 use super::args::{LoginArgs, SecretCommand};
-use super::signals::interruption;
 use super::terminal::{GREEN, paint, say};
 use crate::app::inbox::{self, Lookout};
 use crate::app::login;
@@ -11,6 +10,7 @@ use crate::domain::report::{Failure, Outcome};
 use crate::domain::words::count;
 use crate::store::workspace::Workspace;
 use crate::store::{profile, secrets};
+use crate::sys::os::process::interruption;
 
 pub async fn login(workspace: &Workspace, args: LoginArgs) -> Outcome<()> {
     let name = args.profile;

@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use super::args::DoArgs;
 use super::output_file;
-use super::signals::interruption;
 use super::terminal::{DIM, paint, printable, result, say, warning};
 use crate::agent::tools::Tool;
 use crate::agent::{answer, task};
@@ -21,6 +20,7 @@ use crate::model::Model;
 use crate::store::config::Config;
 use crate::store::secrets;
 use crate::sys::files;
+use crate::sys::os::process::interruption;
 
 const LARGEST_SCHEMA_BYTES: usize = 1 << 20;
 

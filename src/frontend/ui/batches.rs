@@ -18,7 +18,7 @@ use crate::app::daemon::Phase;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::trail::RowKey;
 use crate::store::config::Config;
-use crate::store::ledger::{KeyGlance, ListName, Mark};
+use crate::store::ledger::{KeyGlance, Mark};
 use crate::store::sheet;
 use crate::sys::files;
 
@@ -52,7 +52,7 @@ async fn upload(
     body: Body,
 ) -> Answer<Json<Value>> {
     let run = runs::new_run(&dashboard, &routine)?;
-    let bytes = body::to_bytes(body, sheet::LARGEST_FILE as usize).await;
+    let bytes = body::to_bytes(body, sheet::LARGEST_FILE).await;
     let bytes = bytes.map_err(|_| {
         let megabytes = sheet::LARGEST_FILE >> 20;
         Failure::usage(format!(
@@ -64,31 +64,37 @@ async fn upload(
     let path = path_of(&dashboard, &digest, &name);
     let is_new = !path.exists();
     files::write(&path, bytes).map_err(|error| files::write_failure(&path, &error))?;
-    let batch = Batch::new(run, &path).inspect_err(|_| {
+    let batch = Batch::new(run, &path, None).inspect_err(|_| {
         // One that is left behind does no harm.
         let _ = is_new.then(|| std::fs::remove_file(&path));
     })?;
 
-    let (list, keys) = (batch.list.clone(), batch.keys());
-    let looking = move |glance: &mut KeyGlance| earlier_work(glance, &list, &keys);
     let first_rows = batch.rows.rows.iter().take(ROWS_SHOWN);
-    Ok(Json(json!({
+    let mut preview = json!({
         "digest": digest,
         "total": batch.rows.rows.len(),
         "header": batch.rows.header,
         "rows": Vec::from_iter(first_rows.map(|row| &row.cells)),
-        "notices": batch.rows.defaults_taken(),
-        "earlier": dashboard.lookout.with_keys(looking).await?,
-    })))
+        "notices": batch.rows.notices(),
+    });
+    let looking = move |glance: &mut KeyGlance| earlier_work(glance, &batch);
+    preview["earlier"] = dashboard.lookout.with_keys(looking).await?;
+    Ok(Json(preview))
 }
 
 /// How many rows will be left out, and how many will be sent although a file of another name has
 /// had them. A browser saves a second copy as "rows (1).csv".
-fn earlier_work(glance: &mut KeyGlance, list: &ListName, keys: &[String]) -> Value {
+fn earlier_work(glance: &mut KeyGlance, batch: &Batch) -> Value {
+    let list = &batch.list;
+    let mut mark_of = |key: &str| {
+        let (list, key) = (list.to_string(), key.to_owned());
+        glance.mark_of(&RowKey { list, key }).cloned()
+    };
+    let keys = batch.keys(|key| mark_of(key).is_some());
+
     let (mut finished, mut uncertain, mut to_send) = (0, 0, Vec::new());
-    for key in keys {
-        let (list, own_key) = (list.to_string(), key.clone());
-        match glance.mark_of(&RowKey { list, key: own_key }) {
+    for key in &keys {
+        match mark_of(key) {
             Some(Mark::Done(_)) => finished += 1,
             Some(Mark::Begun) => uncertain += 1,
             None => to_send.push(key),
@@ -137,5 +143,9 @@ async fn start(
 fn batch_for(dashboard: &Dashboard, routine: &str, request: &BatchRequest) -> Outcome<Batch> {
     let mut run = runs::new_run(dashboard, routine)?;
     run.options.mode.dry_run = request.dry_run;
-    Batch::new(run, &path_of(dashboard, &request.digest, &request.name))
+    Batch::new(
+        run,
+        &path_of(dashboard, &request.digest, &request.name),
+        None,
+    )
 }

@@ -12,6 +12,7 @@ use super::live::Live;
 use crate::domain::pictures::Pictures;
 use crate::domain::report::{Failure, Outcome};
 use crate::store::workspace::Workspace;
+use crate::sys::os;
 use crate::sys::{clock, files};
 
 /// The extensions of a run's files. The entry is deleted last, since it is how the rest are found.
@@ -83,7 +84,7 @@ impl History {
         }
 
         let live_file = self.path(routine, id, "live");
-        let is_alive = files::is_locked(&live_file);
+        let is_alive = os::fs::is_held(&live_file);
         let (live, steps) = Live::read(&live_file);
 
         // The run may have ended normally since the first read, which also releases its lock.
@@ -187,7 +188,7 @@ impl History {
 
     /// Asks a run to stop, in whichever process it is: at the next safe moment, or at once.
     pub fn ask_to_stop(&self, routine: &str, id: &str, at_once: bool) -> Outcome<()> {
-        if !files::is_locked(&self.path(routine, id, "live")) {
+        if !os::fs::is_held(&self.path(routine, id, "live")) {
             return Err(Failure::usage("that run has ended already"));
         }
         let path = self.path(routine, id, "stop");

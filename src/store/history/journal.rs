@@ -1,7 +1,7 @@
 //! Writes the entry of a run that is going on.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -112,7 +112,7 @@ impl Journal {
 
     fn add(&self, line: Line) {
         // The final entry has all of it, so losing a line here is no reason to stop.
-        let _ = (&self.live_file).write_all(format!("{}\n", json!(line)).as_bytes());
+        let _ = files::append(&self.live_file, format!("{}\n", json!(line)).as_bytes());
         lock(&self.live).take_in(line);
     }
 
@@ -163,11 +163,15 @@ impl Journal {
 
 /// Locks the live file and writes the entry, unless another process is first. Returns the file.
 fn claim(entry: &Entry, entry_path: &Path, live_path: &Path) -> io::Result<Option<File>> {
-    let live_file = files::open_to_append(live_path)?;
     // Looking before locking keeps a run that was cut off from appearing to be alive.
-    if entry_path.exists() || live_file.try_lock().is_err() {
+    if entry_path.exists() {
         return Ok(None);
     }
+    let live_file = match files::try_hold(live_path) {
+        Ok(file) => file,
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(error)) => return Err(error),
+    };
     // Another process may have both begun and ended between the look and the lock.
     if entry_path.exists() {
         return Ok(None);

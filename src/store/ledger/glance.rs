@@ -11,6 +11,7 @@ use super::name::{ListName, Owner};
 use crate::domain::trail::RowKey;
 use crate::store::workspace::{Workspace, name_of};
 use crate::sys::files::{self, FileVersion};
+use crate::sys::os;
 
 /// What the key files say. Each is read again only when it has changed.
 pub struct KeyGlance {
@@ -75,7 +76,7 @@ impl KeyGlance {
             let keys = marks.iter().filter(|(_, mark)| **mark == Mark::Begun);
             let mut keys = keys.peekable();
             let path = KeyFile::path_of(&workspace, &list.title);
-            if keys.peek().is_some() && !files::is_locked(&path) {
+            if keys.peek().is_some() && !os::fs::is_held(&path) {
                 begun.extend(keys.map(|(key, _)| RowKey {
                     list: list.to_string(),
                     key: key.clone(),

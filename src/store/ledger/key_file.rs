@@ -1,7 +1,7 @@
 //! One file of `runs/keys/`, locked against other runs for as long as it is open.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use super::length::Length;
@@ -48,13 +48,11 @@ impl KeyFile {
             // Deleting the file is a way to forget its keys, so its length is forgotten too.
             let _ = fs::remove_file(&length_path);
         }
-        let file = files::open_to_append(&path).map_err(failed)?;
+        let holding = files::wait_for_lock(|| files::try_hold(&path));
+        let file = holding.await.map_err(failed)?;
         if is_new {
             files::sync_folder_of(&path);
         }
-        files::wait_for_lock(|| file.try_lock())
-            .await
-            .map_err(failed)?;
 
         Ok(Self {
             length: Length::read(&length_path),
@@ -128,7 +126,7 @@ impl KeyFile {
     fn mend_ending(&mut self, ending: Ending, mended: &[u8]) -> io::Result<()> {
         match ending {
             Ending::Whole => {}
-            Ending::Unterminated => self.file.write_all(b"\n")?,
+            Ending::Unterminated => files::append(&self.file, b"\n")?,
             Ending::Torn(_) => self.file.set_len(mended.len() as u64)?,
         }
 
@@ -142,7 +140,7 @@ impl KeyFile {
 
     fn try_append(&mut self, lines: &[Line]) -> io::Result<()> {
         let text = lines::to_text(lines)?;
-        self.file.write_all(text.as_bytes())?;
+        files::append(&self.file, text.as_bytes())?;
         self.file.sync_data()?;
 
         self.length.add(text.as_bytes());

@@ -10,6 +10,7 @@ use crate::browser::storage::OriginData;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{self, Settings};
 use crate::sys::files;
+use crate::sys::os;
 
 const VERSION: u64 = 1;
 const LARGEST_FILE: usize = 64 << 20;
@@ -96,7 +97,7 @@ pub(super) fn read_or_empty(path: &Path) -> Outcome<StorageState> {
 /// Reads, changes and writes a profile's file under its lock.
 pub(super) fn update(path: &Path, change: impl FnOnce(&mut StorageState)) -> Outcome<()> {
     let failed = |error| files::write_failure(path, &error);
-    files::create_private_folder(path.parent().unwrap_or(path)).map_err(failed)?;
+    os::fs::create_private_folder(path.parent().unwrap_or(path)).map_err(failed)?;
     let lock = files::lock_file(&path.with_extension("lock")).map_err(failed)?;
     lock.lock().map_err(failed)?;
 

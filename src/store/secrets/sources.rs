@@ -6,30 +6,17 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use tokio::process::Command;
-use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::env_file;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::config::Config;
-use crate::sys::env;
+use crate::sys::{env, keyring};
 
-/// The service under which the system's keyring files them.
-const KEYRING_SERVICE: &str = "retread";
 /// A password manager may be waiting for a person to unlock it.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 /// What the recorder calls the secret for a one-time code's field.
 const LATE_PREFIX: &str = "one_time_code";
-/// A locked keyring prompts for its password, and with nobody there it never answers.
-const KEYRING_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Debug, thiserror::Error)]
-enum KeyringError {
-    #[error(transparent)]
-    Failed(#[from] keyring::Error),
-    #[error("it did not answer")]
-    NoAnswer,
-}
 
 /// The environment variable that holds a secret.
 pub fn variable_name(name: &str) -> String {
@@ -47,12 +34,15 @@ pub async fn find(name: &str, workspace: &Path, config: &Config) -> Outcome<Stri
         return from_command(name, command).await;
     }
 
-    let stored = with_keyring(name, |entry| entry.get_password()).await;
-    stored.map_err(|_| {
-        Failure::usage(format!("the secret `{name}` is not set")).hint(format!(
-            "Set {variable} in the environment or in .env, or run `retread secret set {name}`."
-        ))
-    })
+    let message = format!("the secret `{name}` is not set");
+    let advice = format!("Set {variable} in the environment or in .env");
+    match keyring::get(name).await {
+        Ok(Some(value)) => Ok(value),
+        Ok(None) => Err(Failure::usage(message).hint(format!("{advice}, or run `retread secret set {name}`."))),
+        Err(cause) => Err(Failure::usage(message).hint(format!(
+            "{advice}. `retread secret set {name}` needs the system's keyring, which can't be used: {cause}"
+        ))),
+    }
 }
 
 /// A secret that the environment or `.env` has, which takes no waiting and asks nobody.
@@ -71,12 +61,7 @@ pub fn is_fetched_late(name: &str, config: &Config) -> bool {
 
 /// Puts a secret into the system's keyring, or with `None` takes it out.
 pub async fn store(name: &str, value: Option<String>) -> Outcome<()> {
-    let stored = with_keyring(name, move |entry| match value {
-        Some(value) => entry.set_password(&value),
-        None => entry.delete_credential(),
-    });
-
-    stored.await.map_err(|cause| {
+    keyring::set(name, value).await.map_err(|cause| {
         let message = format!("the system's keyring can't be used: {cause}");
         Failure::new(FailureKind::Environment, message).hint(format!(
             "On a machine with no keyring, set {} or put it in a .env file.",
@@ -115,24 +100,4 @@ async fn from_command(name: &str, command: &[String]) -> Outcome<String> {
 fn command_failure(name: &str, cause: impl Display) -> Box<Failure> {
     let message = format!("the command for the secret `{name}` failed: {cause}");
     Failure::usage(message).hint(format!("It is named in {}.", Config::path().display()))
-}
-
-/// Uses the keyring on a detached thread. On one of the runtime's own, a call that never returns
-/// would keep the process from ending.
-async fn with_keyring<T: Send + 'static>(
-    name: &str,
-    work: impl FnOnce(keyring::Entry) -> keyring::Result<T> + Send + 'static,
-) -> Result<T, KeyringError> {
-    let name = name.to_owned();
-    let (sender, receiver) = oneshot::channel();
-    std::thread::spawn(move || {
-        let result = keyring::Entry::new(KEYRING_SERVICE, &name).and_then(work);
-        // After the time-out, nobody is listening.
-        let _ = sender.send(result);
-    });
-
-    match timeout(KEYRING_TIMEOUT, receiver).await {
-        Ok(Ok(result)) => Ok(result?),
-        _ => Err(KeyringError::NoAnswer),
-    }
 }

@@ -2,23 +2,25 @@
 
 use std::collections::HashSet;
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use encoding_rs::Encoding;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::delimited::{self, LineEnd, SEPARATORS, to_csv};
-use super::error::{LoadError, refused};
-use super::excel::{Hidden, Sheet, visible_sheets};
+use super::error::refused;
+use super::excel::{Purpose, Sheet, visible_sheets};
 use super::formula::unescape;
 use super::grid::{GridRow, HEADER_WITHIN};
+use super::json_lines;
 use super::workbook::{self, Place};
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, cell};
-use crate::domain::words::{fold, plain};
+use crate::domain::words::fold;
 use crate::sys::files::{self, has_extension};
+use crate::sys::text::{self, Decoded};
 
 /// One file that rows are added to.
 pub struct Appender {
@@ -69,8 +71,7 @@ impl Appender {
         if has_extension(&self.path, &["xlsx"]) {
             return self.add_to_workbook(rows);
         }
-        let mut file = files::open_to_append(&self.path).map_err(|error| self.failed(error))?;
-        file.lock().map_err(|error| self.failed(error))?;
+        let mut file = files::hold_soon(&self.path).map_err(|error| self.failed(error))?;
 
         // The cache is only put back on success, so a failure never leaves it ahead of the file.
         let version = self.version_of(&file)?;
@@ -112,7 +113,11 @@ impl Appender {
         let at = first_rows.position(has_headings).unwrap_or(0);
         let (header, earlier) = (&sheet.grid[at].cells, &sheet.grid[at + 1..]);
         let key_column = header.iter().position(|name| self.is_key_column(name));
-        let keys = earlier.iter().filter_map(|row| row.cells.get(key_column?));
+        // A key that was stored as a number may have been given another format since.
+        let keys = earlier.iter().flat_map(|row| {
+            let key = key_column.map(|at| [row.cells.get(at), row.first_release.get(&at)]);
+            key.into_iter().flatten().flatten()
+        });
         let new_rows = self.select_new_rows(rows, &mut keys.cloned().collect())?;
         if new_rows.is_empty() {
             return Ok(0);
@@ -134,8 +139,8 @@ impl Appender {
 
     /// It has at least a header.
     fn first_sheet(&self, workbook: &[u8]) -> Outcome<Sheet> {
-        let sheets = visible_sheets(workbook, Hidden::Read)
-            .map_err(|error| refused(&self.path, LoadError::from(error)))?;
+        let sheets = visible_sheets(workbook, Purpose::Appending)
+            .map_err(|error| refused(&self.path, error))?;
         let first = sheets.into_iter().next();
         first.filter(|sheet| !sheet.grid.is_empty()).ok_or_else(|| {
             refused(&self.path, "its first sheet has no headings")
@@ -165,7 +170,8 @@ impl Appender {
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)
             .map_err(|error| self.failed(error))?;
-        let (text, encoding) = delimited::decode(&bytes);
+        let Decoded { text, encoding } =
+            text::decode(&bytes, None).map_err(|error| refused(&self.path, error))?;
 
         let line_end = if text.contains("\r\n") {
             LineEnd::CrLf
@@ -181,14 +187,18 @@ impl Appender {
             keys: HashSet::new(),
         };
 
-        if self.is_json_lines() {
-            contents.keys = self.json_keys(&text)?;
-        } else if let [header, rows @ ..] = &delimited::split(&text, contents.separator)[..] {
+        let grid = if self.is_json_lines() {
+            json_lines::grid(&text).map_err(|error| refused(&self.path, error))?
+        } else {
+            delimited::split(&text, contents.separator)
+        };
+        if let [header, rows @ ..] = &grid[..] {
             contents.header = header.cells.clone();
             let mut headings = header.cells.iter();
             if let Some(column) = headings.position(|name| self.is_key_column(unescape(name))) {
                 let cells = rows.iter().filter_map(|row| row.cells.get(column));
-                contents.keys = cells.map(|cell| unescape(cell).to_owned()).collect();
+                let both = cells.flat_map(|cell| [cell, unescape(cell)]);
+                contents.keys = both.map(str::to_owned).collect();
             }
         }
         Ok(contents)
@@ -211,24 +221,6 @@ impl Appender {
         };
         let candidates = SEPARATORS.into_iter().chain([usual]);
         candidates.max_by_key(cell_count).unwrap_or(usual)
-    }
-
-    fn json_keys(&self, text: &str) -> Outcome<HashSet<String>> {
-        let mut keys = HashSet::new();
-        for (number, line) in (1..).zip(text.lines()) {
-            if line.trim().is_empty() {
-                continue;
-            }
-
-            let Ok(object) = serde_json::from_str::<Map<String, Value>>(line) else {
-                let cause = format!("line {number} is not a JSON object; mend or delete it");
-                return Err(refused(&self.path, cause));
-            };
-            if let Some((_, key)) = object.iter().find(|(name, _)| self.is_key_column(name)) {
-                keys.insert(plain(key));
-            }
-        }
-        Ok(keys)
     }
 
     /// The rows whose keys are not among `keys`, to which it adds theirs.
@@ -346,7 +338,7 @@ fn json_line(row: &DataRow) -> String {
 
 /// Appends durably. If that fails, it cuts the file back, so that no part of a row stays.
 fn append_or_roll_back(file: &mut File, bytes: &[u8], old_length: u64) -> io::Result<()> {
-    let appended = file.write_all(bytes).and_then(|()| file.sync_data());
+    let appended = files::append(file, bytes).and_then(|()| file.sync_data());
     if appended.is_err() {
         // The first error is the one to report.
         let _ = file.set_len(old_length);

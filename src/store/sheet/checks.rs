@@ -4,12 +4,15 @@
 
 use chrono::NaiveDate;
 
+use super::date_order;
 use super::delimited::SEPARATORS;
-use super::grid::{ERROR_CELL, GridRow, HIDDEN_CELL};
+use super::grid::{CellFault, GridRow};
 use crate::domain::routine::Input;
 use crate::domain::words;
 
-const ERROR_VALUES: [&str; 6] = [ERROR_CELL, "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"];
+const ERROR_VALUES: [&str; 9] = [
+    "#N/A", "#NULL!", "#SPILL!", "#CALC!", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!",
+];
 const TOTAL_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "summe", "gesamt"];
 /// From this power of ten on, scientific notation is more likely a mangled identifier than meant.
 const SMALLEST_SUSPECT_EXPONENT: u8 = 10;
@@ -23,7 +26,7 @@ pub fn cell_problem(input: &Input, cell: &str) -> Option<String> {
         };
     }
     if ERROR_VALUES.contains(&cell) {
-        return Some("holds a spreadsheet error, or a formula that was never calculated".into());
+        return Some(CellFault::Error(cell.to_owned()).to_string());
     }
     if is_rounded_long_number(cell) {
         return Some(format!(
@@ -33,16 +36,24 @@ pub fn cell_problem(input: &Input, cell: &str) -> Option<String> {
 
     // Only whether it resolves matters here, so any day serves as today.
     let error = input.resolve(cell, NaiveDate::default()).err()?;
-    Some(format!("is unclear: {error}"))
+    Some(match (date_order::numbers_in(cell), &input.format) {
+        (Some(_), Some(format)) => format!(
+            "is {cell}, and its column does not show which number is the month; write the dates \
+             as YYYY-MM-DD or as {format}"
+        ),
+        _ => format!("is unclear: {error}"),
+    })
 }
 
 /// Why a whole row may be no data to enter. `last_line` is that of the file's last row.
 pub fn row_problem(row: &GridRow, last_line: usize) -> Option<&'static str> {
     let cells = &row.cells;
-    if cells.iter().any(|cell| cell == HIDDEN_CELL) {
+    if row.is_hidden {
         Some("is hidden; show it, or delete it")
     } else if row.line == last_line && is_labelled_total(cells) {
         Some("looks like a total; delete it")
+    } else if cells.iter().all(|cell| cell.is_empty() || is_rule(cell)) && row.faults.is_empty() {
+        Some("is only a line of dashes or the like; delete it")
     } else if cells.iter().any(|cell| holds_other_rows(cell, cells.len())) {
         Some("has a quote that takes in the rows after it; close or remove the quote")
     } else {
@@ -57,6 +68,14 @@ fn is_rounded_long_number(cell: &str) -> bool {
     };
     let is_number = mantissa.replace(',', ".").parse::<f64>().is_ok();
     is_number && matches!(exponent.parse(), Ok(SMALLEST_SUSPECT_EXPONENT..))
+}
+
+/// Whether a cell is like `---`, which reports put under a header, or like a Markdown fence.
+fn is_rule(cell: &str) -> bool {
+    ["---", "===", "___", "```"]
+        .iter()
+        .any(|start| cell.starts_with(start))
+        && !cell.contains(char::is_alphanumeric)
 }
 
 fn is_labelled_total(cells: &[String]) -> bool {

@@ -1,6 +1,6 @@
-//! CSV and its relatives: their encodings, and splitting and joining their cells.
+//! CSV and its relatives: splitting and joining their cells.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::formula;
 use super::grid::{Grid, GridRow};
@@ -11,19 +11,6 @@ pub const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 pub enum LineEnd {
     Lf,
     CrLf,
-}
-
-/// Decodes UTF-8, UTF-16, or what Excel writes in Western Europe and the Americas.
-pub fn decode(bytes: &[u8]) -> (String, &'static Encoding) {
-    // In UTF-16, one byte of an ASCII character is zero. A byte order mark overrides this guess.
-    let guess = match bytes {
-        [_, 0, ..] => UTF_16LE,
-        [0, _, ..] => UTF_16BE,
-        other if std::str::from_utf8(other).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    let (text, encoding, _had_errors) = guess.decode(bytes);
-    (text.into_owned(), encoding)
 }
 
 /// Encodes text, unless it has a character that the encoding lacks.
@@ -49,10 +36,9 @@ pub fn split(text: &str, separator: u8) -> Grid {
         .delimiter(separator)
         .from_reader(text.as_bytes());
 
-    let rows = reader.into_records().flatten().map(|row| GridRow {
-        numbers: Vec::new(),
-        line: row.position().map_or(0, |at| line_number(&text, at)),
-        cells: row.iter().map(str::to_owned).collect(),
+    let rows = reader.into_records().flatten().map(|row| {
+        let line = row.position().map_or(0, |at| line_number(&text, at));
+        GridRow::new(line, row.iter().map(str::to_owned).collect())
     });
     rows.collect()
 }

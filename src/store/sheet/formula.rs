@@ -22,6 +22,13 @@ pub fn unescape(cell: &str) -> &str {
     }
 }
 
+/// The text of a formula such as `="00417"`, by which an export keeps a number's zeros.
+pub fn constant_text(cell: &str) -> Option<String> {
+    let quoted = cell.trim().strip_prefix("=\"")?.strip_suffix('"')?;
+    let is_one_text = !quoted.replace("\"\"", "").contains('"');
+    is_one_text.then(|| quoted.replace("\"\"", "\""))
+}
+
 fn is_negative_amount(cell: &str) -> bool {
     let Some(amount) = cell.strip_prefix('-') else {
         return false;

@@ -5,53 +5,84 @@
 
 use std::path::Path;
 
-use serde_json::{Map, Value};
+use encoding_rs::{Encoding, UTF_8};
 
 use super::delimited::{self, SEPARATORS};
 use super::error::LoadError;
-use super::excel;
 use super::grid::{Grid, GridRow, find_header};
+use super::package::ZIP_MAGIC;
+use super::{excel, first_release, formula, json_lines};
 use crate::domain::routine::Input;
-use crate::domain::words;
-use crate::sys::files::has_extension;
+use crate::sys::files::{self, has_extension};
+use crate::sys::text::{self, Decoded};
 
-pub const LARGEST_FILE: u64 = 128 << 20;
+pub const LARGEST_FILE: usize = 128 << 20;
 /// How much of a file is split with each separator to choose between them.
 const SEPARATOR_SAMPLE_BYTES: usize = 1 << 16;
 
-/// How xlsx and ods files begin.
-const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
 /// How xls files begin.
 const COMPOUND_FILE_MAGIC: &[u8] = b"\xD0\xCF\x11\xE0";
 
-pub fn load(path: &Path, inputs: &[Input]) -> Result<Grid, LoadError> {
-    if path.metadata()?.len() > LARGEST_FILE {
-        let megabytes = LARGEST_FILE >> 20;
-        return Err(LoadError::TooLarge { megabytes });
-    }
+pub struct Loaded {
+    pub grid: Grid,
+    pub encoding: &'static Encoding,
+}
 
-    let bytes = std::fs::read(path)?;
+pub fn load(
+    path: &Path,
+    inputs: &[Input],
+    stated_encoding: Option<&'static Encoding>,
+) -> Result<Loaded, LoadError> {
+    let bytes = files::read_bytes(path, LARGEST_FILE)?;
     if bytes.starts_with(ZIP_MAGIC) || bytes.starts_with(COMPOUND_FILE_MAGIC) {
-        return best_sheet(&bytes, inputs);
+        let (grid, encoding) = (best_sheet(&bytes, inputs)?, UTF_8);
+        return Ok(Loaded { grid, encoding });
     }
 
-    let (text, _encoding) = delimited::decode(&bytes);
-    if has_extension(path, &["jsonl", "ndjson"]) || text.trim_start().starts_with('{') {
-        return json_lines(&text);
+    let Decoded { text, encoding } = text::decode(&bytes, stated_encoding)?;
+    // Spreadsheets save in Windows's encodings, so such a guess is more likely wrong than right.
+    if stated_encoding.is_none() && encoding.name().starts_with("ISO-8859") {
+        return Err(LoadError::UnsureEncoding(encoding.name()));
     }
 
-    let grid = delimited::split(&text, best_separator(path, &text, inputs));
-    match grid.last() {
-        Some(row) if ends_in_open_quote(&text, row) => {
-            Err(LoadError::UnclosedQuote { line: row.line })
+    if text.contains('\0') {
+        return Err(LoadError::NotText);
+    }
+
+    let is_json = has_extension(path, &["jsonl", "ndjson"]) || text.trim_start().starts_with('{');
+    let grid = if is_json {
+        json_lines::grid(&text)?
+    } else {
+        delimited_grid(&text, best_separator(path, &text, inputs), encoding)?
+    };
+    Ok(Loaded { grid, encoding })
+}
+
+fn delimited_grid(
+    text: &str,
+    separator: u8,
+    encoding: &'static Encoding,
+) -> Result<Grid, LoadError> {
+    let mut grid = delimited::split(text, separator);
+    if let Some(row) = grid.last().filter(|row| ends_in_open_quote(text, row)) {
+        return Err(LoadError::UnclosedQuote { line: row.line });
+    }
+
+    for row in &mut grid {
+        for index in 0..row.cells.len() {
+            let as_first_read = first_release::delimited_cell(&row.cells[index], encoding);
+            if let Some(text) = formula::constant_text(&row.cells[index]) {
+                row.cells[index] = text;
+            }
+            row.note_first_release(index, as_first_read);
         }
-        _ => Ok(grid),
     }
+    Ok(grid)
 }
 
 fn best_sheet(bytes: &[u8], inputs: &[Input]) -> Result<Grid, LoadError> {
     let score = |sheet: &excel::Sheet| find_header(&sheet.grid, inputs).named_inputs;
-    let mut sheets = excel::visible_sheets(bytes, excel::Hidden::Marked)?;
+    let mut sheets = excel::visible_sheets(bytes, excel::Purpose::Entering)?;
     let best_score = sheets.iter().map(score).max().unwrap_or(0);
     sheets.retain(|sheet| score(sheet) == best_score);
 
@@ -93,41 +124,4 @@ fn ends_in_open_quote(text: &str, last_row: &GridRow) -> bool {
     // A cell that is empty or all quotes looks the same whether or not it is closed.
     let has_content = cell.contains(|letter| letter != '"');
     has_content && text.replace('\r', "").ends_with(&left_open)
-}
-
-/// One row for each object, under a header of all their fields' names.
-fn json_lines(text: &str) -> Result<Grid, LoadError> {
-    let mut header: Vec<String> = Vec::new();
-    let mut grid = Grid::new();
-
-    for (line, json) in (1..).zip(text.lines()) {
-        if json.trim().is_empty() {
-            continue;
-        }
-        let object: Map<String, Value> =
-            serde_json::from_str(json).map_err(|_| LoadError::NotJsonObject { line })?;
-
-        for name in object.keys() {
-            if !header.contains(name) {
-                header.push(name.clone());
-            }
-        }
-        let cell = |name| object.get(name).map(words::plain).unwrap_or_default();
-        let cells = header.iter().map(cell).collect();
-        let is_number = |index: &usize| object.get(&header[*index]).is_some_and(Value::is_number);
-        let numbers = (0..header.len()).filter(is_number).collect();
-        grid.push(GridRow {
-            line,
-            cells,
-            numbers,
-        });
-    }
-
-    let header_row = GridRow {
-        line: 0,
-        cells: header,
-        numbers: Vec::new(),
-    };
-    grid.insert(0, header_row);
-    Ok(grid)
 }

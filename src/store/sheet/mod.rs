@@ -6,12 +6,15 @@
 
 mod append;
 mod checks;
+mod date_order;
 mod delimited;
 mod error;
 mod excel;
+mod first_release;
 mod formula;
 mod grid;
 mod hidden_rows;
+mod json_lines;
 mod load;
 mod number_format;
 mod package;

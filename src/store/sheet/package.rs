@@ -4,7 +4,30 @@ use std::io::{self, Cursor};
 
 use zip::ZipArchive;
 
+/// How xlsx and ods files begin.
+pub const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+
 pub type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
+
+/// Whether a workbook is none of ods, xlsb, xls and an encrypted one, the last two of which are no
+/// archives. A damaged archive is left for the reader to describe.
+pub fn is_xlsx(bytes: &[u8]) -> bool {
+    match ZipArchive::new(Cursor::new(bytes)) {
+        Ok(archive) => ["content.xml", "xl/workbook.bin"]
+            .iter()
+            .all(|part| archive.index_for_name(part).is_none()),
+        Err(_) => bytes.starts_with(ZIP_MAGIC),
+    }
+}
+
+/// Whether the program that wrote a workbook has left its formulas to the spreadsheet.
+pub fn asks_for_calculation(bytes: &[u8]) -> bool {
+    let archive = ZipArchive::new(Cursor::new(bytes)).ok();
+    let workbook = archive.and_then(|mut archive| read_part(&mut archive, "xl/workbook.xml"));
+    let workbook = workbook.unwrap_or_default();
+    let mut settings = workbook.split("<calcPr").skip(1);
+    settings.any(|tag| matches!(attribute(tag, "fullCalcOnLoad"), Some("1" | "true")))
+}
 
 /// The workbook gives each sheet the id of a relationship, and the relationship gives its path.
 pub fn sheet_path(archive: &mut Archive, sheet_name: &str) -> Option<String> {

@@ -1,5 +1,6 @@
-use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
-use tempfile::NamedTempFile;
+use encoding_rs::Encoding;
+use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook, Worksheet};
+use tempfile::TempPath;
 
 use super::{Appender, Rows};
 use crate::domain::routine::{DataRow, Input};
@@ -15,7 +16,7 @@ fn read(name: &str, bytes: &[u8]) -> Result<Vec<String>, String> {
         Input::new("day", Some("")),
     ];
 
-    let file = Rows::read(&path, &inputs).map_err(|failure| failure.message)?;
+    let file = Rows::read(&path, &inputs, None).map_err(|failure| failure.message)?;
 
     let rows = file.rows.into_iter();
     let joined = rows.map(|row| Vec::from_iter(row.inputs.into_values()).join(" "));
@@ -120,6 +121,7 @@ fn what_is_ambiguous_is_named() {
         ("full_name,code\na,\"b\nc,d\n", "never closed"),
         ("full_name,code\na,1\nTotal,1", "looks like a total"),
         ("full_name,code\n\"a,1\nb,2\nc\",3", "takes in the rows"),
+        ("full_name,code\n---,---\na,1", "row 2 is only a line"),
         ("a,b\n1,2", "no header"),
     ];
 
@@ -127,6 +129,235 @@ fn what_is_ambiguous_is_named() {
         let message = read("a.csv", text.as_bytes()).unwrap_err();
         assert!(message.contains(expected), "{text}");
     }
+}
+
+fn file_of(
+    name: &str,
+    bytes: &[u8],
+    input: Input,
+    encoding: Option<&'static Encoding>,
+) -> Result<Rows, String> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    Rows::read(&path, &[input], encoding).map_err(|failure| failure.message)
+}
+
+fn values(file: &Rows) -> Vec<&str> {
+    let inputs = file.rows.iter().flat_map(|row| row.inputs.values());
+    inputs.map(String::as_str).collect()
+}
+
+#[test]
+fn an_encoding_is_detected_and_named() {
+    for (encoding, name) in [
+        (encoding_rs::SHIFT_JIS, "さとう はなこ"),
+        (encoding_rs::WINDOWS_1251, "Мария Соколова"),
+        (encoding_rs::WINDOWS_1250, "Michał Wójcik"),
+        (encoding_rs::WINDOWS_1252, "Jürgen Weiß"),
+        (encoding_rs::EUC_KR, "김민준 이서연"),
+    ] {
+        let text = format!("name\n{name}\n");
+        let file = file_of(
+            "a.csv",
+            &encoding.encode(&text).0,
+            Input::new("name", None),
+            None,
+        )
+        .unwrap();
+
+        assert_eq!(values(&file), [name]);
+        assert!(file.notices()[0].contains(encoding.name()));
+    }
+}
+
+#[test]
+fn a_guess_that_no_spreadsheet_would_have_saved_is_refused() {
+    let bytes = encoding_rs::WINDOWS_1250.encode("name\nPaweł Bąk\n").0;
+
+    let message = file_of("a.csv", &bytes, Input::new("name", None), None).unwrap_err();
+
+    assert!(message.contains("save the file as UTF-8"), "{message}");
+}
+
+#[test]
+fn a_stated_encoding_is_taken_and_must_fit() {
+    let read = |encoding| {
+        file_of(
+            "a.csv",
+            b"name\n\xa3\n",
+            Input::new("name", None),
+            Some(encoding),
+        )
+    };
+
+    assert_eq!(values(&read(encoding_rs::WINDOWS_1250).unwrap()), ["Ł"]);
+    assert!(
+        read(encoding_rs::UTF_8)
+            .unwrap_err()
+            .contains("line 2 is not UTF-8")
+    );
+}
+
+#[test]
+fn digits_stay_as_they_are_written() {
+    let json = br#"{"full_name": 123456789012345678901234, "code": 0.10}"#;
+
+    assert_eq!(
+        read("a.jsonl", json).unwrap(),
+        ["0.10 123456789012345678901234"]
+    );
+    assert_eq!(
+        read("a.csv", b"full_name,code\n=\"007\",\"=\"\"1,0\"\"\"").unwrap(),
+        ["1,0 007"]
+    );
+}
+
+#[test]
+fn a_column_of_dates_settles_its_order() {
+    let read = |format: &str, cells: &str| {
+        let input = Input {
+            format: Some(format.into()),
+            ..Input::new("day", None)
+        };
+        file_of("a.csv", format!("day\n{cells}").as_bytes(), input, None)
+            .map(|file| values(&file).join(" "))
+    };
+
+    assert_eq!(
+        read("YYYY-MM-DD", "3/5/2031\n28/11/2031 9:30").unwrap(),
+        "2031-05-03 2031-11-28"
+    );
+    assert_eq!(
+        read("DD/MM/YYYY", "03/05/2031\n11/28/2031").unwrap(),
+        "2031-03-05 2031-11-28"
+    );
+    assert_eq!(read("DD/MM/YYYY", "03/05/2031").unwrap(), "03/05/2031");
+    for unclear in [
+        "03/05/2031\n04/05/2031",
+        "03.05.2031\n11/28/2031",
+        "28/11/2031\n11/28/2031",
+    ] {
+        assert!(
+            read("YYYY-MM-DD", unclear)
+                .unwrap_err()
+                .contains("which number is the month")
+        );
+    }
+}
+
+/// Two rows under a header, with these cells merged: first row, first column, last row, last column.
+fn with_merged((top, left, bottom, right): (u32, u16, u32, u16)) -> Result<Vec<String>, String> {
+    let rows = [
+        ["full_name", "code", "note"],
+        ["Ann", "1", "x"],
+        ["Bob", "2", "y"],
+    ];
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row_matrix(0, 0, rows).unwrap();
+    let text = rows[top as usize][left as usize];
+    sheet
+        .merge_range(top, left, bottom, right, text, &Format::new())
+        .unwrap();
+    read_workbook(workbook)
+}
+
+#[test]
+fn a_merged_cell_counts_for_each_row_beside_it() {
+    assert_eq!(with_merged((1, 1, 2, 1)).unwrap(), ["1 Ann", "1 Bob"]);
+    assert_eq!(with_merged((1, 1, 1, 2)).unwrap(), ["1 Ann", "2 Bob"]);
+}
+
+#[test]
+fn merged_cells_that_leave_a_doubt_are_refused() {
+    assert!(
+        with_merged((1, 0, 1, 1))
+            .unwrap_err()
+            .contains("row 2: `code` is merged")
+    );
+    assert!(
+        with_merged((0, 1, 1, 1))
+            .unwrap_err()
+            .contains("merged with the header")
+    );
+}
+
+/// The values of a workbook whose first column is `code`, once `fill` has added its rows.
+fn codes(fill: impl FnOnce(&mut Worksheet)) -> Result<String, String> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    sheet.write_row(0, 0, ["code", "note"]).unwrap();
+    fill(sheet);
+
+    let bytes = workbook.save_to_buffer().unwrap();
+    file_of("a.xlsx", &bytes, Input::new("code", None), None).map(|file| values(&file).join(" "))
+}
+
+#[test]
+fn a_heading_across_the_columns_is_no_row() {
+    let read = codes(|sheet| {
+        sheet
+            .merge_range(1, 0, 1, 1, "North", &Format::new())
+            .unwrap();
+    });
+
+    assert!(read.unwrap_err().contains("as a heading is"));
+}
+
+#[test]
+fn a_zero_that_stands_for_a_result_is_refused() {
+    let read = |formula| codes(|sheet| _ = sheet.write_formula(1, 0, formula).unwrap());
+
+    assert!(
+        read(Formula::new("=2*21"))
+            .unwrap_err()
+            .contains("no stored result")
+    );
+    assert_eq!(read(Formula::new("=2*21").set_result("42")).unwrap(), "42");
+}
+
+#[test]
+fn a_built_in_currency_format_rounds() {
+    let currency = Format::new().set_num_format_index(7);
+    let read = codes(|sheet| _ = sheet.write_with_format(1, 0, 1234.567, &currency).unwrap());
+
+    assert_eq!(read.unwrap(), "1234.57");
+}
+
+#[test]
+fn what_would_arrive_changed_is_refused() {
+    for (name, bytes, words) in [
+        ("a.csv", &b"c\0o\0d\0e\0\n\0a\0"[..], "utf-16le"),
+        (
+            "a.jsonl",
+            br#"{"code":[89441000300123456789]}"#,
+            "long number",
+        ),
+    ] {
+        let refusal = file_of(name, bytes, Input::new("code", None), None).unwrap_err();
+        assert!(refusal.contains(words), "{refusal}");
+    }
+}
+
+#[test]
+fn another_kind_of_workbook_is_refused() {
+    let mut ods = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    ods.start_file("content.xml", zip::write::SimpleFileOptions::default())
+        .unwrap();
+    let ods = ods.finish().unwrap().into_inner();
+
+    for bytes in [ods.as_slice(), b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1"] {
+        assert!(read("a", bytes).unwrap_err().contains("save it as xlsx"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stream_with_no_end_is_refused() {
+    let failure = Rows::read("/dev/zero".as_ref(), &[], None).unwrap_err();
+
+    assert!(failure.message.contains("limit of 128 MB"));
 }
 
 fn row(cells: &[(&str, &str)]) -> DataRow {
@@ -172,10 +403,12 @@ fn a_key_is_written_once() {
 /// Windows-1252, with semicolons, CRLF and a column that a person has added.
 const SAVED_BY_EXCEL: &[u8] = b"Mine;NAME;Id\r\nx;Zo\xeb;1\r\n";
 
-fn file_saved_by_excel() -> (NamedTempFile, Appender) {
+fn file_saved_by_excel() -> (TempPath, Appender) {
     let file = tempfile::Builder::new().suffix(".csv").tempfile().unwrap();
+    // Windows does not replace a file that is open.
+    let file = file.into_temp_path();
     std::fs::write(&file, SAVED_BY_EXCEL).unwrap();
-    let appender = Appender::new(file.path().into(), Some("Id".into()));
+    let appender = Appender::new(file.to_path_buf(), Some("Id".into()));
     (file, appender)
 }
 

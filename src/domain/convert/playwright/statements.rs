@@ -72,6 +72,7 @@ fn answer(answer: &Answer) -> String {
         Answer::Accept => "true".to_owned(),
         Answer::Dismiss => "false".to_owned(),
         Answer::Type(typed) => text(typed),
+        Answer::To(_, given) => self::answer(given),
     }
 }
 

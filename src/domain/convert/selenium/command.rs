@@ -1,15 +1,17 @@
 //! One command of a test, and the steps for the commands that work on an element.
 
-use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::Value;
 
+use super::locator::{choice, last_tag, locator};
+use super::variables::{Variables, template};
 use crate::domain::convert::outcome::Omission;
 use crate::domain::convert::secrets::Secrets;
 use crate::domain::json::TextFields;
 use crate::domain::routine::{
-    Action, Check, Click, Condition, Gesture, KeyPress, Modifiers, NameMatch, Offset, Reading,
-    Step, Target, Template, is_name,
+    Action, Check, Click, Condition, Gesture, KeyPress, LONGEST_TIMEOUT, Modifiers, Offset,
+    Reading, Step, Target, Template,
 };
 
 /// The starts of the names of checks. All become `expect`, which waits and then fails the run.
@@ -17,6 +19,7 @@ const CHECK_PREFIXES: [&str; 3] = ["assert", "verify", "waitFor"];
 
 /// The buttons that submit a form.
 const SUBMIT_BUTTONS: &str = "button:not([type]), [type=submit]";
+const MODIFIER_KEYS: [&str; 6] = ["CTRL", "CONTROL", "SHIFT", "ALT", "META", "COMMAND"];
 
 /// A command, with the IDE's names for its parts.
 pub struct Command<'a> {
@@ -30,72 +33,94 @@ pub struct Command<'a> {
 }
 
 impl<'a> Command<'a> {
-    /// Reads a command. `renamed` has each `${old}` in its arguments that must become `${new}`.
-    pub fn new(json: &'a Value, renamed: &BTreeMap<String, String>) -> Self {
-        let argument = |field| {
-            let mut text = json.text(field).to_owned();
-            for (old, new) in renamed {
-                text = text.replace(old, new);
-            }
-            text
-        };
-
+    pub fn new(json: &'a Value, variables: &Variables) -> Self {
         Self {
             name: json.text("command"),
-            target: argument("target"),
-            value: argument("value"),
+            target: variables.renamed_in(json.text("target").trim()),
+            // In the IDE, a backslash and an `n` are a line break.
+            value: variables.renamed_in(&json.text("value").trim().replace("\\n", "\n")),
             other_locators: &json["targets"],
         }
     }
 
     /// Whether it is a click on an `<option>`, going by the end of its locator.
     pub fn clicks_option(&self) -> bool {
-        let last_part = self
-            .target
-            .rsplit(['=', ' ', '/'])
-            .next()
-            .unwrap_or_default();
-        self.name == "click" && last_part.starts_with("option")
+        let is_option = |written| last_tag(written).as_deref() == Some("option");
+        self.name == "click"
+            && (is_option(&self.target) || self.listed_with(&self.target).any(is_option))
+    }
+
+    /// The locators that were found for the recorded element, unless `written` has been edited to
+    /// mean another.
+    fn listed_with(&self, written: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.other_locators.as_array().into_iter().flatten();
+        let listed = pairs.filter_map(|pair| pair[0].as_str());
+        let is_listed = listed.clone().any(|other| other == written);
+        listed.filter(move |_| is_listed)
     }
 
     /// The steps for a command that works on an element. Any other is [`Omission::UnknownStep`].
-    pub fn element_steps(&self, secrets: &mut Secrets) -> Result<Vec<Step>, Omission> {
-        match self.name {
-            "sendKeys" => self.send_keys(secrets),
+    pub fn element_steps(
+        &self,
+        secrets: &mut Secrets,
+        variables: &mut Variables,
+    ) -> Result<Vec<Step>, Omission> {
+        let step = match self.name {
+            "type" | "editContent" | "sendKeys" => return self.typing(secrets, variables),
+            "storeText" | "storeValue" => self.reading(&self.target, None, variables)?,
             "storeAttribute" => {
                 let (element, attribute) =
                     self.target.rsplit_once('@').ok_or(Omission::NoAttribute)?;
-                Ok(vec![step_on(
-                    locator(element)?,
-                    self.reading(Some(attribute))?,
-                )])
+                self.reading(element, Some(attribute), variables)?
             }
             "submit" => {
                 let click = Gesture::Click(Click::Single, Modifiers::NONE, None);
-                let mut step = step_on(Target::named("css", SUBMIT_BUTTONS), click);
-                step.within = Some(locator(&self.target)?);
-                Ok(vec![step])
+                Step {
+                    within: Some(locator(&self.target)?),
+                    ..Step::new(Action::On(Target::named("css", SUBMIT_BUTTONS), click))
+                }
             }
-            _ => {
-                let gesture = self.gesture(secrets)?;
-                Ok(vec![step_on(locator(&self.target)?, gesture)])
-            }
-        }
+            _ => Step {
+                timeout: self.time_allowed(),
+                ..self.step_on(&self.target, self.gesture()?)?
+            },
+        };
+        Ok(vec![step])
     }
 
-    fn gesture(&self, secrets: &mut Secrets) -> Result<Gesture, Omission> {
+    /// Selenium takes a locator's first match, and turns to the other locators if there is none.
+    fn step_on(&self, written: &str, gesture: Gesture) -> Result<Step, Omission> {
+        let target = locator(written)?;
+        let is_about_one = !matches!(gesture, Gesture::Expect(Check::Absent));
+
+        let others = self.listed_with(written).filter(|_| is_about_one);
+        let also = others.filter_map(|other| locator(other).ok());
+
+        Ok(Step {
+            also: also.filter(|other| *other != target).collect(),
+            takes_first: is_about_one,
+            ..Step::new(Action::On(target, gesture))
+        })
+    }
+
+    /// How long a command such as `waitForElementVisible` may wait.
+    fn time_allowed(&self) -> Option<Duration> {
+        let length = Duration::from_millis(self.value.parse().ok()?);
+        let is_usable = !length.is_zero() && length <= LONGEST_TIMEOUT;
+        (self.name.starts_with("waitForElement") && is_usable).then_some(length)
+    }
+
+    fn gesture(&self) -> Result<Gesture, Omission> {
         Ok(match self.name {
             "click" => Gesture::Click(Click::Single, Modifiers::NONE, None),
             "clickAt" => Gesture::Click(Click::Single, Modifiers::NONE, self.offset()),
             "doubleClick" => Gesture::Click(Click::Double, Modifiers::NONE, None),
             "doubleClickAt" => Gesture::Click(Click::Double, Modifiers::NONE, self.offset()),
             "mouseOver" => Gesture::Hover,
-            "type" | "editContent" => Gesture::Fill(self.typed(&self.value, secrets)?),
-            "select" => self.select()?,
+            "select" => choice(&self.value)?,
             "check" => Gesture::Check(true),
             "uncheck" => Gesture::Check(false),
             "dragAndDropToObject" => Gesture::Drag(None, locator(&self.value)?, None),
-            "storeText" | "storeValue" => self.reading(None)?,
             _ => Gesture::Expect(self.check()?),
         })
     }
@@ -105,51 +130,33 @@ impl<'a> Command<'a> {
         Some((x.trim().parse().ok()?, y.trim().parse().ok()?))
     }
 
-    /// What to enter for `text`, which is a secret if the field looks like one for a password.
-    fn typed(&self, text: &str, secrets: &mut Secrets) -> Result<Template, Omission> {
-        // A variable's name, as in `${pw}`, says as much about the field as its locators do.
-        let is_variable = self.value.starts_with("${");
-        let variable = if is_variable { &self.value } else { "" };
-        let field_hints = format!("{} {} {variable}", self.target, self.other_locators);
-
-        Ok(secrets.conceal(template(text)?, &field_hints))
-    }
-
-    fn select(&self) -> Result<Gesture, Omission> {
-        match self.value.split_once('=') {
-            // `select` goes by an option's label, and `fill` can go by its value.
-            Some(("value", value)) => Ok(Gesture::Fill(template(value)?)),
-            Some(("index" | "id", _)) => Err(Omission::UnknownStep),
-            _ => {
-                let label = template(self.value.trim_start_matches("label="))?;
-                Ok(Gesture::Select(vec![label]))
-            }
-        }
-    }
-
-    fn reading(&self, attribute: Option<&str>) -> Result<Gesture, Omission> {
-        if !is_name(&self.value) {
-            return Err(Omission::BadVariableName);
-        }
-
-        Ok(Gesture::Read(Reading {
-            name: self.value.clone(),
+    fn reading(
+        &self,
+        element: &str,
+        attribute: Option<&str>,
+        variables: &mut Variables,
+    ) -> Result<Step, Omission> {
+        let reading = Reading {
+            name: variables.read_from_page(&self.value)?,
             attribute: attribute.map(str::to_owned),
             ..Reading::default()
-        }))
+        };
+        self.step_on(element, Gesture::Read(reading))
+    }
+
+    /// What a check is about, such as `Text` for `verifyText`.
+    pub fn checked(&self) -> Option<&str> {
+        CHECK_PREFIXES
+            .iter()
+            .find_map(|prefix| self.name.strip_prefix(prefix))
     }
 
     fn check(&self) -> Result<Check, Omission> {
-        let subject = CHECK_PREFIXES
-            .iter()
-            .find_map(|prefix| self.name.strip_prefix(prefix))
-            .ok_or(Omission::UnknownStep)?;
-
-        let condition = match subject {
+        let condition = match self.checked().ok_or(Omission::UnknownStep)? {
             "ElementPresent" | "ElementVisible" => return Ok(Check::Present),
             "ElementNotPresent" | "ElementNotVisible" => return Ok(Check::Absent),
             "Text" | "Value" | "SelectedLabel" => Condition::equal_to(template(&self.value)?),
-            "NotText" => {
+            "NotText" | "NotValue" | "NotSelectedLabel" => {
                 Condition::parse(&format!("!= {}", self.value)).map_err(Omission::BadCondition)?
             }
             "Checked" => Condition::equal_to(Template::text("true")),
@@ -159,11 +166,10 @@ impl<'a> Command<'a> {
         Ok(Check::Is(condition))
     }
 
-    /// `sendKeys` mixes text with key presses, as in `Acme${KEY_ENTER}`. Each piece is a step.
-    fn send_keys(&self, secrets: &mut Secrets) -> Result<Vec<Step>, Omission> {
-        let field = locator(&self.target)?;
-        let mut steps = Vec::new();
-
+    /// Text may be mixed with key presses, as in `Acme${KEY_ENTER}`. Each piece is a step, and all
+    /// commands but `sendKeys` begin by emptying the field.
+    fn typing(&self, secrets: &mut Secrets, variables: &Variables) -> Result<Vec<Step>, Omission> {
+        let mut gestures = Vec::new();
         for (index, piece) in self.value.split("${KEY_").enumerate() {
             let (pressed, text) = match piece.split_once('}') {
                 Some(name_and_text) if index > 0 => name_and_text,
@@ -171,64 +177,51 @@ impl<'a> Command<'a> {
             };
 
             if !pressed.is_empty() {
-                steps.push(step_on(field.clone(), Gesture::Press(key_press(pressed)?)));
+                gestures.push(Gesture::Press(key_press(pressed)?));
             }
-            if !text.is_empty() {
-                steps.push(step_on(
-                    field.clone(),
-                    Gesture::Type(self.typed(text, secrets)?),
-                ));
+            if index == 0 && self.name != "sendKeys" {
+                gestures.push(Gesture::Fill(self.typed(text, secrets, variables)?));
+            } else if !text.is_empty() {
+                gestures.push(Gesture::Type(self.typed(text, secrets, variables)?));
             }
         }
-        Ok(steps)
+        gestures
+            .into_iter()
+            .map(|gesture| self.step_on(&self.target, gesture))
+            .collect()
     }
-}
 
-/// Reads an argument. The IDE writes variables as routines do.
-pub fn template(text: &str) -> Result<Template, Omission> {
-    Template::parse(text).map_err(|_| Omission::BadVariable)
-}
+    /// What to enter for `text`, which is a secret if the field looks like one for a password.
+    fn typed(
+        &self,
+        text: &str,
+        secrets: &mut Secrets,
+        variables: &Variables,
+    ) -> Result<Template, Omission> {
+        let typed = template(text)?;
+        if typed.variables().any(|name| variables.is_from_page(name)) {
+            return Ok(typed);
+        }
 
-fn step_on(target: Target, gesture: Gesture) -> Step {
-    Step::new(Action::On(target, gesture))
+        // A variable's name, as in `${pw}`, says as much about the field as its locators do.
+        let names = Vec::from_iter(typed.variables()).join(" ");
+        let field_hints = format!("{} {} {names}", self.target, self.other_locators);
+        Ok(secrets.conceal(typed, &field_hints))
+    }
 }
 
 /// Reads the name in `${KEY_NAME}`.
 fn key_press(name: &str) -> Result<KeyPress, Omission> {
+    if MODIFIER_KEYS
+        .iter()
+        .any(|modifier| name.ends_with(modifier))
+    {
+        return Err(Omission::HeldKey);
+    }
     let spelled_out = name
         .replace("BKSP", "Backspace")
         .replace("PGUP", "PageUp")
         .replace("PGDN", "PageDown")
         .replace('_', "");
     Ok(KeyPress::parse(&spelled_out)?)
-}
-
-/// Reads a locator, such as `id=total`, or an XPath with no prefix.
-fn locator(written: &str) -> Result<Target, Omission> {
-    if written.starts_with(['/', '(']) {
-        return target("xpath", written);
-    }
-
-    let (strategy, value) = written.split_once('=').ok_or(Omission::UnknownLocator)?;
-    match strategy {
-        "id" | "name" => {
-            let escaped = value.replace('\\', "\\\\").replace('\'', "\\'");
-            target("css", &format!("[{strategy}='{escaped}']"))
-        }
-        "css" | "xpath" => target(strategy, value),
-        "linkText" | "link" => target("link", value),
-        "partialLinkText" if !value.contains('"') => {
-            target("xpath", &format!("//a[contains(., \"{value}\")]"))
-        }
-        _ => Err(Omission::UnknownLocator),
-    }
-}
-
-fn target(role: &str, name: &str) -> Result<Target, Omission> {
-    Ok(Target {
-        name_match: NameMatch::Whole,
-        role: role.to_owned(),
-        names: vec![template(name)?],
-        nth: None,
-    })
 }

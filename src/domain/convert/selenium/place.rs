@@ -14,9 +14,9 @@ pub struct Place {
     frames: Vec<Option<u32>>,
 }
 
-impl Place {
+impl Default for Place {
     /// The top of the first window.
-    pub fn new() -> Self {
+    fn default() -> Self {
         Self {
             current_tab: 1,
             tabs_opened: 1,
@@ -24,7 +24,9 @@ impl Place {
             frames: Vec::new(),
         }
     }
+}
 
+impl Place {
     /// Notes that `variable` holds the current window's handle.
     pub fn name_current_window(&mut self, variable: &str) {
         self.handles

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::reader::{commands, read_test};
 use crate::domain::convert::outcome::{Converted, ImportError};
 use crate::domain::json::TextFields;
-use crate::domain::routine::{Input, Routine, Step, Template};
+use crate::domain::routine::{Input, Routine, Template};
 
 /// The routine for the test named `wanted`, or else for the only test that no other runs.
 pub fn read(
@@ -41,15 +41,20 @@ fn is_run_by_any(test: &Value, tests: &[Value]) -> bool {
     all_commands.any(|command| command["command"] == "run" && command["target"] == test["name"])
 }
 
-/// Makes an input of each variable that nothing in the routine sets, such as one from a script.
+/// Makes an input of each variable that nothing has set before its use, such as one from a script.
 fn add_missing_inputs(routine: &mut Routine) {
-    let outputs: Vec<_> = routine.steps.iter().flat_map(Step::outputs).collect();
-    let templates = routine.steps.iter().flat_map(Step::templates);
-
-    for name in templates.flat_map(Template::variables) {
-        let is_input = routine.inputs.iter().any(|input| input.name == name);
-        if !is_input && !outputs.contains(&name) {
-            routine.inputs.push(Input::new(name, None));
+    let mut known: Vec<_> = routine
+        .inputs
+        .iter()
+        .map(|input| input.name.clone())
+        .collect();
+    for step in &routine.steps {
+        for name in step.templates().into_iter().flat_map(Template::variables) {
+            if !known.iter().any(|known| known == name) {
+                known.push(name.to_owned());
+                routine.inputs.push(Input::new(name, None));
+            }
         }
+        known.extend(step.outputs().into_iter().map(str::to_owned));
     }
 }

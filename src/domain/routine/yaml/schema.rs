@@ -173,6 +173,8 @@ const OF_PAGE_STEPS: &[Property] = &[
     ),
     flag("sign_in", "Skip it when already signed in"),
     flag("optional", "Skip it when its target is absent"),
+    any("also", "Other targets for the same element"),
+    flag("first", "Take the first of several matches"),
 ];
 
 /// A kind of step, with the properties that it takes.
@@ -353,6 +355,7 @@ pub const VERBS: &[Verb] = &[
         &[],
     ),
     verb("notify", "Send words to the configured alerts", &[]),
+    verb("fail", "Fail the run with these words", &[]),
 ];
 
 /// The names of some properties, in order.

@@ -8,6 +8,7 @@ mod fields;
 mod notices;
 mod opposites;
 mod rewording;
+mod secrets;
 mod sign_in;
 
 pub use actions::{Actions, is_also_noun, is_foreign, only_looks, only_submits};
@@ -20,4 +21,5 @@ pub use opposites::are_opposites;
 pub use rewording::{
     adds_action, adds_clause, is_more_destructive, swaps_object, telling_in_translation, widens,
 };
+pub use secrets::names_secret;
 pub use sign_in::{asks_for_identity, names_sign_in};

@@ -1,9 +1,13 @@
 //! A loop's list on the page: reading it, getting back to it, and making it show more.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::healing::Learned;
-use crate::browser::{Delivery, Dom, Frame, InputAction, OrMoved, Readiness, frames, idle, input};
+use crate::browser::posted::PostedPage;
+use crate::browser::{
+    Delivery, Dom, Frame, InputAction, OrMoved, Readiness, frames, history, idle, input,
+};
 use crate::domain::element::query::Query;
 use crate::domain::failures::{cannot_open, needs_sign_in};
 use crate::domain::report::{Failure, FailureKind, Outcome};
@@ -41,6 +45,10 @@ pub struct List {
     pub tab: usize,
     pub address: String,
     columns: Vec<String>,
+    /// Its page, if that came as the reply to a form.
+    pub posted: Option<Arc<PostedPage>>,
+    /// Whether it is that page as it first came, which shows nothing of the work since.
+    pub is_stale: bool,
     pub learned: Learned,
 }
 
@@ -51,6 +59,8 @@ impl List {
             tab: context.page.current_tab(),
             address: String::new(),
             columns: Vec::new(),
+            posted: None,
+            is_stale: false,
             learned: Learned::default(),
         }
     }
@@ -94,6 +104,7 @@ impl List {
         let mut shown = self.read(context, IDLE_TO_READ).await?;
         if since.took_steps && self.has_been_left(context, shown.as_ref(), since.tracker) {
             self.reopen(context).await?;
+            self.is_stale = self.posted.is_some();
             shown = self.read(context, IDLE_TO_READ).await?;
         }
 
@@ -134,6 +145,9 @@ impl List {
             self.learned.note_list(context, &dom).await?;
         }
         self.address = context.page.address();
+        let posted = history::posted_page(context.page);
+        self.is_stale &= posted.as_ref().map(Arc::as_ptr) == self.posted.as_ref().map(Arc::as_ptr);
+        self.posted = posted;
         self.columns.clone_from(&shown.listing.columns);
         Ok(shown)
     }
@@ -169,12 +183,19 @@ impl List {
         let is_same_list = shown.is_some_and(|Shown { listing, .. }| {
             listing.columns == self.columns && tracker.awaits_any(listing)
         });
-        context.page.address() != self.address && !is_same_list
+        // Some sites show every page as the reply to a form at one address.
+        let has_lost_posted = self.posted.is_some()
+            && shown.is_none_or(|shown| shown.listing.columns != self.columns);
+        has_lost_posted || (context.page.address() != self.address && !is_same_list)
     }
 
     async fn reopen(&self, context: &StepContext<'_>) -> Outcome<()> {
         context.page.begin_observing(Vec::new());
-        match context.page.navigate(&self.address).await? {
+        let error = match &self.posted {
+            Some(kept) => history::return_to(context.page, kept).await?,
+            None => context.page.navigate(&self.address).await?,
+        };
+        match error {
             Some(error) => Err(cannot_open(context.routine(), &self.address, &error)),
             None => Ok(()),
         }

@@ -21,7 +21,12 @@ pub enum RowSource<'a> {
 }
 
 impl<'a> RowSource<'a> {
-    pub fn new(context: &StepContext<'_>, each: &'a Each, scope: &RowScope) -> Outcome<Self> {
+    pub fn new(
+        context: &StepContext<'_>,
+        each: &'a Each,
+        scope: &RowScope,
+        warnings: &mut Vec<String>,
+    ) -> Outcome<Self> {
         let records = match &each.items {
             Items::OnPage(items) => {
                 let walk = ListWalk::new(context, each, items);
@@ -32,8 +37,10 @@ impl<'a> RowSource<'a> {
                 records.map(Row::of_record).collect::<Vec<_>>()
             }
             Items::File(path) => {
-                let records = sheet::records(&path_of(context, path), scope.columns())?.into_iter();
+                let (records, notice) = sheet::records(&path_of(context, path), scope.columns())?;
+                warnings.extend(notice);
                 records
+                    .into_iter()
                     .map(|record| Row {
                         numbers: record.numbers,
                         ..Row::of_record(record.cells)

@@ -32,6 +32,9 @@ const MOST_PAGES: usize = 10_000;
 const MAY_HAVE_MISSED_ROWS: &str =
     "handled rows left their page, so others may have moved up to it unseen; run the routine again";
 
+const CANNOT_SEE_LIST_ANEW: &str = "the list came from a form, which was not sent again; if handled \
+    rows leave the list, others have moved up unseen, so run the routine again";
+
 /// How the page script finds a loop's row again. `js/loops.js` says what each part means.
 #[derive(Serialize)]
 struct RowLocator<'a> {
@@ -71,6 +74,8 @@ pub struct ListWalk<'a> {
     /// The control that stands for the step's `next_page`.
     new_pager: Option<Target>,
     has_found_pager: bool,
+    /// How many changes the run had made before the loop.
+    changes_before: usize,
 }
 
 impl<'a> ListWalk<'a> {
@@ -86,6 +91,7 @@ impl<'a> ListWalk<'a> {
             warning: None,
             new_pager: None,
             has_found_pager: false,
+            changes_before: context.gate.changes(),
         }
     }
 
@@ -248,11 +254,13 @@ impl<'a> ListWalk<'a> {
         // Turning the page would pass those over.
         let page = std::mem::take(&mut self.page);
         if page.took_steps && shown.listing.rows.len() < page.most_rows {
-            if is_reloadable {
+            if is_reloadable && self.list.posted.is_none() {
                 history::go(context.page, Go::Reload).await?;
                 return Ok(true);
             }
             self.warning = Some(MAY_HAVE_MISSED_ROWS);
+        } else if self.list.is_stale && context.gate.changes() > self.changes_before {
+            self.warning = Some(CANNOT_SEE_LIST_ANEW);
         }
 
         self.tracker.turn_page();

@@ -63,3 +63,12 @@ pub struct BrowserArgs {
     #[command(subcommand)]
     pub call: ToolCommand,
 }
+
+#[derive(Args)]
+pub struct McpArgs {
+    /// The folder that holds routines/. By default, the one that it is started in
+    #[arg(long, value_name = "FOLDER")]
+    pub workspace: Option<PathBuf>,
+    #[command(flatten)]
+    pub session: SessionArgs,
+}

@@ -12,7 +12,7 @@ mod workspace;
 
 use std::path::PathBuf;
 
-pub use agent::{BrowseArgs, BrowserArgs, DoArgs, SessionArgs};
+pub use agent::{BrowseArgs, BrowserArgs, DoArgs, McpArgs, SessionArgs};
 use clap::{Parser, Subcommand};
 #[cfg(feature = "fleet")]
 pub use fleet::{FleetCommand, SubmitArgs};
@@ -83,8 +83,14 @@ pub enum Command {
     /// List the next scheduled runs
     Schedule(ScheduleArgs),
     /// Run every routine in routines/ that has a schedule
-    Daemon(DaemonArgs),
-    /// Write the systemd or launchd unit that keeps the daemon running
+    Daemon {
+        #[command(flatten)]
+        args: DaemonArgs,
+        /// Take environment variables from this file, which `service` writes
+        #[arg(long, value_name = "FILE")]
+        variables: Option<PathBuf>,
+    },
+    /// Write the systemd, launchd or Task Scheduler entry that keeps the daemon running
     Service(ServiceArgs),
     /// List past runs
     History(HistoryArgs),
@@ -108,7 +114,7 @@ pub enum Command {
     /// Work a browser that stays open between calls. With no verb, list the verbs
     Browser(BrowserArgs),
     /// Offer the browser tools over MCP, on standard input and output
-    Mcp(SessionArgs),
+    Mcp(McpArgs),
     #[command(hide = true)]
     BrowserSession,
     /// Print the browser tools' definitions as JSON

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use encoding_rs::Encoding;
 
-use super::values::{job_count, name_and_value};
+use super::values::{encoding, job_count, name_and_value};
 
 /// What `record`, `rehearse` and `run` all take.
 #[derive(Args, Clone)]
@@ -80,6 +81,9 @@ pub struct RowArgs {
     /// finished rows
     #[arg(long, value_name = "FILE")]
     pub each: Option<PathBuf>,
+    /// The file's encoding, such as windows-1250 or shift_jis. By default it is detected
+    #[arg(long, value_name = "NAME", requires = "each", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
     /// How many rows to run at once
     #[arg(long, value_name = "N", requires = "each", value_parser = job_count)]
     pub jobs: Option<usize>,

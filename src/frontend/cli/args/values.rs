@@ -1,6 +1,7 @@
 //! Parsers for the values of flags. An error is the advice that clap prints after the flag's name.
 
 use chrono::{DateTime, NaiveTime, Utc};
+use encoding_rs::Encoding;
 
 use crate::domain::routine::{self, is_secret_name, parse_viewport};
 use crate::sys::clock;
@@ -23,6 +24,11 @@ pub fn job_count(text: &str) -> Result<usize, &'static str> {
         Ok(count @ 1..=64) => Ok(count),
         _ => Err("give a number from 1 to 64"),
     }
+}
+
+pub fn encoding(text: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(text.as_bytes())
+        .ok_or("give a name such as utf-8, utf-16le, windows-1250, windows-1251, shift_jis or gbk")
 }
 
 pub fn viewport(text: &str) -> Result<(u32, u32), &'static str> {

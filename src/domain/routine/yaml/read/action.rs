@@ -19,7 +19,12 @@ pub fn action(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Action, Pr
         "tab" => Action::Tab(tab_number(value)?),
         "close" => value.one_of(&[("tab", Action::Close)])?,
         "press" => press(value, fields)?,
-        "expect" if value.is_word("address") => expect_address(value, fields)?,
+        "expect" if value.is_word("address") => {
+            Action::ExpectAddress(check_of_text(value, fields, "address", "/invoices")?)
+        }
+        "expect" if value.is_word("title") => {
+            Action::ExpectTitle(check_of_text(value, fields, "title", "Invoices")?)
+        }
         "for_each" => Action::Each(Box::new(data::each(value, fields)?)),
         "use" => use_routine(value, fields)?,
         "http" => Action::Http(Box::new(data::http(value, fields)?)),
@@ -30,6 +35,7 @@ pub fn action(verb: &str, value: &Node, fields: Fields<'_>) -> Result<Action, Pr
         "print" => capture(Capture::Pdf, value)?,
         "screenshot" => capture(Capture::Picture, value)?,
         "notify" => Action::Notify(public_template(value)?),
+        "fail" => Action::Fail(public_template(value)?),
         _ => {
             let gesture = gesture(verb, value, fields)?;
             Action::On(target(value)?, gesture)
@@ -120,13 +126,19 @@ fn press(value: &Node, fields: Fields<'_>) -> Result<Action, Problem> {
     })
 }
 
-fn expect_address(value: &Node, fields: Fields<'_>) -> Result<Action, Problem> {
+fn check_of_text(
+    value: &Node,
+    fields: Fields<'_>,
+    subject: &str,
+    example: &str,
+) -> Result<Check, Problem> {
     let check = data::check(value, fields)?;
     if !matches!(check, Check::Says(_) | Check::Is(_)) {
-        let message = "`expect: address` needs `with` or `is`, such as `with: /invoices`";
-        return Err(value.problem(message));
+        return Err(value.problem(format!(
+            "`expect: {subject}` needs `with` or `is`, such as `with: {example}`"
+        )));
     }
-    Ok(Action::ExpectAddress(check))
+    Ok(check)
 }
 
 fn use_routine(value: &Node, fields: Fields<'_>) -> Result<Action, Problem> {

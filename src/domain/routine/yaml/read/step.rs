@@ -33,6 +33,8 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
     let step = Step {
         goal: fields.string("goal")?,
         within: fields.read("in", target)?,
+        also: fields.read_or_default("also", |node| node.list(target))?,
+        takes_first: fields.flag("first")?,
         frame: fields.string("frame")?,
         picks: fields.read("picks", suggestion)?,
         then: fields.read_or_default("then", then)?,
@@ -51,9 +53,11 @@ pub fn step(node: &Node) -> Result<Step, Problem> {
     let is_loop_on_page =
         matches!(&step.action, Action::Each(each) if each.items.target().is_some());
     let has_target = step.target().is_some() || is_loop_on_page;
-    if !has_target && let Some(within) = fields.entry("in") {
-        let message = "`in` needs a target to look for, and this step has none";
-        return Err(within.name.problem(message));
+    for name in ["in", "also", "first"] {
+        if !has_target && let Some(entry) = fields.entry(name) {
+            let message = format!("`{name}` needs a target to look for, and this step has none");
+            return Err(entry.name.problem(message));
+        }
     }
     if !has_target && let Some(picks) = fields.entry("picks") {
         let message = "`picks` needs the field whose list it is; name that with `on`";
@@ -116,14 +120,27 @@ fn download(node: &Node) -> Result<Option<Template>, Problem> {
 }
 
 fn answer(node: &Node) -> Result<Answer, Problem> {
+    let button =
+        |node: &Node| node.one_of(&[("accept", Answer::Accept), ("dismiss", Answer::Dismiss)]);
     if !node.is_map() {
-        return node.one_of(&[("accept", Answer::Accept), ("dismiss", Answer::Dismiss)]);
+        return button(node);
     }
 
-    match node.fields("`dialog`", &["type"])?.get("type") {
-        Some(typed) => public_template(typed).map(Answer::Type),
-        None => Err(node.problem("write `accept`, `dismiss` or `{ type: the answer }`")),
-    }
+    let fields = node.fields("`dialog`", &["type", "says", "answer"])?;
+    let answer = match (fields.get("type"), fields.get("answer")) {
+        (Some(typed), None) => Answer::Type(public_template(typed)?),
+        (None, Some(pressed)) => button(pressed)?,
+        _ => {
+            return Err(node.problem(
+                "write `accept`, `dismiss`, `{ type: the answer }` or \
+                 `{ says: the question, answer: accept }`",
+            ));
+        }
+    };
+    Ok(match fields.read("says", public_template)? {
+        Some(question) => Answer::To(question, Box::new(answer)),
+        None => answer,
+    })
 }
 
 /// The steps directly under a step's `steps` or `else`.

@@ -69,6 +69,10 @@ fn properties(step: &Step, style: Style) -> Properties {
     out.optional("frame", step.frame.as_ref());
     add_action(&mut out, &step.action);
     out.optional("picks", step.picks.as_ref());
+    out.flag("first", step.takes_first);
+    if !step.also.is_empty() {
+        out.list("also", &step.also);
+    }
 
     match step.dialogs.as_slice() {
         [] => {}
@@ -93,7 +97,7 @@ fn properties(step: &Step, style: Style) -> Properties {
 fn add_action(out: &mut Properties, action: &Action) {
     match action {
         Action::On(_, gesture) => add_gesture(out, gesture),
-        Action::ExpectAddress(check) => add_check(out, check),
+        Action::ExpectAddress(check) | Action::ExpectTitle(check) => add_check(out, check),
         Action::Each(each) => {
             out.pairs("where", &each.filter);
             out.optional("next_page", each.next_page.as_ref());
@@ -116,6 +120,7 @@ fn add_action(out: &mut Properties, action: &Action) {
         | Action::If(_)
         | Action::Capture(..)
         | Action::Notify(_)
+        | Action::Fail(_)
         | Action::Go(_)
         | Action::Tab(_)
         | Action::Press(_)
@@ -198,6 +203,15 @@ fn answer(answer: &Answer) -> String {
         Answer::Accept => "accept".to_owned(),
         Answer::Dismiss => "dismiss".to_owned(),
         Answer::Type(text) => format!("{{ type: {} }}", Style::Flow.scalar(text)),
+        Answer::To(question, given) => {
+            let mut out = Properties::new(Style::Flow);
+            out.text("says", question);
+            match given.as_ref() {
+                Answer::Type(text) => out.text("type", text),
+                button => out.raw("answer", self::answer(button)),
+            }
+            out.into_flow()
+        }
     }
 }
 

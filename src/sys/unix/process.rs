@@ -1,10 +1,13 @@
-//! The signals that ask a command to stop.
+//! Signals, and starting a process that stands apart from this one.
 
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus};
 use std::task::Poll;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-/// Completes on Ctrl-C, SIGTERM or a closed terminal.
+/// Completes on Ctrl-C, a request to end, or a closed terminal.
 ///
 /// This is no `async fn`, because the handlers must be installed by the call and not by the first
 /// poll: a signal in between would kill the process.
@@ -24,4 +27,14 @@ pub fn interruption() -> impl Future<Output = ()> {
         }
         Poll::Pending
     })
+}
+
+/// Starts a process that outlives this one, and that Ctrl-C in this terminal does not reach.
+pub fn spawn_detached(command: &mut tokio::process::Command) -> io::Result<tokio::process::Child> {
+    command.process_group(0).spawn()
+}
+
+/// Has a program take this process's place, so that what ends the one ends the other.
+pub async fn hand_over(mut command: Command) -> io::Result<ExitStatus> {
+    Err(command.exec())
 }

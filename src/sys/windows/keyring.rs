@@ -1,0 +1,3 @@
+//! The Credential Manager.
+
+pub use windows_native_keyring_store::Store;

@@ -1,0 +1,8 @@
+//! Windows.
+
+pub mod browser;
+pub mod fs;
+pub mod installed;
+pub mod keyring;
+pub mod process;
+pub mod socket;
