@@ -150,8 +150,14 @@ impl Formatter {
             let length = self.apply(serial.as_f64().abs(), format)?;
             Some(format!("{sign}{length}"))
         } else {
+            // The last instant of a day is still that day.
+            let moment = if has_hour {
+                to_the_second()
+            } else {
+                serial.as_datetime()
+            };
             let has_seconds = smallest >= TimeUnit::Seconds;
-            Some(as_moment(to_the_second()?, has_date, has_hour, has_seconds))
+            Some(as_moment(moment?, has_date, has_hour, has_seconds))
         };
         text.map(Shown::text)
     }

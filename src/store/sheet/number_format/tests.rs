@@ -98,6 +98,7 @@ fn a_moment_has_the_parts_that_its_format_shows() {
         (afternoon, r"[$-F800]dddd\,\ mmmm\ dd\,\ yyyy", "2031-05-03"),
         (afternoon, "h:mm AM/PM", "14:30"),
         (afternoon, "", "2031-05-03 14:30:15"),
+        (47_971.999_999_9, "yyyy-mm-dd", "2031-05-03"),
         (0.333_333_3, "h:mm:ss", "08:00"),
         (1.5625, r#"d "days" h:mm"#, "1 days 13:30"),
         (90.0 / 86_400.0, "mm:ss", "01:30"),
