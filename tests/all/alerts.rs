@@ -126,5 +126,5 @@ fn an_address_that_is_none_is_refused_with_the_config() {
     Workspace::with_job("steps: [{ notify: Low }]")
         .with_config("alerts: { email: { to: ann, from: a@example.com, server: localhost } }")
         .run()
-        .refused(2, "`ann` is not an email address");
+        .refused(2, "`alerts.email.to` takes an email address");
 }

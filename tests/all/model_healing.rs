@@ -227,12 +227,19 @@ fn a_reply_that_is_no_json_fails_its_step() {
 }
 
 #[test]
-fn a_model_that_asks_for_a_long_wait_times_out() {
+fn a_model_that_asks_for_a_long_wait_fails_its_step() {
     let reply = Reply::json(json!({ "error": { "message": "wait" } }));
     assert_reply_fails(
         reply.status(429).header("retry-after", "3600"),
-        "within 2 s",
+        "a wait of 3600 s",
     );
+}
+
+#[test]
+fn a_model_that_never_answers_times_out() {
+    let model = Site::empty();
+    let _gate = model.hold(CHAT_PATH, refusal(500));
+    assert_model_fails(&model, "model: { timeout: 2 }", "within 2 s");
 }
 
 #[test]
