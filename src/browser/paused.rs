@@ -37,17 +37,25 @@ impl Paused {
     }
 
     pub fn answer_with_empty_page(&self) {
+        self.answer(
+            &[json!({ "name": "content-type", "value": "text/html" })],
+            &[],
+        );
+    }
+
+    /// Answers a request with a page. The site hears nothing.
+    pub fn answer(&self, headers: &[Value], body: &[u8]) {
         let reply = json!({
             "requestId": self.id,
             "responseCode": 200,
-            "responseHeaders": [{ "name": "content-type", "value": "text/html" }],
-            "body": "",
+            "responseHeaders": headers,
+            "body": BASE64_STANDARD.encode(body),
         });
         self.session.post("Fetch.fulfillRequest", reply);
     }
 
     /// A paused response's body. The page still gets it, once the response is resumed.
-    pub async fn text(&self) -> Option<String> {
+    pub async fn body(&self) -> Option<Vec<u8>> {
         let params = json!({ "requestId": self.id });
         let reply = self
             .session
@@ -55,10 +63,13 @@ impl Paused {
             .await
             .ok()?;
         if reply["base64Encoded"] != true {
-            return Some(reply.text("body").to_owned());
+            return Some(reply.text("body").into());
         }
-        let bytes = BASE64_STANDARD.decode(reply.text("body")).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        BASE64_STANDARD.decode(reply.text("body")).ok()
+    }
+
+    pub async fn text(&self) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.body().await?).into_owned())
     }
 }
 

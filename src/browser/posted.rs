@@ -3,9 +3,7 @@
 //! Its address alone gives another page. The browser's history gives it back only if the site lets
 //! it be cached, and posting the form again could repeat a change.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::paused::{Paused, header};
 use crate::domain::json::TextFields;
@@ -22,7 +20,7 @@ const PASSING_HEADERS: [&str; 5] = [
 pub struct PostedPage {
     pub address: String,
     headers: Vec<Value>,
-    base64_body: String,
+    body: Vec<u8>,
 }
 
 impl PostedPage {
@@ -35,17 +33,6 @@ impl PostedPage {
     }
 
     pub async fn read(paused: &Paused, params: &Value) -> Option<Self> {
-        let asking = json!({ "requestId": paused.id });
-        let reply = paused
-            .session
-            .call("Fetch.getResponseBody", asking)
-            .await
-            .ok()?;
-        let base64_body = match reply["base64Encoded"] == true {
-            true => reply.text("body").to_owned(),
-            false => BASE64_STANDARD.encode(reply.text("body")),
-        };
-
         let mut headers = params["responseHeaders"].as_array()?.clone();
         headers.retain(|header| {
             !PASSING_HEADERS.contains(&header.text("name").to_lowercase().as_str())
@@ -53,19 +40,12 @@ impl PostedPage {
         Some(Self {
             address: params["request"].text("url").to_owned(),
             headers,
-            base64_body,
+            body: paused.body().await?,
         })
     }
 
-    /// Answers a paused request with it. The site hears nothing.
     pub fn serve(&self, paused: &Paused) {
-        let reply = json!({
-            "requestId": paused.id,
-            "responseCode": 200,
-            "responseHeaders": self.headers,
-            "body": self.base64_body,
-        });
-        paused.session.post("Fetch.fulfillRequest", reply);
+        paused.answer(&self.headers, &self.body);
     }
 }
 

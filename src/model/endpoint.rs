@@ -96,17 +96,10 @@ impl Endpoint {
 
     /// The reply is plain JSON, since compatible servers differ in its details.
     async fn read(&self, mut response: Response) -> Result<Value, ModelError> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
+        let bytes = http::body(&mut response, LARGEST_REPLY)
             .await
             .map_err(|error| self.unreachable(&error))?
-        {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() > LARGEST_REPLY {
-                return Err(ModelError::Malformed("it is far too long".into()));
-            }
-        }
+            .ok_or_else(|| ModelError::Malformed("it is far too long".into()))?;
 
         let status = response.status();
         let json = serde_json::from_slice::<Value>(&bytes).ok();

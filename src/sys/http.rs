@@ -27,6 +27,21 @@ pub fn is_local(url: &Url) -> bool {
     host == "localhost" || ip.is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
+/// A reply's body, or nothing as soon as it is over `most` bytes.
+pub async fn body(
+    response: &mut reqwest::Response,
+    most: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > most {
+            return Ok(None);
+        }
+    }
+    Ok(Some(bytes))
+}
+
 /// An error's innermost cause. Unlike the error itself, it leaves out the address, which may hold
 /// a token.
 pub fn cause(error: &reqwest::Error) -> String {

@@ -4,7 +4,6 @@ use std::iter::successors;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::{Value, json};
 
 use crate::browser::dom::Dom;
 use crate::browser::error::PageError;
@@ -28,11 +27,7 @@ pub async fn collect_pdfs(page: &Page) {
     let waiting = std::mem::take(&mut page.state().interception.pdfs);
 
     for (paused, name) in waiting {
-        let reply = paused
-            .session
-            .call("Fetch.getResponseBody", json!({ "requestId": paused.id }))
-            .await;
-        add_download(page, &name, reply.ok().as_ref().and_then(body_of));
+        add_download(page, &name, paused.body().await);
         paused.resume();
     }
 }
@@ -42,14 +37,6 @@ pub async fn keep_collecting_pdfs<Never>(page: &Page) -> Never {
     loop {
         page.next_event(POLL_INTERVAL).await;
         collect_pdfs(page).await;
-    }
-}
-
-fn body_of(reply: &Value) -> Option<Vec<u8>> {
-    if reply["base64Encoded"] == true {
-        BASE64_STANDARD.decode(reply.text("body")).ok()
-    } else {
-        Some(reply.text("body").into())
     }
 }
 

@@ -277,22 +277,15 @@ impl Call<'_> {
             .map(|(_, name)| name.trim_matches('"'));
         let encoding = charset.and_then(|name| Encoding::for_label(name.as_bytes()));
 
-        let mut body = Vec::new();
-        while let Some(chunk) = response
-            .chunk()
-            .await
-            .map_err(|error| self.broke_off(&error))?
-        {
-            body.extend(chunk);
-            if body.len() > LARGEST_REPLY {
-                let limit = LARGEST_REPLY >> 20;
-                let message = format!(
-                    "the reply to {} is over the limit of {limit} MB",
-                    self.name()
-                );
-                return Err(Failure::new(FailureKind::Expectation, message));
-            }
-        }
+        let body = http::body(&mut response, LARGEST_REPLY).await;
+        let Some(body) = body.map_err(|error| self.broke_off(&error))? else {
+            let limit = LARGEST_REPLY >> 20;
+            let message = format!(
+                "the reply to {} is over the limit of {limit} MB",
+                self.name()
+            );
+            return Err(Failure::new(FailureKind::Expectation, message));
+        };
         Ok(Reply {
             status: response.status().as_u16(),
             body: encoding.unwrap_or(UTF_8).decode(&body).0.into_owned(),

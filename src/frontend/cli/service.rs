@@ -73,8 +73,10 @@ pub fn write(args: &ServiceArgs) -> Outcome<()> {
 
 fn needed_variables() -> Variables {
     // Many shells have an OPENAI_API_KEY that is meant for something else.
-    let keys = API_KEYS.into_iter().filter(|_| may_use_model());
-    let names = SETTINGS.split_whitespace().chain(keys);
+    let keys = may_use_model().then_some(API_KEYS);
+    let names = SETTINGS
+        .split_whitespace()
+        .chain(keys.into_iter().flatten());
     names
         .filter_map(|name| Some((name.to_owned(), env::variable(name)?)))
         .collect()
