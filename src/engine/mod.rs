@@ -8,6 +8,7 @@
 //! | [`resolve`] | Finding one step's element, by each tier in turn |
 //! | [`steps`] | What each verb does |
 //! | [`effect`] | The wait after a step, which polls [`judge`](crate::domain::evidence::judge) |
+//! | [`reentry`] | Entering a value again that the page has dropped or wiped |
 //! | [`attendance`] | Handing a step to a person |
 //! | [`heals`] | Heals that wait for a proof, and what goes into the cache |
 //!
@@ -26,6 +27,7 @@ mod mode;
 mod outcome;
 mod outputs;
 mod plan;
+mod reentry;
 mod resolve;
 mod resources;
 mod results;

@@ -13,17 +13,18 @@ use super::mode::Mode;
 use super::outcome::{Skip, StepOutcome};
 use super::outputs::Outputs;
 use super::plan::{Plan, PlannedStep};
+use super::reentry::{self, Attempter, Way};
 use super::resources::{Borrowed, Resources};
 use super::results::Results;
 use super::steps::cookies::CookieJar;
 use super::steps::for_each::{Row, RowFilter, RowScope, RowSource, Selection};
 use super::steps::repeat::{self, Repetition};
-use super::steps::{self, by_hand, http, save, task, values};
+use super::steps::{self, http, save, task, values};
 use super::values::RunValues;
 use crate::browser::Page;
 use crate::browser::downloads::{self, Demand};
 use crate::domain::pictures::Pictures;
-use crate::domain::report::{Failure, FoundBy, Outcome, Report};
+use crate::domain::report::{FoundBy, Outcome, Report};
 use crate::domain::routine::{Action, Each, Gesture, Pairs, Routine, Template};
 use crate::domain::step_cache::CacheUpdate;
 use crate::domain::timing::STEP_TIMEOUT;
@@ -575,39 +576,7 @@ impl<'a> Runner<'a> {
             }
             self.gate.before_change().await?;
         }
-        let changes_before = self.gate.changes();
-        let mut result = self.attempt(planned, outcome).await;
-        if let Err(failure) = &result
-            && !outcome.sent
-            && let Some(note) = self.redo_previous(planned, failure).await
-        {
-            outcome.notes.push(note);
-            result = self.attempt(planned, outcome).await;
-        }
-        let Some(stop) = self.gate.take_stop() else {
-            return result;
-        };
-
-        // Nothing was sent, so what the page has wiped is entered again, once.
-        let mut failure = stop.failure;
-        if !stop.lost.is_empty() && self.gate.changes() == changes_before {
-            outcome.sent = false;
-            let gate = self.gate.clone();
-            // A field that submits its form as it changes must not do so a second time.
-            let entering = self.enter_again(&stop.lost, outcome);
-            let entered = gate.with_writes_held(entering).await;
-
-            if entered.is_ok() && gate.changes() == changes_before {
-                let result = self.attempt(planned, outcome).await;
-                match gate.take_stop() {
-                    Some(again) => failure = again.failure,
-                    None if result.is_ok() || outcome.sent => return result,
-                    None => {}
-                }
-            }
-        }
-        self.gate.close(failure.clone());
-        Err(failure)
+        reentry::attempt(self, planned, outcome).await
     }
 
     /// Does a step once, and tells the gate how it ended.
@@ -634,69 +603,6 @@ impl<'a> Runner<'a> {
             arming::after_step(&self.context(planned).0, &result, outcome);
         }
         outcome.writes.extend(self.gate.take_reports(self.page));
-        result
-    }
-
-    async fn enter_again(&mut self, steps: &[usize], outcome: &mut StepOutcome) -> Outcome<()> {
-        for planned in steps.iter().filter_map(|index| self.plan.step(*index)) {
-            let subject = planned.step.subject();
-            if self
-                .gate
-                .entries(|entries| entries.take_back_from(planned.index, &subject))
-            {
-                self.attempt_by_hand(planned).await?;
-                outcome.notes.push(format!(
-                    "the page had wiped {subject}, so it was entered again"
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    /// Enters the value before a step again, as the person did, if the step's target may depend on
-    /// that. Gives a note for the report if it has.
-    async fn redo_previous(
-        &mut self,
-        planned: &PlannedStep<'a>,
-        failure: &Failure,
-    ) -> Option<String> {
-        let plan = self.plan;
-        let before = |steps: usize| plan.step(planned.index.checked_sub(steps)?);
-        let previous = before(1)?;
-        let opener = before(2).filter(|opener| {
-            opener.step.when.is_none()
-                && by_hand::lost_its_editor(opener.step, previous.step, planned.step, failure)
-        });
-        let may_help =
-            opener.is_some() || by_hand::may_have_caused(previous.step, planned.step, failure);
-
-        let observed = self.page.observed();
-        let has_sent = observed.used_socket || !observed.writes.is_empty();
-        if !may_help || has_sent || self.results.site.differs {
-            return None;
-        }
-
-        let subject = previous.step.subject();
-        self.gate
-            .entries(|entries| entries.take_back_from(previous.index, &subject))
-            .then_some(())?;
-        if let Some(opener) = opener {
-            self.attempt(opener, &mut StepOutcome::default())
-                .await
-                .ok()?;
-        }
-        self.attempt_by_hand(previous).await.ok()?;
-
-        Some(match opener {
-            Some(_) => format!("the page had closed {subject}, so it was entered again"),
-            None => format!("the step before: {}", by_hand::NOTE),
-        })
-    }
-
-    async fn attempt_by_hand(&mut self, planned: &'a PlannedStep<'a>) -> Outcome<()> {
-        self.position.is_by_hand = true;
-        let result = self.attempt(planned, &mut StepOutcome::default()).await;
-        self.position.is_by_hand = false;
         result
     }
 
@@ -760,5 +666,25 @@ impl<'a> StepTaker<'a> for Runner<'a> {
 
     fn has_ended(&self) -> bool {
         self.position.phase == Phase::Ended
+    }
+}
+
+impl<'a> Attempter<'a> for Runner<'a> {
+    fn plan(&self) -> &'a Plan<'a> {
+        self.plan
+    }
+
+    fn attempt_once<'s>(
+        &'s mut self,
+        planned: &'a PlannedStep<'a>,
+        way: Way,
+        outcome: &'s mut StepOutcome,
+    ) -> BoxFuture<'s, Outcome<()>> {
+        Box::pin(async move {
+            self.position.is_by_hand = way == Way::ByHand;
+            let result = self.attempt(planned, outcome).await;
+            self.position.is_by_hand = false;
+            result
+        })
     }
 }
