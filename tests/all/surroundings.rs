@@ -88,13 +88,19 @@ fn a_loop_returns_to_a_list_that_a_form_gave_without_sending_that_again() {
     assert!(count("/style.js") > 1);
 }
 
+/// Has a script, written to this path, stand for the browser.
+fn with_browser(workspace: Workspace, path: &str, script: &str) -> Workspace {
+    workspace.write(path, script);
+    let program = workspace.path(path);
+    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
+    workspace.with_env("CHROME", program.to_str().unwrap())
+}
+
 #[test]
 fn a_snap_gets_user_data_that_it_can_see() {
     let workspace = Workspace::with_job("steps: [{ open: 'http://127.0.0.1:9/' }]");
-    workspace.write("snap/bin/chromium", "#!/bin/sh\necho \"$@\" > arguments\n");
-    let program = workspace.path("snap/bin/chromium");
-    std::fs::set_permissions(&program, std::fs::Permissions::from_mode(0o755)).unwrap();
-    let workspace = workspace.with_env("CHROME", program.to_str().unwrap());
+    let script = "#!/bin/sh\necho \"$@\" > arguments\n";
+    let workspace = with_browser(workspace, "snap/bin/chromium", script);
 
     workspace.run().failed("environment");
 
@@ -103,6 +109,24 @@ fn a_snap_gets_user_data_that_it_can_see() {
         workspace.read("arguments"),
         &format!("--user-data-dir={}", folder.display()),
     );
+}
+
+#[test]
+fn a_browser_that_is_drawn_for_memory_sampling_survives_empty_font_names() {
+    let lines: String = (8..600)
+        .map(|size| format!("<p style=\"font: {size} {size}px ''\">a"))
+        .collect();
+    let site = Site::with(&format!("{FORM}{lines}"));
+    let workspace = Workspace::with_steps(&site, FILL_AND_SAVE);
+    let sampling = "GwpAsanMalloc:ProcessSamplingProbability/1/ProcessSamplingBoost2/1/\
+                    AllocationSamplingMultiplier/40/AllocationSamplingRange/1/\
+                    MaxAllocations/4000/MaxMetadata/4000/TotalPages/4000";
+    let browser = retread::unstable::browser_executable().unwrap();
+    let script = format!("#!/bin/sh\nexec {browser:?} --enable-features={sampling} \"$@\"\n");
+
+    with_browser(workspace, "chromium", &script).run().passed();
+
+    assert_eq!(site.posts().len(), 1);
 }
 
 #[test]

@@ -36,8 +36,11 @@ const FLAGS: [&str; 17] = [
     "--password-store=basic",
     "--use-mock-keychain",
     "--disable-search-engine-choice-screen",
+    // GWP-ASan is a memory checker that Chromium turns on in a random share of its starts. It can
+    // put an empty font name at an odd address, which fontconfig takes for an offset, and crashes.
     "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,Translate,MediaRouter,\
-     OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying",
+     OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,\
+     GwpAsanMalloc,GwpAsanPartitionAlloc",
 ];
 const HEADLESS_FLAGS: [&str; 6] = [
     "--headless",

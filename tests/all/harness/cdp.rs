@@ -1,9 +1,10 @@
 //! A headless browser and a blocking DevTools connection to it, which share no code with retread.
 
+use std::fs::File;
 use std::net::TcpStream;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 
 use async_tungstenite::tungstenite::{self, Message, WebSocket};
 use rustix::process::{Pid, Signal, geteuid, kill_process_group};
@@ -12,7 +13,7 @@ use tempfile::TempDir;
 
 use super::wait::{GIVE_UP_AFTER, until_some};
 
-const FLAGS: [&str; 9] = [
+const FLAGS: [&str; 10] = [
     "--headless",
     "--disable-gpu",
     "--no-first-run",
@@ -22,7 +23,12 @@ const FLAGS: [&str; 9] = [
     "--remote-debugging-port=0",
     "--window-size=1280,900",
     "--password-store=basic",
+    // As in retread's own launch: this sampling memory checker can crash fontconfig.
+    "--disable-features=GwpAsanMalloc,GwpAsanPartitionAlloc",
 ];
+
+/// The browser's standard error, in its user data.
+const LOG: &str = "stderr.log";
 
 /// A browser that retread did not launch. Dropping it kills it.
 pub struct Browser {
@@ -32,7 +38,7 @@ pub struct Browser {
     /// Replies and events that have been read, and that nobody has asked for yet.
     inbox: Vec<Value>,
     process: Child,
-    _data: TempDir,
+    data: TempDir,
 }
 
 impl Browser {
@@ -52,7 +58,7 @@ impl Browser {
             last_id: 0,
             inbox: Vec::new(),
             process,
-            _data: data,
+            data,
         }
     }
 
@@ -90,10 +96,20 @@ impl Browser {
             if let Some(index) = self.inbox.iter().position(&is_wanted) {
                 return self.inbox.remove(index);
             }
-            let message = self.socket.read().expect("the browser answers");
+            let message = match self.socket.read() {
+                Ok(message) => message,
+                Err(error) => panic!("the browser is silent: {error}\n{}", self.last_words()),
+            };
             self.inbox
                 .push(serde_json::from_str(message.to_text().unwrap()).unwrap());
         }
+    }
+
+    /// How the process ended, if it has, and what it printed.
+    fn last_words(&mut self) -> String {
+        let printed = std::fs::read(self.data.path().join(LOG)).unwrap_or_default();
+        let printed = String::from_utf8_lossy(&printed);
+        format!("{:?}\n{printed}", self.process.try_wait())
     }
 }
 
@@ -114,7 +130,7 @@ fn spawn(data: &Path) -> Child {
         .arg(format!("--user-data-dir={}", data.display()))
         .arg("about:blank")
         .env("TMPDIR", data)
-        .stderr(Stdio::null())
+        .stderr(File::create(data.join(LOG)).unwrap())
         .process_group(0)
         .spawn()
         .unwrap()
