@@ -21,6 +21,9 @@ const MEDIA: [&str; 3] = ["Image", "Font", "Media"];
 /// The kinds of request that can have any method. The protocol can't pause by method.
 const MAY_WRITE: [&str; 5] = ["Document", "XHR", "Fetch", "Ping", "Other"];
 
+/// retread answers this path on any origin with an empty page, to reach that origin's storage.
+pub const EMPTY_PAGE_PATH: &str = "/.retread-empty-page";
+
 /// The bounds of an agent's browsing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct BrowsingLimits {
@@ -137,6 +140,8 @@ impl Interception {
             paused.abort();
             // A page is whole without another site's frame.
             return Err(is_main_document.then(|| origin_of(address)));
+        } else if is_main_document && address.ends_with(EMPTY_PAGE_PATH) {
+            paused.answer_with_empty_page();
         } else {
             return Ok(paused);
         }

@@ -22,6 +22,7 @@ mod page;
 mod page_script;
 mod paused;
 pub mod posted;
+pub mod reuse;
 pub mod screenshot;
 mod setup;
 mod state;

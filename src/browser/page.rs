@@ -228,6 +228,13 @@ impl Page {
         params
     }
 
+    /// Forgets a run, so that another can have the tabs.
+    pub(super) fn begin_afresh(&self) {
+        self.state().begin_afresh();
+        *lock(&self.edited_frame) = None;
+        self.forget_subject();
+    }
+
     /// A number that this page has not given out before. It is never 0.
     pub(super) fn token(&self) -> u64 {
         self.tokens.fetch_add(1, Ordering::Relaxed)
@@ -278,6 +285,11 @@ impl Page {
         let open = (1..).zip(&tabs.all).filter(|(_, tab)| !tab.closed);
         open.map(|(number, tab)| (number, tabs.address_of(&tab.target)))
             .collect()
+    }
+
+    /// How many tabs there have been, closed ones too.
+    pub fn tabs_opened(&self) -> usize {
+        self.state().tabs.all.len()
     }
 
     /// Whether any tab is still open.
@@ -549,6 +561,10 @@ impl Page {
     /// How a recent write stands now.
     pub fn exchange(&self, id: u64) -> Option<Exchange> {
         self.state().exchanges.get(id).cloned()
+    }
+
+    pub fn has_typed_password(&self) -> bool {
+        self.state().footprint.has_password
     }
 
     /// How many documents the tabs have loaded.

@@ -36,6 +36,7 @@ const CORE: &str = joined!(
     "timers",
     "guard",
     "reach",
+    "listeners",
     "locate",
     "scrolling",
     "carets",

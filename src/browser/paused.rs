@@ -39,7 +39,8 @@ impl Paused {
     pub fn answer_with_empty_page(&self) {
         self.answer(
             &[json!({ "name": "content-type", "value": "text/html" })],
-            &[],
+            // With no icon of its own, the browser would ask the site for one.
+            b"<link rel=icon href=data:,>",
         );
     }
 

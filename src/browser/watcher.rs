@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::dom::Dom;
-use super::dom::inspect::{self, Events};
+use super::dom::{Events, inspect, listeners};
 use super::events::{PageEvent, ScriptMessage, TimedEvent, ToolbarCommand};
 use super::frames;
 use super::history::{self, History};
@@ -223,7 +223,7 @@ async fn recorded_input(page: &Page, frame: &Frame, message: Value) -> Option<Ev
 
     let mut scope = ListenerScope::None;
     if let Some((node, events)) = listened_for(&input) {
-        let asking = inspect::listener_scope(&dom, node, events, ListenerScope::Document);
+        let asking = listeners::listener_scope(&dom, node, events, ListenerScope::Document);
         scope = briefly(asking).await.unwrap_or_default();
     }
 

@@ -10,6 +10,7 @@
 //! | [`effect`] | The wait after a step, which polls [`judge`](crate::domain::evidence::judge) |
 //! | [`reentry`] | Entering a value again that the page has dropped or wiped |
 //! | [`attendance`] | Handing a step to a person |
+//! | [`SharedSignIn`] | Going on from the sign-in of a batch's earlier row |
 //! | [`heals`] | Heals that wait for a proof, and what goes into the cache |
 //!
 //! `docs/design.md` follows one click through all of them.
@@ -32,6 +33,7 @@ mod resolve;
 mod resources;
 mod results;
 mod runner;
+mod shared_sign_in;
 mod steps;
 mod values;
 
@@ -41,6 +43,7 @@ pub use mode::Mode;
 pub use plan::Plan;
 pub use resources::Resources;
 pub use runner::{Finished, Runner};
+pub use shared_sign_in::{KeptSignIn, SharedSignIn, SignInEnding};
 pub use steps::cookies::CookieJar;
 pub use steps::task::{Task, TaskAttempt, TaskSolver};
 pub use values::{RunArguments, RunValues, input_values};

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::attendance::Attendant;
+use super::shared_sign_in::SharedSignIn;
 use super::steps::cookies::CookieJar;
 use super::steps::save::Sheets;
 use super::steps::task::TaskSolver;
@@ -22,6 +23,8 @@ pub struct Resources {
     /// For `http` steps.
     pub cookies: CookieJar,
     pub sheets: Sheets,
+    /// For a batch's row.
+    pub sign_in: Option<SharedSignIn>,
 }
 
 /// The resources, lent to one step.

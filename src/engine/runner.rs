@@ -16,6 +16,7 @@ use super::plan::{Plan, PlannedStep};
 use super::reentry::{self, Attempter, Way};
 use super::resources::{Borrowed, Resources};
 use super::results::Results;
+use super::shared_sign_in::{SharedSignIn, SignInEnding};
 use super::steps::cookies::CookieJar;
 use super::steps::for_each::{Row, RowFilter, RowScope, RowSource, Selection};
 use super::steps::repeat::{self, Repetition};
@@ -39,6 +40,7 @@ pub struct Finished {
     /// What may go into the cache, by step index.
     pub cache_updates: Vec<(usize, CacheUpdate)>,
     pub values: RunValues,
+    pub sign_in: SignInEnding,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -171,6 +173,7 @@ impl<'a> Runner<'a> {
             pictures,
             cache_updates: heals.into_updates(),
             values: self.run_values,
+            sign_in: (self.resources.sign_in).map_or(SignInEnding::Unshared, SharedSignIn::ending),
         }
     }
 
@@ -546,7 +549,10 @@ impl<'a> Runner<'a> {
         outcome: &mut StepOutcome,
     ) -> Outcome<()> {
         let step = planned.step;
-        outcome.skipped = values::reason_to_skip(step, &self.run_values.values)?;
+        outcome.skipped = match self.follow_shared_sign_in(planned).await? {
+            None => values::reason_to_skip(step, &self.run_values.values)?,
+            skip => skip,
+        };
         if outcome.skipped.is_some() || matches!(step.action, Action::If(_)) {
             return Ok(());
         }
@@ -577,6 +583,20 @@ impl<'a> Runner<'a> {
             self.gate.before_change().await?;
         }
         reentry::attempt(self, planned, outcome).await
+    }
+
+    /// Gives a reason if an earlier row has taken the step.
+    async fn follow_shared_sign_in(
+        &mut self,
+        planned: &'a PlannedStep<'a>,
+    ) -> Outcome<Option<Skip>> {
+        let Some(mut shared) = self.resources.sign_in.take() else {
+            return Ok(None);
+        };
+        let result = shared.before_step(&self.context(planned).0).await;
+        let skip = shared.leaves_out(planned.index).then_some(Skip::SignedIn);
+        self.resources.sign_in = Some(shared);
+        result.map(|()| skip)
     }
 
     /// Does a step once, and tells the gate how it ended.

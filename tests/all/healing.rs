@@ -38,6 +38,29 @@ fn new_words_heal_with_reasons() {
 }
 
 #[test]
+fn controls_heal_in_the_middle_of_a_long_table_and_after_it() {
+    let page = |approve: &str, save: &str| {
+        let row = |number| {
+            format!("<tr><td>INV-{number}<td><button onclick=send({number})>{approve}</button>")
+        };
+        let rows: String = (1000..1400).map(row).collect();
+        format!("{SEND}<table>{rows}</table><button onclick='send(`all`)'>{save}</button>")
+    };
+    let site = Site::with(&page("Approve", "Save"));
+    let script = r#"
+        - { click: button "Approve", in: row "INV-1200" }
+        - click: button "Save"
+        "#;
+    let workspace = Workspace::played(&site, script);
+    let recorded = site.take_posts();
+
+    site.page("/", &page("Approve invoice", "Save changes"));
+
+    assert_eq!(workspace.run().passed()["healed"], 2);
+    assert_eq!(site.posts(), recorded);
+}
+
+#[test]
 fn a_consent_banner_is_rejected_rather_than_accepted() {
     assert_heals_once(&format!(
         "{FORM}<div role=dialog aria-modal=true style='position:fixed;inset:0;background:#fff'>

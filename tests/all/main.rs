@@ -5,6 +5,7 @@ pub mod harness;
 
 mod agent;
 mod alerts;
+mod batch_jobs;
 mod batches;
 mod by_hand;
 mod command_line;

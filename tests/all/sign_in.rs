@@ -314,3 +314,19 @@ fn a_skipped_sign_in_does_not_skip_one_inside_the_loop_after_it() {
     assert_eq!(report["steps"][1]["status"], "skipped");
     assert_eq!(site.posts(), ["/did in"]);
 }
+
+#[test]
+fn a_wrong_password_is_told_as_such_where_the_click_has_a_written_then() {
+    let site = portal();
+    let steps = r#"
+        - { fill: textbox "Password", with: '${secrets.password}', sign_in: true }
+        - { click: button "Sign in", then: { see: heading "New order" }, sign_in: true, timeout: 2s }
+        "#;
+    let workspace = Workspace::with_steps(&site, steps);
+
+    let finished = workspace
+        .with_env("RETREAD_SECRET_PASSWORD", "other-Xv27")
+        .run();
+
+    finished.failed("needs_sign_in");
+}

@@ -122,7 +122,7 @@ fn a_browser_that_is_drawn_for_memory_sampling_survives_empty_font_names() {
                     AllocationSamplingMultiplier/40/AllocationSamplingRange/1/\
                     MaxAllocations/4000/MaxMetadata/4000/TotalPages/4000";
     let browser = retread::unstable::browser_executable().unwrap();
-    let script = format!("#!/bin/sh\nexec {browser:?} --enable-features={sampling} \"$@\"\n");
+    let script = format!("#!/bin/sh\nexec {browser:?} \"$@\" --enable-features={sampling}\n");
 
     with_browser(workspace, "chromium", &script).run().passed();
 

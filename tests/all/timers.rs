@@ -210,3 +210,26 @@ fn a_debounced_save_after_the_last_step() {
     };
     assert_replay_waits(&page, act, "/did done");
 }
+
+#[test]
+fn a_listener_that_takes_long_is_not_taken_for_a_timer() {
+    let page = "
+        <p id=note></p>
+        <button onclick='send(note.textContent)'>Order</button>
+        <script>
+          addEventListener('DOMContentLoaded', () => {
+            for (const until = Date.now() + 500; Date.now() < until; );
+            note.textContent = 'Drawn';
+          });
+        </script>";
+    let site = Site::with(&format!("{SEND}{page}"));
+    let workspace = Recorder::record(&site, |person| {
+        person.sees("Drawn");
+        person.click("Order");
+        site.await_posts(1);
+    });
+
+    let routine = workspace.read(JOB);
+    let opening = routine.lines().find(|line| line.contains("step: 'open'"));
+    assert_lacks(opening.unwrap(), "late_ms");
+}

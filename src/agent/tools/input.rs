@@ -11,7 +11,7 @@ use super::refs::Refs;
 use super::state::ToolState;
 use super::steps::AgentEvent;
 use super::{effects, target};
-use crate::browser::dom::inspect::{self, Events};
+use crate::browser::dom::{Events, listeners};
 use crate::browser::{
     Delivery, Dom, InputAction, Located, OrMoved, Page, Readiness, ReadyElement, frames, input,
 };
@@ -67,7 +67,7 @@ pub async fn perform(
 
     // A step keeps where the click's handler was, so that a replay can wait for it to be attached.
     let listeners = if is_click && element.href.is_empty() && element.kind() != Kind::Text {
-        let found = inspect::listener_scope(&dom, node, Events::Pointer, ListenerScope::Document);
+        let found = listeners::listener_scope(&dom, node, Events::Pointer, ListenerScope::Document);
         found.await.unwrap_or_default()
     } else {
         ListenerScope::None

@@ -15,8 +15,8 @@ use super::keys::row_keys;
 use super::mended;
 use super::reasons::Reasons;
 use super::results::{self, STATUS_COLUMN};
-use crate::app::run::{BatchRow, Run};
-use crate::browser::launch::Pool;
+use crate::app::run::{BatchRow, IdleJobs, Run};
+use crate::browser::launch::{BackForwardCache, Pool};
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::store::config::{Config, Retention};
 use crate::store::expand::Expanded;
@@ -121,7 +121,7 @@ impl Batch {
         Journal::begin_new(&History::of(&options.workspace), entry).map(Arc::new)
     }
 
-    /// Runs the rows here, in one warm browser. Gives the batch's entry.
+    /// Runs the rows here, in one warm browser with a tab for each job. Gives the batch's entry.
     pub async fn execute(
         &self,
         journal: Arc<Journal>,
@@ -129,17 +129,27 @@ impl Batch {
         on_row: impl FnMut(&RowResult, Option<&Entry>),
     ) -> Outcome<Entry> {
         let ledger = Arc::new(FileLedger::new(&self.base_run.options.workspace));
-        let pool = Pool::new(self.base_run.options.source_for(&self.file.routine));
+        let mut options = self.base_run.options.clone();
+        let routine = Expanded::of(&options.workspace, &self.file).map(|all| all.routine);
+        let cache = routine.map_or(BackForwardCache::On, |all| {
+            BackForwardCache::for_routine(&all)
+        });
+        options.pool = Some(Pool::with(options.source_for(&self.file.routine), cache));
+        let idle_jobs = Arc::new(IdleJobs::default());
 
         let run_row = async |row: &Row, key: String| {
             let mut run = self.run_for(row, &key, &journal)?;
-            run.options.pool = Some(pool.clone());
+            run.options.pool.clone_from(&options.pool);
+            run.idle_jobs = Some(idle_jobs.clone());
             // A row that has begun is never stopped, since that could leave it uncertain.
             let claim = RowClaim::new(ledger.clone(), self.list.to_string(), key);
             claim.run(run, std::future::pending()).await
         };
-        self.execute_with(journal.clone(), &*ledger, run_row, stop, on_row)
-            .await
+        let entry = self
+            .execute_with(journal.clone(), &*ledger, run_row, stop, on_row)
+            .await;
+        idle_jobs.close(&options).await;
+        entry
     }
 
     fn run_for(&self, row: &Row, key: &str, batch: &Arc<Journal>) -> Outcome<Run> {

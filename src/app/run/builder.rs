@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::job::IdleJobs;
 use super::journalled;
 use super::options::RunOptions;
 use crate::browser::launch::Source;
@@ -23,6 +24,8 @@ use crate::store::workspace::{RoutineFile, Workspace};
 #[must_use]
 pub struct Run {
     pub(crate) options: RunOptions,
+    /// For a batch's row: what earlier rows have handed on.
+    pub(crate) idle_jobs: Option<Arc<IdleJobs>>,
 }
 
 struct Listener<F>(F);
@@ -37,6 +40,7 @@ impl Run {
     /// A run of the routine at this path, or of this name in `routines/`.
     pub fn new(routine: impl Into<PathBuf>) -> Self {
         Self {
+            idle_jobs: None,
             options: RunOptions {
                 routine: routine.into(),
                 ..RunOptions::default()
@@ -124,7 +128,7 @@ impl Run {
 
     /// Runs it, and stops with a report if `stop` comes first.
     pub(crate) async fn execute_until(self, stop: impl Future<Output = ()>) -> Entry {
-        journalled::run(self.options, stop).await
+        journalled::run(self.options, self.idle_jobs, stop).await
     }
 
     /// Its routine's file.

@@ -4,20 +4,18 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tempfile::TempDir;
 use tokio::task::{JoinError, JoinHandle};
 
 use super::hints;
+use super::job::{IdleJobs, Job};
 use super::memory::Memory;
 use super::options::RunOptions;
 use super::replay::{self, Replayed};
 use crate::agent::solver::AgentSolver;
 use crate::agent::tools::Bounds;
-use crate::browser::launch::Browser;
-use crate::browser::{Page, downloads};
 use crate::domain::pictures::Pictures;
 use crate::domain::report::{Failure, FailureKind, Outcome, Report, Status};
-use crate::domain::routine::{Action, Routine, Step};
+use crate::domain::routine::Routine;
 use crate::domain::step_cache::{CacheUpdate, StepCache};
 use crate::engine::{Finished, Gate, KeyLists, Plan, Resources, RunValues, Runner};
 use crate::model::Model;
@@ -44,13 +42,14 @@ pub async fn execute(
     file: &RoutineFile,
     config: &Config,
     journal: &Arc<Journal>,
+    idle_jobs: Option<Arc<IdleJobs>>,
     stop: impl Future<Output = ()>,
 ) -> Outcome<Executed> {
     let mut stop = std::pin::pin!(stop);
     let workspace = &options.workspace;
     let (expanded, mut values) = start(options, file, config, journal).await?;
     let routine = &expanded.routine;
-    let resources = resources(options, file, config).await?;
+    let mut resources = resources(options, file, config).await?;
     let locking = async {
         let run_lock = run_lock(options, file).await?;
         Outcome::Ok((run_lock, key_lists(options, &expanded).await?))
@@ -71,34 +70,42 @@ pub async fn execute(
         let cache = cache.clone();
         move || cache.read()
     });
-    let opened = OpenPage::open(options, routine, &values).await?;
+    let mut job = Job::take(idle_jobs, options, routine, &values).await;
+    let mut opened = job.open(options, routine, &values).await?;
     let mut warnings = Vec::new();
     let caches = usable_caches(options, reading.await, &mut warnings);
 
     let plan = Plan::with_history(routine, &caches, &rejected);
-    let gate = gate(options, key_lists, journal);
-    let runner = Runner::new(&opened.page, &plan, values, options.mode, gate, resources);
-    let replayed = replay::replay(
-        options,
-        routine,
-        &opened.page,
-        runner,
-        &journal.path("png"),
-        stop,
-    )
-    .await;
+    let screenshot = journal.path("png");
+    // A row whose job has been signed out begins again, and signs in.
+    let replayed = loop {
+        let (page, gate) = (&opened.page, gate(options, key_lists.clone(), journal));
+        resources.sign_in = job.shared_sign_in(routine);
+        let runner = Runner::new(page, &plan, values.clone(), options.mode, gate, resources);
+        let replayed = replay::replay(options, routine, page, runner, &screenshot, &mut stop).await;
+        if !replayed.must_sign_in() {
+            break replayed;
+        }
+
+        job.sign_out(options, opened).await;
+        resources = self::resources(options, file, config).await?;
+        opened = job.open(options, routine, &values).await?;
+    };
     let Replayed { result, finished } = replayed;
     let Finished {
         mut report,
         pictures,
         cache_updates,
         values,
+        sign_in,
     } = finished;
     report.warnings.splice(0..0, warnings);
     report.inputs = inputs;
 
     let storing = store_updates(cache, cache_updates, &values.redactor);
-    opened.close(options).await;
+    let is_half_done = result.is_err() && report.changed_data;
+    job.end(options, routine, opened, sign_in, is_half_done)
+        .await;
     if let Ok(Err(error)) = storing.await {
         note_nothing_kept(&mut report, &error);
     }
@@ -314,7 +321,7 @@ fn note_nothing_kept(report: &mut Report, error: &CacheError) {
 }
 
 /// Paths are retread's own, and hiding a secret that happens to be part of one would break it.
-fn redacted(report: Report, redactor: &Redactor) -> Report {
+fn redacted(mut report: Report, redactor: &Redactor) -> Report {
     let (downloads, saved) = (report.downloads.clone(), report.saved.clone());
     let screenshot = report
         .error
@@ -322,7 +329,10 @@ fn redacted(report: Report, redactor: &Redactor) -> Report {
         .and_then(|failure: &Failure| failure.screenshot.clone());
     let saved_unkeyed = report.saved_unkeyed;
 
+    // One by one, since cleaning makes a copy that is many times as large.
+    let steps = std::mem::take(&mut report.steps).into_iter();
     let mut report = Report {
+        steps: steps.map(|step| redactor.clean(step)).collect(),
         downloads,
         saved,
         saved_unkeyed,
@@ -332,82 +342,4 @@ fn redacted(report: Report, redactor: &Redactor) -> Report {
         failure.screenshot = screenshot;
     }
     report
-}
-
-/// A run's page, with the browser behind it unless the routine needs none.
-struct OpenPage {
-    page: Page,
-    browser: Option<Arc<Browser>>,
-    /// Holds downloads until they are whole.
-    _staging: Option<TempDir>,
-}
-
-impl OpenPage {
-    async fn open(options: &RunOptions, routine: &Routine, values: &RunValues) -> Outcome<Self> {
-        let opened = if routine.steps.iter().all(Step::is_browserless) {
-            Self {
-                page: Page::absent(),
-                browser: None,
-                _staging: None,
-            }
-        } else {
-            Self::in_browser(options, routine, values).await?
-        };
-
-        if let Some(bounds) = &options.bounds {
-            opened.page.set_limits(bounds.limits());
-        }
-        Ok(opened)
-    }
-
-    async fn in_browser(
-        options: &RunOptions,
-        routine: &Routine,
-        values: &RunValues,
-    ) -> Outcome<Self> {
-        // A running browser keeps its own way with downloads unless the routine needs them.
-        let may_download = |step: &Step| {
-            step.then.download.is_some()
-                || matches!(step.action, Action::Do(_) | Action::Capture(..))
-        };
-        let mut staging = None;
-        if !options.is_attached() || routine.steps.iter().any(may_download) {
-            staging = Some(downloads::staging_folder(
-                &options.workspace.runs().join("downloads"),
-            )?);
-        }
-
-        let mut setup = values.setup(routine);
-        setup.records = options.attendant.is_some();
-        setup.downloads = staging.as_ref().map(|folder| folder.path().to_owned());
-        // A saved sign-in or a proxy must not leak into a person's own browser.
-        let could_leak = routine.profile.is_some() || routine.browser.proxy.is_some();
-        // The daemon's browser has no window.
-        let pool = options
-            .pool
-            .as_ref()
-            .filter(|pool| !(routine.browser.headed && pool.is_headless()));
-        setup.isolated = pool.is_some() || (options.is_attached() && could_leak);
-
-        let browser = match pool {
-            Some(pool) => pool.get().await?,
-            None => Arc::new(Browser::start(&options.source_for(routine), &routine.browser).await?),
-        };
-        let page = Page::open(&browser, setup).await?;
-        Ok(Self {
-            page,
-            browser: Some(browser),
-            _staging: staging,
-        })
-    }
-
-    async fn close(self, options: &RunOptions) {
-        if options.is_attached() || options.pool.is_some() {
-            self.page.close().await;
-        }
-        // A pool's browser is closed by the last run that has it.
-        if let Some(browser) = self.browser.and_then(Arc::into_inner) {
-            browser.close().await;
-        }
-    }
 }

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 
 use super::execute::{self, Executed};
 use super::hints;
+use super::job::IdleJobs;
 use super::memory::Memory;
 use super::options::RunOptions;
 use crate::app::alert;
@@ -41,7 +42,11 @@ impl Progress for Journal {
 }
 
 /// A run whose file or config can't be read gets no entry, unless one was claimed for it.
-pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Entry {
+pub async fn run(
+    mut options: RunOptions,
+    idle_jobs: Option<Arc<IdleJobs>>,
+    stop: impl Future<Output = ()>,
+) -> Entry {
     let began = Instant::now();
     if options.mode.dry_run {
         options.trigger = Trigger::DryRun;
@@ -55,8 +60,10 @@ pub async fn run(mut options: RunOptions, stop: impl Future<Output = ()>) -> Ent
                     () = journal.time_to_stop() => {}
                 }
             };
-            let executed =
-                Box::pin(execute::execute(&options, &file, &config, &journal, stop)).await;
+            let executed = Box::pin(execute::execute(
+                &options, &file, &config, &journal, idle_jobs, stop,
+            ))
+            .await;
             (file.name(), config, executed)
         }
         Err(failure) => {

@@ -11,7 +11,7 @@ use crate::domain::pictures::Outlined;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine::{Routine, goal};
 use crate::domain::secrets::KnownSecrets;
-use crate::engine::{CookieJar, Finished, Runner};
+use crate::engine::{CookieJar, Finished, Runner, SignInEnding};
 use crate::store::profile::{self, Profile};
 use crate::sys::files;
 
@@ -22,6 +22,19 @@ const CHALLENGE_WITHIN: Duration = Duration::from_secs(2);
 pub struct Replayed {
     pub result: Outcome<()>,
     pub finished: Finished,
+}
+
+impl Replayed {
+    /// Whether it ended before its work, since the site did not take an earlier row's sign-in.
+    pub fn must_sign_in(&self) -> bool {
+        let may_go_on = |failure: &Failure| failure.kind != FailureKind::Interrupted;
+        matches!(self.finished.sign_in, SignInEnding::Lost)
+            && !self.finished.report.changed_data
+            && self
+                .result
+                .as_ref()
+                .is_err_and(|failure| may_go_on(failure))
+    }
 }
 
 pub fn past_deadline(deadline: Duration) -> Box<Failure> {
@@ -55,7 +68,7 @@ pub async fn replay(
         }
         runner.run().await
     };
-    let mut result = tokio::select! {
+    let result = tokio::select! {
         result = tokio::time::timeout(deadline, replaying) => {
             result.unwrap_or_else(|_| Err(past_deadline(deadline)))
         }
@@ -64,7 +77,18 @@ pub async fn replay(
     };
 
     let last_step = runner.current_step();
-    let mut finished = runner.finish();
+    let replayed = Replayed {
+        result,
+        finished: runner.finish(),
+    };
+    if replayed.must_sign_in() {
+        return replayed;
+    }
+
+    let Replayed {
+        mut result,
+        mut finished,
+    } = replayed;
     let secrets = &finished.values.redactor;
     let warnings = &mut finished.report.warnings;
 
@@ -84,6 +108,9 @@ pub async fn replay(
     }
     finished.pictures.finish(result.is_err(), secrets);
     if let Some(mut profile) = profile {
+        if options.row.is_some() {
+            keep_row_out_of_profile(&mut profile, page, &finished.sign_in);
+        }
         let saving = tokio::time::timeout(TIDY_WITHIN, profile.save(page, secrets));
         if let Ok(Err(failure)) = saving.await {
             warnings.push(format!("the sign-in was not saved: {failure}"));
@@ -94,6 +121,15 @@ pub async fn replay(
         let _ = page.navigate_within("about:blank", TIDY_WITHIN).await;
     }
     Replayed { result, finished }
+}
+
+/// What a row has stored would come back in the next. Only a sign-in may add to the profile.
+fn keep_row_out_of_profile(profile: &mut Profile, page: &Page, sign_in: &SignInEnding) {
+    match sign_in {
+        SignInEnding::Kept(kept) => profile.admit_only(Some(&kept.data.storage)),
+        _ if page.has_typed_password() => {}
+        _ => profile.admit_only(None),
+    }
 }
 
 fn blame_step(failure: &mut Failure, routine: &Routine, index: usize) {

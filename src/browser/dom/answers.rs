@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::browser::tabs::Frame;
 use crate::domain::arrival::Link;
-use crate::domain::element::Element;
+use crate::domain::element::{Element, ListenerScope};
 use crate::domain::options::Select;
 use crate::domain::pictures::RawSketch;
 use crate::domain::routine::{Check, Gesture, Offset};
@@ -59,6 +59,17 @@ impl Readiness {
     }
 }
 
+/// How much of a page a snapshot describes.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detail {
+    Everything,
+    /// No text of tables, except inside its scope.
+    Controls,
+    /// Nor the controls in the middle of a long table, except inside its scope.
+    NearbyControls,
+}
+
 /// The kinds of control that take their input in different ways.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -66,6 +77,7 @@ pub enum Control {
     /// A plain one-line field.
     #[serde(alias = "search")]
     Text,
+    Password,
     /// A rich-text or code editor.
     Editor,
     /// The page's own words, of which some are to be selected.
@@ -102,6 +114,48 @@ impl Control {
     }
 }
 
+/// The events by which a page hears of a gesture.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Events {
+    Pointer,
+    Field,
+}
+
+impl Events {
+    pub(super) fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Pointer => &[
+                "click",
+                "mousedown",
+                "mouseup",
+                "pointerdown",
+                "pointerup",
+                "dblclick",
+                "contextmenu",
+                "submit",
+            ],
+            Self::Field => &["input", "change", "keydown", "keyup", "keypress"],
+        }
+    }
+}
+
+/// For an element: the nearest places at which listeners have been found so far.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub struct KnownListeners {
+    pointer: ListenerScope,
+    field: ListenerScope,
+}
+
+impl KnownListeners {
+    pub fn of(self, events: Events) -> ListenerScope {
+        match events {
+            Events::Pointer => self.pointer,
+            Events::Field => self.field,
+        }
+    }
+}
+
 /// An element that is ready. If it is to take input, its guard is armed.
 #[derive(Clone, Debug, Deserialize)]
 pub struct ReadyElement {
@@ -125,6 +179,7 @@ pub struct ReadyElement {
     pub takes_one_character: bool,
     /// Whether it has an `onclick` attribute, which works before any script has run.
     pub has_inline_handler: bool,
+    pub listeners: KnownListeners,
     /// For a link to another address: that address, whole.
     pub link: Option<Link>,
     /// What its dialog says, if it is to be pressed in one that asks for a confirmation.

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::answers::{
-    Changes, Cover, Located, Lookup, Offer, Openers, Point, Readiness, ReadyElement, ReadyState,
-    SiteData, Suggestion, ToolbarState,
+    Changes, Cover, Detail, Events, Located, Lookup, Offer, Openers, Point, Readiness,
+    ReadyElement, ReadyState, SiteData, Suggestion, ToolbarState,
 };
 use super::outline::{Badge, BadgeStyle, Outline, OutlineScope};
 use super::world::{Handle, World, data};
@@ -64,6 +64,17 @@ impl<'a> Dom<'a> {
 
     async fn call<T: DeserializeOwned>(&self, name: &str, arguments: Vec<Value>) -> Answer<T> {
         self.world().await?.call(name, arguments).await
+    }
+
+    /// For a large answer, which the script gives as JSON text. That crosses the protocol faster,
+    /// and is parsed straight into its type, in a fraction of the memory.
+    async fn call_for_text<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: Vec<Value>,
+    ) -> Answer<T> {
+        let text: String = self.call(name, arguments).await?;
+        serde_json::from_str(&text).map_err(|error| PageError::Script(format!("{name}: {error}")))
     }
 
     // Finding elements.
@@ -171,11 +182,9 @@ impl<'a> Dom<'a> {
     // Describing the page.
 
     /// The controls and text. `controls_only` leaves out tables' plain text, outside `within`.
-    pub async fn snapshot(&self, within: Option<&Query>, controls_only: bool) -> Answer<Snapshot> {
-        let text: String = self
-            .call("snapshot", vec![data(within), data(controls_only)])
-            .await?;
-        serde_json::from_str(&text).map_err(|error| PageError::Script(format!("snapshot: {error}")))
+    pub async fn snapshot(&self, within: Option<&Query>, detail: Detail) -> Answer<Snapshot> {
+        self.call_for_text("snapshot", vec![data(within), data(detail)])
+            .await
     }
 
     pub async fn describe(&self, node: u32) -> Answer<Description> {
@@ -188,6 +197,11 @@ impl<'a> Dom<'a> {
 
     pub async fn status(&self) -> Answer<PageStatus> {
         self.call("pageStatus", vec![]).await
+    }
+
+    /// The short texts of the links and buttons on show.
+    pub async fn short_labels(&self) -> Answer<Vec<String>> {
+        self.call("shortLabels", vec![]).await
     }
 
     pub async fn red_lines(&self) -> Answer<Vec<String>> {
@@ -297,7 +311,7 @@ impl<'a> Dom<'a> {
 
     /// The rows of a table or list; `None` for any other element.
     pub async fn rows(&self, node: u32) -> Answer<Option<Listing>> {
-        self.call("readRows", vec![data(node)]).await
+        self.call_for_text("readRows", vec![data(node)]).await
     }
 
     /// The bytes at a `blob:` address, as a `data:` address.
@@ -332,7 +346,7 @@ impl<'a> Dom<'a> {
     // Loops.
 
     pub async fn list_items(&self, items: &Query) -> Answer<Listing> {
-        self.call("listItems", vec![data(items)]).await
+        self.call_for_text("listItems", vec![data(items)]).await
     }
 
     /// Whether a listed row is still there as it was.
@@ -434,6 +448,11 @@ impl<'a> Dom<'a> {
         self.call("fillStorage", vec![data(saved)]).await
     }
 
+    /// Empties local and session storage, and the window's name.
+    pub async fn clear_storage(&self) -> Answer<()> {
+        self.call("clearStorage", vec![]).await
+    }
+
     pub async fn read_storage(&self) -> Answer<SiteData> {
         self.call("readStorage", vec![]).await
     }
@@ -444,6 +463,12 @@ impl<'a> Dom<'a> {
         self.world()
             .await?
             .handle("element", vec![data(node)])
+            .await
+    }
+
+    /// Tells the script that the page listens at an element, or at the document.
+    pub async fn note_listener(&self, at: &Handle, events: Events) -> Answer<()> {
+        self.call("noteListener", vec![at.to_json(), data(events)])
             .await
     }
 

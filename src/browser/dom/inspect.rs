@@ -7,77 +7,10 @@ use super::calls::Dom;
 use super::world::Handle;
 use crate::browser::error::PageError;
 use crate::browser::page::Page;
-use crate::domain::element::ListenerScope;
 use crate::domain::json::TextFields;
 
 /// An agent's script that loops for ever is ended after this long.
 const EVALUATE_WITHIN_MS: u64 = 30_000;
-
-/// The events by which a page hears of a gesture.
-#[derive(Clone, Copy)]
-pub enum Events {
-    Pointer,
-    Field,
-}
-
-impl Events {
-    fn names(self) -> &'static [&'static str] {
-        match self {
-            Self::Pointer => &[
-                "click",
-                "mousedown",
-                "mouseup",
-                "pointerdown",
-                "pointerup",
-                "dblclick",
-                "contextmenu",
-                "submit",
-            ],
-            Self::Field => &["input", "change", "keydown", "keyup", "keypress"],
-        }
-    }
-}
-
-/// The nearest place at which the page listens for events on an element. Where only
-/// [`ListenerScope::Own`] is `enough`, the ancestors are not asked.
-pub async fn listener_scope(
-    dom: &Dom<'_>,
-    node: u32,
-    events: Events,
-    enough: ListenerScope,
-) -> Result<ListenerScope, PageError> {
-    let lineage = if enough == ListenerScope::Own {
-        vec![dom.element(node).await?]
-    } else {
-        dom.lineage(node).await?
-    };
-
-    let answers = join_all(lineage.iter().map(|handle| listens(handle, events))).await;
-    Ok(
-        match answers.iter().position(|answer| matches!(answer, Ok(true))) {
-            None => ListenerScope::None,
-            Some(0) => ListenerScope::Own,
-            Some(index) if index + 1 == answers.len() => ListenerScope::Document,
-            Some(_) => ListenerScope::Ancestor,
-        },
-    )
-}
-
-/// Only a handle in the page's own world lists that world's listeners. Asking with `pierce` from
-/// retread's world lists them too, but can crash the tab a few seconds later.
-async fn listens(handle: &Handle, events: Events) -> Result<bool, PageError> {
-    let session = &handle.session;
-    let described = session.call("DOM.describeNode", handle.to_json()).await?;
-    let node = json!({ "backendNodeId": described["node"]["backendNodeId"] });
-    let in_page = session.call("DOM.resolveNode", node).await?;
-    let object = json!({ "objectId": in_page["object"]["objectId"] });
-    let reply = session
-        .call("DOMDebugger.getEventListeners", object)
-        .await?;
-
-    let mut listeners = reply["listeners"].as_array().into_iter().flatten();
-    Ok(listeners.any(|listener| events.names().contains(&listener.text("type"))))
-}
 
 /// Hands a frame's closed shadow roots to the page script. Returns whether there were new ones.
 pub async fn open_shadow_roots(dom: &Dom<'_>) -> Result<bool, PageError> {

@@ -10,6 +10,7 @@ use crate::browser::tabs::Frame;
 use crate::domain::evidence::Observed;
 use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::timing::POLL_INTERVAL;
+use crate::domain::words::duration;
 
 /// Reports are slow to build, so a server gets this many of the step's time-outs to produce a file,
 /// or between two parts of it.
@@ -103,7 +104,10 @@ fn check_may_still_begin(
         timeout
     };
     if began.elapsed() > limit {
-        let message = format!("no download began within {} s", limit.as_secs());
+        let message = format!(
+            "no download began within {}",
+            duration(limit.as_millis() as u64)
+        );
         return Err(Failure::new(FailureKind::Download, message)
             .hint("See the screenshot for what the site showed in its place."));
     }

@@ -59,6 +59,10 @@ pub async fn perform(
     if element.control == Control::Editor {
         *lock(&page.edited_frame) = Some(element.frame.clone());
     }
+    let types = matches!(action, InputAction::Fill(_) | InputAction::Type(..));
+    if types && matches!(element.control, Control::Password | Control::Keypad) {
+        page.state().footprint.has_password = true;
+    }
 
     match *action {
         InputAction::Click(click, held) => pointer::click_with(page, element, click, held).await,

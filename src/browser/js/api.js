@@ -13,15 +13,22 @@ const deciding =
 /**
  * As text with no empty facts, a large page crosses the protocol several times faster.
  * @param {Query | null} within
- * @param {boolean} controlsOnly
+ * @param {Detail} detail
  */
-function snapshotAsText(within, controlsOnly) {
-  return JSON.stringify(snapshot(within, controlsOnly), (name, value) => {
+function snapshotAsText(within, detail) {
+  return JSON.stringify(snapshot(within, detail), (name, value) => {
     // An empty `dialog` is one with no title.
     if (value === false || (value === '' && name !== 'dialog')) return undefined;
     return typeof value === 'string' ? value.toWellFormed() : value;
   });
 }
+
+/**
+ * Half of a surrogate pair would be written as an escape that a JSON parser refuses.
+ * @param {unknown} answer
+ */
+const wellFormedJson = (answer) =>
+  JSON.stringify(answer, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value));
 
 /** @param {Element} owner */
 function frameLabel(owner) {
@@ -93,6 +100,7 @@ const api = {
   describe: deciding((/** @type {number} */ node) => describe(liveElement(node))),
   pageStatus,
   redLines,
+  shortLabels,
   pageFacts,
   describeChallenge,
   formState,
@@ -121,7 +129,7 @@ const api = {
   readElement,
   typedValue,
   readAttribute,
-  readRows,
+  readRows: (/** @type {number} */ node) => wellFormedJson(readRows(node)),
   readBlob,
   showOnlyFrame,
   documentHeight: () => document.documentElement.scrollHeight,
@@ -130,7 +138,7 @@ const api = {
 
   // Loops.
   hasRow,
-  listItems: deciding(listItems),
+  listItems: deciding((/** @type {Query} */ items) => wellFormedJson(listItems(items))),
   scrollOn: deciding(scrollOn),
   describePager: deciding(describePager),
 
@@ -157,9 +165,11 @@ const api = {
   // Profiles.
   readStorage,
   fillStorage,
+  clearStorage,
 
   // Handles, for the protocol's own commands.
   element: liveElement,
+  noteListener,
   lineage: (/** @type {number} */ node) => [...lineage(liveElement(node)), document],
   possibleHosts,
   adoptRoot,

@@ -20,6 +20,8 @@ const changes = {
   grewAt: -Infinity,
   /** How often it has changed since the last input. */
   count: 0,
+  /** How often the observer has reported. */
+  batches: 0,
   /** How many inputs there have been. */
   inputs: 0,
   /**
@@ -118,6 +120,7 @@ function callChangeListeners() {
 }
 
 const changeObserver = new MutationObserver((mutations) => {
+  changes.batches += 1;
   const nodes = changedNodes(mutations);
   if (!nodes.size) return;
 
@@ -160,6 +163,26 @@ function beginInput(target) {
   for (const at of lineage(target)) watchRoot(rootOf(at));
   changes.inputs += 1;
   changes.count = 0;
+}
+
+/**
+ * Memoises a function of markup alone until the document changes, and so across calls. A loop would
+ * otherwise search its whole list for each row.
+ * @template T
+ * @param {(element: Element) => T} compute
+ * @returns {(element: Element) => T}
+ */
+function untilChange(compute) {
+  /** @type {WeakMap<Element, { batch: number, result: T }>} */
+  const known = new WeakMap();
+  return (element) => {
+    if (!changes.watched.has(rootOf(element))) return compute(element);
+
+    const earlier = known.get(element);
+    const result = earlier?.batch === changes.batches ? earlier.result : compute(element);
+    known.set(element, { batch: changes.batches, result });
+    return result;
+  };
 }
 
 function isParsed() {
@@ -211,6 +234,10 @@ const isInTransition = () =>
 const quietFor = () =>
   isParsed() && !isInTransition() ? Math.round(performance.now() - changes.last) : 0;
 
+const signsOfWorkIn = untilChange((top) => [
+  ...top.ownerDocument.querySelectorAll('[aria-busy=true], [role=progressbar], progress'),
+]);
+
 /** For how many milliseconds nothing at all has moved, not even a spinner or a countdown. */
 function stillFor() {
   const quiet = Math.min(quietFor(), Math.round(performance.now() - changes.lastOfAll));
@@ -218,8 +245,8 @@ function stillFor() {
   if (quiet < GROWING_WITHIN_MS) return 0;
 
   const isMoving = document.getAnimations().some(({ playState }) => playState === 'running');
-  const signs = document.querySelectorAll('[aria-busy=true], [role=progressbar], progress');
-  return isMoving || [...signs].some(isRendered) ? 0 : quiet;
+  const signs = document.documentElement ? signsOfWorkIn(document.documentElement) : [];
+  return isMoving || signs.some(isRendered) ? 0 : quiet;
 }
 
 // Observing would slow parsing down, so it starts afterwards. The listener is on the window because

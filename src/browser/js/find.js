@@ -328,6 +328,18 @@ function bySelector(query) {
 }
 
 /**
+ * Whether the cached selector finds this very element. The first two tests spare each of a loop's
+ * rows a search of the whole list.
+ * @param {Element} element
+ * @param {Query} query
+ */
+const isCached = (element, query) =>
+  !!query.selector &&
+  fits(element, query.selector) &&
+  document.querySelector(query.selector) === element &&
+  bySelector(query) === element;
+
+/**
  * The recorded one of several twins: by a fact that only it has, by its position, or else by markup
  * around it that only it has.
  * @param {Element[]} found
@@ -393,13 +405,13 @@ function lookUp(query) {
 
   // A selector knows positions and not records. With a row or twins, it can only confirm what the
   // target's words find.
-  const cached = bySelector(query);
   const selectorSuffices = !query.within && !query.row && !query.marks && !query.nth;
+  const cached = selectorSuffices || query.marks ? bySelector(query) : null;
   if (cached && selectorSuffices) return { found: [cached], cached: true };
 
   const identical = candidatesInScope(query).filter((element) => isIdentical(element, query));
   const found = query.nth ? atPosition(identical, query.nth) : tellApart(identical, query, cached);
-  return { found, cached: found.length === 1 && found[0] === cached };
+  return { found, cached: found.length === 1 && isCached(found[0], query) };
 }
 
 /**

@@ -174,6 +174,7 @@ function describeReady(element, readiness, point) {
     select: isBeingSet && element instanceof HTMLSelectElement ? describeSelect(element) : null,
     takes_one_character: element instanceof HTMLInputElement && element.maxLength === 1,
     has_inline_handler: element.hasAttribute('onclick'),
+    listeners: knownListenersOf(element),
     link: readiness === 'pointer' ? linkAround(element) : null,
     question: readiness === 'pointer' ? questionAround(element) : '',
     field: attribute(element, 'name').toWellFormed(),

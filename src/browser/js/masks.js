@@ -30,9 +30,12 @@ function maskSecrets(secrets) {
   const shows = (/** @type {Element} */ element) =>
     secrets.some((secret) => maskableText(element).includes(secret));
   const grey = { filter: 'contrast(0)', backgroundColor: '#888' };
+  const isToMask = (/** @type {Element} */ element) =>
+    (element instanceof HTMLInputElement ? isSecret(element) : secretFields.has(element)) ||
+    shows(element);
   masks.push(
     ...queryAll('*')
-      .filter((element) => isSecret(element) || shows(element))
+      .filter(isToMask)
       .map((element) => element.animate([grey, grey], { duration: 1, fill: 'both' })),
   );
 }

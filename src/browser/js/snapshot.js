@@ -2,6 +2,10 @@
 
 /** Past this many elements a snapshot keeps only visible ones, and those in scope first. */
 const LARGEST_SNAPSHOT = 20_000;
+/** So many rows at each end of a table show what its rows are like. */
+const ROWS_AT_EACH_END = 100;
+
+/** @typedef {'everything' | 'controls' | 'nearby_controls'} Detail Mirrors `Detail` in Rust. */
 
 /** @param {Element} element */
 const isRadioGroup = (element) => fits(element, RADIO_GROUPS);
@@ -51,12 +55,36 @@ const isTableText = (element) =>
   !closestTo(element, '[onclick]') &&
   getComputedStyle(element).cursor !== 'pointer';
 
+/** The rows of long tables, without those at either end. */
+const middleRows = () =>
+  queryAll('tbody')
+    .filter((pane) => pane.childElementCount > 2 * ROWS_AT_EACH_END)
+    .flatMap((pane) => rowsOfPane(pane).slice(ROWS_AT_EACH_END, -ROWS_AT_EACH_END));
+
+/**
+ * Every element but these and what is in them.
+ * @param {Set<Node>} leftOut
+ */
+function elementsOutside(leftOut) {
+  if (!leftOut.size) return queryAll('*');
+
+  const filter = (/** @type {Node} */ node) =>
+    leftOut.has(node) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT;
+  const elements = [];
+  for (const root of allRoots()) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT, filter);
+    while (walker.nextNode()) elements.push(/** @type {Element} */ (walker.currentNode));
+  }
+  return elements;
+}
+
 /**
  * Every control, hidden ones too, and all visible content except what `skips` leaves out.
  * @param {(element: Element) => boolean} skips
+ * @param {Element[]} leftOut These give nothing at all.
  */
-const pageElements = (skips) =>
-  queryAll('*').filter((element) => {
+const pageElements = (skips, leftOut) =>
+  elementsOutside(new Set(leftOut)).filter((element) => {
     if (isControl(element)) return tagOf(element) !== 'option';
     return !skips(element) && standsAlone(element);
   });
@@ -137,12 +165,17 @@ const pageLanguage = () => cut(attribute(document.documentElement, 'lang'), 20);
 /**
  * The page as the matcher and the model see it. Mirrors `Snapshot` in Rust.
  * @param {Query | null} within
- * @param {boolean} lean Whether to leave out the text of tables, except inside `within`.
+ * @param {Detail} detail
  */
-function snapshot(within, lean) {
+function snapshot(within, detail) {
   const { containers, includes } = snapshotScope(within);
+  const lean = detail !== 'everything';
+  const aroundScope = new Set(containers?.flatMap(lineage));
+  const isAside = (/** @type {Element} */ row) =>
+    !within || !(aroundScope.has(row) || includes(row));
   let elements = pageElements(
     (element) => lean && isTableText(element) && !(containers && includes(element)),
+    detail === 'nearby_controls' ? middleRows().filter(isAside) : [],
   );
 
   if (elements.length > LARGEST_SNAPSHOT) {

@@ -14,6 +14,9 @@ const FAINTEST_RED = 12;
 const MARGIN_SHARE = 0.3;
 /** A page that only signs in has no more controls outside its form. */
 const MOST_CONTROLS_BESIDE_SIGN_IN = 12;
+/** A page's offer to sign in is this short, and stands among so many first controls. */
+const LONGEST_SHORT_LABEL = 30;
+const MOST_SHORT_LABELS = 200;
 
 const possibleComplaints = perPage(() => [...document.querySelectorAll(POSSIBLE_COMPLAINTS)]);
 const pageInputs = perPage(() => queryAll('input'));
@@ -116,6 +119,15 @@ function pageStatus() {
     asks_password: pageInputs().some(asksPassword),
     has_sign_in_box: hasSignInBox(),
   };
+}
+
+/** The short texts of the page's first links and buttons that are on show. */
+function shortLabels() {
+  const controls = queryAll('a[href], button, [role=button], [role=link]');
+  const isShort = (/** @type {Element} */ control) =>
+    tidy(rawTextOf(control)).length <= LONGEST_SHORT_LABEL && control.checkVisibility();
+  const labels = controls.slice(0, MOST_SHORT_LABELS).filter(isShort).map(rawTextOf);
+  return [...new Set(labels.map((label) => tidy(label).toWellFormed()))];
 }
 
 /** Mirrors `PageFacts` in Rust. */

@@ -173,3 +173,10 @@ async function fillStorage({ local, session, databases }) {
   // A database that can't be made again costs at most a new sign-in.
   await Promise.allSettled(databases.map(fillDatabase));
 }
+
+function clearStorage() {
+  localStorage.clear();
+  sessionStorage.clear();
+  // A tab's name outlasts its documents, and old pages keep data in it.
+  window.name = '';
+}

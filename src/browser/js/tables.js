@@ -158,13 +158,15 @@ function tableCellsOf(row) {
   return columns;
 }
 
+const hasRowSpans = untilChange((section) => !!section.querySelector(':scope > * > [rowspan]'));
+
 /**
  * For each row of a table's section, the cells of rows above that reach down into it, by column.
  */
 const spansIn = perPass((section) => {
   /** @type {Map<Element, Map<number, Element>>} */
   const spans = new Map();
-  if (!section.querySelector(':scope > * > [rowspan]')) return spans;
+  if (!hasRowSpans(section)) return spans;
 
   const rows = childElementsOf(section);
   for (const [index, row] of rows.entries()) {

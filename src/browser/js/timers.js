@@ -8,6 +8,7 @@
 /** How much later than recorded a timer may run: a share of its delay, and a fixed time. */
 const TIMER_SLACK = { share: 0.25, ms: 100 };
 const MOST_TIMER_CAUSES = 200;
+const TIMER_SETTING_EVENTS = ['DOMContentLoaded', 'pointerup', 'keydown', 'input'];
 /** The length of the chain of timers that is waited for as a page starts up. */
 const START_UP_TIMERS = 3;
 
@@ -63,9 +64,7 @@ function noteEventAsCause(event) {
   if (type === 'keydown' || type === 'input') typedAt = performance.now();
 }
 
-for (const type of ['DOMContentLoaded', 'pointerup', 'keydown', 'input']) {
-  listen(type, noteEventAsCause, true);
-}
+for (const type of TIMER_SETTING_EVENTS) listen(type, noteEventAsCause, true);
 
 /**
  * Before a page's first input, lets the timers run that are already due. Libraries start a page up

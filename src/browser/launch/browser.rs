@@ -7,6 +7,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::ChildStderr;
 
 use super::error::BrowserError;
+use super::flags::BackForwardCache;
 use super::process::Process;
 use crate::browser::cdp::{self, CdpError, CdpSession};
 use crate::domain::json::TextFields;
@@ -56,13 +57,22 @@ pub struct Browser {
 impl Browser {
     /// Launches a browser or attaches to one.
     pub async fn start(source: &Source, settings: &Settings) -> Result<Self, BrowserError> {
+        Self::start_with(source, settings, BackForwardCache::On).await
+    }
+
+    /// The same, where it is known whether the browser will have to go back.
+    pub async fn start_with(
+        source: &Source,
+        settings: &Settings,
+        cache: BackForwardCache,
+    ) -> Result<Self, BrowserError> {
         if let Source::Running(endpoint) = source {
             let headers = env::variable("RETREAD_CDP_HEADERS").unwrap_or_default();
             let session = cdp::connect_socket(endpoint, &headers).await?;
             return Ok(Self::connected(session, source, None).await?);
         }
 
-        let (process, pipes) = Process::spawn(matches!(source, Source::Headed), settings)?;
+        let (process, pipes) = Process::spawn(matches!(source, Source::Headed), settings, cache)?;
         Self::of_process(process, pipes, source).await
     }
 

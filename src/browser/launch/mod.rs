@@ -3,11 +3,13 @@
 mod browser;
 mod error;
 mod find;
+mod flags;
 mod ordinary;
 mod pool;
 mod process;
 
 pub use browser::{Browser, Source};
 pub use find::executable;
+pub use flags::BackForwardCache;
 pub use ordinary::OrdinaryWindow;
 pub use pool::Pool;

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::browser::{Browser, Source};
 use super::error::BrowserError;
 use super::find::executable;
+use super::flags;
 use super::process::{self, Process};
 use crate::sys::os::browser::Window;
 use crate::sys::os::installed::has_display;
@@ -32,7 +33,8 @@ impl OrdinaryWindow {
         // Only a browser that will go on where it left off keeps session cookies and storage.
         let user_data = process::new_user_data(&program, json!({ "restore_on_startup": 1 }))?;
 
-        let mut command = process::browser_command(&program, user_data.path());
+        let mut command =
+            process::browser_command(&program, user_data.path(), flags::with_window());
         command.arg(address);
         Ok(Self {
             window: Window::open(command, user_data.path())?,

@@ -8,6 +8,7 @@ use tokio::sync::Mutex;
 
 use super::browser::{Browser, Source};
 use super::error::BrowserError;
+use super::flags::BackForwardCache;
 use crate::domain::routine::Settings;
 
 /// A browser that takes longer than this to say its version has hung.
@@ -22,13 +23,20 @@ struct Warm {
 
 pub struct Pool {
     source: Source,
+    cache: BackForwardCache,
     current: Mutex<Option<Warm>>,
 }
 
 impl Pool {
+    /// For any routine.
     pub fn new(source: Source) -> Arc<Self> {
+        Self::with(source, BackForwardCache::On)
+    }
+
+    pub fn with(source: Source, cache: BackForwardCache) -> Arc<Self> {
         Arc::new(Self {
             source,
+            cache,
             current: Mutex::default(),
         })
     }
@@ -53,7 +61,8 @@ impl Pool {
             browser.kill();
         }
 
-        let browser = Arc::new(Browser::start(&self.source, &Settings::default()).await?);
+        let browser = Browser::start_with(&self.source, &Settings::default(), self.cache).await?;
+        let browser = Arc::new(browser);
         *current = Some(Warm {
             browser: browser.clone(),
             runs: 1,

@@ -1,6 +1,5 @@
 //! A launched browser's process, which must end with retread and leave nothing behind.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
@@ -12,53 +11,12 @@ use tempfile::TempDir;
 
 use super::error::BrowserError;
 use super::find::executable;
+use super::flags::{self, BackForwardCache};
 use crate::domain::routine::Settings;
 use crate::sys::files;
 use crate::sys::os::browser::{self, Pipes};
 use crate::sys::os::installed::{self, has_display};
 use crate::sys::sync::lock;
-
-const FLAGS: [&str; 17] = [
-    "--no-first-run",
-    "--no-default-browser-check",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-default-apps",
-    "--disable-extensions",
-    "--disable-component-extensions-with-background-pages",
-    "--disable-breakpad",
-    "--disable-background-timer-throttling",
-    "--disable-backgrounding-occluded-windows",
-    "--disable-renderer-backgrounding",
-    "--disable-ipc-flooding-protection",
-    // The user data is thrown away, so the system's keyring has nothing to protect or ask about.
-    "--password-store=basic",
-    "--use-mock-keychain",
-    "--disable-search-engine-choice-screen",
-    // GWP-ASan is a memory checker that Chromium turns on in a random share of its starts. It can
-    // put an empty font name at an odd address, which fontconfig takes for an offset, and crashes.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,Translate,MediaRouter,\
-     OptimizationHints,AutofillServerCommunication,NetworkTimeServiceQuerying,\
-     GwpAsanMalloc,GwpAsanPartitionAlloc",
-];
-const HEADLESS_FLAGS: [&str; 6] = [
-    "--headless",
-    "--disable-gpu",
-    "--hide-scrollbars",
-    "--mute-audio",
-    // Pages must see what they saw of the person's browser: a mouse that can hover, and a screen
-    // that is not 800 by 600.
-    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,\
-     availablePointerTypes=4",
-    "--screen-info={1920x1080}",
-];
-/// The tabs of the last session come back, and can reach nothing.
-const RESTORING_FLAGS: [&str; 3] = [
-    "--restore-last-session",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--no-proxy-server",
-];
 
 /// A dying process may write one more file while its folder is being emptied, so that is tried
 /// this often, this far apart.
@@ -73,19 +31,22 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn spawn(has_window: bool, settings: &Settings) -> Result<(Self, Pipes), BrowserError> {
+    pub fn spawn(
+        has_window: bool,
+        settings: &Settings,
+        cache: BackForwardCache,
+    ) -> Result<(Self, Pipes), BrowserError> {
         if has_window && !has_display() {
             return Err(BrowserError::NoDisplay);
         }
 
-        let mut flags = vec!["--no-startup-window".to_owned()];
-        if !has_window {
-            flags.extend(HEADLESS_FLAGS.map(str::to_owned));
-        }
-        if let Some(proxy) = &settings.proxy {
-            flags.push(format!("--proxy-server={proxy}"));
-            flags.push("--proxy-bypass-list=<-loopback>".to_owned());
-        }
+        let mut flags = match has_window {
+            true => flags::with_window(),
+            false => flags::headless(cache),
+        };
+        flags.extend(flags::for_proxy(settings));
+        flags.push("--no-startup-window".to_owned());
+
         let program = executable()?;
         let user_data = new_user_data(&program, json!({}))?;
         Self::start(program, user_data, flags)
@@ -93,20 +54,16 @@ impl Process {
 
     /// Opens the user data of a browser that has closed, with no window and no network.
     pub fn restore(user_data: TempDir) -> Result<(Self, Pipes), BrowserError> {
-        Self::start(
-            executable()?,
-            user_data,
-            HEADLESS_FLAGS.into_iter().chain(RESTORING_FLAGS),
-        )
+        Self::start(executable()?, user_data, flags::restoring())
     }
 
     fn start(
         program: PathBuf,
         user_data: TempDir,
-        flags: impl IntoIterator<Item: AsRef<OsStr>>,
+        flags: Vec<String>,
     ) -> Result<(Self, Pipes), BrowserError> {
-        let mut command = browser_command(&program, user_data.path());
-        command.arg("--remote-debugging-pipe").args(flags);
+        let mut command = browser_command(&program, user_data.path(), flags);
+        command.arg("--remote-debugging-pipe");
         let (group, pipes) = browser::start_driven(command, user_data.path())?;
 
         let process = Self {
@@ -157,7 +114,9 @@ pub fn new_user_data(program: &Path, session: Value) -> std::io::Result<TempDir>
         "session": session,
     });
 
-    let parent = installed::confined_folder(program).unwrap_or_else(std::env::temp_dir);
+    // A new browser writes and syncs many small files, which is slow on a disk.
+    let parent = installed::confined_folder(program).or_else(installed::memory_folder);
+    let parent = parent.unwrap_or_else(std::env::temp_dir);
     std::fs::create_dir_all(&parent)?;
     let folder = files::private_temporary_folder(&parent)?;
     std::fs::create_dir(folder.path().join("Default"))?;
@@ -169,9 +128,9 @@ pub fn new_user_data(program: &Path, session: Value) -> std::io::Result<TempDir>
 }
 
 /// What every launch has in common.
-pub fn browser_command(program: &Path, user_data: &Path) -> Command {
+pub fn browser_command(program: &Path, user_data: &Path, flags: Vec<String>) -> Command {
     let mut command = Command::new(program);
-    command.args(FLAGS).arg("--window-size=1280,900");
+    command.args(flags);
     command.arg(format!("--user-data-dir={}", user_data.display()));
 
     // These may hold secrets.

@@ -1,6 +1,6 @@
 //! The state itself.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -15,6 +15,7 @@ use crate::browser::intercept::Interception;
 use crate::browser::network::Network;
 use crate::browser::setup::Setup;
 use crate::browser::tabs::Tabs;
+use crate::domain::address::origin_of;
 use crate::domain::words::excerpt;
 use crate::domain::write::Sender;
 
@@ -54,7 +55,19 @@ pub struct JsonReply {
     pub address: String,
 }
 
+/// Where a page's sites may have kept something.
+#[derive(Default)]
+pub struct Footprint {
+    /// The origins of its tabs' documents.
+    pub origins: BTreeSet<String>,
+    /// Whether it has had a frame of another origin, or a worker that outlives its page.
+    pub is_out_of_reach: bool,
+    /// Whether a password has been typed.
+    pub has_password: bool,
+}
+
 /// The browser that a page lives in.
+#[derive(Clone)]
 pub struct Host {
     pub session: CdpSession,
     /// The page's own browser context, if it has one.
@@ -85,6 +98,7 @@ pub struct State {
     pub downloads: Vec<Download>,
     pub storage: HashMap<String, StorageChanges>,
     pub errors: VecDeque<String>,
+    pub footprint: Footprint,
 }
 
 impl State {
@@ -105,6 +119,28 @@ impl State {
             downloads: Vec::new(),
             storage: HashMap::new(),
             errors: VecDeque::new(),
+            footprint: Footprint::default(),
+        }
+    }
+
+    /// Forgets all but the tabs themselves.
+    pub fn begin_afresh(&mut self) {
+        let used = std::mem::replace(self, Self::new(self.host.clone(), self.setup.clone()));
+        self.tabs = used.tabs;
+        self.unclaimed = None;
+        self.exchanges.set_policy(used.exchanges.policy);
+    }
+
+    /// Takes in that a frame has a new document.
+    pub fn note_origin(&mut self, frame: &str, address: &str) {
+        let origin = origin_of(address);
+        if !origin.starts_with("http") {
+            return;
+        }
+        if self.tabs.is_main(frame) {
+            self.footprint.origins.insert(origin);
+        } else if origin != origin_of(&self.tabs.address_of(self.tabs.main_frame())) {
+            self.footprint.is_out_of_reach = true;
         }
     }
 

@@ -251,6 +251,7 @@ fn document_replaced(state: &mut State, tab: usize, params: &Value) {
     }
 
     let address = format!("{}{}", frame.text("url"), frame.text("urlFragment"));
+    state.note_origin(id, &address);
     if let Some(cause) = state.tabs.arrive(id, tab, &address) {
         state.publish(
             tab,

@@ -88,6 +88,7 @@ pub(super) fn child_attached(state: &mut State, tab: usize, attached: &Value) {
         return adopt_worker(state, &session, info);
     }
 
+    state.footprint.is_out_of_reach = true;
     let frame = state.tabs.frame(info.text("targetId"), tab);
     frame.session.clone_from(&session.id);
     frame.context = None;
@@ -107,6 +108,7 @@ fn adopt_worker(state: &mut State, session: &CdpSession, info: &Value) {
         let buffers = json!({ "maxTotalBufferSize": 0, "maxPostDataSize": 1 });
         session.post("Network.enable", buffers);
         if kind != "worker" {
+            state.footprint.is_out_of_reach = true;
             session.post("Fetch.enable", state.interception.params(&state.setup));
         }
     }

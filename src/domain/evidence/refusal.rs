@@ -86,7 +86,7 @@ pub fn on_page(expected: &Expected<'_>, now: &Observation, progress: Progress) -
 }
 
 /// For a step whose written `then` has not come, and which so has not provoked an error on purpose:
-/// that its form came back, or the request to read the page.
+/// that its form or its sign-in came back, or the request to read the page.
 pub fn in_place_of_marker(
     expected: &Expected<'_>,
     now: &Observation,
@@ -96,7 +96,7 @@ pub fn in_place_of_marker(
     read_page(expected, now, progress).filter(|verdict| {
         matches!(
             verdict,
-            Verdict::Waiting(_) | Verdict::Refused(Refusal::FormCameBack(_))
+            Verdict::Waiting(_) | Verdict::Refused(Refusal::FormCameBack(_) | Refusal::SignIn(_))
         )
     })
 }

@@ -20,6 +20,7 @@ mod input;
 mod key_press;
 mod model;
 mod number;
+pub mod opening;
 mod problem;
 mod quoted;
 mod repair;

@@ -4,4 +4,5 @@ pub mod container;
 pub mod decoration;
 pub mod listing;
 pub mod paging;
+pub mod traces;
 pub mod tracker;

@@ -5,6 +5,7 @@
 //! its date, and it must not then be handled again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::listing::{ListedRow, Listing, RowCells};
 use crate::domain::element::naming::is_transient;
@@ -26,10 +27,10 @@ const NUMBER_HEADINGS: [&str; 10] = [
 /// How many of a listing's rows are enough to recognise it by.
 const ROWS_TO_RECOGNISE: usize = 50;
 
-/// What a row is known by.
+/// What a row is known by. Its cells are shared, since a long list has each row in several places.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RowId {
-    pub cells: RowCells,
+    pub cells: Arc<RowCells>,
     /// How many rows that say the same stand before it.
     pub occurrence: usize,
 }
@@ -41,11 +42,11 @@ pub struct TrackedRow {
     /// Its index in its listing.
     pub index: usize,
     /// The cells that name it and no other row of that listing.
-    unique_cells: RowCells,
+    unique_cells: Arc<RowCells>,
     /// The cells that are a record's number, which no step changes.
-    codes: RowCells,
+    codes: Arc<RowCells>,
     /// What the row below it said.
-    below: Option<RowCells>,
+    below: Option<Arc<RowCells>>,
 }
 
 /// A row that may be one that was just handled, changed, or may be another.
@@ -95,9 +96,10 @@ fn is_code(text: &str, heading: Option<&String>) -> bool {
 }
 
 fn tracked_rows(listing: &Listing) -> Vec<TrackedRow> {
-    let all: Vec<RowCells> = listing.rows.iter().map(ListedRow::lasting_cells).collect();
+    let all = listing.rows.iter().map(ListedRow::lasting_cells);
+    let all: Vec<_> = all.map(Arc::new).collect();
     let mut uses: HashMap<_, usize> = HashMap::new();
-    for cell in all.iter().flatten() {
+    for cell in all.iter().flat_map(|cells| cells.iter()) {
         *uses.entry(cell).or_default() += 1;
     }
 
@@ -115,8 +117,8 @@ fn tracked_rows(listing: &Listing) -> Vec<TrackedRow> {
                 occurrence: *earlier,
             },
             index,
-            unique_cells: cells.iter().filter(is_unique).cloned().collect(),
-            codes: cells.iter().filter(is_code).cloned().collect(),
+            unique_cells: Arc::new(cells.iter().filter(is_unique).cloned().collect()),
+            codes: Arc::new(cells.iter().filter(is_code).cloned().collect()),
             below: all.get(index + 1).cloned(),
         });
         *earlier += 1;
@@ -127,10 +129,10 @@ fn tracked_rows(listing: &Listing) -> Vec<TrackedRow> {
 impl TrackedRow {
     /// What finds it again while its steps change it: its own number, or else all that it says.
     pub fn identifying_cells(&self) -> RowCells {
-        let mut own_codes = self.codes.clone();
+        let mut own_codes = self.codes.to_vec();
         own_codes.retain(|code| self.unique_cells.contains(code));
         if own_codes.is_empty() {
-            self.id.cells.clone()
+            self.id.cells.to_vec()
         } else {
             own_codes
         }
@@ -138,7 +140,7 @@ impl TrackedRow {
 
     /// Whether a number of its own identifies it, whatever becomes of its other cells.
     fn has_own_number(&self) -> bool {
-        self.identifying_cells() != self.id.cells
+        self.identifying_cells() != *self.id.cells
     }
 
     fn cells_without_counts(&self) -> RowCells {
@@ -202,7 +204,7 @@ impl<'a> DepartedIndex<'a> {
             by_position: HashMap::new(),
         };
         for (at, row) in departed.iter().enumerate() {
-            for cell in &row.unique_cells {
+            for cell in row.unique_cells.iter() {
                 index.by_cell.entry(cell).or_default().push(at);
             }
             index.by_position.entry(row.index).or_default().push(at);
@@ -265,7 +267,7 @@ impl RowTracker {
                 is(at, Relation::Unknown) && self.dealt_with.contains(&departed[*at].id)
             };
             if alike.iter().any(may_be_done) {
-                doubt = Some(Doubt(new.id.cells.clone()));
+                doubt = Some(Doubt(new.id.cells.to_vec()));
             }
         }
 
@@ -305,7 +307,7 @@ impl RowTracker {
         let mut first_rows = listing.rows.iter().take(ROWS_TO_RECOGNISE);
         first_rows.any(|row| {
             self.waiting.contains(&RowId {
-                cells: row.lasting_cells(),
+                cells: Arc::new(row.lasting_cells()),
                 occurrence: 0,
             })
         })
@@ -313,7 +315,7 @@ impl RowTracker {
 
     /// A row that was listed, and has not been dealt with.
     pub fn left_over(&self) -> Option<&RowCells> {
-        self.waiting.first().map(|row| &row.cells)
+        self.waiting.first().map(|row| &*row.cells)
     }
 }
 

@@ -41,6 +41,7 @@ pub trait Consent: Send + Sync {
 }
 
 /// Where a routine's loops keep their `only_new` keys.
+#[derive(Clone)]
 pub struct KeyLists {
     pub ledger: Arc<dyn Ledger>,
     /// The name of each such loop's list, by its step's index.

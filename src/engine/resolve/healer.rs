@@ -7,6 +7,7 @@ use super::naming::{self, Scope};
 use super::resolution::{Proposal, Source, Trace};
 use super::survey::{Findings, Survey};
 use super::target::StepTarget;
+use crate::browser::dom::Detail;
 use crate::browser::input::{self, Entry};
 use crate::browser::{
     Delivery, Dom, Frame, InputAction, OrMoved, Readiness, ReadyElement, frames, history, idle,
@@ -89,17 +90,17 @@ impl<'a> Healer<'a> {
 
     /// Looks at the page and ranks what is on it. There is no survey of a page that is moving on.
     pub async fn survey(&mut self) -> Outcome<Option<Survey>> {
-        self.noted_survey(self.target.is_control()).await
+        self.noted_survey(self.target.detail()).await
     }
 
     /// The same with all of the page's text, which a model needs to find its way.
     pub async fn survey_with_text(&mut self) -> Outcome<Option<Survey>> {
-        self.noted_survey(false).await
+        self.noted_survey(Detail::Everything).await
     }
 
-    async fn noted_survey(&mut self, controls_only: bool) -> Outcome<Option<Survey>> {
+    async fn noted_survey(&mut self, detail: Detail) -> Outcome<Option<Survey>> {
         let scope = self.target.scope().filter(|_| !self.has_left_row);
-        let snapshot = self.dom().snapshot(scope.as_ref(), controls_only).await;
+        let snapshot = self.dom().snapshot(scope.as_ref(), detail).await;
         let Some(mut snapshot) = snapshot.or_moved()? else {
             return Ok(None);
         };
@@ -115,7 +116,11 @@ impl<'a> Healer<'a> {
 
     /// The same of the whole page, whatever the step's row.
     pub async fn survey_of_page(&self) -> Outcome<Option<Survey>> {
-        let snapshot = self.dom().snapshot(None, true).await.or_moved()?;
+        let snapshot = self
+            .dom()
+            .snapshot(None, Detail::Controls)
+            .await
+            .or_moved()?;
         Ok(snapshot.map(|snapshot| Survey::new(snapshot, self.target)))
     }
 
@@ -133,9 +138,7 @@ impl<'a> Healer<'a> {
             return Ok(false);
         }
 
-        let snapshot = dom
-            .snapshot(other.scope().as_ref(), other.is_control())
-            .await;
+        let snapshot = dom.snapshot(other.scope().as_ref(), other.detail()).await;
         let survey = snapshot
             .or_moved()?
             .map(|snapshot| Survey::new(snapshot, other));

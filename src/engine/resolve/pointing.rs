@@ -1,6 +1,6 @@
 //! Moves the pointer as the person did on the way to a target. None of this is a heal.
 //!
-//! Each function returns whether its input was sent, so that the target is worth another look.
+//! Each function returns whether the target is worth another look.
 
 use std::time::Duration;
 
@@ -46,7 +46,15 @@ impl Pointing {
             return Ok(false);
         };
 
-        Ok(point_at(healer, in_its_place).await? || point_at_menu_in_row(healer).await?)
+        if !point_at(healer, in_its_place).await? {
+            return point_at_menu_in_row(healer).await;
+        }
+
+        // Most elements stay as they are, and waiting for those would hold up every heal.
+        let dom = healer.dom();
+        let changes = dom.next_frame().await.or_moved()?;
+        Ok(changes.is_none_or(|changes| changes.changed)
+            || dom.present(&healer.target.query()).await?.is_some())
     }
 }
 

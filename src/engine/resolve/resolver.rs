@@ -13,8 +13,7 @@ use super::{
     absence, choices, confirmation, explore, matcher, miss, model, moved_link, other_targets,
     place, scrolling, skips,
 };
-use crate::browser::dom::inspect::{self, Events};
-use crate::browser::dom::{Blocked, Changes, Lookup, Obstacle};
+use crate::browser::dom::{Blocked, Changes, Events, Lookup, Obstacle, inspect, listeners};
 use crate::browser::{Control, Dom, Frame, Located, OrMoved, Readiness, ReadyElement, input};
 use crate::domain::address::address_pattern;
 use crate::domain::element::ListenerScope;
@@ -385,8 +384,11 @@ impl<'a> Resolver<'a> {
             Readiness::Caret if element.control != Control::Prose => Events::Field,
             _ => Events::Pointer,
         };
+        if element.listeners.of(events) >= needed {
+            return Ok(false);
+        }
         let dom = Dom::new(self.context.page, &element.frame);
-        let found = inspect::listener_scope(&dom, element.node, events, needed)
+        let found = listeners::listener_scope(&dom, element.node, events, needed)
             .await
             .or_moved()?;
         Ok(found.is_none_or(|found| found < needed))

@@ -84,6 +84,9 @@ impl Survey {
             let element = self.element(candidate);
             near_misses.push(match &candidate.veto {
                 Some(veto) => format!("{element}: {veto}"),
+                None if candidate.confidence >= matching::SURE => {
+                    format!("{element}: a likely match, which was not taken")
+                }
                 None => format!(
                     "{element}: not alike enough ({:.0}%)",
                     candidate.confidence * 100.0

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use crate::browser::dom::Detail;
 use crate::domain::address::address_pattern;
 use crate::domain::element::query::Query;
 use crate::domain::element::{Element, Fingerprint, Kind};
@@ -294,6 +295,21 @@ impl<'a> StepTarget<'a> {
     /// Whether the target is known to be a control, and not a piece of text.
     pub fn is_control(&self) -> bool {
         self.has_evidence && self.element().kind() != Kind::Content
+    }
+
+    /// How much of a page the matcher must see. A control that is sought in one place, or that stood
+    /// in no table's row, is not in the middle of a long table.
+    pub fn detail(&self) -> Detail {
+        let mut path = self.element().path.split('/');
+        let may_be_in_table =
+            self.fingerprint.names_record || path.any(|part| part.starts_with("tbody"));
+        if !self.is_control() {
+            Detail::Everything
+        } else if self.scope().is_some() || !may_be_in_table {
+            Detail::NearbyControls
+        } else {
+            Detail::Controls
+        }
     }
 
     pub fn is_skip_rejected(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use serde::Serialize;
 
 use super::args::RowArgs;
 use super::output_file;
@@ -10,7 +10,7 @@ use super::progress::Progress;
 use super::terminal::{GREEN, RED, paint, printable, result, say, warning};
 use crate::app::batch::Batch;
 use crate::app::run::Run;
-use crate::domain::report::{Failure, FailureKind, Outcome};
+use crate::domain::report::{Failure, FailureKind, Outcome, Report};
 use crate::store::history::{self, BatchRecord, Entry, RowResult, RowStatus};
 
 pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
@@ -33,6 +33,15 @@ pub fn configure(run: Run, rows_file: &Path, args: &RowArgs) -> Outcome<Batch> {
         warning(notice);
     }
     Ok(batch)
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct BatchJson<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    rows: Vec<&'a RowResult>,
+    results: String,
 }
 
 /// Shows a batch's rows as they end.
@@ -104,10 +113,12 @@ impl<'a> Tally<'a> {
             say(format!("Report: {}", page.display()));
         }
         if json {
-            let mut object = json!(report);
-            object["rows"] = batch.rows.iter().map(|row| json!(row.result)).collect();
-            object["results"] = batch.results.unwrap_or_default().to_string_lossy().into();
-            result(object);
+            let whole = BatchJson {
+                report: &report,
+                rows: batch.rows.iter().map(|row| &row.result).collect(),
+                results: batch.results.unwrap_or_default().display().to_string(),
+            };
+            result(serde_json::to_string(&whole).unwrap_or_default());
         }
         Ok(report.error.map_or(0, |failure| failure.kind.exit_code()))
     }

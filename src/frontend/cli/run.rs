@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::json;
-
 use super::args::{CommonArgs, RunArgs};
 use super::batch::{self, Tally};
 use super::terminal::result;
@@ -93,7 +91,7 @@ async fn run_once(run: Run, args: &RunArgs) -> Outcome<u8> {
 /// Prints a run's outputs, or its whole report as JSON, and gives its exit code.
 pub fn print_result(report: &Report, json: bool) -> u8 {
     if json {
-        result(json!(report));
+        result(serde_json::to_string(report).unwrap_or_default());
     } else {
         print::outputs(report);
     }

@@ -1,6 +1,6 @@
 //! Loads a profile into a page, and saves back what the page has changed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -11,6 +11,7 @@ use super::state::{Cookie, StorageItem, StorageState, items_of};
 use crate::browser::storage::{self, OriginData};
 use crate::browser::{Page, StorageChanges};
 use crate::domain::address::origin_of;
+use crate::domain::json::TextFields;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::secrets::KnownSecrets;
 
@@ -21,6 +22,8 @@ pub struct Profile {
     known_cookies: Vec<Cookie>,
     /// The storage that the page was given.
     filled: Vec<OriginData>,
+    /// The origins and names of the stored items that may be saved, if not all may.
+    admitted: Option<HashSet<(String, String)>>,
 }
 
 impl Profile {
@@ -44,14 +47,37 @@ impl Profile {
             path,
             known_cookies: cookies_of(page).await?,
             filled: origins,
+            admitted: None,
         })
+    }
+
+    /// Has it save no stored item but those that it was loaded with, and those of `further`.
+    pub fn admit_only(&mut self, further: Option<&OriginData>) {
+        let mut admitted = HashSet::new();
+        for (origin, data) in self.filled.iter().chain(further) {
+            let items = data.local.iter().chain(&data.session);
+            let names = items.map(|(name, _)| name.as_str());
+            let databases = data.databases.iter().map(|database| database.text("name"));
+            admitted.extend((names.chain(databases)).map(|name| (origin.clone(), name.to_owned())));
+        }
+        self.admitted = Some(admitted);
+    }
+
+    fn admits(&self, origin: &str, name: &str) -> bool {
+        let item = (origin.to_owned(), name.to_owned());
+        self.admitted
+            .as_ref()
+            .is_none_or(|admitted| admitted.contains(&item))
     }
 
     /// Saves what has changed since loading. Anything that holds one of `secrets` is left out, and
     /// if that is a cookie, the rest is saved and a failure names it.
     pub async fn save(&mut self, page: &Page, secrets: &KnownSecrets) -> Outcome<()> {
         let cookies = cookies_of(page).await?;
-        let changes = storage::local_storage_changes(page, &self.filled).await;
+        let mut changes = storage::local_storage_changes(page, &self.filled).await;
+        for (origin, changed) in &mut changes {
+            changed.items.retain(|name, _| self.admits(origin, name));
+        }
         let held = storage::of_current_tab(page).await;
         file::update(&self.path, |saved| {
             if let Some(held) = held {
@@ -77,9 +103,12 @@ impl Profile {
     fn apply_other_storage(
         &self,
         saved: &mut StorageState,
-        (origin, held): OriginData,
+        (origin, mut held): OriginData,
         secrets: &KnownSecrets,
     ) {
+        held.session.retain(|(name, _)| self.admits(&origin, name));
+        (held.databases).retain(|database| self.admits(&origin, database.text("name")));
+
         let filled = self.filled.iter().find(|(own, _)| *own == origin);
         let filled = filled.map(|(_, data)| data.clone()).unwrap_or_default();
         let as_map = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<HashMap<_, _>>();

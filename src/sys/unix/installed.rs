@@ -31,6 +31,10 @@ const MAC_APPLICATIONS: [&str; 4] = [
     "Brave Browser",
 ];
 
+const SHARED_MEMORY: &str = "/dev/shm";
+/// A container often has only 64 MB there, which the browser needs for itself.
+const LEAST_FREE_MEMORY: u64 = 1 << 30;
+
 /// A launcher script is no larger.
 const LARGEST_SCRIPT: usize = 1 << 16;
 
@@ -62,6 +66,14 @@ pub fn confined_folder(program: &Path) -> Option<PathBuf> {
             .join(snap_name(program)?)
             .join("common"),
     )
+}
+
+/// A folder in memory with room for a browser's files, unless the user has named one for those.
+pub fn memory_folder() -> Option<PathBuf> {
+    let disk = rustix::fs::statvfs(SHARED_MEMORY).ok()?;
+    let has_room = disk.f_bavail.saturating_mul(disk.f_frsize) >= LEAST_FREE_MEMORY;
+    let may_write = rustix::fs::access(SHARED_MEMORY, rustix::fs::Access::WRITE_OK).is_ok();
+    (has_room && may_write && env::variable("TMPDIR").is_none()).then(|| SHARED_MEMORY.into())
 }
 
 /// Ubuntu's `chromium-browser` is a script that starts the Snap.

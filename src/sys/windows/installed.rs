@@ -29,6 +29,10 @@ pub fn confined_folder(_program: &Path) -> Option<PathBuf> {
     None
 }
 
+pub fn memory_folder() -> Option<PathBuf> {
+    None
+}
+
 pub fn has_display() -> bool {
     true
 }

@@ -54,6 +54,8 @@ const view = {
 
   /** When the last gesture had its latest input. */
   gestureAt: -Infinity,
+  /** When the page's listeners were done with the last event that can set a timer. */
+  listenersEndedAt: -Infinity,
   /**
    * When its target came into view, if that was since the gesture before it.
    * @type {number | null}
@@ -189,10 +191,15 @@ function freshlyHovered(now) {
   return isFresh && element.isConnected ? element : null;
 }
 
-/** How late the page's last change was, or 0 if it came before the gesture or from scrolling. */
+/**
+ * How late the page's last change was. It is 0 if that came before the gesture, from scrolling, or
+ * from an event's own listeners, however long those took.
+ */
 function latenessOfLastChange() {
   const sinceScroll = changes.last - (view.scrolled?.at ?? -Infinity);
-  const mayBeTimed = changes.last > view.gestureAt && sinceScroll > DEBOUNCE_MS.most;
+  const mayBeTimed =
+    changes.last > Math.max(view.gestureAt, view.listenersEndedAt) &&
+    sinceScroll > DEBOUNCE_MS.most;
   return mayBeTimed ? Math.round(latenessOf(changes.last)) : 0;
 }
 
@@ -491,7 +498,19 @@ function noteScrolledBox({ target }) {
   if (box) view.scrolled = { box, at: performance.now() };
 }
 
+/**
+ * A task of the highest priority runs after the event's own, and before any timer.
+ * @param {Event} event
+ */
+function noteEndOfListeners(event) {
+  if (!event.isTrusted) return;
+  view.listenersEndedAt = Infinity;
+  const note = () => (view.listenersEndedAt = performance.now());
+  void Reflect.get(globalThis, 'scheduler').postTask(note, { priority: 'user-blocking' });
+}
+
 changes.listeners.add(noteViewChanged);
+for (const type of TIMER_SETTING_EVENTS) listen(type, noteEndOfListeners, true);
 listen('pointerover', noteHover, true);
 listen('retread-timer', noteTypingTimer, true);
 listen('scroll', noteScrolledBox, true);
