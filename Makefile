@@ -3,7 +3,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin:$(CURDIR)/target/temporal/bin
 # Tests spend half of their time waiting for a browser, so more of them run than there are cores.
 export RUST_TEST_THREADS ?= $(shell echo $$(( $$(getconf _NPROCESSORS_ONLN) * 3 / 2 )))
 
-.PHONY: demo test test-fleet lint release bench soak check-peers check-model
+.PHONY: demo test test-fleet lint release bench soak check-peers check-model animation
 
 demo:
 	@scripts/setup build browser
@@ -31,6 +31,7 @@ release:
 	npm ci --prefix bench --no-audit --no-fund
 
 bench: release
+	@scripts/setup python
 	cargo run --locked --release --quiet --example match_speed
 	node bench/speed.mjs
 
@@ -42,3 +43,6 @@ check-peers: release
 
 check-model: release
 	node bench/model.mjs
+
+animation: release
+	node bench/animation.mjs

@@ -1,12 +1,15 @@
 // What the benchmarks and checks share: a site, a workspace, the binary and a browser.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
+import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 
 /** How often a wait looks again. */
@@ -20,6 +23,7 @@ export const chrome =
   process.env.CHROME ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const range = (length) => Array.from({ length }, (_, index) => index);
+export const ratio = (one, other) => +(one / other).toFixed(2);
 export const launch = (args = []) => chromium.launch({ executablePath: chrome, args });
 
 /** Runs `measure` several times in turn, and gives the median. */
@@ -37,6 +41,14 @@ export async function timed(work) {
 
 export async function until(holds) {
   while (!(await holds())) await sleep(POLL_MS);
+}
+
+export async function freePort() {
+  const server = net.createServer();
+  await new Promise((ready) => server.listen(0, '127.0.0.1', ready));
+  const { port } = server.address();
+  await new Promise((closed) => server.close(closed));
+  return port;
 }
 
 /** A loopback site. `answer` gives HTML for a request; `posts` keeps what was sent. */
@@ -97,6 +109,10 @@ export class Workspace {
     this.env = { ...process.env, CHROME: chrome, TMPDIR: folder, ...variables };
   }
 
+  read(name) {
+    return fs.readFileSync(path.join(this.folder, name), 'utf8');
+  }
+
   write(name, contents) {
     fs.writeFileSync(path.join(this.folder, name), contents);
   }
@@ -130,21 +146,40 @@ export class Workspace {
   }
 
   /** Records `routines/NAME.yaml` from what `perform` does with a Playwright page. */
-  async record(name, url, perform) {
-    const port = 20000 + (process.pid % 20000);
+  async record(name, url, perform, flags = []) {
+    const port = await freePort();
     const endpoint = `http://127.0.0.1:${port}`;
     const browser = await launch([`--remote-debugging-port=${port}`]);
     const output = `routines/${name}.yaml`;
-    const recorder = this.start('record', url, '--output', output, '--force', '--cdp', endpoint);
-    await until(() => recorder.said.includes('Recording'));
+    const recorder = this.start(
+      'record',
+      url,
+      '-o',
+      output,
+      '--force',
+      '--cdp',
+      endpoint,
+      ...flags,
+    );
+    await until(() => recorder.said.includes('Recording') || recorder.child.exitCode !== null);
+    if (recorder.child.exitCode !== null) throw new Error(`recording failed: ${recorder.said}`);
 
     const [context] = (await chromium.connectOverCDP(endpoint)).contexts();
-    const result = await perform(context.pages().find((page) => page.url().startsWith(url)));
+    const page = context.pages().find((each) => each.url().startsWith(new URL(url).origin));
+    const result = await perform(page, recorder);
 
     recorder.child.kill('SIGINT');
     await recorder.ended;
     await browser.close();
     return result;
+  }
+
+  /** Has a process of Playwright's take the steps that `steps.mjs` makes. */
+  async playwright(steps) {
+    this.write('steps.json', JSON.stringify(steps));
+    const script = fileURLToPath(new URL('playwright.mjs', import.meta.url));
+    const options = { cwd: this.folder, env: this.env };
+    await promisify(execFile)(process.execPath, [script, 'steps.json'], options);
   }
 
   /** The browser tools, over MCP. */

@@ -2,13 +2,14 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import {
   binary,
   launch,
   median,
   peakOf,
   range,
+  ratio,
   site,
   sleep,
   timed,
@@ -16,6 +17,8 @@ import {
   until,
   Workspace,
 } from './lib.mjs';
+import { batch, tasks } from './real.mjs';
+import { click, fill, open, perform, see } from './steps.mjs';
 
 /** A person's pauses, in which the recorder does its idle work. */
 const PACE_MS = { start: 1000, click: 250, key: 150 };
@@ -40,54 +43,90 @@ async function order(page) {
   await page.locator('h1', { hasText: 'Saved' }).waitFor();
 }
 
+/** Times what a hit does, on a page that has loaded. */
+const playwrightsClick = (url) =>
+  onPage(url, (page) =>
+    timed(async () => {
+      await page.getByRole('button', { name: 'Save' }).click();
+      await page.getByText('Saved').waitFor();
+    }),
+  );
+
+/** Times the reading of a link in fifty rows from all over a table. All rows would take an hour. */
+const playwrightsRow = (url, count) =>
+  onPage(url, async (page) => {
+    const rows = range(50).map((share) => page.getByRole('row').nth((share * count) / 50));
+    const read = async () => {
+      for (const row of rows) await row.getByRole('link').getAttribute('href');
+    };
+    return +((await timed(read)) / rows.length).toFixed(1);
+  });
+
+async function onPage(url, work) {
+  const browser = await launch();
+  const page = await browser.newPage();
+  await page.goto(url);
+  const result = await work(page);
+  await browser.close();
+  return result;
+}
+
 const benchmarks = {
   /**
-   * Five pages of eight fields and a button, beside Playwright with the locators that its recorder
-   * writes.
+   * Ten pages of eight fields and a button, beside Playwright with the locators that its recorder
+   * writes, and with CSS. A step is timed at the server.
    */
   async form() {
+    const pages = 10;
     const fields = (page) => range(8).map((field) => `Field ${page}-${field}`);
     const { url, posts } = await site((request) => {
       const page = Number(request.url.slice(1));
-      if (page > 4) return '<h1>Done</h1>';
+      if (page === pages) return '<h1>Done</h1>';
       const field = (name) => `<p><label>${name} <input name="${name}"></label>`;
       return (
         `<h1>Page ${page}</h1><form method=post action=/${page + 1}>` +
         `${fields(page).map(field).join('')}<button>Next</button></form>${fillerTable(1000)}`
       );
     });
-    const workspace = new Workspace();
+    const stepsOn = (page) => [
+      ...fields(page).map((name) => fill(name, name)),
+      click('button', 'Next'),
+    ];
+    const steps = [open(url), ...range(pages).flatMap(stepsOn), see('Done')];
+    const byCss = (step) => ({ ...step, css: step.text ? `[name="${step.name}"]` : 'button' });
 
-    async function perform(page, enter) {
-      for (const number of range(5)) {
-        for (const name of fields(number)) await enter(page.getByRole('textbox', { name }), name);
-        await page.getByRole('button', { name: 'Next' }).click();
-      }
-      await page.getByText('Done').waitFor();
-    }
-    await workspace.record('job', url, (page) =>
-      perform(page, (field, name) => field.click().then(() => page.keyboard.type(name))),
-    );
+    const workspace = new Workspace();
+    await workspace.record('job', url, (page) => perform(page, steps, PACE_MS.key));
     const expected = posts.splice(0).map(({ body }) => body);
 
-    async function perStep(play) {
-      await play();
+    async function measure(play) {
+      const whole = await timed(play);
+      const sent = posts.splice(0);
       assert.deepEqual(
-        posts.map(({ body }) => body),
+        sent.map(({ body }) => body),
         expected,
       );
-      // Between the first post and the last lie four pages of nine steps.
-      const [first, ...rest] = posts.splice(0);
-      return (rest.at(-1).at - first.at) / 36;
+      return { whole, step: (sent.at(-1).at - sent[0].at) / ((pages - 1) * stepsOn(0).length) };
     }
 
-    async function playwright() {
-      const browser = await launch();
-      const page = await browser.newPage();
-      await page.goto(url);
-      await perform(page, (field, name) => field.fill(name));
-      await browser.close();
+    const sides = {
+      retread: () => workspace.run('job'),
+      Playwright: () => workspace.playwright(steps),
+      'Playwright, CSS': () => workspace.playwright(steps.map(byCss)),
+    };
+    const samples = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
+    for (let round = 0; round < 5; round++) {
+      for (const [name, play] of Object.entries(sides)) samples[name].push(await measure(play));
     }
+
+    const of = (name, part) => median(samples[name].map((sample) => sample[part]));
+    const resultOf = (name) => ({
+      'ms a step': +of(name, 'step').toFixed(1),
+      'step ratio': ratio(of(name, 'step'), of('retread', 'step')),
+      'process, ms': Math.round(of(name, 'whole')),
+      'process ratio': ratio(of(name, 'whole'), of('retread', 'whole')),
+    });
+    const results = Object.fromEntries(Object.keys(sides).map((name) => [name, resultOf(name)]));
 
     // A shell starts the fifty, so that Node's own cost of starting a process is left out.
     async function check() {
@@ -95,14 +134,13 @@ const benchmarks = {
       const options = { cwd: workspace.folder, stdio: 'ignore' };
       return (await timed(() => execFileSync('sh', ['-c', script, binary], options))) / 50;
     }
-
-    return {
-      'retread, ms a step': await medianOf(5, () => perStep(() => workspace.run('job'))),
-      'Playwright, ms a step': await medianOf(5, () => perStep(playwright)),
-      'peak MB': await peakOf(workspace.start('run', 'job')),
-      'check, ms': await medianOf(5, check),
-    };
+    results.retread['peak MB'] = await peakOf(workspace.start('run', 'job'));
+    results.retread['check, ms'] = await medianOf(5, check);
+    return results;
   },
+
+  tasks,
+  batch,
 
   /** A hit, a heal and a snapshot as the page grows, and what recording adds to an input event. */
   async size() {
@@ -124,6 +162,7 @@ const benchmarks = {
       await tools.call('browser_visit', { url });
       results[elements] = {
         'hit, ms': hit,
+        "Playwright's click, ms": await medianOf(3, () => playwrightsClick(url)),
         'heal adds, ms': heal - hit,
         'snapshot, ms': await medianOf(3, () => timed(() => tools.call('browser_snapshot', {}))),
       };
@@ -158,11 +197,7 @@ const benchmarks = {
       return page.evaluate('delays');
     }
 
-    const browser = await launch();
-    const page = await browser.newPage();
-    await page.goto(url);
-    const bare = await delays(page);
-    await browser.close();
+    const bare = await onPage(url, delays);
     const recorded = await new Workspace().record('job', url, delays);
     return Object.fromEntries(
       Object.keys(bare).map((type) => [
@@ -263,8 +298,10 @@ const benchmarks = {
             result['peak MB'] = await peakOf(workspace.start('run', ...words));
           }),
         );
+        result['ms a row'] = +(result.ms / count).toFixed(2);
       }
       assert.equal(posts.length, count);
+      results[`Playwright's loop, ${count}`] = { 'ms a row': await playwrightsRow(url, count) };
     }
     return results;
   },
@@ -275,7 +312,7 @@ const benchmarks = {
     const workspace = new Workspace({ RETREAD_UI_TOKEN: 'token' });
     await workspace.record('job', url, order);
     await workspace.run('job');
-    const routine = readFileSync(`${workspace.folder}/routines/job.yaml`);
+    const routine = workspace.read('routines/job.yaml');
     const [entry] = JSON.parse(await workspace.retread('history', '--json'));
 
     for (const name of range(199)
