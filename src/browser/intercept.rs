@@ -52,6 +52,8 @@ pub struct Interception {
     pub unread_pages: Vec<UnreadPage>,
     /// The kept page that the next request for its address gets.
     pub returning_to: Option<Arc<PostedPage>>,
+    /// Where the cache holds an earlier run's replies: the addresses that this run has asked anew.
+    pub asked_anew: Option<HashSet<String>>,
     /// Requests that were given a password once. A second challenge means that it was refused.
     challenged: HashSet<String>,
 }
@@ -100,6 +102,19 @@ impl Interception {
 
         let reply = json!({ "requestId": paused.id, "authChallengeResponse": answer });
         paused.session.post("Fetch.continueWithAuth", reply);
+    }
+
+    /// Keeps an earlier run's page, data or file from being taken for this run's. Scripts, styles
+    /// and pictures may come from the cache.
+    pub fn refresh(&mut self, paused: &mut Paused, params: &Value) {
+        let request = &params["request"];
+        if let Some(asked) = &mut self.asked_anew
+            && request.text("method") == "GET"
+            && MAY_WRITE.contains(&params.text("resourceType"))
+            && asked.insert(request.text("url").to_owned())
+        {
+            paused.bypass_cache(request);
+        }
     }
 
     /// Deals with a paused response. A PDF waits to be saved; anything else goes on.

@@ -10,17 +10,44 @@ use crate::domain::json::TextFields;
 pub struct Paused {
     pub session: CdpSession,
     pub id: String,
+    /// In place of the request's own.
+    headers: Option<Vec<Value>>,
 }
 
 impl Paused {
+    pub fn new(session: CdpSession, id: String) -> Self {
+        Self {
+            session,
+            id,
+            headers: None,
+        }
+    }
+
+    /// Has the request go to the site, whatever the browser's cache holds.
+    pub fn bypass_cache(&mut self, request: &Value) {
+        const NAME: &str = "cache-control";
+        let own = request["headers"].as_object().into_iter().flatten();
+        let others = own.filter(|(name, _)| !name.eq_ignore_ascii_case(NAME));
+
+        let mut headers = vec![json!({ "name": NAME, "value": "no-cache" })];
+        headers.extend(others.map(|(name, value)| json!({ "name": name, "value": value })));
+        self.headers = Some(headers);
+    }
+
     pub fn resume(&self) {
-        self.session
-            .post("Fetch.continueRequest", json!({ "requestId": self.id }));
+        self.resume_with(json!({}));
     }
 
     /// Lets a request go, and has its response paused in turn.
     pub fn resume_until_reply(&self) {
-        let params = json!({ "requestId": self.id, "interceptResponse": true });
+        self.resume_with(json!({ "interceptResponse": true }));
+    }
+
+    fn resume_with(&self, mut params: Value) {
+        params["requestId"] = self.id.as_str().into();
+        if let Some(headers) = &self.headers {
+            params["headers"] = json!(headers);
+        }
         self.session.post("Fetch.continueRequest", params);
     }
 

@@ -1,5 +1,5 @@
-//! Readies a tab for a batch's next row. It keeps the browser's cache and the sign-in, and nothing
-//! else that the last row left.
+//! Readies a tab for a batch's next row. It keeps the sign-in and the cached scripts, styles and
+//! pictures, and nothing else that the last row left.
 
 use serde_json::{Value, json};
 
@@ -10,6 +10,7 @@ use super::page::Page;
 use super::storage::{self, OriginData};
 use crate::domain::address::origin_of;
 use crate::domain::json::TextFields;
+use crate::domain::rows::traces::{Carried, EndedRow, Place};
 
 /// What tells one cookie from another.
 const COOKIE_IDENTITY: [&str; 4] = ["name", "domain", "path", "partitionKey"];
@@ -30,14 +31,9 @@ impl SignInData {
         })
     }
 
-    /// Takes in what a row has made of each item. A site renews its tokens, and retires those that
-    /// serve once, such as a draft's id. But an item that has come to hold one of the row's values
-    /// stays as it was, and no item is added.
-    pub async fn follow(
-        &mut self,
-        page: &Page,
-        is_of_row: impl Fn(&str) -> bool,
-    ) -> Result<(), PageError> {
+    /// Takes in what a row has made of each item. One that it has removed stays away, and none is
+    /// added.
+    pub async fn follow(&mut self, page: &Page, row: &EndedRow) -> Result<(), PageError> {
         let (origin, kept) = &mut self.storage;
         if origin_of(&page.address()) != *origin {
             visit_empty_page(page, origin).await?;
@@ -45,23 +41,19 @@ impl SignInData {
         let cookies = storage::cookies(page).await?;
         let now = Dom::main(page).read_storage().await?;
 
-        let is_rows_item = |(_, value): &(String, String)| is_of_row(value);
         for (kept, now) in [
             (&mut kept.local, now.local),
             (&mut kept.session, now.session),
         ] {
-            follow_items(kept, &now, |one, other| one.0 == other.0, is_rows_item);
+            follow_items(kept, &now, |(name, original), (other, now)| {
+                (name == other).then(|| row.carries(original, now, Place::Storage))
+            });
         }
-        let is_same_database = |one: &Value, other: &Value| one["name"] == other["name"];
-        let is_rows_database = |database: &Value| is_of_row(&database.to_string());
-        follow_items(
-            &mut kept.databases,
-            &now.databases,
-            is_same_database,
-            is_rows_database,
-        );
-        let is_rows_cookie = |cookie: &Value| is_of_row(cookie.text("value"));
-        follow_items(&mut self.cookies, &cookies, is_same_cookie, is_rows_cookie);
+        kept.databases.retain(|kept| now.databases.contains(kept));
+        follow_items(&mut self.cookies, &cookies, |kept, now| {
+            let is_same = COOKIE_IDENTITY.iter().all(|part| kept[part] == now[part]);
+            is_same.then(|| row.carries(kept.text("value"), now.text("value"), Place::Cookie))
+        });
         Ok(())
     }
 
@@ -76,25 +68,21 @@ impl SignInData {
     }
 }
 
+/// `carried` gives nothing for two different items.
 fn follow_items<T: Clone>(
     kept: &mut Vec<T>,
     current: &[T],
-    is_same: impl Fn(&T, &T) -> bool,
-    is_of_row: impl Fn(&T) -> bool,
+    carried: impl Fn(&T, &T) -> Option<Carried>,
 ) {
-    kept.retain_mut(|item| {
-        let now = current.iter().find(|now| is_same(now, item));
-        if let Some(now) = now.filter(|now| !is_of_row(now)) {
-            item.clone_from(now);
-        }
-        now.is_some()
-    });
-}
-
-fn is_same_cookie(cookie: &Value, other: &Value) -> bool {
-    COOKIE_IDENTITY
+    let follow = |item: T| match current
         .iter()
-        .all(|part| cookie[part] == other[part])
+        .find_map(|now| Some((carried(&item, now)?, now)))?
+    {
+        (Carried::Renewed, now) => Some(now.clone()),
+        (Carried::Original, _) => Some(item),
+        (Carried::Nothing, _) => None,
+    };
+    *kept = kept.drain(..).filter_map(follow).collect();
 }
 
 /// Whether all that the page's sites have kept is within reach. A service worker, another tab and

@@ -19,7 +19,7 @@ use crate::domain::words::lexicon::names_sign_in;
 /// A sign-in that later rows can go on from.
 #[derive(Clone)]
 pub struct KeptSignIn {
-    /// The address that it led to.
+    /// The address that leads to the page after it.
     landing: String,
     pub data: SignInData,
     sight: Sight,
@@ -28,8 +28,8 @@ pub struct KeptSignIn {
 /// What tells the page of a visitor who is signed in from a stranger's.
 #[derive(Clone, PartialEq)]
 struct Sight {
-    /// The pattern of its address, if that is not the one that was asked for.
-    sent_on_to: Option<String>,
+    /// The pattern of its address, unless that is the one that the row's own `open` asked for.
+    address: Option<String>,
     shows_next_target: bool,
     asks_password: bool,
     offers_sign_in: bool,
@@ -57,6 +57,8 @@ pub struct SharedSignIn {
     end: usize,
     earlier: Option<KeptSignIn>,
     stage: Stage,
+    /// The last address that the steps up to its end have opened.
+    entrance: Option<String>,
     /// This run's landing and data, until its sight is known.
     taken: Option<(String, SignInData)>,
     kept: Option<KeptSignIn>,
@@ -69,6 +71,7 @@ impl SharedSignIn {
             end: opening::end_of_sign_in(routine)?,
             earlier,
             stage: Stage::SigningIn,
+            entrance: None,
             taken: None,
             kept: None,
         })
@@ -90,13 +93,18 @@ impl SharedSignIn {
     /// Called before each step. Fails if the site does not know the visitor any more.
     pub async fn before_step(&mut self, context: &StepContext<'_>) -> Outcome<()> {
         let only_computes = matches!(context.step().action, Action::Set(..));
-        if context.planned.index < self.end || only_computes {
+        if context.planned.index < self.end {
+            self.entrance =
+                address_opened(context, &context.page.address()).or(self.entrance.take());
+            return Ok(());
+        }
+        if only_computes {
             return Ok(());
         }
 
         match &self.stage {
             Stage::SigningIn => self.leave_sign_in(context).await,
-            Stage::Opening(asked) => self.begin_work(context, &asked.clone()).await,
+            Stage::Opening(asked) => self.begin_work(context, Some(&asked.clone())).await,
             Stage::Working => Ok(()),
         }
     }
@@ -105,7 +113,7 @@ impl SharedSignIn {
         let page = context.page;
         let landing = match &self.earlier {
             Some(earlier) => earlier.landing.clone(),
-            None => page.address(),
+            None => self.way_back_to(page.address()),
         };
         // Later steps count the tabs, and a row that leaves the sign-in out would count fewer.
         if self.earlier.is_none() && page.tabs_opened() == 1 {
@@ -127,12 +135,22 @@ impl SharedSignIn {
 
         match opened {
             Some(address) => self.stage = Stage::Opening(address),
-            None => self.begin_work(context, &landing).await?,
+            None => self.begin_work(context, None).await?,
         }
         Ok(())
     }
 
-    async fn begin_work(&mut self, context: &StepContext<'_>, asked: &str) -> Outcome<()> {
+    /// An address with an id or a query may be that of a draft which was made for this row. Later
+    /// rows then take the routine's own way in, and get one of their own.
+    fn way_back_to(&self, landing: String) -> String {
+        let may_be_rows_own = landing.contains('?') || address_pattern(&landing).contains('*');
+        match &self.entrance {
+            Some(entrance) if may_be_rows_own => entrance.clone(),
+            _ => landing,
+        }
+    }
+
+    async fn begin_work(&mut self, context: &StepContext<'_>, asked: Option<&str>) -> Outcome<()> {
         let sight = sight(context, asked).await?;
         if let Some(earlier) = &self.earlier
             && Some(&earlier.sight) != sight.as_ref()
@@ -165,14 +183,14 @@ fn address_opened(context: &StepContext<'_>, here: &str) -> Option<String> {
 }
 
 /// Gives nothing for a page that moved on while it was asked.
-async fn sight(context: &StepContext<'_>, asked: &str) -> Outcome<Option<Sight>> {
+async fn sight(context: &StepContext<'_>, asked: Option<&str>) -> Outcome<Option<Sight>> {
     let shows_next_target = wait_for_next_target(context).await?;
     let dom = Dom::main(context.page);
     let (asks_password, labels) = tokio::join!(dom.asks_password(), dom.short_labels());
 
     let here = address_pattern(&context.page.address());
     Ok(labels.or_moved()?.map(|labels| Sight {
-        sent_on_to: (here != address_pattern(asked)).then_some(here),
+        address: Some(here).filter(|here| Some(here) != asked.map(address_pattern).as_ref()),
         shows_next_target,
         asks_password,
         offers_sign_in: labels.iter().any(|label| names_sign_in(label)),

@@ -1,6 +1,7 @@
 //! What a batch's job hands from row to row: its sign-in and the browser's cache, and nothing else.
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use crate::harness::*;
@@ -51,7 +52,7 @@ impl Shop {
         let sessions = session.clone();
         site.route("/enter", move |request| {
             let mut sessions = sessions.lock().unwrap();
-            let cookie = format!("session={}", fastrand::u64(..));
+            let cookie = format!("session={:016x}", fastrand::u64(..));
             let user = request.body.split(['=', '&']).nth(1).unwrap();
             sessions.push((cookie.clone(), user.to_owned()));
             Reply::redirect("/order").header("set-cookie", &format!("{cookie}; HttpOnly"))
@@ -180,7 +181,7 @@ fn a_session_cookie_that_the_server_renews_is_followed() {
     let shop = Shop::with("");
     let sessions = shop.session.clone();
     shop.site.route("/save", move |_| {
-        let cookie = format!("session={}", fastrand::u64(..));
+        let cookie = format!("session={:016x}", fastrand::u64(..));
         sessions.lock().unwrap()[0].0.clone_from(&cookie);
         Reply::html("<h1>Saved</h1>").header("set-cookie", &format!("{cookie}; HttpOnly"))
     });
@@ -234,4 +235,71 @@ fn a_row_that_opens_its_own_page_does_not_visit_the_one_after_the_sign_in() {
 
     assert_eq!(shop.orders(), orders_at("/save"));
     assert_eq!((shop.count("/enter"), shop.count("/order")), (1, 1));
+}
+
+#[test]
+fn no_row_gets_an_earlier_rows_data_from_the_cache() {
+    let asking = "<script>for (const host of ['127.0.0.1', 'localhost'])
+        fetch(`//${host}:${location.port}/stock`)</script>";
+    let shop = Shop::with(asking);
+    let stock = Reply::html("").header("cache-control", "max-age=3600");
+    shop.site
+        .reply("/stock", stock.header("access-control-allow-origin", "*"));
+    shop.run("", ROWS).passed();
+
+    assert_eq!((shop.count("/stock"), shop.count("/shop.js")), (6, 1));
+    assert_eq!(shop.site.posts().len(), 4, "no preflight was added");
+}
+
+#[test]
+fn a_draft_that_the_sign_in_led_to_is_not_another_rows() {
+    let shop = Shop::with("");
+    let drafts = AtomicUsize::new(101);
+    shop.site.route("/order", move |_| {
+        Reply::redirect(&format!(
+            "/draft?id={}",
+            drafts.fetch_add(1, Ordering::Relaxed)
+        ))
+    });
+    shop.site.route("/draft", |request| {
+        let action = request.path.replace("/draft", "/save");
+        Reply::html(&FORM.replace("/save", &format!("'{action}'")))
+    });
+    shop.run("", ROWS).passed();
+
+    let expected = ["101 customer=Acme", "102 customer=Bolt", "103 customer=Cog"];
+    assert_eq!(
+        shop.orders(),
+        expected.map(|order| format!("/save?id={order}"))
+    );
+}
+
+#[test]
+fn what_a_row_changes_in_an_item_of_the_sign_in_is_taken_back() {
+    let choosing = "<script>
+        localStorage.cart ??= '[]';
+        document.cookie ||= 'company=1';
+        document.forms[0].action += '?' + localStorage.cart.length + document.cookie;
+        oninput = () => (localStorage.cart = '[71]', document.cookie = 'company=2');
+        </script>";
+    let shop = Shop::with(choosing);
+    shop.run("", ROWS).passed();
+
+    assert_eq!(shop.orders(), orders_at("/save?2company=1"));
+    assert_eq!(shop.count("/enter"), 1);
+}
+
+#[test]
+fn a_session_that_is_found_expired_only_at_the_write_is_renewed() {
+    let shop = Shop::with("");
+    let writes = AtomicUsize::new(0);
+    shop.site.route("/save", move |_| {
+        match writes.fetch_add(1, Ordering::Relaxed) {
+            1 => Reply::html("Expired").status(401),
+            _ => Reply::html("<h1>Saved</h1>"),
+        }
+    });
+    shop.run("", ROWS).passed();
+
+    assert_eq!((shop.orders().len(), shop.count("/enter")), (4, 2));
 }

@@ -61,6 +61,26 @@ fn controls_heal_in_the_middle_of_a_long_table_and_after_it() {
 }
 
 #[test]
+fn a_twin_in_the_middle_of_a_long_table_is_seen() {
+    let page = |before: &str, rows_with_button: &[usize]| {
+        let row = |number| match rows_with_button.contains(&number) {
+            true => format!("<tr><td>Bin {number}<td><button onclick=send(1)>Approve now</button>"),
+            false => format!("<tr><td>Bin {number}<td>Empty"),
+        };
+        let rows: String = (0..300).map(row).collect();
+        format!("{SEND}{before}<table>{rows}</table>")
+    };
+    let site = Site::with(&page("<button onclick=send(1)>Approve</button>", &[]));
+    let workspace = Workspace::played(&site, r#"- click: button "Approve""#);
+    site.take_posts();
+
+    site.page("/", &page("", &[3, 150]));
+
+    assert_eq!(workspace.with_short_timeout().run().code, Some(1));
+    assert!(site.posts().is_empty());
+}
+
+#[test]
 fn a_consent_banner_is_rejected_rather_than_accepted() {
     assert_heals_once(&format!(
         "{FORM}<div role=dialog aria-modal=true style='position:fixed;inset:0;background:#fff'>

@@ -103,17 +103,15 @@ pub async fn execute(
     report.inputs = inputs;
 
     let storing = store_updates(cache, cache_updates, &values.redactor);
-    let is_half_done = result.is_err() && report.changed_data;
-    job.end(options, routine, opened, sign_in, is_half_done)
-        .await;
-    if let Ok(Err(error)) = storing.await {
-        note_nothing_kept(&mut report, &error);
-    }
-
     match result.and_then(|()| check_sent_again(options)) {
         Ok(()) => report.status = Status::Passed,
         Err(failure) => report.error = Some(expanded.with_source_file(*failure)),
     }
+    job.end(options, routine, opened, sign_in, &report).await;
+    if let Ok(Err(error)) = storing.await {
+        note_nothing_kept(&mut report, &error);
+    }
+
     hints::add_command(&mut report, options, &file.path, routine, &values);
     let memory = memory.filter(|_| report.passed() && !options.mode.dry_run);
     Ok(Executed {

@@ -9,9 +9,9 @@ use std::time::Duration;
 use super::open_page::OpenPage;
 use super::options::RunOptions;
 use crate::browser::{Page, PageError, WritePolicy, reuse};
-use crate::domain::report::Outcome;
+use crate::domain::report::{FailureKind, Outcome, Report};
 use crate::domain::routine::{Routine, opening};
-use crate::domain::rows::traces::RowValues;
+use crate::domain::rows::traces::EndedRow;
 use crate::engine::{KeptSignIn, RunValues, SharedSignIn, SignInEnding};
 use crate::sys::sync::lock;
 
@@ -112,15 +112,14 @@ impl Job {
         opened.close(options).await;
     }
 
-    /// Closes the page, or clears it for the next row. `is_half_done` says that the row has changed
-    /// data and then failed, so that the server's session may hold a part of it, such as a cart.
+    /// Closes the page, or clears it for the next row.
     pub async fn end(
         mut self,
         options: &RunOptions,
         routine: &Routine,
         opened: OpenPage,
         ending: SignInEnding,
-        is_half_done: bool,
+        report: &Report,
     ) {
         let Some(idle) = self.returns_to.take() else {
             return opened.close(options).await;
@@ -130,7 +129,13 @@ impl Job {
             SignInEnding::Resumed => self.lost_sign_ins = 0,
             SignInEnding::Unshared | SignInEnding::Lost => {}
         }
-        if is_half_done || self.lost_sign_ins >= MOST_LOST_SIGN_INS {
+        // The server's session may hold a part of a row that failed halfway, such as a cart.
+        let failure = report.error.as_ref().map(|failure| failure.kind);
+        let is_half_done = failure.is_some() && report.changed_data;
+        if is_half_done
+            || failure == Some(FailureKind::NeedsSignIn)
+            || self.lost_sign_ins >= MOST_LOST_SIGN_INS
+        {
             self.sign_in = None;
         }
 
@@ -140,8 +145,8 @@ impl Job {
         page.begin_observing(Vec::new());
 
         if let Some(kept) = &mut self.sign_in {
-            let row = values_of_row(options, &self.identity);
-            if !is_done_in_time(kept.data.follow(page, |text| row.are_in(text))).await {
+            let row = EndedRow::new(values_of_row(options, &self.identity), report.passed());
+            if !is_done_in_time(kept.data.follow(page, &row)).await {
                 self.sign_in = None;
             }
         }
@@ -163,17 +168,16 @@ impl Job {
 }
 
 /// The values that a row has brought, as opposed to those that all rows share.
-fn values_of_row(options: &RunOptions, identity: &BTreeMap<String, String>) -> RowValues {
+fn values_of_row<'a>(options: &'a RunOptions, identity: &BTreeMap<String, String>) -> Vec<&'a str> {
     let shared = (options.row.as_ref()).and_then(|row| row.shared_inputs.as_ref());
     let is_own = |name: &String| {
         !identity.contains_key(name) && !shared.is_some_and(|shared| shared.contains_key(name))
     };
     let inputs = options.arguments.inputs.iter();
-    RowValues::new(
-        inputs
-            .filter(|(name, _)| is_own(name))
-            .map(|(_, value)| value.as_str()),
-    )
+    inputs
+        .filter(|(name, _)| is_own(name))
+        .map(|(_, value)| value.as_str())
+        .collect()
 }
 
 /// A job's identity covers only the opening sign-in. At any other, each row may name another user.

@@ -25,15 +25,23 @@ pub struct Replayed {
 }
 
 impl Replayed {
-    /// Whether it ended before its work, since the site did not take an earlier row's sign-in.
+    /// Whether the site did not take an earlier row's sign-in, and the run has left nothing that
+    /// beginning again would do twice. A single-page site may notice only at the first request.
     pub fn must_sign_in(&self) -> bool {
-        let may_go_on = |failure: &Failure| failure.kind != FailureKind::Interrupted;
-        matches!(self.finished.sign_in, SignInEnding::Lost)
-            && !self.finished.report.changed_data
-            && self
-                .result
-                .as_ref()
-                .is_err_and(|failure| may_go_on(failure))
+        let Err(failure) = &self.result else {
+            return false;
+        };
+        let is_signed_out = match self.finished.sign_in {
+            SignInEnding::Lost => failure.kind != FailureKind::Interrupted,
+            SignInEnding::Resumed => failure.kind == FailureKind::NeedsSignIn,
+            SignInEnding::Kept(_) | SignInEnding::Unshared => false,
+        };
+
+        let report = &self.finished.report;
+        is_signed_out
+            && !report.changed_data
+            && report.downloads.is_empty()
+            && report.saved.is_empty()
     }
 }
 

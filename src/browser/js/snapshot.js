@@ -173,9 +173,10 @@ function snapshot(within, detail) {
   const aroundScope = new Set(containers?.flatMap(lineage));
   const isAside = (/** @type {Element} */ row) =>
     !within || !(aroundScope.has(row) || includes(row));
+  const leftOut = detail === 'nearby_controls' ? middleRows().filter(isAside) : [];
   let elements = pageElements(
     (element) => lean && isTableText(element) && !(containers && includes(element)),
-    detail === 'nearby_controls' ? middleRows().filter(isAside) : [],
+    leftOut,
   );
 
   if (elements.length > LARGEST_SNAPSHOT) {
@@ -191,6 +192,7 @@ function snapshot(within, detail) {
     language: pageLanguage(),
     // The parts of a regrouped record are one.
     scopes: within && partsOfRecord(within).length ? 1 : (containers?.length ?? 1),
+    is_partial: leftOut.length > 0,
     modal: modal && numberOf(modal),
     elements: elements.map((element) => ({
       ...factsOf(element),

@@ -1,6 +1,6 @@
 //! The state itself.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -128,6 +128,7 @@ impl State {
         let used = std::mem::replace(self, Self::new(self.host.clone(), self.setup.clone()));
         self.tabs = used.tabs;
         self.unclaimed = None;
+        self.interception.asked_anew = Some(HashSet::new());
         self.exchanges.set_policy(used.exchanges.policy);
     }
 

@@ -11,10 +11,7 @@ use crate::domain::write::Request;
 
 /// Takes in an event of the protocol's `Fetch` domain.
 pub(super) fn paused(state: &mut State, name: &str, tab: usize, session: &str, params: &Value) {
-    let paused = Paused {
-        session: state.session(session),
-        id: params.text("requestId").to_owned(),
-    };
+    let paused = Paused::new(state.session(session), params.text("requestId").to_owned());
     let is_main =
         params.text("resourceType") == "Document" && state.tabs.is_main(params.text("frameId"));
     let is_response = ["responseStatusCode", "responseErrorReason"]
@@ -43,7 +40,7 @@ pub(super) fn paused(state: &mut State, name: &str, tab: usize, session: &str, p
 
 fn request(state: &mut State, paused: Paused, tab: usize, params: &Value, is_main: bool) {
     let request = &params["request"];
-    let paused = match state
+    let mut paused = match state
         .interception
         .screen(paused, params, is_main, &state.setup)
     {
@@ -51,6 +48,7 @@ fn request(state: &mut State, paused: Paused, tab: usize, params: &Value, is_mai
         Err(None) => return,
         Err(Some(origin)) => return state.publish(tab, PageEvent::HeldOrigin(origin)),
     };
+    state.interception.refresh(&mut paused, params);
     if is_main {
         let kept =
             (state.interception.returning_to).take_if(|page| page.address == request.text("url"));

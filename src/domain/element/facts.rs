@@ -217,6 +217,8 @@ pub struct Snapshot {
     pub scopes: usize,
     /// The number of the modal dialog in front, if there is one.
     pub modal: Option<u32>,
+    /// Whether rows of a long table are left out.
+    pub is_partial: bool,
     /// Its elements, in the page's order.
     pub elements: Vec<Element>,
 }

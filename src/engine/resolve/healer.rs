@@ -90,7 +90,18 @@ impl<'a> Healer<'a> {
 
     /// Looks at the page and ranks what is on it. There is no survey of a page that is moving on.
     pub async fn survey(&mut self) -> Outcome<Option<Survey>> {
-        self.noted_survey(self.target.detail()).await
+        let survey = self.noted_survey(self.target.detail()).await?;
+        // A control may have moved into the rows, and its twins into those that were left out.
+        let needs_all_rows = survey.as_ref().is_some_and(|survey| {
+            let best = survey.best_match(self.target);
+            survey.snapshot.is_partial
+                && self.target.scope().is_none()
+                && best.is_none_or(|best| survey.element(best).in_row)
+        });
+        if needs_all_rows {
+            return self.noted_survey(Detail::Controls).await;
+        }
+        Ok(survey)
     }
 
     /// The same with all of the page's text, which a model needs to find its way.

@@ -297,8 +297,8 @@ impl<'a> StepTarget<'a> {
         self.has_evidence && self.element().kind() != Kind::Content
     }
 
-    /// How much of a page the matcher must see. A control that is sought in one place, or that stood
-    /// in no table's row, is not in the middle of a long table.
+    /// How much of a page the matcher sees first. A control that is sought in one place, or that stood
+    /// in no table's row, is seldom in the middle of a long table.
     pub fn detail(&self) -> Detail {
         let mut path = self.element().path.split('/');
         let may_be_in_table =
