@@ -149,7 +149,7 @@ export class Workspace {
   async record(name, url, perform, flags = []) {
     const port = await freePort();
     const endpoint = `http://127.0.0.1:${port}`;
-    const browser = await launch([`--remote-debugging-port=${port}`]);
+    const browser = await launch([`--remote-debugging-port=${port}`, '--window-size=1280,900']);
     const output = `routines/${name}.yaml`;
     const recorder = this.start(
       'record',

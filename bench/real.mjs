@@ -3,13 +3,15 @@ import assert from 'node:assert/strict';
 import YAML from 'yaml';
 import { applications, USER } from './applications.mjs';
 import { median, range, ratio, timed, Workspace } from './lib.mjs';
-import { choose, click, fill, open, perform, see } from './steps.mjs';
+import { choose, click, fill, open, perform, see, submit } from './steps.mjs';
 
 const ROUNDS = 7;
 const BATCH_ROWS = 200;
 
 const NEW_PAGE = '/django-admin/flatpages/flatpage/add/';
 const PAGES = 'select url, title, content from django_flatpage order by length(url), url';
+
+const ADDED = 'was added successfully';
 
 const signIn = (button) => [
   fill('Username', USER.name),
@@ -23,7 +25,7 @@ const enterPage = ([path, title, content]) => [
   fill('Content', content),
   choose('Sites', 'example.com'),
   click('button', 'Save'),
-  see('was added successfully'),
+  see(ADDED),
 ];
 
 const HOURS = ['/hours/', 'Opening hours', 'Closed on Mondays'];
@@ -142,10 +144,19 @@ export async function batch() {
   makeInputs(workspace, columns, HOURS);
   workspace.write('rows.csv', [columns, ...rows].join('\n'));
 
-  const loop = rows.flatMap((row) => [opening[0], ...enterPage(row)]).slice(1);
+  const loop = (enter) => {
+    const steps = rows.flatMap((row) => [opening[0], ...enter(row)]);
+    return workspace.playwright([...opening, ...steps.slice(1)]);
+  };
+  const loadOnly = ([url, title, content]) => [
+    submit({ url, title, content, sites: '1' }),
+    see(ADDED),
+  ];
   const each = (jobs) => workspace.run('job', '--each', 'rows.csv', '--restart', '--jobs', jobs);
   const sides = {
-    Playwright: () => workspace.playwright([...opening, ...loop]),
+    Playwright: () => loop(enterPage),
+    // No tool that shows the site's pages can be much faster than this.
+    'The page loads alone': () => loop(loadOnly),
     'retread, 1 job': () => each('1'),
     'retread, 2 jobs': () => each('2'),
   };

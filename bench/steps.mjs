@@ -10,6 +10,15 @@ export const choose = (name, option) => ({ role: 'listbox', name, option });
 /** Without this at its end, a script could close the browser before its last request is answered. */
 export const see = (words) => ({ words });
 
+/** Sets a form's fields by name and submits it, with no input, no waiting and no checks. */
+export const submit = (values) => ({ values });
+
+function submitBare(values) {
+  const fields = Object.keys(values).map((name) => document.getElementsByName(name)[0]);
+  for (const field of fields) field.value = values[field.name];
+  fields[0].form.submit();
+}
+
 const locate = (page, { role, name, css }) =>
   css ? page.locator(css) : page.getByRole(role, { name, exact: role === 'link' }).first();
 
@@ -17,6 +26,7 @@ const locate = (page, { role, name, css }) =>
 export async function play(page, steps) {
   for (const step of steps) {
     if (step.address) await page.goto(step.address);
+    else if (step.values) await page.evaluate(submitBare, step.values);
     else if (step.words) await page.getByText(step.words).first().waitFor();
     else if (step.text) await locate(page, step).fill(step.text);
     else if (step.option) await locate(page, step).selectOption({ label: step.option });
