@@ -10,6 +10,7 @@ use super::hints;
 use super::job::{IdleJobs, Job};
 use super::memory::Memory;
 use super::options::RunOptions;
+use super::recent_cache::RecentCache;
 use super::replay::{self, Replayed};
 use crate::agent::solver::AgentSolver;
 use crate::agent::tools::Bounds;
@@ -66,11 +67,8 @@ pub async fn execute(
     // The cache is read while the browser starts, and written while it closes.
     let cache = Cache::of(workspace, &expanded.sources);
     let rejected = cache.rejected()?;
-    let reading = cache::in_background({
-        let cache = cache.clone();
-        move || cache.read()
-    });
     let mut job = Job::take(idle_jobs, options, routine, &values).await;
+    let reading = job.cache.read(&cache);
     let mut opened = job.open(options, routine, &values).await?;
     let mut warnings = Vec::new();
     let caches = usable_caches(options, reading.await, &mut warnings);
@@ -102,6 +100,9 @@ pub async fn execute(
     report.warnings.splice(0..0, warnings);
     report.inputs = inputs;
 
+    if !cache_updates.is_empty() {
+        job.cache = RecentCache::default();
+    }
     let storing = store_updates(cache, cache_updates, &values.redactor);
     match result.and_then(|()| check_sent_again(options)) {
         Ok(()) => report.status = Status::Passed,

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::open_page::OpenPage;
 use super::options::RunOptions;
+use super::recent_cache::RecentCache;
 use crate::browser::{Page, PageError, WritePolicy, reuse};
 use crate::domain::report::{FailureKind, Outcome, Report};
 use crate::domain::routine::{Routine, opening};
@@ -43,6 +44,7 @@ pub struct Job {
     identity: BTreeMap<String, String>,
     sign_in: Option<KeptSignIn>,
     lost_sign_ins: usize,
+    pub cache: RecentCache,
 }
 
 impl Job {
@@ -61,6 +63,7 @@ impl Job {
             job.close_page(options).await;
             job = Self {
                 identity,
+                cache: job.cache,
                 ..Self::default()
             };
         }

@@ -10,6 +10,7 @@ mod journalled;
 mod memory;
 mod open_page;
 mod options;
+mod recent_cache;
 mod replay;
 
 pub use builder::Run;
