@@ -91,3 +91,24 @@ fn a_hand_written_selector_is_not_tied_to_what_it_matched_before() {
     assert_eq!(workspace.run().passed()["healed"], 0);
     assert_eq!(site.posts(), ["/did 1"; 2]);
 }
+
+#[test]
+fn a_checkbox_that_only_styles_draw_is_ticked() {
+    let site = Site::with(
+        "<style>
+           label { position: relative; display: inline-block; padding-left: 25px }
+           label::before { content: ''; position: absolute; left: 0; top: 0; width: 15px; height: 15px }
+         </style>
+         <form method=post action=/save>
+           <p><input type=checkbox hidden id=paid name=paid aria-label=Paid><label for=paid></label>
+           <p><button>Save</button>
+         </form>",
+    );
+    let steps = r#"
+        - check: checkbox "Paid"
+        - click: button "Save"
+        "#;
+    Workspace::with_steps(&site, steps).run().passed();
+
+    assert_eq!(site.posts(), ["/save paid=on"]);
+}

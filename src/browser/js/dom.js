@@ -258,6 +258,28 @@ const hostToggle = (input) =>
   closestWhere(parentOf(input), (at) => fits(at, '[role=checkbox], [role=switch], [role=radio]'));
 
 /**
+ * For a label with no area of its own: about where styles draw a box for it, such as a tick's.
+ * @param {Element} label
+ */
+function drawnBoxesOf(label) {
+  if (tagOf(label) !== 'label' || !label.checkVisibility({ visibilityProperty: true })) return [];
+  const { x, y } = label.getBoundingClientRect();
+  const pixels = (/** @type {string} */ length) => parseFloat(length) || 0;
+
+  return ['::before', '::after']
+    .map((part) => getComputedStyle(label, part))
+    .filter(({ content, display }) => content !== 'none' && display !== 'none')
+    .map(({ left, top, width, height }) => [
+      x + pixels(left),
+      y + pixels(top),
+      pixels(width),
+      pixels(height),
+    ])
+    .map((sides) => new DOMRect(...sides))
+    .filter(({ width, height }) => width > 0 && height > 0);
+}
+
+/**
  * Like `isRendered`, but a hidden native control counts if its label is visible, or if it has the
  * focus.
  * @param {Element} element
@@ -265,7 +287,9 @@ const hostToggle = (input) =>
 function isShown(element) {
   if (isRendered(element)) return true;
   if (fits(element, 'input:is([type=checkbox], [type=radio], [type=file])')) {
-    return labelsOf(element).some(isRendered) && !hostToggle(element);
+    const isSeen = (/** @type {Element} */ label) =>
+      isRendered(label) || drawnBoxesOf(label).length > 0;
+    return labelsOf(element).some(isSeen) && !hostToggle(element);
   }
   return fits(element, ':focus') && element.checkVisibility();
 }

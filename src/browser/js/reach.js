@@ -50,7 +50,8 @@ function pointOn(element, at) {
   for (const surface of [element, ...labelsOf(element)]) {
     const inner = childElementsOf(surface).map((child) => child.getBoundingClientRect());
     const boxes = [...surface.getClientRects(), ...inner].slice(0, MOST_BOXES);
-    const point = boxes.flatMap((box) => pointsIn(box)).find(reachesIt);
+    const drawn = isRendered(surface) ? [] : drawnBoxesOf(surface);
+    const point = [...boxes, ...drawn].flatMap((box) => pointsIn(box)).find(reachesIt);
     if (point) return point;
   }
   if (!isControl(element) && element.querySelector(CONTROLS)) {
