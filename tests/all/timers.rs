@@ -218,6 +218,7 @@ fn a_listener_that_takes_long_is_not_taken_for_a_timer() {
         <button onclick='send(note.textContent)'>Order</button>
         <script>
           addEventListener('DOMContentLoaded', () => {
+            setTimeout(() => document.body.className = 'ready');
             for (const until = Date.now() + 500; Date.now() < until; );
             note.textContent = 'Drawn';
           });
@@ -225,6 +226,24 @@ fn a_listener_that_takes_long_is_not_taken_for_a_timer() {
     let site = Site::with(&format!("{SEND}{page}"));
     let workspace = Recorder::record(&site, |person| {
         person.sees("Drawn");
+        person.click("Order");
+        site.await_posts(1);
+    });
+
+    let routine = workspace.read(JOB);
+    let opening = routine.lines().find(|line| line.contains("step: 'open'"));
+    assert_lacks(opening.unwrap(), "late_ms");
+}
+
+#[test]
+fn what_the_pointer_brings_is_not_taken_for_a_timer() {
+    let page = "
+        <script>setTimeout(() => ready = true, 500)</script>
+        <button onmouseenter='hint.hidden = false' onclick='send(1)'>Order</button>
+        <p id=hint hidden style='margin-top: 400px'>Orders are final</p>";
+    let site = Site::with(&format!("{SEND}{page}"));
+    let workspace = Recorder::record(&site, |person| {
+        person.waits_for("globalThis.ready");
         person.click("Order");
         site.await_posts(1);
     });

@@ -49,13 +49,17 @@ const view = {
   shown: new Map(),
   /** Whether more than the pointer has moved since the last scan of the whole page. */
   stale: true,
+  /** When that scan ended. */
+  scannedAt: -Infinity,
   /** The timer for the next scan, or 0. */
   scanTimer: 0,
 
   /** When the last gesture had its latest input. */
   gestureAt: -Infinity,
-  /** When the page's listeners were done with the last event that can set a timer. */
+  /** When the page's listeners were done with its start, or with the last input. */
   listenersEndedAt: -Infinity,
+  /** When the page last changed other than in those listeners, however long they took. */
+  unpromptedAt: -Infinity,
   /**
    * When its target came into view, if that was since the gesture before it.
    * @type {number | null}
@@ -192,15 +196,15 @@ function freshlyHovered(now) {
 }
 
 /**
- * How late the page's last change was. It is 0 if that came before the gesture, from scrolling, or
- * from an event's own listeners, however long those took.
+ * How late the page's last unprompted change was. It is 0 if that came before the gesture or from
+ * scrolling, or if a scan has seen it already: what appears after that was brought by styles.
  */
 function latenessOfLastChange() {
-  const sinceScroll = changes.last - (view.scrolled?.at ?? -Infinity);
+  const at = view.unpromptedAt;
+  const sinceScroll = at - (view.scrolled?.at ?? -Infinity);
   const mayBeTimed =
-    changes.last > Math.max(view.gestureAt, view.listenersEndedAt) &&
-    sinceScroll > DEBOUNCE_MS.most;
-  return mayBeTimed ? Math.round(latenessOf(changes.last)) : 0;
+    at > Math.max(view.gestureAt, view.scannedAt) && sinceScroll > DEBOUNCE_MS.most;
+  return mayBeTimed ? Math.round(latenessOf(at)) : 0;
 }
 
 /**
@@ -265,6 +269,7 @@ function scanPage() {
   cachePageLists();
   view.stale = false;
   view.shown = noteAppearances(queryAll(WATCHED));
+  view.scannedAt = performance.now();
 }
 
 /** @param {Element} top */
@@ -454,6 +459,7 @@ function reportHovers(element) {
 function noteViewChanged() {
   pageCache.clear();
   view.stale = true;
+  if (changes.last > view.listenersEndedAt) view.unpromptedAt = changes.last;
   if (changes.count && performance.now() - view.gestureAt < AT_ONCE_MS) view.changedAtOnce = true;
   scanSoon();
 }
@@ -505,12 +511,16 @@ function noteScrolledBox({ target }) {
 function noteEndOfListeners(event) {
   if (!event.isTrusted) return;
   view.listenersEndedAt = Infinity;
-  const note = () => (view.listenersEndedAt = performance.now());
+  function note() {
+    view.listenersEndedAt = performance.now();
+    // The next scan would put what a page draws as it starts down to any timer that ran meanwhile.
+    if (event.type === 'DOMContentLoaded' && view.stale) scanPage();
+  }
   void Reflect.get(globalThis, 'scheduler').postTask(note, { priority: 'user-blocking' });
 }
 
 changes.listeners.add(noteViewChanged);
-for (const type of TIMER_SETTING_EVENTS) listen(type, noteEndOfListeners, true);
+for (const type of [...TIMER_SETTING_EVENTS, 'pointerover']) listen(type, noteEndOfListeners, true);
 listen('pointerover', noteHover, true);
 listen('retread-timer', noteTypingTimer, true);
 listen('scroll', noteScrolledBox, true);
