@@ -106,7 +106,7 @@ export class Workspace {
     fs.mkdirSync(path.join(folder, 'routines'));
 
     this.folder = folder;
-    this.env = { ...process.env, CHROME: chrome, TMPDIR: folder, ...variables };
+    this.env = { ...process.env, CHROME: chrome, ...variables };
   }
 
   read(name) {

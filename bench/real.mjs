@@ -110,6 +110,19 @@ async function timedOn(site, { query, expected }, work) {
   return ms;
 }
 
+/** Splits a run's time between the steps that load a page, the other steps, and all the rest. */
+function profileOf(workspace, report, processMs) {
+  const { fingerprints } = YAML.parse(workspace.read('routines/job.yaml'));
+  assert.equal(fingerprints.length, report.steps.length);
+
+  const profile = { 'start and exit': processMs, 'page loads': 0, 'other steps': 0 };
+  for (const [index, { ms }] of report.steps.entries()) {
+    profile[fingerprints[index].effect?.loads ? 'page loads' : 'other steps'] += ms;
+    profile['start and exit'] -= ms;
+  }
+  return profile;
+}
+
 /** Whole tasks, from the start of the process to its end. The two sides take turns. */
 export async function tasks() {
   const site = await applications();
@@ -120,13 +133,18 @@ export async function tasks() {
     const workspace = await recorded(site, steps);
     const [own, theirs] = [[], []];
     for (let round = 0; round < ROUNDS; round++) {
-      own.push(await timedOn(site, task, () => workspace.run('job')));
+      let report;
+      const ms = await timedOn(site, task, async () => (report = await workspace.run('job')));
+      own.push({ ms: Math.round(ms), report });
       theirs.push(await timedOn(site, task, () => workspace.playwright(steps)));
     }
+
+    const middle = median(own.map(({ ms }) => ms));
     results[name] = {
-      'retread, ms': Math.round(median(own)),
+      'retread, ms': middle,
       'Playwright, ms': Math.round(median(theirs)),
-      ratio: ratio(median(theirs), median(own)),
+      ratio: ratio(median(theirs), middle),
+      ...profileOf(workspace, own.find(({ ms }) => ms === middle).report, middle),
     };
   }
   return results;

@@ -28,6 +28,8 @@ const workspace = new Workspace({
   RETREAD_CONFIG: 'config.yaml',
 });
 workspace.write('config.yaml', 'history: { runs: 100000 }');
+// Its browsers are known by where they keep their data.
+workspace.env.TMPDIR = workspace.folder;
 for (const index of range(ROUTINES)) {
   workspace.routine(
     `job${index}`,
