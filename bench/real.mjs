@@ -164,7 +164,7 @@ export async function batch() {
 
   const loop = (enter) => {
     const steps = rows.flatMap((row) => [opening[0], ...enter(row)]);
-    return workspace.playwright([...opening, ...steps.slice(1)]);
+    return workspace.playwright([...opening, see('Add flat page'), ...steps.slice(1)]);
   };
   const loadOnly = ([url, title, content]) => [
     submit({ url, title, content, sites: '1' }),

@@ -11,6 +11,7 @@ pub mod evidence;
 pub mod failures;
 pub mod json;
 pub mod matching;
+pub mod named_values;
 pub mod news;
 pub mod options;
 pub mod pictures;

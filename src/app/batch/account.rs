@@ -1,6 +1,5 @@
 //! A batch's entry in the history, kept up as its rows end.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -20,8 +19,8 @@ pub struct Account {
     began: Instant,
     /// The sum of the rows' reports, with the first error.
     total: Report,
-    /// By line.
-    rows: BTreeMap<usize, RowRecord>,
+    /// In the file's order.
+    rows: Vec<RowRecord>,
 }
 
 /// Tells the batch's journal when a row may be about to change data.
@@ -52,7 +51,7 @@ impl Account {
             journal,
             began: Instant::now(),
             total: Report::default(),
-            rows: BTreeMap::new(),
+            rows: Vec::new(),
         }
     }
 
@@ -73,17 +72,24 @@ impl Account {
         let run = here.map(|entry| entry.id.clone());
         let record = RowRecord { result, key, run };
         self.journal.row_ended(record.clone());
-        self.rows.insert(record.result.row, record);
+        match self.position_of(record.result.row) {
+            Ok(index) => self.rows[index] = record,
+            Err(index) => self.rows.insert(index, record),
+        }
     }
 
     pub fn has(&self, line: usize) -> bool {
-        self.rows.contains_key(&line)
+        self.position_of(line).is_ok()
+    }
+
+    /// Where a line's row is, or else where it belongs.
+    fn position_of(&self, line: usize) -> Result<usize, usize> {
+        (self.rows).binary_search_by_key(&line, |record| record.result.row)
     }
 
     /// In the file's order.
-    pub fn results(&self) -> Vec<RowResult> {
-        let rows = self.rows.values();
-        rows.map(|record| record.result.clone()).collect()
+    pub fn results(&self) -> Vec<&RowResult> {
+        self.rows.iter().map(|record| &record.result).collect()
     }
 
     /// Ends a batch that has a result for every row. `csv` is what its file of results holds.
@@ -114,7 +120,7 @@ impl Account {
 
     fn record(&mut self) -> BatchRecord {
         let mut batch = self.journal.entry().batch.unwrap_or_default();
-        batch.set_rows(std::mem::take(&mut self.rows).into_values().collect());
+        batch.set_rows(std::mem::take(&mut self.rows));
         batch
     }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
+use crate::domain::named_values::NamedValues;
 use crate::store::sheet::Row;
 
 type Inputs = BTreeMap<String, String>;
@@ -42,7 +43,7 @@ pub fn row_keys(
 
 /// A hash of a row's inputs and those that all rows share, and then its number among the rows with
 /// that hash.
-fn keys_of<'a>(rows: impl Iterator<Item = &'a Inputs>, shared_inputs: &Inputs) -> Vec<String> {
+fn keys_of<'a>(rows: impl Iterator<Item = &'a NamedValues>, shared_inputs: &Inputs) -> Vec<String> {
     let mut occurrences = HashMap::new();
     let mut keys = Vec::new();
     for inputs in rows {
@@ -54,7 +55,7 @@ fn keys_of<'a>(rows: impl Iterator<Item = &'a Inputs>, shared_inputs: &Inputs) -
     keys
 }
 
-fn hash_of(inputs: &Inputs, shared_inputs: &Inputs) -> String {
+fn hash_of(inputs: &NamedValues, shared_inputs: &Inputs) -> String {
     let values: BTreeMap<_, _> = inputs
         .iter()
         .map(|(name, value)| (name, without_padding(value)))
@@ -88,7 +89,7 @@ mod tests {
     use super::*;
 
     fn row(value: &str, as_first_read: Option<&str>) -> Row {
-        let inputs = |value: &str| Inputs::from([("rate".to_owned(), value.to_owned())]);
+        let inputs = |value: &str| Inputs::from([("rate".to_owned(), value.to_owned())]).into();
         Row {
             line: 2,
             cells: Vec::new(),

@@ -15,7 +15,7 @@ const ERROR_COLUMN: &str = "retread_error";
 
 /// A file's rows as CSV, with the values that were used in its blank cells and for the inputs that
 /// it has no column for. Each is followed by its status, its error and its outputs.
-pub fn to_csv(file: &Rows, results: &[RowResult], secrets: &KnownSecrets) -> String {
+pub fn to_csv(file: &Rows, results: &[&RowResult], secrets: &KnownSecrets) -> String {
     let output_names: BTreeSet<&String> = results
         .iter()
         .flat_map(|result| result.outputs.keys())
@@ -23,8 +23,9 @@ pub fn to_csv(file: &Rows, results: &[RowResult], secrets: &KnownSecrets) -> Str
     let output_names: Vec<String> = output_names.into_iter().cloned().collect();
 
     let column_of = |name: &str| file.inputs.iter().find(|(input, _)| input.name == name)?.1;
-    let all_inputs = results.iter().flat_map(|result| result.inputs.keys());
+    let all_inputs = results.iter().flat_map(|result| result.inputs.iter());
     let other_inputs: BTreeSet<_> = all_inputs
+        .map(|(name, _)| name)
         .filter(|name| column_of(name).is_none())
         .collect();
 
@@ -36,7 +37,7 @@ pub fn to_csv(file: &Rows, results: &[RowResult], secrets: &KnownSecrets) -> Str
     let mut lines = vec![header];
     for (row, result) in file.rows.iter().zip(results) {
         let mut cells: Vec<_> = row.cells.iter().map(|cell| secrets.text(cell)).collect();
-        for (name, value) in &result.inputs {
+        for (name, value) in result.inputs.iter() {
             // The row's run has also known the secrets of a keyring or a command.
             if let Some(index) = column_of(name)
                 && (cells[index].is_empty() || value.contains(REDACTED))
@@ -45,7 +46,7 @@ pub fn to_csv(file: &Rows, results: &[RowResult], secrets: &KnownSecrets) -> Str
             }
         }
         for name in &other_inputs {
-            cells.push(result.inputs.get(*name).cloned().unwrap_or_default());
+            cells.push(result.inputs.get(name).cloned().unwrap_or_default());
         }
 
         cells.extend(result_cells(result, &output_names));

@@ -165,7 +165,7 @@ impl Batch {
             list: self.list.to_string(),
             key: key.to_owned(),
         });
-        options.arguments.inputs.extend(row.inputs.clone());
+        options.arguments.inputs.extend(row.inputs.to_map());
         options.arguments.numbers = row.numbers.clone();
 
         let watch = RowWatch {

@@ -88,7 +88,7 @@ async fn submit_each_row(fleet: &Fleet, order: &Order, batch: &Batch, json: bool
     let submit_row = async |row: &Row, key: String| {
         let workflow_id = format!("row/{}/{key}", batch.list.title);
         let mut order = order.clone();
-        order.inputs.extend(row.inputs.clone());
+        order.inputs.extend(row.inputs.to_map());
         order.numbers = row.numbers.clone();
         order.row = Some((batch.list.to_string(), key));
         fleet.submit(&workflow_id, order).await

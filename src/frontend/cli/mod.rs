@@ -43,13 +43,15 @@ use crate::domain::report::{Failure, FailureKind, Outcome};
 use crate::domain::routine;
 use crate::store::secrets::RedactedLog;
 use crate::store::workspace::Workspace;
-use crate::sys::env;
+use crate::sys::{env, os};
 
 /// As much as a main thread has on Linux. On Windows it has an eighth of that.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Runs the `retread` program.
 pub fn main() -> ExitCode {
+    os::memory::return_large_blocks();
+
     let working = std::thread::Builder::new()
         .stack_size(STACK_BYTES)
         .spawn(run_command_line);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::domain::named_values::NamedValues;
 use crate::domain::report::{Failure, FailureKind, Report};
 use crate::store::ledger::Mark;
 
@@ -123,7 +124,7 @@ pub struct RowResult {
     pub error: Option<String>,
     /// The value that each input had, a default included.
     #[serde(default)]
-    pub inputs: BTreeMap<String, String>,
+    pub inputs: NamedValues,
     pub outputs: BTreeMap<String, Value>,
     pub downloads: Vec<PathBuf>,
 }
@@ -141,7 +142,7 @@ impl RowResult {
             row,
             status,
             error: report.error.as_ref().map(|failure| failure.message.clone()),
-            inputs: report.inputs.clone(),
+            inputs: report.inputs.clone().into(),
             outputs: report.outputs.clone(),
             downloads: report.downloads.clone(),
         }

@@ -29,7 +29,7 @@ pub struct Journal {
     entry: Entry,
     /// Locked for as long as the run lasts.
     live_file: File,
-    /// What the lines of that file add up to.
+    /// What the lines of that file add up to, without a batch's rows: the batch holds those.
     live: Mutex<Live>,
 }
 
@@ -103,17 +103,21 @@ impl Journal {
 
     /// Notes a batch's row as it would stand if it were cut off now.
     pub fn row_changes(&self, record: RowRecord) {
-        self.add(Line::RowChanges(record));
+        self.append(&Line::RowChanges(record));
     }
 
     pub fn row_ended(&self, record: RowRecord) {
-        self.add(Line::RowEnded(record));
+        self.append(&Line::RowEnded(record));
     }
 
     fn add(&self, line: Line) {
+        self.append(&line);
+        lock(&self.live).take_in(line);
+    }
+
+    fn append(&self, line: &Line) {
         // The final entry has all of it, so losing a line here is no reason to stop.
         let _ = files::append(&self.live_file, format!("{}\n", json!(line)).as_bytes());
-        lock(&self.live).take_in(line);
     }
 
     pub fn is_asked_to_stop(&self) -> bool {

@@ -12,12 +12,18 @@ use crate::store::config::Retention;
 use crate::store::ledger::KeyGlance;
 use crate::sys::clock;
 
+/// All that is kept in memory of an entry to delete, since a batch leaves one for each row.
+struct Doomed {
+    id: String,
+    has_concerns: bool,
+}
+
 /// Spares the newest entry, those that are running, those that a person has yet to settle, and
 /// files that can't be read, of which nobody knows what they hold.
 pub fn prune(history: &History, routine: &str, retention: Retention) {
     let mut doomed = past_retention(history, routine, retention);
 
-    if doomed.iter().any(|entry| !concerns_of(entry).is_empty()) {
+    if doomed.iter().any(|entry| entry.has_concerns) {
         let entries: Vec<Entry> = history.entries(routine).collect();
         let open = open_concerns(&entries, &mut KeyGlance::new(history.workspace()));
         let needed = open.iter().flat_map(OpenConcern::needed_entries);
@@ -31,7 +37,7 @@ pub fn prune(history: &History, routine: &str, retention: Retention) {
 
 /// Rows are counted apart from runs, and failed rows apart from others. So a long batch pushes out
 /// neither the routine's earlier runs nor its own rows that need a look.
-fn past_retention(history: &History, routine: &str, retention: Retention) -> Vec<Entry> {
+fn past_retention(history: &History, routine: &str, retention: Retention) -> Vec<Doomed> {
     let oldest_kept = clock::now()
         .checked_sub_signed(TimeDelta::days(retention.days.into()))
         .map(id_prefix)
@@ -57,7 +63,8 @@ fn past_retention(history: &History, routine: &str, retention: Retention) -> Vec
         if is_failed_row && !is_expired && failed_rows < retention.runs {
             failed_rows += 1;
         } else if entry.state != State::Running {
-            past.push(entry);
+            let has_concerns = !concerns_of(&entry).is_empty();
+            past.push(Doomed { id, has_concerns });
         }
     }
     past

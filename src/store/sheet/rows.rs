@@ -10,6 +10,7 @@ use super::error::refused;
 use super::grid::{CellFault, Grid, GridRow, find_header, names_input};
 use super::load::{Loaded, load};
 use super::{checks, formula};
+use crate::domain::named_values::NamedValues;
 use crate::domain::report::{Failure, Outcome};
 use crate::domain::routine::{DataRow, Input};
 use crate::domain::words;
@@ -27,11 +28,11 @@ pub struct Row {
     /// One cell for each column of the header.
     pub cells: Vec<String>,
     /// The value of each input whose cell is not empty, or that takes a blank as it is.
-    pub inputs: BTreeMap<String, String>,
+    pub inputs: NamedValues,
     /// The inputs whose cells the file holds as numbers.
     pub numbers: BTreeSet<String>,
     /// Its inputs as the first release read them, if that was otherwise.
-    pub first_release: Option<BTreeMap<String, String>>,
+    pub first_release: Option<NamedValues>,
 }
 
 /// A file's header, and the rows under it.
@@ -103,7 +104,7 @@ impl Rows {
     /// Says which inputs will take their default, since the file gives them no value.
     fn defaults_taken(&self) -> Vec<String> {
         let notice = |(input, column): &(Input, Option<usize>)| {
-            let lacks_it = |row: &&Row| !row.inputs.contains_key(&input.name);
+            let lacks_it = |row: &&Row| row.inputs.get(&input.name).is_none();
             let count = self.rows.iter().filter(lacks_it).count();
             let default = input
                 .default
@@ -396,8 +397,8 @@ fn read_row(
         line,
         numbers: numeric.map(|column| column.input.name.clone()).collect(),
         cells: row.cells,
-        first_release: (first_release != inputs).then_some(first_release),
-        inputs,
+        first_release: (first_release != inputs).then(|| first_release.into()),
+        inputs: inputs.into(),
     }
 }
 

@@ -19,7 +19,7 @@ fn read(name: &str, bytes: &[u8]) -> Result<Vec<String>, String> {
     let file = Rows::read(&path, &inputs, None).map_err(|failure| failure.message)?;
 
     let rows = file.rows.into_iter();
-    let joined = rows.map(|row| Vec::from_iter(row.inputs.into_values()).join(" "));
+    let joined = rows.map(|row| Vec::from_iter(row.inputs.to_map().into_values()).join(" "));
     Ok(joined.collect())
 }
 
@@ -144,7 +144,10 @@ fn file_of(
 }
 
 fn values(file: &Rows) -> Vec<&str> {
-    let inputs = file.rows.iter().flat_map(|row| row.inputs.values());
+    let inputs = file
+        .rows
+        .iter()
+        .flat_map(|row| row.inputs.iter().map(|(_, value)| value));
     inputs.map(String::as_str).collect()
 }
 
