@@ -98,11 +98,16 @@ async function connectTools({ child, ended }) {
   };
 }
 
+const folders = [];
+process.on('exit', () => {
+  for (const folder of folders) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+});
+
 /** A folder that is deleted at exit, with the means to run retread in it. */
 export class Workspace {
   constructor(variables = {}) {
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'bench-'));
-    process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+    folders.push(folder);
     fs.mkdirSync(path.join(folder, 'routines'));
 
     this.folder = folder;

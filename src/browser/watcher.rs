@@ -20,6 +20,9 @@ use crate::domain::transcript::{Event, EventKind, Input};
 
 /// A page that is busy, or showing a dialog, must not hold up the recording.
 const ASK_WITHIN: Duration = Duration::from_millis(500);
+/// Typing seldom raises a dialog, and a replay that does not know of a field's listeners may fill it
+/// before they are there. So on a busy machine that answer is worth waiting for.
+const ASK_ABOUT_TYPING_WITHIN: Duration = Duration::from_secs(5);
 /// A page says that it is moving in its history this shortly before the move.
 const TRAVERSAL_WITHIN: Duration = Duration::from_secs(2);
 
@@ -38,7 +41,11 @@ pub struct Watcher {
 }
 
 async fn briefly<T, E>(asking: impl Future<Output = Result<T, E>>) -> Option<T> {
-    tokio::time::timeout(ASK_WITHIN, asking).await.ok()?.ok()
+    within(ASK_WITHIN, asking).await
+}
+
+async fn within<T, E>(limit: Duration, asking: impl Future<Output = Result<T, E>>) -> Option<T> {
+    tokio::time::timeout(limit, asking).await.ok()?.ok()
 }
 
 impl Watcher {
@@ -223,8 +230,12 @@ async fn recorded_input(page: &Page, frame: &Frame, message: Value) -> Option<Ev
 
     let mut scope = ListenerScope::None;
     if let Some((node, events)) = listened_for(&input) {
-        let asking = listeners::listener_scope(&dom, node, events, ListenerScope::Document);
-        scope = briefly(asking).await.unwrap_or_default();
+        let asking = listeners::listener_scope(&dom, node, events);
+        let limit = match input {
+            Input::Value { .. } => ASK_ABOUT_TYPING_WITHIN,
+            _ => ASK_WITHIN,
+        };
+        scope = within(limit, asking).await.unwrap_or_default();
     }
 
     let label = briefly(frames::label(page, frame)).await.flatten();

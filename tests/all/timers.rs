@@ -93,14 +93,14 @@ fn handlers_that_come_later_than_they_did_in_the_recording() {
 
 /// Records a title whose slug follows it only where its handlers have heard of the focus. In the
 /// replay, a library takes `library_ms` to load, and then `attaching` calls `attach`.
+///
+/// Saving does not leave the page: a script clicks faster than a busy recorder can ask for listeners.
 #[track_caller]
 fn assert_late_handlers_hear_of_the_focus(library_ms: u64, attaching: &str) {
     let page = |attaching: &str| {
         format!(
-            "<form method=post action=/save>
-               <label>Title <input id=words name=title></label><input type=hidden id=slug name=slug>
-               <button>Save</button>
-             </form>
+            "{SEND}<label>Title <input id=words></label><input type=hidden id=slug>
+             <button onclick='send(slug.value)'>Save</button>
              <script src=/library.js></script>
              <script>
                function attach() {{
@@ -119,7 +119,7 @@ fn assert_late_handlers_hear_of_the_focus(library_ms: u64, attaching: &str) {
         person.click("Title");
         person.types("Tour");
         person.click("Save");
-        person.sees("Saved");
+        site.await_posts(1);
     });
 
     site.page("/", &page(attaching));
@@ -128,7 +128,8 @@ fn assert_late_handlers_hear_of_the_focus(library_ms: u64, attaching: &str) {
         Reply::of("text/javascript", "")
     });
     workspace.run().passed();
-    assert_eq!(site.posts(), ["/save title=Tour&slug=4"; 2]);
+    let routine = workspace.read(JOB);
+    assert_eq!(site.posts(), ["/did 4"; 2], "{routine}");
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub async fn perform(
 
     // A step keeps where the click's handler was, so that a replay can wait for it to be attached.
     let listeners = if is_click && element.href.is_empty() && element.kind() != Kind::Text {
-        let found = listeners::listener_scope(&dom, node, Events::Pointer, ListenerScope::Document);
+        let found = listeners::listener_scope(&dom, node, Events::Pointer);
         found.await.unwrap_or_default()
     } else {
         ListenerScope::None

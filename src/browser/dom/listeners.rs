@@ -10,9 +10,22 @@ use crate::browser::error::PageError;
 use crate::domain::element::ListenerScope;
 use crate::domain::json::TextFields;
 
-/// The nearest place at which the page listens for events on an element. Where only
-/// [`ListenerScope::Own`] is `enough`, the ancestors are not asked.
+/// The nearest place at which the page listens for events on an element. It makes no further
+/// call, since the recorder must have its answer before the person leaves the page.
 pub async fn listener_scope(
+    dom: &Dom<'_>,
+    node: u32,
+    events: Events,
+) -> Result<ListenerScope, PageError> {
+    let lineage = dom.lineage(node).await?;
+    let nearest = nearest_listener(&lineage, events).await;
+    Ok(nearest.map_or(ListenerScope::None, |(scope, _)| scope))
+}
+
+/// The same for a replay, which has the page script remember the place: a form's fields share its
+/// listeners, and asking takes three calls for each ancestor. Where only [`ListenerScope::Own`] is
+/// `enough`, the ancestors are not asked.
+pub async fn learn_listener_scope(
     dom: &Dom<'_>,
     node: u32,
     events: Events,
@@ -24,18 +37,25 @@ pub async fn listener_scope(
         dom.lineage(node).await?
     };
 
-    let answers = join_all(lineage.iter().map(|handle| listens(handle, events))).await;
-    let Some(nearest) = answers.iter().position(|answer| matches!(answer, Ok(true))) else {
+    let Some((scope, listening)) = nearest_listener(&lineage, events).await else {
         return Ok(ListenerScope::None);
     };
+    dom.note_listener(listening, events).await?;
+    Ok(scope)
+}
 
-    // A form's fields share its listeners, and asking takes three calls for each ancestor.
-    dom.note_listener(&lineage[nearest], events).await?;
-    Ok(match nearest {
+/// The first of an element and its ancestors that listens.
+async fn nearest_listener(lineage: &[Handle], events: Events) -> Option<(ListenerScope, &Handle)> {
+    let answers = join_all(lineage.iter().map(|handle| listens(handle, events))).await;
+    let nearest = answers
+        .iter()
+        .position(|answer| matches!(answer, Ok(true)))?;
+    let scope = match nearest {
         0 => ListenerScope::Own,
         index if index + 1 == answers.len() => ListenerScope::Document,
         _ => ListenerScope::Ancestor,
-    })
+    };
+    Some((scope, &lineage[nearest]))
 }
 
 /// Only a handle in the page's own world lists that world's listeners. Asking with `pierce` from

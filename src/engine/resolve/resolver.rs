@@ -388,7 +388,7 @@ impl<'a> Resolver<'a> {
             return Ok(false);
         }
         let dom = Dom::new(self.context.page, &element.frame);
-        let found = listeners::listener_scope(&dom, element.node, events, needed)
+        let found = listeners::learn_listener_scope(&dom, element.node, events, needed)
             .await
             .or_moved()?;
         Ok(found.is_none_or(|found| found < needed))
